@@ -1,0 +1,1 @@
+"""What everything agrees on: designs, reward maps, schedules, records and scoring."""

@@ -1,0 +1,170 @@
+"""The one reader of participants' records: a data folder, or a lab's own CSV."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from study.design import Study, load_study
+from study.errors import InputError
+from study.files import checksum
+from study.records import Session, id_key, read_session
+from study.tables import read_answers, read_trials
+
+_TRIALS = "_trials.csv"
+
+
+@dataclass(frozen=True)
+class Participant:
+    id: str
+    trials: pd.DataFrame
+    answers: pd.DataFrame
+    session: Session | None  # None for a bare CSV
+    file: Path
+
+    @property
+    def origin(self) -> str:
+        if self.session:
+            return self.session.origin
+        return self.trials["origin"].iloc[0] or "real"
+
+    @property
+    def finished(self) -> bool:
+        """A bare CSV cannot say, and is taken as it is."""
+        return self.session is None or self.session.status == "complete"
+
+    @property
+    def maps(self) -> dict[int, str]:
+        """Each task's map, for the tasks that the participant reached."""
+        return dict(zip(self.trials["task"].tolist(), self.trials["map"].tolist(), strict=True))
+
+
+@dataclass(frozen=True)
+class Dataset:
+    path: Path
+    study: Study
+    participants: list[Participant]
+    checksums: dict[str, str]  # of the trial files, by path within the data set
+    passed_over: list[Path]  # other CSV files in the folder
+
+    @property
+    def folder(self) -> Path:
+        return self.path if self.path.is_dir() else self.path.parent
+
+    def trials(self) -> pd.DataFrame:
+        """Everyone's trials in one table."""
+        return pd.concat([person.trials for person in self.participants], ignore_index=True)
+
+
+def read_data(path: str | Path, study: str | Path | None = None) -> Dataset:
+    """Read and check a data set. `study` is for CSVs that have no session.json beside them."""
+    path = Path(path)
+    files, passed_over = _trial_files(path)
+    sessions = {
+        file: read_session(stored)
+        for file in files
+        if (stored := _sibling(file, "_session.json")).exists()
+    }
+    design = _shared_study(sessions, study)
+    people: dict[str, Participant] = {}
+    for file in files:
+        for person in _participants_in(file, design, sessions.get(file)):
+            twin = people.setdefault(id_key(person.id), person)
+            if twin is not person:
+                raise InputError(
+                    f"Participant {person.id} is in both {twin.file} and {file}. "
+                    "Move one out of the data folder, or give one another ID."
+                )
+    if not people:
+        raise InputError(f"{path} has a header but no trials. Check that it is the right file.")
+    root = path if path.is_dir() else path.parent
+    return Dataset(
+        path,
+        design,
+        sorted(people.values(), key=lambda person: _natural_order(person.id)),
+        {file.relative_to(root).as_posix(): checksum(file) for file in files},
+        passed_over,
+    )
+
+
+def holds_data(path: Path) -> bool:
+    return bool(_csv_files(path)) if path.is_dir() else path.suffix.lower() == ".csv"
+
+
+def _csv_files(folder: Path) -> list[Path]:
+    return sorted(
+        file
+        for file in (*folder.glob("*"), *folder.glob("*/*"))
+        if file.suffix.lower() == ".csv"
+        and not any(part.startswith((".", "~$")) for part in file.relative_to(folder).parts)
+        and not file.name.lower().endswith("_questionnaire.csv")
+    )
+
+
+def _trial_files(path: Path) -> tuple[list[Path], list[Path]]:
+    if path.is_file():
+        return [path], []
+    if not path.is_dir():
+        raise InputError(f"{path}: there is no such folder or file. Check the path in --data.")
+    found = _csv_files(path)
+    ours = [file for file in found if file.name.lower().endswith(_TRIALS)]
+    for session in path.glob("sub-*/sub-*_session.json"):
+        expected = session.with_name(session.name.replace("_session.json", _TRIALS))
+        if not expected.exists():
+            raise InputError(f"{expected} is missing. Restore it, or move its folder elsewhere.")
+    files = ours or [file for file in found if file.parent == path]
+    if not files:
+        raise InputError(
+            f"{path} holds no trial files. Give --data a folder of sub-… folders, or a CSV file."
+        )
+    return files, sorted(set(found) - set(files))
+
+
+def _sibling(file: Path, ending: str) -> Path:
+    stem = file.name[: -len(_TRIALS)] if file.name.lower().endswith(_TRIALS) else file.stem
+    return file.with_name(stem + ending)
+
+
+def _shared_study(sessions: dict[Path, Session], named: str | Path | None) -> Study:
+    studies: dict[object, Study] = {file: session.study for file, session in sessions.items()}
+    if named is not None:
+        studies[f"--study {named}"] = load_study(named)
+    if not studies:
+        return load_study()
+    (first_place, first), *others = studies.items()
+    for place, other in others:
+        if differences := first.differences(other):
+            raise InputError(
+                f"{first_place} and {place} are from studies that differ in: "
+                f"{', '.join(differences)}. Keep each study's data in a folder of its own."
+            )
+    return first
+
+
+def _participants_in(file: Path, study: Study, session: Session | None) -> Iterator[Participant]:
+    trials = read_trials(file, study, may_be_torn=bool(session and session.status == "running"))
+    answers = read_answers(_sibling(file, "_questionnaire.csv"))
+    ids = trials["participant"].unique().tolist()
+    if session:
+        for stranger in (name for name in ids if id_key(name) != id_key(session.participant)):
+            raise InputError(
+                f"{file} has rows of participant {stranger}, but its session.json is of "
+                f"{session.participant}. Correct the one that is wrong."
+            )
+        # The session's spelling, since a spreadsheet turns 007 into 7.
+        trials["participant"] = session.participant
+        yield Participant(session.participant, trials, answers, session, file)
+        return
+    if len(ids) > 1 and len(answers):
+        raise InputError(
+            f"{_sibling(file, '_questionnaire.csv')}: answers are read for one participant a "
+            "file. Split both files by participant, or move this one elsewhere."
+        )
+    for name, rows in trials.groupby("participant", sort=False):
+        yield Participant(name, rows.reset_index(drop=True), answers, None, file)
+
+
+def _natural_order(name: str) -> str:
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name.casefold())

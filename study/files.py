@@ -1,0 +1,82 @@
+"""Reading and replacing files so that a failure never leaves half of one."""
+
+import hashlib
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from study.errors import InputError
+
+MAX_FILE_MB = 200
+
+
+def read_text(path: Path) -> str:
+    if not path.is_file():
+        raise InputError(f"{path}: there is no such file. Check the path.")
+    if path.stat().st_size > MAX_FILE_MB * 2**20:
+        raise InputError(f"{path} is over the limit of {MAX_FILE_MB} MB. Split it up.")
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(
+            f"{path} is not UTF-8 text. Save it again as UTF-8 (in Excel: 'CSV UTF-8')."
+        ) from None
+
+
+def checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def replace_file(path: Path, content: bytes, *, durable: bool = False) -> None:
+    """Give `path` this content, or leave it as it was."""
+    draft = path.with_name(f".{path.name}.{os.getpid()}.draft")
+    try:
+        _write(draft, "wb", content, durable)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def append_to_file(path: Path, content: bytes, *, durable: bool) -> None:
+    _write(path, "ab", content, durable)
+
+
+def _write(path: Path, mode: str, content: bytes, durable: bool) -> None:
+    with path.open(mode) as file:
+        file.write(content)
+        if durable:
+            file.flush()
+            os.fsync(file.fileno())
+
+
+def check_can_be_folder(folder: Path) -> Path:
+    """The nearest part of the path that exists, which has to be a folder."""
+    nearest = next(p for p in (folder, *folder.parents, Path()) if p.exists())
+    if not nearest.is_dir():
+        raise InputError(f"{nearest} is a file, where a folder is needed. Choose another path.")
+    return nearest
+
+
+@contextmanager
+def staged(folder: Path) -> Iterator[Path]:
+    """A scratch folder whose entries move into `folder` only if the work succeeds."""
+    scratch = check_can_be_folder(folder) / f".subspace-{uuid.uuid4().hex[:8]}"
+    scratch.mkdir()
+    try:
+        yield scratch
+        _move_into(scratch, folder)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _move_into(source: Path, folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for entry in sorted(source.iterdir()):
+        if entry.is_dir() and (folder / entry.name).exists():
+            _move_into(entry, folder / entry.name)
+        else:
+            entry.replace(folder / entry.name)

@@ -1,0 +1,76 @@
+"""Reward maps: how likely option 1 is for each pair of pies."""
+
+from typing import Annotated, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from pydantic import Field
+
+from study.settings import Settings
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.int64]
+
+
+def stimulus_grid(levels: int) -> tuple[Integers, Integers]:
+    """u1 and u2 of every stimulus, in the order of `stimulus_index`."""
+    u1, u2 = np.divmod(np.arange(levels**2), levels)
+    return u1 + 1, u2 + 1
+
+
+def stimulus_index(u1: ArrayLike, u2: ArrayLike, levels: int) -> Integers:
+    return (np.asarray(u1, dtype=np.int64) - 1) * levels + np.asarray(u2, dtype=np.int64) - 1
+
+
+def sigmoid(log_odds: Floats) -> Floats:
+    """Equation 1, in a form that cannot overflow."""
+    return np.exp(-np.logaddexp(0.0, -log_odds))
+
+
+class _Map(Settings):
+    subspace: str = Field(pattern=r"^[a-z][a-z0-9]*$")
+    right_strategy: str | None = None
+
+    def log_odds(self, u1: Integers, u2: Integers) -> Floats:
+        raise NotImplementedError
+
+    def probabilities(self, levels: int) -> Floats:
+        """The probability of option 1 for each stimulus of the grid."""
+        return sigmoid(self.log_odds(*stimulus_grid(levels)))
+
+    def best_accuracy(self, levels: int) -> float:
+        """The expected accuracy of someone who always picks the likelier option."""
+        p = self.probabilities(levels)
+        return float(np.maximum(p, 1 - p).mean())
+
+
+class QuadraticMap(_Map):
+    """Equation 2: option 1 is likely along one diagonal of the grid."""
+
+    kind: Literal["quadratic"]
+    intercept: float
+    gain: float
+    squares: float
+    product: float
+    centre: float
+
+    def log_odds(self, u1: Integers, u2: Integers) -> Floats:
+        x1, x2 = u1 - self.centre, u2 - self.centre
+        form = self.squares * (x1**2 + x2**2) + self.product * x1 * x2
+        return np.asarray(self.intercept + self.gain * form, dtype=float)
+
+
+class LinearMap(_Map):
+    """Option 1 is likely on one side of a line."""
+
+    kind: Literal["linear"]
+    gain: float
+    weights: tuple[float, float]
+    threshold: float
+
+    def log_odds(self, u1: Integers, u2: Integers) -> Floats:
+        projection = self.weights[0] * u1 + self.weights[1] * u2
+        return np.asarray(self.gain * (projection - self.threshold), dtype=float)
+
+
+RewardMap = Annotated[QuadraticMap | LinearMap, Field(discriminator="kind")]

@@ -1,0 +1,142 @@
+"""What a participant's folder holds (format version 1)."""
+
+import json
+import platform
+import re
+from importlib import metadata
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from pydantic import BaseModel, Field
+
+from study.design import Study
+from study.errors import InputError
+from study.files import read_text
+from study.settings import validate
+
+FORMAT_VERSION = 1
+
+Origin = Literal["real", "pilot", "simulated"]
+Status = Literal["running", "aborted", "complete"]
+
+
+class TrialRow(NamedTuple):
+    """One row of the trial file. The first eight columns are enough to analyse and fit."""
+
+    participant: str
+    task: int
+    map: str
+    trial: int
+    u1: int
+    u2: int
+    choice: int | None
+    outcome: int
+    order: int
+    phase: str
+    condition: str
+    block: int
+    feedback: int
+    correct: int | None
+    rt: float | None
+    p_option1: float | None
+    fixation_onset: float
+    stimulus_onset: float
+    confirmation_onset: float | None
+    feedback_onset: float
+    dropped_frames: int | None
+    origin: Origin
+
+
+class AnswerRow(NamedTuple):
+    """One row of the questionnaire file."""
+
+    participant: str
+    task: int
+    map: str
+    phase: str
+    question: Literal["description", "strategy", "timeline", "declared"]
+    answer: str | float | None
+    correct: int | None = None
+    shown_order: str | None = None
+    valid: int = 1
+
+
+class Break(BaseModel):
+    task: int
+    after_block: int
+    seconds: float | None
+
+
+class Interruption(BaseModel):
+    after_trial: int | None
+    reason: str
+
+
+class Session(BaseModel):
+    format_version: int = FORMAT_VERSION
+    participant: str
+    origin: Origin
+    status: Status = "running"
+    condition: str
+    seed: int | None
+    started: str | None = None
+    finished: str | None = None
+    source: dict[str, Any] = Field(default_factory=dict)  # the model or archive behind the data
+    demographics: dict[str, str | int] = Field(default_factory=dict)
+    rig: dict[str, Any] = Field(default_factory=dict)
+    warnings: list[str] = Field(default_factory=list)
+    breaks: list[Break] = Field(default_factory=list)
+    interruptions: list[Interruption] = Field(default_factory=list)
+    versions: dict[str, str] = Field(default_factory=dict)
+    study: Study
+
+
+class RecordPaths(NamedTuple):
+    folder: Path
+    trials: Path
+    answers: Path
+    session: Path
+
+
+def record_paths(data: Path, participant: str) -> RecordPaths:
+    stem = f"sub-{checked_id(participant)}"
+    folder = data / stem
+    endings = ("trials.csv", "questionnaire.csv", "session.json")
+    return RecordPaths(folder, *(folder / f"{stem}_{ending}" for ending in endings))
+
+
+def checked_id(participant: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,39}", participant):
+        raise InputError(
+            f"--participant {participant!r}: use up to 40 letters (a to z), digits, - and _, "
+            "starting with a letter or a digit."
+        )
+    return participant
+
+
+def id_key(participant: str) -> str:
+    """Equal for IDs that a file system or a spreadsheet would confuse: P1 and p1, 007 and 7."""
+    return participant.lstrip("0") if participant.isdecimal() else participant.casefold()
+
+
+def read_session(path: Path) -> Session:
+    try:
+        stored = json.loads(read_text(path))
+    except json.JSONDecodeError as error:
+        raise InputError(
+            f"{path}, line {error.lineno}: the file is damaged. Restore it from a copy."
+        ) from None
+    version = stored.get("format_version") if isinstance(stored, dict) else None
+    if not isinstance(version, int):
+        raise InputError(f"{path} has no format_version. Restore it from a copy.")
+    if version > FORMAT_VERSION:
+        raise InputError(f"{path} is in format {version}. Update Subspace Lab to read it.")
+    return validate(Session, stored, path)
+
+
+def versions() -> dict[str, str]:
+    found = {"python": platform.python_version(), "platform": platform.platform()}
+    for name in ("subspace-lab", "numpy", "scipy", "pandas", "numba", "statsmodels", "psychopy"):
+        for installed in metadata.distributions(name=name):
+            found.setdefault(name, installed.version)
+    return found

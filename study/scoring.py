@@ -1,0 +1,132 @@
+"""Analysis rules, and the accuracies and exclusions that follow from them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import Field, model_validator
+from scipy.stats import binom
+
+from study.dataset import Dataset, Participant
+from study.errors import pick
+from study.settings import CONFIG, Settings, merged, read_toml, validate
+
+Measure = Literal["trials", "blocks"]
+
+
+class FloorException(Settings):
+    task: int = Field(ge=1)
+    maps: tuple[str, ...] | None = None  # only for people who had these maps, in this order
+    seconds: float = Field(ge=0, le=10)
+
+
+class Rules(Settings):
+    source_task: int = Field(ge=1)
+    target_task: int = Field(ge=1)
+    rt_floor: float = Field(ge=0, le=10)
+    rt_floor_exceptions: list[FloorException] = Field(default_factory=list)
+    correlation_accuracy: Measure
+    anova_accuracy: Measure
+    chance_percentile: float = Field(ge=0, lt=100)
+    include_unfinished: bool
+    include_with_real: list[Literal["pilot", "simulated"]]
+    map_check_skips: int = Field(ge=0)
+    published: Literal["menghi2021"] | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.source_task == self.target_task:
+            raise ValueError("source_task and target_task are the same. Change one.")
+        if 0 < self.chance_percentile < 1:
+            raise ValueError("chance_percentile is a percentage: write 95, not 0.95.")
+        return self
+
+    def floor(self, task: int, maps: tuple[str, ...]) -> float:
+        """The last exception that applies, else the general floor."""
+        floor = self.rt_floor
+        for exception in self.rt_floor_exceptions:
+            wanted = [name.casefold() for name in exception.maps or maps]
+            if exception.task == task and wanted == [name.casefold() for name in maps]:
+                floor = exception.seconds
+        return floor
+
+
+def load_rules(data: Dataset, changes: Sequence[str] = ()) -> Rules:
+    source = CONFIG / "analysis.toml"
+    table = read_toml(source)
+    if (own := data.folder / "analysis.toml").exists():
+        source, table = own, merged(table, read_toml(own))
+    rules = validate(Rules, table, source, changes)
+    for exception in rules.rt_floor_exceptions:
+        for name in exception.maps or ():
+            pick(name, data.study.maps, f"{source}: rt_floor_exceptions.maps")
+    return rules
+
+
+@dataclass(frozen=True)
+class TaskScore:
+    map: str
+    trials: int
+    missed: int
+    kept: int  # answered within the RT rules
+    correct: int  # of those kept
+    by_block: dict[int, float]  # for the blocks with a kept trial
+
+    def accuracy(self, measure: Measure) -> float:
+        if not self.kept:
+            return np.nan
+        if measure == "trials":
+            return self.correct / self.kept
+        return float(np.mean(list(self.by_block.values())))
+
+
+@dataclass(frozen=True)
+class Scored:
+    participant: Participant
+    tasks: dict[int, TaskScore]
+    exclusion: str  # empty for someone who is included
+
+
+def score(data: Dataset, rules: Rules) -> list[Scored]:
+    any_real = any(person.origin == "real" for person in data.participants)
+    scored = []
+    for person in data.participants:
+        maps = tuple(name for _, name in sorted(person.maps.items()))
+        tasks = {
+            task: _score_task(rows, rules.floor(task, maps), data.study.timing.response)
+            for task, rows in person.trials.groupby("task")
+        }
+        if any_real and person.origin not in ("real", *rules.include_with_real):
+            exclusion = f"{person.origin} data among real participants"
+        elif not person.finished and not rules.include_unfinished:
+            exclusion = f"unfinished session ({len(person.trials)} of {data.study.n_trials} trials)"
+        else:
+            exclusion = _poor_performance(list(tasks.values()), rules.chance_percentile)
+        scored.append(Scored(person, tasks, exclusion))
+    return scored
+
+
+def _score_task(rows: pd.DataFrame, floor: float, ceiling: float) -> TaskScore:
+    correct, rt, block = (rows[name].to_numpy() for name in ("correct", "rt", "block"))
+    missed = np.isnan(correct)
+    kept = ~(missed | (rt < floor) | (rt > ceiling))  # A trial with no RT is kept.
+    return TaskScore(
+        map=rows["map"].iloc[0],
+        trials=len(rows),
+        missed=int(missed.sum()),
+        kept=int(kept.sum()),
+        correct=int(correct[kept].sum()),
+        by_block={int(b): float(correct[kept & (block == b)].mean()) for b in np.unique(block[kept])},
+    )
+
+
+def _poor_performance(tasks: list[TaskScore], percentile: float) -> str:
+    usable = [task for task in tasks if task.kept]
+    if not usable:
+        return "no response within the RT limits"
+    if all(task.correct < binom.ppf(percentile / 100, task.kept, 0.5) for task in usable):
+        scores = ", ".join(f"{task.correct}/{task.kept}" for task in usable)
+        return f"not above chance in any task ({scores} correct)"
+    return ""

@@ -1,0 +1,119 @@
+"""TOML settings: loading, `--set` overrides, and errors that name the key."""
+
+import tomllib
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from study.errors import InputError, suggestion
+from study.files import read_text
+
+CONFIG = Path(__file__).resolve().parents[1] / "config"
+
+Table = dict[str, Any]
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def read_toml(path: Path) -> Table:
+    try:
+        return tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(
+            f"{path}: {error}. Mend that line: text needs straight quotes, and decimals a point."
+        ) from None
+
+
+def shipped_or_file(name: str | Path, shipped: Path, place: str) -> Path:
+    """The TOML file meant by a shipped name or by a path."""
+    known = {path.stem: path for path in sorted(shipped.glob("*.toml"))}
+    if str(name).lower() in known:
+        return known[str(name).lower()]
+    if Path(name).is_file():
+        return Path(name)
+    raise InputError(
+        f"{place}: there is no file {name}.{suggestion(str(name), known)} "
+        f"Give the path of a TOML file, or one of: {', '.join(known)}."
+    )
+
+
+def merged(base: Table, changes: Mapping[str, Any]) -> Table:
+    """Tables merge key by key; anything else, lists included, is replaced whole."""
+    result = dict(base)
+    for key, value in changes.items():
+        both_tables = isinstance(value, dict) and isinstance(result.get(key), dict)
+        result[key] = merged(result[key], value) if both_tables else value
+    return result
+
+
+def validate(model: type[Model], table: Table, source: object, changes: Sequence[str] = ()) -> Model:
+    """Check `table`, then apply `--set` changes, so that an error names the one at fault."""
+    checked = _checked(model, table, str(source))
+    if not changes:
+        return checked
+    for change in changes:
+        table = merged(table, _parse_change(change))
+    return _checked(model, table, "--set")
+
+
+def _parse_change(change: str) -> Table:
+    key, equals, text = change.partition("=")
+    if not equals or not key.strip():
+        raise InputError(f"--set {change}: write it as key=value, such as --set max_starts=8.")
+    try:
+        value = tomllib.loads(f"value = {text}")["value"]
+    except tomllib.TOMLDecodeError:
+        value = text.strip()  # Shells strip the quotes from around a word.
+    for part in reversed(key.strip().split(".")):
+        value = {part: value}
+    return value
+
+
+def _checked(model: type[Model], table: Table, source: str) -> Model:
+    try:
+        return model.model_validate(table)
+    except ValidationError as failure:
+        # A misspelt key is also a missing one, and the misspelling is the useful report.
+        error = min(failure.errors(), key=lambda e: e["type"] != "extra_forbidden")
+        raise InputError(f"{source}: {_explain(model, table, error)}") from None
+
+
+def _explain(model: type[BaseModel], table: Table, error: Mapping[str, Any]) -> str:
+    key = _dotted_key(table, error["loc"])
+    if error["type"] == "extra_forbidden":
+        hint = suggestion(str(error["loc"][-1]), _setting_names(model))
+        return f"{key} is not a setting.{hint or ' Check its spelling, or remove it.'}"
+    if error["type"] == "missing":
+        return f"{key} is missing. Add it."
+    if error["type"] == "value_error":
+        return f"{key}: {error['ctx']['error']}" if key else str(error["ctx"]["error"])
+    if error["type"].startswith("union_tag"):
+        kinds = error["ctx"].get("expected_tags")
+        return f"{key}.kind should be one of {kinds}." if kinds else f"{key}.kind is missing."
+    return f"{key} is {error['input']!r}. {error['msg'].replace('Input should', 'It should')}."
+
+
+def _dotted_key(table: Any, location: Sequence[str | int]) -> str:
+    key = ""
+    for part in location:
+        if isinstance(table, dict) and part not in table and part == table.get("kind"):
+            continue  # pydantic's name for the branch of a union, not a key in the file
+        key += f"[{part + 1}]" if isinstance(part, int) else f".{part}"
+        try:
+            table = table[part]
+        except (LookupError, TypeError):
+            table = None
+    return key.lstrip(".")
+
+
+def _setting_names(model: type[BaseModel]) -> set[str]:
+    schema = model.model_json_schema()
+    tables = [schema, *schema.get("$defs", {}).values()]
+    return {name for table in tables for name in table.get("properties", {})}

@@ -52,7 +52,9 @@ def read_archive(source: Path) -> Archive:
         declarations, others = read_declarations(files.declarations, set(results))
         checksums[files.declarations.name] = checksum(files.declarations)
         passed_over.append(f"{files.declarations.name}: {others} rows of people not in the data")
-        gaps += [f"participant {n}: no declarations" for n in sorted(results) if n not in declarations]
+        gaps += [
+            f"participant {n}: no declarations" for n in sorted(results) if n not in declarations
+        ]
     else:
         gaps.append("no declarations.xlsx beside the archive, so no strategy ticks or demographics")
     study, software = load_study("menghi2021"), versions()
@@ -142,7 +144,9 @@ def _add_task(record: Record, task: int, cell: Cell, files: ArchiveFiles, name: 
     # The tasks' time stamps share one clock, counted here from the session's first fixation.
     zero = session.source.setdefault("clock_zero", float(stamps[0, 0]))
     onsets = np.round(stamps - zero, 6).tolist()
-    for trial, (number, stimulus, outcome, rt, response, feedback) in enumerate(results.tolist(), 1):
+    for trial, (number, stimulus, outcome, rt, response, feedback) in enumerate(
+        results.tolist(), 1
+    ):
         missed = feedback == _MISSED
         if not (
             number == trial

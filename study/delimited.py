@@ -118,7 +118,9 @@ def read_sheet(path: Path, required: Sequence[str], *, may_be_torn: bool = False
     return Sheet(path, dict(zip(header[:named], cells, strict=True)), row_lines)
 
 
-def _find_header(path: Path, lines: list[str], required: Sequence[str]) -> tuple[int, str, list[str]]:
+def _find_header(
+    path: Path, lines: list[str], required: Sequence[str]
+) -> tuple[int, str, list[str]]:
     """The line and separator that give the most required columns, and the names on that line."""
     candidates = [
         (number, separator, [name.strip().strip('"').lower() for name in line.split(separator)])
@@ -134,7 +136,9 @@ def _find_header(path: Path, lines: list[str], required: Sequence[str]) -> tuple
             f"{path}: there is no column {', '.join(missing)}. "
             f"The header row needs: {', '.join(required)}."
         )
-    header = [name.strip().lower() for name in next(csv.reader([lines[start]], delimiter=separator))]
+    header = [
+        name.strip().lower() for name in next(csv.reader([lines[start]], delimiter=separator))
+    ]
     for name in header:
         if name and header.count(name) > 1:
             raise InputError(f"{path}, line {start + 1}: two columns are called {name}. Keep one.")

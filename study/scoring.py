@@ -118,7 +118,9 @@ def _score_task(rows: pd.DataFrame, floor: float, ceiling: float) -> TaskScore:
         missed=int(missed.sum()),
         kept=int(kept.sum()),
         correct=int(correct[kept].sum()),
-        by_block={int(b): float(correct[kept & (block == b)].mean()) for b in np.unique(block[kept])},
+        by_block={
+            int(b): float(correct[kept & (block == b)].mean()) for b in np.unique(block[kept])
+        },
     )
 
 

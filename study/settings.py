@@ -53,7 +53,9 @@ def merged(base: Table, changes: Mapping[str, Any]) -> Table:
     return result
 
 
-def validate(model: type[Model], table: Table, source: object, changes: Sequence[str] = ()) -> Model:
+def validate(
+    model: type[Model], table: Table, source: object, changes: Sequence[str] = ()
+) -> Model:
     """Check `table`, then apply `--set` changes, so that an error names the one at fault."""
     checked = _checked(model, table, str(source))
     if not changes:

@@ -45,7 +45,9 @@ def read_trials(path: Path, study: Study, *, may_be_torn: bool = False) -> pd.Da
             "rt": _reaction_times(sheet, answered),
             "phase": sheet.text("phase"),
             "condition": sheet.text("condition"),
-            "origin": _names(sheet, "origin", get_args(Origin)) if "origin" in sheet.columns else "",
+            "origin": _names(sheet, "origin", get_args(Origin))
+            if "origin" in sheet.columns
+            else "",
         }
         | {name: sheet.numbers(name) for name in (*_MEASURES, "dropped_frames")}
     )
@@ -132,7 +134,10 @@ def read_answers(path: Path) -> pd.DataFrame:
     questions = [question.lower() for question in sheet.text("question")]
     answers = [as_typed(cell) for cell in sheet.columns["answer"]]
     marks = np.array(
-        [parse_number(a) if q == "timeline" else np.nan for q, a in zip(questions, answers, strict=True)]
+        [
+            parse_number(a) if q == "timeline" else np.nan
+            for q, a in zip(questions, answers, strict=True)
+        ]
     )
     sheet.refuse_cells("answer", (marks < 0) | (marks > 100), "a timeline mark from 0 to 100")
     return pd.DataFrame(

@@ -1,0 +1,46 @@
+"""Which learner predicts people best."""
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+
+def compare(fits: pd.DataFrame) -> pd.DataFrame:
+    """One row a model, best first, in nats a choice: lower is better, and guessing is 0.693.
+
+    Each participant counts once. Models are ranked by the cross-validated score, over the
+    participants who have one, or by BIC if nobody has.
+    """
+    wide = fits.pivot(index="participant", columns="model")
+    models = list(dict.fromkeys(fits["model"]))
+    wide = wide[wide["log_likelihood"].notna().all(axis=1)]
+    in_sample = -wide["log_likelihood"] / wide["n_trials"]
+    held_out = (-wide["cv_log_likelihood"] / wide["n_trials"]).dropna()
+    ranked_on = held_out if len(held_out) else wide["bic"]
+    models.sort(key=lambda model: ranked_on[model].mean())
+    rows = []
+    for model in models:
+        behind = held_out[model] - held_out[models[0]]
+        low, high = _interval(behind) if model != models[0] else (np.nan, np.nan)
+        rows.append(
+            {
+                "model": model,
+                "participants": len(wide),
+                "nats": in_sample[model].mean(),
+                "cv_nats": held_out[model].mean(),
+                "cv_behind_best": behind.mean(),
+                "ci_low": low,
+                "ci_high": high,
+                "bic": wide["bic"][model].sum(),
+                "best_for": int((ranked_on.idxmin(axis=1) == model).sum()),
+                "effective_copies": wide["effective_copies"][model].astype(float).mean(),
+            }
+        )
+    return pd.DataFrame(rows)
+
+
+def _interval(differences: pd.Series) -> tuple[float, float]:
+    if len(differences) < 2:
+        return np.nan, np.nan
+    margin = stats.t.ppf(0.975, len(differences) - 1) * differences.sem()
+    return differences.mean() - margin, differences.mean() + margin

@@ -1,0 +1,49 @@
+"""How numba is asked to compile, and where it keeps the result."""
+
+import hashlib
+import os
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numba
+from platformdirs import user_cache_path
+
+# Arithmetic is never reordered, so results do not depend on the optimiser's choices.
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
+
+
+def helper(function: Callable[..., Any]) -> Any:
+    """Compiled into its callers. It may not allocate, which spares it reference counting."""
+    return numba.njit(function, _nrt=False, no_cpython_wrapper=True, **_OPTIONS)
+
+
+def inlined(function: Callable[..., Any]) -> Any:
+    """A helper that is too small, or too hot, for the cost of a call."""
+    return numba.njit(function, _nrt=False, no_cpython_wrapper=True, forceinline=True, **_OPTIONS)
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Called from Python, and compiled once on each computer."""
+    folder = cache_folder(Path(function.__code__.co_filename).parent)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError:
+        return numba.njit(function, **_OPTIONS)  # With a read-only home, compile each time.
+    # numba reads this while decorating. Other libraries' kernels keep their own folder.
+    usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+    try:
+        return numba.njit(function, cache=True, **_OPTIONS)
+    finally:
+        numba.config.CACHE_DIR = usual
+
+
+@cache
+def cache_folder(package: Path) -> Path:
+    """Named by all the sources beside a kernel: numba notices edits only in the kernel's file."""
+    digest = hashlib.sha256()
+    for source in (Path(__file__), *sorted(package.glob("*.py"))):
+        digest.update(source.read_bytes())
+    root = os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("subspace-lab", appauthor=False)
+    return Path(root) / f"kernels-{digest.hexdigest()[:16]}"

@@ -1,0 +1,80 @@
+"""The likelihood of one participant's choices under one learner."""
+
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from modelling.choice import ChoiceRule, all_parameters
+from modelling.fitting.settings import FitSettings
+from modelling.learner import Draws, Learner, Trials
+from modelling.parallel import stream
+from study.maps import Floats
+
+Mask = NDArray[np.bool_]
+_NUDGE = 1e-6
+
+
+def log_mean_exp(logs: Floats) -> tuple[float, Floats]:
+    """The log of the mean likelihood over copies, and each copy's share of it."""
+    scaled = np.exp(logs - logs.max())
+    return float(logs.max() + np.log(scaled.mean())), scaled / scaled.sum()
+
+
+class Likelihood:
+    """A point is the parameters, each as a share of its range: see `Parameter.from_unit`."""
+
+    def __init__(
+        self, learner: Learner, trials: Trials, choice: Floats, settings: FitSettings, seed: str
+    ) -> None:
+        self.learner = learner
+        self.parameters = all_parameters(learner)
+        self.answered: Mask = ~np.isnan(choice)
+        self._trials, self._settings, self._seed = trials, settings, seed
+        self._chose_1 = choice == 1
+        # Values do not depend on the choices, so a change of choice rule reuses them.
+        self._values = lru_cache(len(learner.parameters) + 2)(self._run_learner)
+
+    def named(self, point: Floats) -> dict[str, float]:
+        return {p.name: p.from_unit(x) for p, x in zip(self.parameters, point, strict=True)}
+
+    def values(self, point: Floats) -> Floats:
+        """(copies, trials)"""
+        return self._values(tuple(point[: len(self.learner.parameters)]))
+
+    def rule(self, point: Floats) -> ChoiceRule:
+        named = self.named(point)
+        return ChoiceRule(named.get("inverse_temperature", 0), named["bias"], self._settings.lapse)
+
+    def by_trial(self, point: Floats) -> Floats:
+        """Each copy's log probability of each choice, and 0 for a miss: (copies, trials)."""
+        p = self.rule(point).p_option1(self.values(point))
+        return np.log(np.where(self._chose_1, p, 1 - p)) * self.answered
+
+    def with_gradient(self, point: Floats, scored: Mask) -> tuple[float, Floats]:
+        """The log likelihood of the scored choices, and its gradient at this point."""
+        rule, values = self.rule(point), self.values(point)[:, scored]
+        sign = np.where(self._chose_1[scored], 1.0, -1.0)
+        preference = rule.preference(values)
+        of_choice = 0.5 + sign * (1 - rule.lapse) * (preference - 0.5)
+        total, shares = log_mean_exp(np.log(of_choice).sum(axis=1))
+        # By β (2v − 1) + bias, through which every parameter acts.
+        by_drive = shares[:, None] * sign * (1 - rule.lapse) * preference * (1 - preference)
+        by_drive /= of_choice
+
+        gradient = np.empty(len(point))
+        for i, parameter in enumerate(self.parameters):
+            if i < len(self.learner.parameters):
+                nudged = point.copy()
+                nudged[i] += _NUDGE if point[i] < 0.5 else -_NUDGE
+                change = (self.values(nudged)[:, scored] - values) / (nudged[i] - point[i])
+                gradient[i] = 2 * rule.inverse_temperature * (by_drive * change).sum()
+            else:
+                effect = 1.0 if parameter.name == "bias" else 2 * values - 1
+                gradient[i] = (parameter.high - parameter.low) * (by_drive * effect).sum()
+        return total, gradient
+
+    def _run_learner(self, own: tuple[float, ...]) -> Floats:
+        named = {p.name: p.from_unit(x) for p, x in zip(self.learner.parameters, own, strict=True)}
+        draws = Draws(self._settings.copies, stream(0, self._seed), self._settings.network)
+        return self.learner.trajectories(self._trials, draws, named)

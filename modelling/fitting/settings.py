@@ -1,0 +1,22 @@
+from collections.abc import Sequence
+from typing import Any
+
+from pydantic import Field
+
+from modelling.sbl.settings import network_settings
+from study.settings import CONFIG, Settings, read_toml, validate
+
+
+class FitSettings(Settings):
+    copies: int = Field(ge=1, le=10_000)
+    lapse: float = Field(ge=1e-6, le=0.5)
+    starts: int = Field(ge=1, le=1000)
+    fold_run: int = Field(ge=1)
+    network: dict[str, Any]
+
+
+def fit_settings(changes: Sequence[str] = ()) -> FitSettings:
+    path = CONFIG / "models" / "fitting.toml"
+    settings = validate(FitSettings, read_toml(path), path, changes)
+    network_settings(**settings.network)  # refuses a misspelt key before any work is done
+    return settings

@@ -1,0 +1,13 @@
+"""Guessing, perhaps with a favourite key."""
+
+import numpy as np
+
+from modelling.learner import Learner, Trials
+from study.maps import Floats
+
+
+def values(trials: Trials) -> Floats:
+    return np.full(len(trials.task), 0.5)
+
+
+LEARNERS = [Learner("chance", values, learns=False)]

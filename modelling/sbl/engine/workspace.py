@@ -1,0 +1,88 @@
+"""One batch laid out in groups of eight stimuli, and the scratch space for fitting it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from modelling.compiling import helper, inlined
+from modelling.sbl.engine.lanes import WIDTH
+from study.maps import Floats, Integers
+
+# Each group has these rows in `Workspace.groups`.
+U1, U2, TRIALS, OPTION1, GROUP_ROWS = range(5)
+
+
+class Workspace(NamedTuple):
+    features: int
+    hidden: int
+    constant_input: float
+    activations: Integers  # (tasks,)
+    ends: Integers  # (tasks + 1,): task t has the groups from ends[t] up to ends[t + 1]
+    groups: Floats  # (groups × GROUP_ROWS, WIDTH)
+    layer: Floats  # (2 × features, WIDTH): one group's features, then their rates of change
+    sensitivities: Floats  # (parameters, WIDTH), of one group
+    sums: Floats  # (parameters, WIDTH)
+    line: Floats  # (groups × line_rows, WIDTH): see `line.prepare`
+    line_prior: Floats  # (3,)
+    theta: Floats  # (parameters,)
+    direction: Floats  # (parameters,)
+
+
+def new_workspace(
+    features: int, hidden: int, constant_input: float, activations: Integers, stimuli: int
+) -> Workspace:
+    tasks = len(activations)
+    groups = tasks * -(-stimuli // WIDTH)
+    parameters = 4 * features + tasks * ((features + 2) * hidden + 1)
+    return Workspace(
+        features,
+        hidden,
+        float(constant_input),
+        activations,
+        np.zeros(tasks + 1, dtype=np.int64),
+        _rows(groups * GROUP_ROWS),
+        _rows(2 * features),
+        _rows(parameters),
+        _rows(parameters),
+        _rows(groups * (3 * hidden + 1)),
+        np.zeros(3),
+        np.zeros(parameters),
+        np.zeros(parameters),
+    )
+
+
+def _rows(count: int) -> Floats:
+    """Zeros, with each row in one 64-byte cache line: a row across two loads at half speed."""
+    spare = np.zeros((count + 1) * WIDTH)
+    skip = -spare.ctypes.data % 64 // 8
+    return spare[skip : skip + count * WIDTH].reshape(count, WIDTH)
+
+
+@inlined
+def subnetwork(space: Workspace, task: int) -> tuple[int, int, int, int]:
+    """Where a task's W2, b2, w and b begin in θ."""
+    W2 = 4 * space.features + task * ((space.features + 2) * space.hidden + 1)
+    b2 = W2 + space.features * space.hidden
+    return W2, b2, b2 + space.hidden, b2 + 2 * space.hidden
+
+
+@helper
+def pack(space: Workspace, u1: Floats, u2: Floats, trials: Floats, option1: Floats) -> float:
+    """Lay out the stimuli that were shown, and count the trials. Counts are (tasks, stimuli)."""
+    for row in range(len(space.groups)):
+        for lane in range(WIDTH):
+            space.groups[row, lane] = 0.0
+    count = 0.0
+    for task in range(len(trials)):
+        place = space.ends[task] * WIDTH
+        for stimulus in range(len(u1)):
+            if trials[task, stimulus] > 0:
+                row, lane = place // WIDTH * GROUP_ROWS, place % WIDTH
+                space.groups[row + U1, lane] = u1[stimulus]
+                space.groups[row + U2, lane] = u2[stimulus]
+                space.groups[row + TRIALS, lane] = trials[task, stimulus]
+                space.groups[row + OPTION1, lane] = option1[task, stimulus]
+                count += trials[task, stimulus]
+                place += 1
+        space.ends[task + 1] = (place + WIDTH - 1) // WIDTH
+    return count

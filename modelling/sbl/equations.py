@@ -1,0 +1,186 @@
+"""The network of Menghi, Kacar and Penny (2021), one function an equation, in plain NumPy.
+
+This version is for reading, and is what the tests hold the compiled `engine` against.
+Shapes: S stimuli, F features, H hidden units, P parameters.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+from scipy.special import expit, ndtr
+
+from study.maps import Floats
+
+Function = Callable[[Floats], Floats]
+
+# Each activation function, and its derivative.
+ACTIVATIONS: dict[str, tuple[Function, Function]] = {
+    "linear": (lambda a: a, np.ones_like),
+    "gelu": (
+        lambda a: a * ndtr(a),
+        lambda a: ndtr(a) + a * np.exp(-(a**2) / 2) / np.sqrt(2 * np.pi),
+    ),
+    "relu": (lambda a: np.maximum(a, 0), lambda a: (a > 0).astype(float)),
+    "cosine": (np.cos, lambda a: -np.sin(a)),
+}
+
+
+class Architecture(NamedTuple):
+    features: int
+    hidden: int
+    activation: str
+
+
+class Weights(NamedTuple):
+    W1: Floats  # (F, 3)
+    W2: Floats  # (H, F)
+    w: Floats  # (H,)
+    b1: Floats  # (F,)
+    b2: Floats  # (H,)
+    b: float
+
+
+class Gaussian(NamedTuple):
+    """Independent beliefs about each parameter."""
+
+    mean: Floats
+    precision: Floats
+
+
+class Counts(NamedTuple):
+    """A batch. Feedback reveals the outcome, so two counts a stimulus say all that matters."""
+
+    inputs: Floats  # (S, 3)
+    trials: Floats  # (S,)
+    option1: Floats  # (S,): on how many of those trials the outcome was option 1
+
+
+def unpack(theta: Floats, net: Architecture) -> Weights:
+    """Equations 7 and 8: θ = [vec W1, vec W2, w, b1, b2, b], matrices column by column."""
+    F, H = net.features, net.hidden
+    W2, w, b1, b2 = 3 * F, 3 * F + H * F, 3 * F + H * F + H, 4 * F + H * F + H
+    return Weights(
+        theta[:W2].reshape(3, F).T,
+        theta[W2:w].reshape(F, H).T,
+        theta[w:b1],
+        theta[b1:b2],
+        theta[b2:-1],
+        theta[-1],
+    )
+
+
+def first_layer(weights: Weights, inputs: Floats) -> Floats:
+    """Equation 6: x1 = W1 u + b1. (S, F)"""
+    return inputs @ weights.W1.T + weights.b1
+
+
+def hidden_drive(weights: Weights, features: Floats) -> Floats:
+    """Equation 5, before the activation function: W2 x1 + b2. (S, H)"""
+    return features @ weights.W2.T + weights.b2
+
+
+def log_odds(theta: Floats, net: Architecture, inputs: Floats) -> Floats:
+    """Equation 4: a = wᵀ x2 + b. (S,)"""
+    weights = unpack(theta, net)
+    activate, _ = ACTIVATIONS[net.activation]
+    return activate(hidden_drive(weights, first_layer(weights, inputs))) @ weights.w + weights.b
+
+
+def value(theta: Floats, net: Architecture, inputs: Floats) -> Floats:
+    """Equation 3: v = σ(a), the probability that option 1 is the outcome. (S,)"""
+    return expit(log_odds(theta, net, inputs))
+
+
+def log_likelihood(theta: Floats, net: Architecture, batch: Counts) -> float:
+    """Equations 12 and 13: Σ n1 log v + (n − n1) log(1 − v), in a form that cannot overflow."""
+    a = log_odds(theta, net, batch.inputs)
+    return float(batch.option1 @ a - batch.trials @ np.logaddexp(0, a))
+
+
+def accuracy(theta: Floats, net: Architecture, batch: Counts) -> float:
+    """The geometric mean of the probabilities given to the outcomes."""
+    return float(np.exp(log_likelihood(theta, net, batch) / batch.trials.sum()))
+
+
+def sensitivity(theta: Floats, net: Architecture, inputs: Floats) -> Floats:
+    """Equation 15: η = da/dθ, by backpropagation. (S, P)"""
+    weights = unpack(theta, net)
+    activate, slope = ACTIVATIONS[net.activation]
+    features = first_layer(weights, inputs)
+    drive = hidden_drive(weights, features)
+    by_drive = slope(drive) * weights.w
+    by_feature = by_drive @ weights.W2
+    by_W1 = (inputs[:, :, None] * by_feature[:, None, :]).reshape(len(inputs), -1)
+    by_W2 = (features[:, :, None] * by_drive[:, None, :]).reshape(len(inputs), -1)
+    by_b = np.ones((len(inputs), 1))
+    return np.hstack([by_W1, by_W2, activate(drive), by_feature, by_drive, by_b])
+
+
+def log_prior(theta: Floats, prior: Gaussian) -> float:
+    """Equations 10 and 16: log N(θ; m, diag 1/λ)."""
+    terms = np.log(prior.precision / (2 * np.pi)) - prior.precision * (theta - prior.mean) ** 2
+    return float(terms.sum() / 2)
+
+
+def prior_gradient(theta: Floats, prior: Gaussian) -> Floats:
+    """Equation 17: −λ (θ − m)."""
+    return -prior.precision * (theta - prior.mean)
+
+
+def log_joint(theta: Floats, net: Architecture, batch: Counts, prior: Gaussian) -> float:
+    """Equation 18: J = log likelihood + log prior."""
+    return log_likelihood(theta, net, batch) + log_prior(theta, prior)
+
+
+def gradient(theta: Floats, net: Architecture, batch: Counts, prior: Gaussian) -> Floats:
+    """Equation 18: dJ/dθ = Σ (n1 − n v) η − λ (θ − m)."""
+    errors = batch.option1 - batch.trials * value(theta, net, batch.inputs)
+    return errors @ sensitivity(theta, net, batch.inputs) + prior_gradient(theta, prior)
+
+
+def step(theta: Floats, net: Architecture, batch: Counts, prior: Gaussian) -> Floats:
+    """Equation 19: θ + α g/|g|, with α from a bounded search. θ stays put if nothing is gained."""
+    uphill = gradient(theta, net, batch, prior)
+    if not uphill.any():
+        return theta
+    uphill /= np.linalg.norm(uphill)
+    before = log_joint(theta, net, batch, prior)
+    for longest in (1, 1 / 2, 1 / 4, 1 / 8):
+        best = minimize_scalar(
+            lambda size: -log_joint(theta + size * uphill, net, batch, prior),
+            bounds=(0, longest),
+            method="bounded",
+            options={"xatol": 1e-4},
+        )
+        if -best.fun > before:
+            return theta + best.x * uphill
+    return theta
+
+
+def climb(
+    theta: Floats,
+    net: Architecture,
+    batch: Counts,
+    prior: Gaussian,
+    max_steps: int = 63,
+    tolerance: float = 0.001,
+) -> Floats:
+    """One fit from one starting point. Its end is the posterior mean."""
+    joint = log_joint(theta, net, batch, prior)
+    for steps in range(1, max_steps + 1):
+        stepped = step(theta, net, batch, prior)
+        if stepped is theta:
+            break
+        theta, before, joint = stepped, joint, log_joint(stepped, net, batch, prior)
+        if steps >= 7 and abs(joint - before) < tolerance * abs(before):
+            break
+    return theta
+
+
+def posterior_precision(
+    prior: Floats, trials: Floats, value: Floats, sensitivity: Floats
+) -> Floats:
+    """Equation 22: λ + Σ n v (1 − v) η², the diagonal of the Laplace approximation."""
+    return prior + (trials * value * (1 - value)) @ sensitivity**2

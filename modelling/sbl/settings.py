@@ -1,0 +1,77 @@
+"""The network's settings, and the readings and variants that are named sets of them."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from study.errors import pick
+from study.settings import CONFIG, Settings, Table, read_toml, validate
+
+Activation = Literal["gelu", "relu", "cosine", "linear"]
+_FILE = CONFIG / "models" / "sbl.toml"
+
+
+class NetworkSettings(Settings):
+    features: int = Field(ge=1, le=32)
+    hidden: int = Field(ge=1, le=128)
+    constant_input: float = Field(ge=-100, le=100)
+    first_activation: Activation
+    later_activation: Activation
+    prior_scale: float = Field(ge=1e-6, le=1e6)
+    max_starts: int = Field(ge=1, le=100)
+    good_enough: float = Field(ge=0, le=1)
+    max_steps: int = Field(ge=0, le=10_000)
+    tolerance: float = Field(ge=0, le=1)
+    keep_precision: bool
+    carry_over: Literal["whole", "archive-slip"]
+    restart_spread: Literal["current", "first-batch"]
+
+    @model_validator(mode="after")
+    def _check_slip(self) -> Self:
+        if self.carry_over == "archive-slip" and self.features > 2:
+            raise ValueError("the archive has two features at most. Set carry_over=whole.")
+        return self
+
+
+class SimulationSettings(NetworkSettings):
+    batches: int = Field(ge=1, le=1000)
+    batch_trials: int = Field(ge=1, le=10_000)
+    scoring: Literal["fitted", "predicted"]
+    quadratic_factor: float = Field(ge=0, le=100)
+
+
+@cache
+def _shipped() -> Table:
+    return read_toml(_FILE)
+
+
+def readings() -> list[str]:
+    return list(_shipped()["readings"])
+
+
+def variants() -> list[str]:
+    return list(_shipped()["variants"])
+
+
+def simulation_settings(
+    reading: str = "paper", variant: str = "minimal", changes: Sequence[str] = ()
+) -> SimulationSettings:
+    shipped = _shipped()
+    table = (
+        shipped["network"]
+        | shipped["simulation"]
+        | shipped["readings"][pick(reading, readings(), "--reading")]
+        | shipped["variants"][pick(variant, variants(), "--variant")]
+    )
+    return validate(SimulationSettings, table, _FILE, changes)
+
+
+def network_settings(
+    reading: str = "paper", variant: str = "minimal", **changes: Any
+) -> NetworkSettings:
+    """A reading and variant of the network, with any settings changed by name."""
+    named = simulation_settings(reading, variant)
+    table = named.model_dump(include=set(NetworkSettings.model_fields))
+    return validate(NetworkSettings, table | changes, "network settings")

@@ -1,0 +1,44 @@
+"""Calls the compiled engine with parameters in the paper's order, to compare like with like."""
+
+import numpy as np
+
+from modelling.sbl import equations
+from modelling.sbl.engine.ascent import Posteriors, Problems, fit_all
+from modelling.sbl.engine.functions import ACTIVATIONS
+from modelling.sbl.engine.workspace import new_workspace
+from study.maps import stimulus_grid, stimulus_index
+
+INPUTS = np.column_stack([*stimulus_grid(5), np.full(25, 6)]).astype(float)
+
+
+def counts(u1, u2, is_option1):
+    stimulus = stimulus_index(u1, u2, 5)
+    trials = np.bincount(stimulus, minlength=25).astype(float)
+    return equations.Counts(INPUTS, trials, np.bincount(stimulus, is_option1, 25))
+
+
+def engine_order(net):
+    """For each of the engine's parameters, its place in the paper's θ."""
+    size = 4 * net.features + (net.features + 2) * net.hidden + 1
+    at = equations.unpack(np.arange(size), net)
+    return np.concatenate([at.W1.T.ravel(), at.b1, at.W2.T.ravel(), at.b2, at.w, [at.b]])
+
+
+def engine_fit(starts, net, batch, prior, max_steps=63, good_enough=0.6):
+    order = engine_order(net)
+    kinds = np.array([ACTIVATIONS.index(net.activation)], dtype=np.int64)
+    problems = Problems(
+        *np.ascontiguousarray(batch.inputs.T[:2]),
+        batch.trials[None, None],
+        batch.option1[None, None],
+        prior.mean[order][None],
+        prior.precision[order][None],
+        np.ascontiguousarray(np.atleast_2d(starts)[None, :, order]),
+        good_enough,
+        max_steps,
+        0.001,
+    )
+    fitted = Posteriors(np.empty((1, len(order))), np.empty((1, len(order))), np.empty(1))
+    fit_all(new_workspace(net.features, net.hidden, 6, kinds, 25), problems, fitted)
+    back = np.argsort(order)
+    return fitted.mean[0, back], fitted.precision[0, back], fitted.accuracy[0]

@@ -15,19 +15,13 @@ from study.declarations import Declaration, read_declarations
 from study.design import Cell, Study, load_study
 from study.errors import InputError
 from study.files import checksum
+from study.journal import Record
 from study.maps import Floats
 from study.records import AnswerRow, Break, Interruption, Session, TrialRow, versions
 
 _MAPS = {1: "Sub1", 2: "Add1", 3: "Sub2", 4: "Add2"}
 _FILE = re.compile(r"(?:^|/)sbj(?P<n>\d+)/(?P<eval>Eval_)?sbj(?P=n)-Task(?P<k>[1-4])\.mat$", re.I)
 _MISSED = 2  # in the feedback column; the response column has 0 for a miss and for option 2 alike
-
-
-@dataclass(frozen=True)
-class Record:
-    session: Session
-    trials: list[TrialRow]
-    answers: list[AnswerRow]
 
 
 @dataclass(frozen=True)
@@ -71,7 +65,7 @@ def read_archive(source: Path) -> Archive:
             versions=software,
             study=study,
         )
-        record = Record(session, [], [])
+        record = Record(session)
         for task, k in enumerate(sorted(names), 1):
             _add_task(record, task, cell, files, names[k])
             mark = _timeline_mark(files, marks[number][k]) if k in marks[number] else None
@@ -173,7 +167,7 @@ def _add_task(record: Record, task: int, cell: Cell, files: ArchiveFiles, name: 
                 block=(trial - 1) // length + 1,
                 feedback=int(not missed),
                 correct=None if missed else int(feedback),
-                rt=None if missed else rt,  # unrounded: some lie within a microsecond of a limit
+                rt=None if missed else rt,  # unrounded: some lie about 10 µs from a limit
                 p_option1=None,  # The outcomes did not always follow the stated maps.
                 fixation_onset=onsets[trial - 1][0],
                 stimulus_onset=onsets[trial - 1][1],

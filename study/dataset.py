@@ -10,7 +10,16 @@ import pandas as pd
 from study.design import Study, load_study
 from study.errors import InputError
 from study.files import checksum
-from study.records import Session, id_key, read_session
+from study.journal import read_journal
+from study.records import (
+    Session,
+    Withdrawal,
+    id_key,
+    participant_folders,
+    paths_in,
+    read_session,
+    read_withdrawal,
+)
 from study.tables import read_answers, read_trials
 
 _TRIALS = "_trials.csv"
@@ -48,6 +57,7 @@ class Dataset:
     participants: list[Participant]
     checksums: dict[str, str]  # of the trial files, by path within the data set
     passed_over: list[Path]  # other CSV files in the folder
+    withdrawals: list[Withdrawal]  # Their trials are never read.
 
     @property
     def folder(self) -> Path:
@@ -62,11 +72,13 @@ def read_data(path: str | Path, study: str | Path | None = None) -> Dataset:
     """Read and check a data set. `study` is for CSVs that have no session.json beside them."""
     path = Path(path)
     files, passed_over = _trial_files(path)
-    sessions = {
-        file: read_session(stored)
-        for file in files
-        if (stored := _sibling(file, "_session.json")).exists()
-    }
+    notices = {_sibling(file, "_withdrawal.json") for file in files}
+    notices.update(paths_in(folder).withdrawal for folder in participant_folders(path).values())
+    withdrawals = [found for notice in sorted(notices) if (found := read_withdrawal(notice))]
+    files = [file for file in files if not _sibling(file, "_withdrawal.json").exists()]
+    if not files:
+        raise InputError(f"Everyone in {path} has been withdrawn. Give another --data folder.")
+    sessions = {file: session for file in files if (session := _session_beside(file))}
     design = _shared_study(sessions, study)
     people: dict[str, Participant] = {}
     for file in files:
@@ -86,6 +98,7 @@ def read_data(path: str | Path, study: str | Path | None = None) -> Dataset:
         sorted(people.values(), key=lambda person: _natural_order(person.id)),
         {file.relative_to(root).as_posix(): checksum(file) for file in files},
         passed_over,
+        withdrawals,
     )
 
 
@@ -127,6 +140,16 @@ def _sibling(file: Path, ending: str) -> Path:
     return file.with_name(stem + ending)
 
 
+def _session_beside(file: Path) -> Session | None:
+    if (journal := _sibling(file, "_journal.jsonl")).exists():
+        # While there is a journal the CSV may be behind, so the session is not yet complete.
+        session = read_journal(journal).session
+        session.status = "running" if session.status == "complete" else session.status
+        return session
+    stored = _sibling(file, "_session.json")
+    return read_session(stored) if stored.exists() else None
+
+
 def _shared_study(sessions: dict[Path, Session], named: str | Path | None) -> Study:
     studies: dict[object, Study] = {file: session.study for file, session in sessions.items()}
     if named is not None:
@@ -144,8 +167,9 @@ def _shared_study(sessions: dict[Path, Session], named: str | Path | None) -> St
 
 
 def _participants_in(file: Path, study: Study, session: Session | None) -> Iterator[Participant]:
-    trials = read_trials(file, study, may_be_torn=bool(session and session.status == "running"))
-    answers = read_answers(_sibling(file, "_questionnaire.csv"))
+    torn = bool(session and session.status != "complete")
+    trials = read_trials(file, study, may_be_torn=torn)
+    answers = read_answers(_sibling(file, "_questionnaire.csv"), may_be_torn=torn)
     ids = trials["participant"].unique().tolist()
     if session:
         for stranger in (name for name in ids if id_key(name) != id_key(session.participant)):

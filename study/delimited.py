@@ -93,8 +93,8 @@ def parse_number(cell: str) -> float:
 def read_sheet(path: Path, required: Sequence[str], *, may_be_torn: bool = False) -> Sheet:
     """`may_be_torn`: the writer may have died mid-row, so leave out a last row with no end."""
     text = read_text(path)
-    if may_be_torn and "\n" in text and not text.endswith("\n"):
-        text = text[: text.rindex("\n") + 1]
+    while may_be_torn and "\n" in text[:-1] and (text[-1] != "\n" or text.count('"') % 2):
+        text = text[: text.rindex("\n", 0, -1) + 1]
     lines = io.StringIO(text).readlines()
     start, separator, header = _find_header(path, lines, required)
     named = max(i for i, name in enumerate(header) if name) + 1

@@ -9,7 +9,15 @@ from pydantic import AfterValidator, Field, model_validator
 from study.errors import InputError, pick
 from study.maps import RewardMap
 from study.settings import CONFIG, Settings, Table, merged, read_toml, shipped_or_file, validate
-from study.wording import Questionnaire, TaskText, Text
+from study.wording import (
+    Consent,
+    Debrief,
+    DemographicQuestion,
+    Practice,
+    Questionnaire,
+    TaskText,
+    Text,
+)
 
 DEFAULT_STUDY = "menghi2021"
 MAX_TRIALS = 20_000
@@ -45,6 +53,9 @@ class Timing(Settings):
 class Keys(Settings):
     options: tuple[Key, Key]
     proceed: Key
+    pause: Key
+    yes: Key
+    no: Key
 
 
 class Stimuli(Settings):
@@ -76,11 +87,26 @@ class Task(Settings):
     options: tuple[str, str]
 
 
+class OpeningOrClosingPhase(Settings):
+    """Its wording is in the study's table of the same name as its kind."""
+
+    kind: Literal["consent", "demographics", "debrief"]
+    name: Name
+
+
 class InstructionsPhase(Settings):
     kind: Literal["instructions"]
     name: Name
     task: Count
     pages: list[TaskText] = Field(min_length=1)
+
+
+class PracticePhase(Settings):
+    """A word takes the pies' place, so practice teaches the keys and the pace but no map."""
+
+    kind: Literal["practice"]
+    name: Name
+    task: Count
 
 
 class TrialsPhase(Settings):
@@ -97,7 +123,10 @@ class QuestionnairePhase(Settings):
     task: Count
 
 
-Phase = Annotated[InstructionsPhase | TrialsPhase | QuestionnairePhase, Field(discriminator="kind")]
+Phase = Annotated[
+    OpeningOrClosingPhase | InstructionsPhase | PracticePhase | TrialsPhase | QuestionnairePhase,
+    Field(discriminator="kind"),
+]
 
 
 class Cell(NamedTuple):
@@ -116,6 +145,7 @@ class Study(Settings):
 
     name: Name
     seed: int = Field(ge=0)
+    participants_per_cell: Count
     map_orders: list[tuple[str, ...]] = Field(min_length=1)
     breaks: dict[Name, Annotated[float, Field(ge=0, le=3600)]] = Field(min_length=1)
     blocks: Blocks
@@ -126,7 +156,12 @@ class Study(Settings):
     maps: dict[Name, RewardMap]
     tasks: list[Task] = Field(min_length=1)
     phases: list[Phase]
+    skip: list[str]  # names of phases to leave out
+    consent: Consent
+    demographics: dict[Name, DemographicQuestion]
+    practice: Practice
     questionnaire: Questionnaire
+    debrief: Debrief
     text: Text
 
     @property
@@ -145,8 +180,12 @@ class Study(Settings):
         return cells[pick(name, cells, "--condition")]
 
     @property
+    def active_phases(self) -> list[Phase]:
+        return [phase for phase in self.phases if phase.name not in self.skip]
+
+    @property
     def trial_phases(self) -> list[TrialsPhase]:
-        return [phase for phase in self.phases if isinstance(phase, TrialsPhase)]
+        return [phase for phase in self.active_phases if isinstance(phase, TrialsPhase)]
 
     def shape(self, phase: TrialsPhase) -> tuple[int, int]:
         """A phase's number of blocks, and of trials in each."""
@@ -174,7 +213,8 @@ class Study(Settings):
     def _check_cells(self) -> Self:
         _no_repeats("maps", self.maps)
         _no_repeats("map_orders", ("-".join(order) for order in self.map_orders))
-        _no_repeats("keys", (*self.keys.options, self.keys.proceed))
+        _no_repeats("keys", (*self.keys.options, self.keys.proceed, self.keys.pause))
+        _no_repeats("keys", (self.keys.yes, self.keys.no))
         for order in self.map_orders:
             if len(order) != len(self.tasks):
                 raise ValueError(
@@ -197,8 +237,11 @@ class Study(Settings):
         _no_repeats("phases", (phase.name for phase in self.phases))
         if self.n_trials > MAX_TRIALS:
             raise ValueError(f"a session may have {MAX_TRIALS:,} trials at most. Use fewer blocks.")
+        for name in self.skip:
+            if name not in (names := [phase.name for phase in self.phases]):
+                raise ValueError(f"skip: there is no phase {name}. Use any of: {', '.join(names)}.")
         for phase in self.phases:
-            if phase.task > len(self.tasks):
+            if getattr(phase, "task", 1) > len(self.tasks):
                 raise ValueError(f"phase {phase.name}: set task to at most {len(self.tasks)}.")
         for task in range(1, len(self.tasks) + 1):
             if not self.block_lengths(task):

@@ -5,7 +5,7 @@ import os
 import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from study.errors import InputError
@@ -37,6 +37,8 @@ def replace_file(path: Path, content: bytes, *, durable: bool = False) -> None:
     try:
         _write(draft, "wb", content, durable)
         draft.replace(path)
+        if durable:
+            sync_folder(path.parent)
     finally:
         draft.unlink(missing_ok=True)
 
@@ -80,3 +82,13 @@ def _move_into(source: Path, folder: Path) -> None:
             _move_into(entry, folder / entry.name)
         else:
             entry.replace(folder / entry.name)
+
+
+def sync_folder(folder: Path) -> None:
+    """Make a new entry outlast a power cut. Windows needs no such call, and has none."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -3,6 +3,8 @@
 import json
 import platform
 import re
+from datetime import datetime
+from functools import cache
 from importlib import metadata
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -68,8 +70,25 @@ class Break(BaseModel):
 
 
 class Interruption(BaseModel):
-    after_trial: int | None
+    after_trial: int | None  # its `order`
     reason: str
+    time: str | None = None  # when it was recorded: for a crash, that is on resuming
+
+
+class PracticeTrial(BaseModel):
+    option: int
+    choice: int | None
+    rt: float | None
+
+
+class Withdrawal(BaseModel):
+    """A file of its own, which outlives erased data so that the ID is never used again."""
+
+    format_version: int = FORMAT_VERSION
+    participant: str
+    reason: str
+    time: str
+    erased: bool
 
 
 class Session(BaseModel):
@@ -78,6 +97,7 @@ class Session(BaseModel):
     origin: Origin
     status: Status = "running"
     condition: str
+    booth: str = ""
     seed: int | None
     started: str | None = None
     finished: str | None = None
@@ -85,6 +105,9 @@ class Session(BaseModel):
     demographics: dict[str, str | int] = Field(default_factory=dict)
     rig: dict[str, Any] = Field(default_factory=dict)
     warnings: list[str] = Field(default_factory=list)
+    copy_to: str | None = None  # the second data folder
+    phases_done: list[str] = Field(default_factory=list)
+    practice: list[PracticeTrial] = Field(default_factory=list)
     breaks: list[Break] = Field(default_factory=list)
     interruptions: list[Interruption] = Field(default_factory=list)
     versions: dict[str, str] = Field(default_factory=dict)
@@ -96,13 +119,31 @@ class RecordPaths(NamedTuple):
     trials: Path
     answers: Path
     session: Path
+    journal: Path  # only until the session is complete
+    withdrawal: Path
 
 
 def record_paths(data: Path, participant: str) -> RecordPaths:
-    stem = f"sub-{checked_id(participant)}"
-    folder = data / stem
-    endings = ("trials.csv", "questionnaire.csv", "session.json")
-    return RecordPaths(folder, *(folder / f"{stem}_{ending}" for ending in endings))
+    return paths_in(data / f"sub-{checked_id(participant)}")
+
+
+def paths_in(folder: Path) -> RecordPaths:
+    ends = ("trials.csv", "questionnaire.csv", "session.json", "journal.jsonl", "withdrawal.json")
+    return RecordPaths(folder, *(folder / f"{folder.name}_{end}" for end in ends))
+
+
+def participant_folders(data: Path) -> dict[str, Path]:
+    """By `id_key`."""
+    folders = sorted(folder for folder in data.glob("[sS][uU][bB]-*") if folder.is_dir())
+    return {id_key(folder.name[4:]): folder for folder in folders}
+
+
+def timestamp() -> str:
+    return datetime.now().astimezone().isoformat(timespec="milliseconds")
+
+
+def json_bytes(record: BaseModel) -> bytes:
+    return f"{record.model_dump_json(indent=2)}\n".encode()
 
 
 def checked_id(participant: str) -> str:
@@ -120,6 +161,14 @@ def id_key(participant: str) -> str:
 
 
 def read_session(path: Path) -> Session:
+    return validate(Session, _read_versioned(path), path)
+
+
+def read_withdrawal(path: Path) -> Withdrawal | None:
+    return validate(Withdrawal, _read_versioned(path), path) if path.exists() else None
+
+
+def _read_versioned(path: Path) -> dict[str, Any]:
     try:
         stored = json.loads(read_text(path))
     except json.JSONDecodeError as error:
@@ -131,9 +180,10 @@ def read_session(path: Path) -> Session:
         raise InputError(f"{path} has no format_version. Restore it from a copy.")
     if version > FORMAT_VERSION:
         raise InputError(f"{path} is in format {version}. Update Subspace Lab to read it.")
-    return validate(Session, stored, path)
+    return stored
 
 
+@cache
 def versions() -> dict[str, str]:
     found = {"python": platform.python_version(), "platform": platform.platform()}
     for name in ("subspace-lab", "numpy", "scipy", "pandas", "numba", "statsmodels", "psychopy"):

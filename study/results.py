@@ -1,7 +1,9 @@
 """Result tables, and the record of what made them."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +11,7 @@ import pandas as pd
 
 from study.delimited import as_text
 from study.errors import InputError
-from study.files import read_text
+from study.files import checksum, read_text, staged
 from study.records import versions
 
 
@@ -56,3 +58,47 @@ def read_provenance(folder: Path, command: str) -> dict[str, Any]:
         return {key: record[key] for key in ("settings", "seed", "inputs", "outputs")}
     except (InputError, ValueError, LookupError, TypeError):
         raise InputError(f"{path} is missing or damaged. Run `subspace {command}` again.") from None
+
+
+@dataclass
+class ResultFolder:
+    path: Path
+    command: str
+    settings: Mapping[str, Any]
+    seed: int | None
+    inputs: Mapping[str, str]
+
+    def write(self, name: str, table: pd.DataFrame) -> None:
+        write_table(table, self.path / name)
+
+    def record(self) -> dict[str, str]:
+        """Write the provenance of the files that are here now, and return their checksums."""
+        own = provenance_path(self.path, self.command)
+        files = sorted(file for file in self.path.rglob("*") if file.is_file() and file != own)
+        outputs = {file.relative_to(self.path).as_posix(): checksum(file) for file in files}
+        write_provenance(self.path, self.command, self.settings, self.seed, self.inputs, outputs)
+        return outputs
+
+
+@contextmanager
+def result_folder(
+    out: Path,
+    command: str,
+    settings: Mapping[str, Any],
+    seed: int | None,
+    inputs: Mapping[str, str],
+) -> Iterator[ResultFolder]:
+    """Results reach `out` only when all are made, and none of the last run's are left beside them."""
+    try:
+        earlier = read_provenance(out, command)["outputs"]
+    except InputError:
+        earlier = {}
+    with staged(out) as scratch:
+        folder = ResultFolder(scratch, command, settings, seed, inputs)
+        yield folder
+        outputs = folder.record()
+    for name in earlier.keys() - outputs.keys():
+        stale = out / name
+        ours = stale.is_file() and stale.resolve().is_relative_to(out.resolve())
+        if ours and checksum(stale) == earlier[name]:  # An edited file is the user's.
+            stale.unlink()

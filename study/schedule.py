@@ -75,9 +75,9 @@ def _balanced_blocks(study: Study, phase: TrialsPhase, chance: Random) -> list[l
     return [shuffled(dealt[i : i + length], chance) for i in range(0, len(dealt), length)]
 
 
-def next_cell(study: Study, taken: Iterable[str]) -> Cell:
+def next_cell(study: Study, taken: Iterable[str], booth: str = "") -> Cell:
     """One of the emptiest cells, at random: every round of participants fills each cell once."""
     counts = Counter(taken)
     fewest = min(counts[cell.name] for cell in study.cells)
-    this_round = shuffled(study.cells, random_stream(study.seed, "allocation", fewest))
+    this_round = shuffled(study.cells, random_stream(study.seed, "allocation", booth, fewest))
     return next(cell for cell in this_round if counts[cell.name] == fewest)

@@ -6,6 +6,7 @@ from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from pydantic import Field, model_validator
 from scipy.stats import binom
 
@@ -87,31 +88,35 @@ class Scored:
     participant: Participant
     tasks: dict[int, TaskScore]
     exclusion: str  # empty for someone who is included
+    kept: NDArray[np.bool_]  # for each trial: answered within the RT rules
 
 
 def score(data: Dataset, rules: Rules) -> list[Scored]:
     any_real = any(person.origin == "real" for person in data.participants)
     scored = []
     for person in data.participants:
+        rows = person.trials
         maps = tuple(name for _, name in sorted(person.maps.items()))
-        tasks = {
-            task: _score_task(rows, rules.floor(task, maps), data.study.timing.response)
-            for task, rows in person.trials.groupby("task")
-        }
+        floors = {task: rules.floor(task, maps) for task in person.maps}
+        task, rt = rows["task"].to_numpy(int), rows["rt"].to_numpy(float)
+        # A trial with no RT is kept.
+        kept = rows["choice"].notna().to_numpy() & ~(
+            (rt < np.array([floors[t] for t in task.tolist()])) | (rt > data.study.timing.response)
+        )
+        tasks = {t: _score_task(rows[task == t], kept[task == t]) for t in sorted(person.maps)}
         if any_real and person.origin not in ("real", *rules.include_with_real):
             exclusion = f"{person.origin} data among real participants"
         elif not person.finished and not rules.include_unfinished:
             exclusion = f"unfinished session ({len(person.trials)} of {data.study.n_trials} trials)"
         else:
             exclusion = _poor_performance(list(tasks.values()), rules.chance_percentile)
-        scored.append(Scored(person, tasks, exclusion))
+        scored.append(Scored(person, tasks, exclusion, kept))
     return scored
 
 
-def _score_task(rows: pd.DataFrame, floor: float, ceiling: float) -> TaskScore:
-    correct, rt, block = (rows[name].to_numpy() for name in ("correct", "rt", "block"))
+def _score_task(rows: pd.DataFrame, kept: NDArray[np.bool_]) -> TaskScore:
+    correct, block = rows["correct"].to_numpy(), rows["block"].to_numpy()
     missed = np.isnan(correct)
-    kept = ~(missed | (rt < floor) | (rt > ceiling))  # A trial with no RT is kept.
     return TaskScore(
         map=rows["map"].iloc[0],
         trials=len(rows),

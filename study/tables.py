@@ -125,10 +125,10 @@ def _blocks_by_design(trials: pd.DataFrame, study: Study) -> pd.Series:
     return blocks
 
 
-def read_answers(path: Path) -> pd.DataFrame:
+def read_answers(path: Path, *, may_be_torn: bool = False) -> pd.DataFrame:
     """A questionnaire file. `mark` holds the timeline's answer as a number."""
     if path.exists():
-        sheet = read_sheet(path, ANSWER_COLUMNS[:3])
+        sheet = read_sheet(path, ANSWER_COLUMNS[:3], may_be_torn=may_be_torn)
     else:
         sheet = Sheet(path, dict.fromkeys(ANSWER_COLUMNS, ()), [])
     questions = [question.lower() for question in sheet.text("question")]

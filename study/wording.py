@@ -30,18 +30,41 @@ def _allowing(*names: str) -> AfterValidator:
 TaskText = Annotated[str, _allowing(*TASK_PLACEHOLDERS)]
 
 
+class Consent(Settings):
+    pages: list[str]
+    question: Annotated[str, _allowing("yes", "no")]
+    declined: str
+
+
+class DemographicQuestion(Settings):
+    """Answered by typing, unless it has options."""
+
+    text: str
+    options: list[str] = Field(default_factory=list, max_length=9)  # one digit key each
+    range: tuple[int, int] | None = None  # a whole number within these, or nothing
+
+
+class Practice(Settings):
+    trials: int = Field(ge=1, le=200)
+    before: TaskText
+    after: TaskText
+
+
+class Debrief(Settings):
+    pages: list[str]
+
+
 class Questionnaire(Settings):
     description: TaskText
-    description_help: str
     strategy: TaskText
-    strategy_help: str
     timeline: TaskText
-    timeline_help: str
     timeline_ends: tuple[str, str]
     strategies: dict[str, str] = Field(min_length=2, max_length=9)  # one digit key each
 
 
 class Text(Settings):
+    font: str
+    key_names: dict[str, str]
     proceed: Annotated[str, _allowing("proceed")]
     key_check: Annotated[str, _allowing("key")]
     correct: str
@@ -49,4 +72,12 @@ class Text(Settings):
     too_slow: str
     rest: Annotated[str, _allowing("block", "blocks")]
     countdown: Annotated[str, _allowing("seconds")]
+    typing_help: str
+    number_help: Annotated[str, _allowing("low", "high")]
+    choice_help: str
+    line_help: str
+    paused: str
+    stop: Annotated[str, _allowing("yes", "no")]
+    resumed: TaskText
+    not_saved: Annotated[str, _allowing("problem")]
     goodbye: str

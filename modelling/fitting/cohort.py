@@ -9,7 +9,7 @@ import pandas as pd
 from modelling.fitting.participant import Fit, fit_participant
 from modelling.fitting.settings import FitSettings
 from modelling.learner import Learner, Trials, shown
-from modelling.parallel import Workers
+from modelling.workers import Workers
 from study.dataset import Dataset, Participant
 from study.errors import InputError
 from study.records import id_key

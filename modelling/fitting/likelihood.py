@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from modelling.choice import ChoiceRule, all_parameters
 from modelling.fitting.settings import FitSettings
 from modelling.learner import Draws, Learner, Trials
-from modelling.parallel import stream
+from modelling.workers import stream
 from study.maps import Floats
 
 Mask = NDArray[np.bool_]

@@ -8,7 +8,7 @@ from scipy.optimize import minimize
 from modelling.fitting.likelihood import Likelihood, Mask, log_mean_exp
 from modelling.fitting.settings import FitSettings
 from modelling.learner import Learner, Trials
-from modelling.parallel import stream
+from modelling.workers import stream
 from study.maps import Floats
 
 

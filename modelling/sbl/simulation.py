@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from modelling.parallel import Workers, stream
 from modelling.sbl.network import Network
 from modelling.sbl.settings import SimulationSettings
+from modelling.workers import Workers, stream
 from study.design import Study
 from study.maps import Floats, QuadraticMap, sigmoid, stimulus_grid
 

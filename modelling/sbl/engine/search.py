@@ -33,7 +33,7 @@ def bounded_search(cost: Any) -> Any:
                 low, high = (probe, high) if probe < best else (low, probe)
                 if probe_cost <= second_cost or second == best:
                     third, third_cost, second, second_cost = second, second_cost, probe, probe_cost
-                elif probe_cost <= third_cost or third == best or third == second:
+                elif probe_cost <= third_cost or third in (best, second):
                     third, third_cost = probe, probe_cost
 
             middle = (low + high) / 2

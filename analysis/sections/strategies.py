@@ -1,0 +1,104 @@
+"""What people said about their strategies."""
+
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+
+from analysis.blocks import Picture, Section, Table
+from analysis.evidence import Evidence
+from analysis.stats import simple
+from analysis.stats.statistic import counted, interval, number
+from analysis.style import BLUE, panels
+
+
+def answers(evidence: Evidence) -> pd.DataFrame:
+    """The included participants' answers, each with its participant and map."""
+    people = [scored.participant for scored in evidence.included]
+    rows = [
+        (person.id, person.maps.get(answer.task), *answer)
+        for person in people
+        for answer in person.answers.itertuples(index=False)
+    ]
+    columns = ["participant", "map", *evidence.data.participants[0].answers.columns]
+    table = pd.DataFrame(rows, columns=columns).dropna(subset="map")
+    return table.astype({"valid": bool, "mark": float, "correct": float})
+
+
+def strategies(evidence: Evidence) -> Section:
+    section, given = Section("Strategies"), answers(evidence)
+    if given.empty:
+        section.say("These data have no questionnaire answers.")
+        return section
+    valid = given[given["valid"]]
+    names = [name for name in evidence.data.study.maps if name in set(valid["map"])]
+    rows, marks = [], {}
+    for name in names:
+        own = valid[valid["map"] == name]
+        marks[name] = own["mark"].dropna()
+        row = {"Map": name}
+        for question, title in (
+            ("strategy", "Ticked the right one"),
+            ("declared", "Described the rule"),
+        ):
+            if question in set(valid["question"]):
+                row[title] = _rate(own["correct"][own["question"] == question].dropna())
+        quartiles = marks[name].quantile([0.5, 0.25, 0.75])
+        middle = f"{number(quartiles.iloc[0], 0)} {interval(*quartiles.iloc[1:], 0)}"
+        rows.append(row | {"Marks": str(len(marks[name])), "Median mark [quartiles]": middle})
+    caption = (
+        "Counts, with 95% Wilson intervals. A timeline mark runs from 0, the start of the task, "
+        "to 100, its end."
+    )
+    section.add(Table(caption, pd.DataFrame(rows)))
+    if spoiled := len(given) - len(valid):
+        section.say(f"Left out as marked not valid: {counted(spoiled, 'answer')}.")
+    ticks = valid[(valid["question"] == "strategy") & (valid["answer"] != "")]
+    if len(ticks):
+        section.add(_ticks(evidence, ticks, names))
+    if any(len(own) for own in marks.values()):
+        section.add(_timeline(marks))
+    texts = valid[(valid["question"] == "description") & (valid["answer"] != "")]
+    if len(texts):
+        shown = texts[["participant", "map", "answer"]].set_axis(
+            ["Participant", "Map", "Answer"], axis=1
+        )
+        section.add(Table("What people wrote", shown, folded=True))
+    return section
+
+
+def _rate(flags: pd.Series) -> str:
+    if flags.empty:
+        return "–"
+    rate = simple.share(flags)
+    return (
+        f"{int(flags.sum())} of {rate.n}, {rate.value:.0%} [{rate.ci_low:.0%}, {rate.ci_high:.0%}]"
+    )
+
+
+def _ticks(evidence: Evidence, ticks: pd.DataFrame, names: list[str]) -> Table:
+    study = evidence.data.study
+    counts = Counter(zip(ticks["answer"], ticks["map"], strict=True))
+    wording = {key: key for key in ticks["answer"]} | study.questionnaire.strategies
+    rows = [
+        {"Strategy": text}
+        | {
+            name: f"{counts[key, name]}{' ✓' * (study.maps[name].right_strategy == key)}"
+            for name in names
+        }
+        for key, text in wording.items()
+    ]
+    return Table("Ticks by map. ✓ marks the right strategy.", pd.DataFrame(rows))
+
+
+def _timeline(marks: dict[str, pd.Series]) -> Picture:
+    figure, axes = panels(1, 1, 0.9 + 0.38 * len(marks), width=5.5)
+    panel = axes[0, 0]
+    for row, own in enumerate(marks.values()):
+        spread = np.linspace(-0.22, 0.22, len(own) + 2)[1:-1]
+        panel.plot(own, row + spread, "o", color=BLUE, alpha=0.6, mew=0)
+        panel.plot([own.median()] * 2, [row - 0.35, row + 0.35], color="black")
+    panel.set_yticks(range(len(marks)), list(marks))
+    panel.set(xlim=(-2, 102), xlabel="When the strategy began (% of the task)")
+    panel.invert_yaxis()
+    return Picture("timeline", "Timeline marks by map. The bar is the median.", figure)

@@ -1,0 +1,107 @@
+"""How well each session kept time, and what interrupted it."""
+
+import numpy as np
+import pandas as pd
+
+from analysis.blocks import Section, Table
+from analysis.evidence import Evidence
+from analysis.stats.statistic import counted, number
+from study.dataset import Participant
+from study.design import Timing
+
+# A session is flagged when more than this share of its trials is off by a frame or more.
+_BAD_SHARE = 0.05
+_ASSUMED_HZ = 60  # where the refresh rate was not recorded
+_SCREENS = ("fixation", "confirmation", "feedback")
+
+
+def timing(evidence: Evidence) -> Section:
+    section, study = Section("Timing and interruptions"), evidence.data.study
+    people = [person for person in evidence.data.participants if person.origin != "simulated"]
+    errors = {person.id: overruns(person, study.timing) for person in people}
+    timed = [person for person in people if errors[person.id].notna().any(axis=None)]
+    if timed:
+        table = pd.DataFrame([_session_row(person, errors[person.id]) for person in timed])
+        section.files["timing.csv"] = table
+        _summarise(section, table, pd.concat(errors[person.id] for person in timed), study.timing)
+    else:
+        section.say("There are no measured onsets here: the data are simulated, or have none.")
+    rows = [
+        (person.id, "unknown" if stop.after_trial is None else stop.after_trial, stop.reason)
+        for person in evidence.data.participants
+        if person.session
+        for stop in person.session.interruptions
+    ]
+    if rows:
+        shown = pd.DataFrame(rows, columns=["Participant", "After trial", "What happened"])
+        section.add(Table("Interruptions", shown, folded=len(rows) > 20))
+    notes = [(p.id, note) for p in people if p.session for note in p.session.warnings]
+    if notes:
+        shown = pd.DataFrame(notes, columns=["Participant", "Warning"])
+        section.add(Table("Warnings recorded with the sessions", shown, folded=len(notes) > 6))
+    return section
+
+
+def overruns(person: Participant, planned: Timing) -> pd.DataFrame:
+    """How many seconds longer than planned each screen of each trial lasted."""
+    trials = person.trials
+    stops = {stop.after_trial for stop in person.session.interruptions} if person.session else set()
+    following = trials.shift(-1)
+    runs_on = (following["order"] == trials["order"] + 1) & ~trials["order"].isin(stops)
+    for name in ("task", "phase", "block"):
+        runs_on &= following[name] == trials[name]
+    lengths = {
+        "fixation": trials["stimulus_onset"] - trials["fixation_onset"],
+        "confirmation": trials["feedback_onset"] - trials["confirmation_onset"],
+        "feedback": (following["fixation_onset"] - trials["feedback_onset"]).where(runs_on),
+    }
+    return pd.DataFrame({name: lengths[name] - getattr(planned, name) for name in _SCREENS})
+
+
+def _session_row(person: Participant, errors: pd.DataFrame) -> dict[str, object]:
+    rig = person.session.rig if person.session else {}
+    rigs = [rig, *rig.get("resumed_on", [])]
+    frame = 1 / (rig.get("refresh_hz") or _ASSUMED_HZ)
+    dropped = person.trials["dropped_frames"]
+    # Rounding to whole frames costs up to half of one, and time stamps waver a little.
+    tolerance = 0.75 * frame if rig else 1.5 * frame
+    off = (errors.abs() > tolerance).any(axis=1) | (dropped > 0)
+    flags = [f"{off.mean():.0%} of trials were off time"] if off.mean() > _BAD_SHARE else []
+    if any(each.get("timed_by") == "clock" for each in rigs):
+        flags.append("timed by the clock, with no steady refresh")
+    flags += [f"rig test overridden: {each['override']}" for each in rigs if each.get("override")]
+    return {
+        "participant": person.id,
+        "refresh_hz": rig.get("refresh_hz") or np.nan,
+        "dropped_frames": dropped.sum(min_count=1),
+        "trials_off_time": int(off.sum()),
+        **{f"{name}_error_ms": errors[name].mean() * 1000 for name in _SCREENS},
+        "flags": "; ".join(dict.fromkeys(flags)),
+    }
+
+
+def _summarise(
+    section: Section, table: pd.DataFrame, errors: pd.DataFrame, planned: Timing
+) -> None:
+    flagged = table[table["flags"] != ""]
+    verdict = f"Flagged for timing: {len(flagged)} of {counted(len(table), 'session')}."
+    (section.warn if len(flagged) else section.say)(
+        f"{verdict} A session is flagged if over {_BAD_SHARE:.0%} of its trials had a dropped frame "
+        "or a screen off by about a frame, or if its rig failed a test. A flag excludes nobody."
+    )
+    if len(flagged):
+        shown = flagged[["participant", "flags"]].set_axis(["Participant", "Why"], axis=1)
+        section.add(Table("Flagged sessions", shown, folded=len(flagged) > 12))
+    rows = [
+        (name, number(getattr(planned, name) * 1000, 0), f"{len(ms):,}", *map(_tenths, summary))
+        for name in _SCREENS
+        if len(ms := errors[name].dropna() * 1000)
+        for summary in [(ms.median(), ms.quantile(0.01), ms.quantile(0.99))]
+    ]
+    columns = ["Screen", "Planned", "Measured", "Median overrun", "Percentile 1", "Percentile 99"]
+    caption = "Screen durations in ms, by the computer's own time stamps (by session in timing.csv)"
+    section.add(Table(caption, pd.DataFrame(rows, columns=columns)))
+
+
+def _tenths(value: float) -> str:
+    return number(value, 1)

@@ -1,0 +1,1 @@
+"""Statistical tests. Each returns a `Statistic`, or raises `Unavailable` with the reason."""

@@ -1,0 +1,98 @@
+"""One result, as a row of statistics.csv and as APA-style text."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+NAN = math.nan
+ALPHA = 0.05
+Kind = Literal["M", "SD", "difference", "r", "z", "F", "b", "share"]
+
+
+class Unavailable(Exception):
+    """The data cannot give this statistic. The message completes "Not computed: …"."""
+
+
+@dataclass(frozen=True)
+class Statistic:
+    kind: Kind
+    value: float
+    n: int
+    df1: float = NAN
+    df2: float = NAN
+    p: float = NAN
+    ci_low: float = NAN  # 95%, of `value`
+    ci_high: float = NAN
+    t: float = NAN  # or z, where there are no degrees of freedom
+    effect: str = ""
+    effect_size: float = NAN
+    effect_ci_low: float = NAN
+    effect_ci_high: float = NAN
+    epsilon: float = NAN  # Greenhouse and Geisser's
+    p_corrected: float = NAN
+
+    @property
+    def clear(self) -> bool:
+        return (self.p if math.isnan(self.p_corrected) else self.p_corrected) < ALPHA
+
+    def apa(self) -> str:
+        parts = [self._headline()]
+        if not math.isnan(self.ci_low):
+            parts.append(f"95% CI {interval(self.ci_low, self.ci_high, *self._style())}")
+        if not math.isnan(self.t):
+            name = "z" if math.isnan(self.df1) else f"t({degrees(self.df1)})"
+            parts.append(f"{name} = {number(self.t)}")
+        if not math.isnan(self.p_corrected):
+            parts.append(
+                f"ε = {number(self.epsilon, 2, True)}, corrected {p_text(self.p_corrected)}"
+            )
+        elif not math.isnan(self.p):
+            parts.append(p_text(self.p))
+        if self.effect:
+            bounded = self.effect == "ηp²"
+            parts.append(f"{self.effect} = {number(self.effect_size, 2, bounded)}")
+            if not math.isnan(self.effect_ci_low):
+                parts.append(
+                    f"95% CI {interval(self.effect_ci_low, self.effect_ci_high, 2, bounded)}"
+                )
+        return ", ".join(parts)
+
+    def _style(self) -> tuple[int, bool]:
+        return (2 if self.kind in ("r", "z", "F", "b") else 3), self.kind == "r"
+
+    def _headline(self) -> str:
+        names = {
+            "r": f"r({degrees(self.df1)})",
+            "F": f"F({degrees(self.df1)}, {degrees(self.df2)})",
+        }
+        return f"{names.get(self.kind, self.kind)} = {number(self.value, *self._style())}"
+
+
+def number(value: float, places: int = 2, bounded: bool = False) -> str:
+    """`bounded`: it cannot pass 1, so APA style drops the leading zero."""
+    if math.isnan(value):
+        return "–"
+    text = f"{value:z,.{places}f}".replace("-", "−")
+    return text.replace("0.", ".", 1) if bounded and abs(round(value, places)) < 1 else text
+
+
+def interval(low: float, high: float, places: int = 2, bounded: bool = False) -> str:
+    if math.isnan(low):
+        return "–"
+    return f"[{number(low, places, bounded)}, {number(high, places, bounded)}]"
+
+
+def degrees(df: float) -> str:
+    return f"{df:.1f}".removesuffix(".0")
+
+
+def p_text(p: float) -> str:
+    if p < 0.001 or p > 0.999:
+        return "p < .001" if p < 0.001 else "p > .999"
+    # Rounding must not carry a value across the threshold that the sentence was worded by.
+    places = next((n for n in range(3, 9) if round(p, n) != ALPHA), 3)
+    return f"p = {number(p, places, True)}"
+
+
+def counted(n: int, thing: str, plural: str = "") -> str:
+    return f"{n:,} {thing if n == 1 else plural or thing + 's'}"

@@ -1,0 +1,71 @@
+"""How every figure looks: journal widths, embedded fonts, and Okabe and Ito's colours."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from study.maps import Floats
+
+BLUE, VERMILLION, GREEN, GREY = "#0072B2", "#D55E00", "#009E73", "#666666"
+# Shape and dash differ as well as colour, for greyscale print.
+LINES: dict[str, dict[str, Any]] = {
+    "same": {"color": BLUE, "marker": "o", "linestyle": "-"},
+    "different": {"color": VERMILLION, "marker": "s", "linestyle": "--"},
+    "other": {"color": GREY, "marker": "^", "linestyle": ":"},
+}
+RC: dict[Any, Any] = {
+    "font.size": 8.5,
+    "axes.titlesize": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.frameon": False,
+    "lines.markersize": 4,
+    "lines.linewidth": 1.3,
+    "pdf.fonttype": 42,  # TrueType, which journals ask for
+    "text.parse_math": False,  # A $ in a name is a dollar.
+}
+WIDTH = 7.0  # inches: two journal columns
+
+
+def panels(
+    rows: int, columns: int, height: float, width: float | None = None, **options: Any
+) -> tuple[Figure, Any]:
+    """A figure and its (rows, columns) axes. `height` is of one row, in inches."""
+    width = width or min(WIDTH, 1.2 + 3 * columns)
+    figure = Figure(figsize=(width, rows * height), layout="constrained")
+    return figure, figure.subplots(rows, columns, squeeze=False, **options)
+
+
+def shared_legend(figure: Figure) -> None:
+    entries = {
+        label: handle
+        for axes in figure.axes
+        for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
+    }
+    if entries:
+        figure.legend(
+            entries.values(), entries, loc="outside lower center", ncols=min(len(entries), 4)
+        )
+
+
+def draw_map(axes: Axes, probabilities: Floats, title: str) -> Any:
+    """`probabilities` is in the order of the stimulus grid; a NaN is left grey."""
+    levels = round(np.sqrt(len(probabilities)))
+    edges = np.arange(levels + 1) + 0.5
+    grid = np.ma.masked_invalid(probabilities.reshape(levels, levels).T)
+    mesh = axes.pcolormesh(edges, edges, grid, cmap="cividis", vmin=0, vmax=1)
+    ticks = range(1, levels + 1, 1 + levels // 8)
+    axes.set(title=title, xticks=ticks, yticks=ticks, aspect="equal", facecolor="#dddddd")
+    return mesh
+
+
+def label_maps(figure: Figure, mesh: Any, meaning: str) -> None:
+    figure.supxlabel("Left stimulus (u1)", size=8.5)
+    figure.supylabel("Right stimulus (u2)", size=8.5)
+    figure.colorbar(mesh, ax=figure.axes, label=meaning, shrink=0.7, aspect=25)
+
+
+def chance_line(axes: Axes) -> None:
+    axes.axhline(0.5, color="#bbbbbb", linewidth=0.8, zorder=0)

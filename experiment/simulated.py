@@ -1,0 +1,61 @@
+"""A simulated participant: a stage with no screen, on a clock that waits for nobody."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from random import Random
+
+from experiment.screens import Blank, Choosing, Marking, PracticeWord, Screen, Stimulus
+from experiment.stage import AnyForm, Press
+
+_READING_SECONDS = 2.0
+
+
+class SimulatedStage:
+    """`choices` holds 1, 2 or None for each trial of the schedule.
+
+    Reaction times, ticks and marks are random, and mean nothing.
+    """
+
+    def __init__(self, choices: Sequence[int | None], chance: Random) -> None:
+        self._choices, self._chance = choices, chance
+        self._screen: Screen = Blank()
+        self._now = self._onset = 0.0
+
+    def now(self) -> float:
+        return self._now
+
+    def show(self, screen: Screen) -> float:
+        self._screen, self._onset = screen, self._now
+        return self._onset
+
+    def hold(self, seconds: float) -> None:
+        self._now = self._onset + seconds
+
+    def wait_for_key(self, keys: Collection[str], seconds: float | None = None) -> Press | None:
+        """An untimed screen gets the first of its keys, which is the one that goes on."""
+        choice: int | None = 1
+        if isinstance(self._screen, Stimulus):
+            choice = self._choices[self._screen.order - 1]
+        elif seconds is not None and not isinstance(self._screen, PracticeWord):
+            choice = None
+        if seconds is None:
+            self._now += _READING_SECONDS
+        else:
+            self.hold(
+                seconds if choice is None else seconds * self._chance.triangular(0.1, 0.9, 0.3)
+            )
+        return None if choice is None else Press(list(keys)[choice - 1], self._now)
+
+    def ask(self, form: AnyForm) -> tuple[AnyForm, bool]:
+        self._now += _READING_SECONDS
+        if isinstance(form, Choosing):
+            return replace(form, chosen=self._chance.randrange(len(form.options))), True
+        if isinstance(form, Marking):
+            return replace(form, mark=self._chance.randrange(101)), True
+        return form, True
+
+    def take_stray_keys(self) -> set[str]:
+        return set()
+
+    def take_dropped_frames(self) -> int | None:
+        return None

@@ -1,0 +1,72 @@
+"""Typed text, editing keys and clicks, straight from the window.
+
+The response keyboard knows keys but not characters: only the window can compose é or ñ.
+"""
+
+from collections import deque
+from collections.abc import Callable
+from typing import Any
+
+from pyglet.window import key
+
+from experiment.forms import Action, Edit
+
+_MOTIONS: dict[int, Action] = {
+    key.MOTION_LEFT: "left",
+    key.MOTION_RIGHT: "right",
+    key.MOTION_UP: "up",
+    key.MOTION_DOWN: "down",
+    key.MOTION_BEGINNING_OF_LINE: "home",
+    key.MOTION_END_OF_LINE: "end",
+    key.MOTION_BACKSPACE: "backspace",
+    key.MOTION_DELETE: "delete",
+}
+
+
+class TypingEvents:
+    """pyglet calls the `on_…` methods. Returning True keeps an event from PsychoPy's buffers."""
+
+    def __init__(self, handle: Any, pointed_at: Callable[[float, float], int | None]) -> None:
+        self._handle, self._pointed_at = handle, pointed_at
+        self._edits: deque[Edit] = deque(maxlen=1000)
+        self.close_requested = False
+        handle.push_handlers(self)
+
+    def take(self) -> list[Edit]:
+        edits = list(self._edits)
+        self._edits.clear()
+        return edits
+
+    def on_text(self, text: str) -> bool:
+        if all(ord(character) >= 32 and character != "\x7f" for character in text):
+            self._edits.append(Edit(text=text))
+        return True
+
+    def on_text_motion(self, motion: int) -> bool:
+        if motion in _MOTIONS:
+            self._edits.append(Edit(action=_MOTIONS[motion]))
+        return True
+
+    def on_text_motion_select(self, motion: int) -> bool:
+        return self.on_text_motion(motion)  # the same keys with Shift held
+
+    def on_key_press(self, symbol: int, modifiers: int) -> bool:
+        if symbol in (key.RETURN, key.NUM_ENTER):
+            self._edits.append(
+                Edit(text="\n") if modifiers & key.MOD_SHIFT else Edit(action="enter")
+            )
+        return True
+
+    def on_mouse_press(self, x: int, y: int, *_: int) -> bool:
+        width, height = self._handle.get_size()  # in the mouse's units, even on a Retina screen
+        target = self._pointed_at((x - width / 2) / height, y / height - 0.5)
+        if target is not None:
+            self._edits.append(Edit(pointed_at=target))
+        return True
+
+    def on_mouse_drag(self, x: int, y: int, *_: int) -> bool:
+        return self.on_mouse_press(x, y)
+
+    def on_close(self) -> bool:
+        self.close_requested = True
+        return True

@@ -1,0 +1,54 @@
+"""The `subspace` command."""
+
+import sys
+from importlib import import_module
+
+import typer
+
+from study.errors import InputError
+
+COMMANDS = {
+    "Start here": ("demo",),
+    "Collect data": ("check", "run", "status", "collect", "withdraw", "cohort", "import"),
+    "Model and report": ("simulate", "fit", "report"),
+}
+
+
+def _app() -> typer.Typer:
+    app = typer.Typer(
+        help="Run, model and report experiments on transfer of learning.",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+    )
+    for panel, names in COMMANDS.items():
+        for name in names:
+            module = import_module(f"subspace.commands.{'archive' if name == 'import' else name}")
+            app.command(name, rich_help_panel=panel)(module.command)
+    return app
+
+
+def main(arguments: list[str] | None = None) -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):  # Windows pipes cannot encode every character.
+            stream.reconfigure(errors="replace")
+    try:
+        _app()(arguments, prog_name="subspace")
+    except InputError as error:
+        _refuse(str(error))
+    except OSError as error:
+        place = error.filename2 or error.filename or "A file"
+        _refuse(
+            f"{place}: {error.strerror or error}. Check the path, that no other program has it "
+            "open, and that the disk has room."
+        )
+
+
+def _refuse(message: str) -> None:
+    print(f"Error: {message}", file=sys.stderr)
+    raise SystemExit(2)
+
+
+def launch(command: str) -> None:
+    """For the scripts that stand for one command each."""
+    main([command, *sys.argv[1:]])

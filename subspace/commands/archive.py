@@ -1,0 +1,25 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from subspace.places import data_folder
+from subspace.terminal import say
+
+
+def command(
+    source: Annotated[Path, Argument(help="sbj.zip, its unpacked folder, or a folder holding it.")],
+    data: Annotated[Path, Option(help="The data folder.")] = data_folder("menghi2021", "archive"),
+) -> None:
+    """Turn Menghi, Kacar and Penny's archive into our files."""
+    from subspace.work.importing import import_archive
+
+    archive = import_archive(source, data)
+    for title, lines in (
+        ("Passed over", archive.passed_over),
+        ("Not in the archive", archive.gaps),
+    ):
+        if lines:
+            say("\n  ".join([f"{title}:", *lines]))
+    trials = sum(len(record.trials) for record in archive.records)
+    say(f"{data} holds the archive's {len(archive.records)} participants and {trials:,} trials.")

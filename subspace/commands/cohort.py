@@ -1,0 +1,51 @@
+from typing import Annotated
+
+from typer import Option
+
+from study.errors import InputError
+from subspace import options
+from subspace.places import data_folder
+from subspace.terminal import progress, say
+
+
+def command(
+    study: options.Study = "menghi2021",
+    model: Annotated[str, Option(help="The learner that makes the choices.")] = "sbl",
+    participants: Annotated[
+        int | None, Option(help="How many to add.", show_default="enough to fill every cell")
+    ] = None,
+    data: options.NewData = None,
+    booth: options.Booth = "",
+    parameter: Annotated[
+        list[str] | None,
+        Option(metavar="NAME=VALUE", help="Give everyone this value of a parameter; repeatable."),
+    ] = None,
+    seed: options.StudySeed = None,
+    changes: options.Changes = None,
+) -> None:
+    """Send simulated participants through the session flow, with no screen."""
+    from study.design import load_study
+    from subspace.work.cohorts import cohort
+
+    data = data or data_folder(load_study(study, changes or ()).name, "simulated")
+    with progress() as update:
+        added = cohort(
+            data,
+            study,
+            model,
+            participants,
+            seed=seed,
+            booth=booth,
+            changes=changes or (),
+            parameters=dict(map(_name_and_value, parameter or ())),
+            progress=update,
+        )
+    say(f"Simulated participants added to {data}: {len(added)} ({added[0]} to {added[-1]}).")
+
+
+def _name_and_value(text: str) -> tuple[str, float]:
+    name, _, value = text.partition("=")
+    try:
+        return name, float(value)
+    except ValueError:
+        raise InputError(f"--parameter {text}: write it as name=number, such as bias=0.") from None

@@ -1,0 +1,56 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from study.errors import InputError
+from subspace import options
+from subspace.places import RESULTS, results_folder, the_data_set
+from subspace.terminal import progress, say
+
+
+def command(
+    data: options.Data = None,
+    results: Annotated[
+        Path | None,
+        Option(
+            help="Where fits and simulations are.", show_default="results/<the data folder's name>"
+        ),
+    ] = None,
+    out: Annotated[Path | None, Option(help="Where to write.", show_default="--results")] = None,
+    study: options.StudyOfData = None,
+    fits: Annotated[bool, Option(help="Show the fits, if there are any.")] = True,
+    seed: options.Seed = 0,
+    changes: options.Changes = None,
+    jobs: options.Jobs = None,
+) -> None:
+    """Write the statistics and figures as one HTML page."""
+    from modelling.workers import Workers
+    from subspace.work.reporting import report
+
+    if results and out and results != out and not results.exists():
+        raise InputError(f"--results {results}: there is no such folder. Check the path.")
+    with progress() as update:
+        if not (data := data or the_data_set(study)):
+            from subspace.work.cohorts import fresh_cohort
+
+            out = out or results or RESULTS / "example"
+            say("There are no data under data/, so this report is of a simulated cohort.")
+            fresh_cohort(data := out / "data", seed, update, study or "menghi2021")
+            results = results or out
+        if not results:
+            results = out if out and (out / "fits.csv").exists() else results_folder(data)
+        out = out or results
+        statistics = report(
+            data,
+            out,
+            results,
+            study=study,
+            fits=fits,
+            seed=seed,
+            changes=changes or (),
+            workers=Workers(jobs, update),
+        )
+    if missing := int(statistics["value"].isna().sum()):
+        say(f"{missing} of {len(statistics)} statistics cannot be computed yet; the page says why.")
+    say(f"Open {out / 'report.html'}")

@@ -1,0 +1,178 @@
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Context, Exit, Option
+
+from study.errors import InputError
+from subspace import options
+from subspace.places import DATA, data_folder
+from subspace.terminal import say
+
+if TYPE_CHECKING:
+    from experiment.launch import Booking, Ending
+    from study.records import Origin
+
+
+@dataclass(frozen=True)
+class _Request:
+    study: str = "menghi2021"
+    participant: str | None = None
+    data: Path | None = None
+    condition: str | None = None
+    booth: str = ""
+    monitor: str = "default"
+    resume: bool = False
+    pilot: bool = False
+    copy_to: Path | None = None
+    override_rig: str | None = None
+    simulate: str | None = None
+    seed: int | None = None
+    changes: list[str] | None = None
+
+    @property
+    def origin(self) -> "Origin":
+        return "simulated" if self.simulate else "pilot" if self.pilot else "real"
+
+
+def command(
+    context: Context,
+    study: options.Study = "menghi2021",
+    participant: Annotated[
+        str | None, Option(help="The participant's ID.", show_default="the next number")
+    ] = None,
+    data: options.NewData = None,
+    condition: Annotated[
+        str | None, Option(help="A cell's name or number.", show_default="balanced, at random")
+    ] = None,
+    booth: options.Booth = "",
+    monitor: options.Monitor = "default",
+    resume: Annotated[bool, Option("--resume", help="Go on with an unfinished session.")] = False,
+    pilot: Annotated[bool, Option("--pilot", help="Try the study in a window.")] = False,
+    copy_to: Annotated[Path | None, Option(help="A second folder that gets a copy.")] = None,
+    override_rig: Annotated[
+        str | None, Option(metavar="REASON", help="Run although the rig fails; this is recorded.")
+    ] = None,
+    simulate: Annotated[
+        str | None, Option(metavar="MODEL", help="Let a learner take part, with no screen.")
+    ] = None,
+    seed: options.StudySeed = None,
+    changes: options.Changes = None,
+) -> None:
+    """Run one participant's session. With no arguments, a dialog asks what to do."""
+    flags = dict(locals())
+    context = flags.pop("context")
+    given = any(context.get_parameter_source(name).name != "DEFAULT" for name in flags)
+    _report(_run(_Request(**flags)) if given else _from_dialog())
+
+
+def _run(request: _Request) -> "Ending":
+    from experiment.launch import run_in_window, run_simulated
+
+    if request.override_rig is not None and not request.override_rig.strip():
+        raise InputError("--override-rig needs a reason, which is kept with the data.")
+    booking = _booking(request)
+    if request.copy_to and request.copy_to.resolve() == booking.data.resolve():
+        raise InputError("--copy-to is the data folder itself. Give another folder.")
+    session = booking.plan()
+    if (session.origin == "simulated") != bool(request.simulate):
+        cure = "Leave out --simulate" if request.simulate else "Add --simulate MODEL"
+        raise InputError(f"Participant {session.participant} is {session.origin}. {cure}.")
+    if request.simulate:
+        from subspace.work.cohorts import player
+
+        return run_simulated(booking, player(request.simulate, place="--simulate"), request.copy_to)
+    return run_in_window(booking, request.monitor, request.override_rig, request.copy_to)
+
+
+def _booking(request: _Request) -> "Booking":
+    from experiment.booking import NewSession, ResumedSession
+    from study.design import load_study
+    from study.roster import booth_id
+
+    if request.resume:
+        if request.participant is None:
+            raise InputError(
+                "--resume needs --participant. `subspace status` lists the unfinished."
+            )
+        participant = booth_id(request.participant, request.booth)
+        return ResumedSession(request.data or _folder_holding(participant, request), participant)
+    seed = [] if request.seed is None else [f"seed={request.seed}"]
+    study = load_study(request.study, [*(request.changes or ()), *seed])
+    data = request.data or data_folder(study.name, request.origin)
+    return NewSession(
+        data, study, request.origin, request.participant, request.booth, request.condition
+    )
+
+
+def _folder_holding(participant: str, request: _Request) -> Path:
+    """A resumed session uses its stored study, so the study file may be broken or gone by now."""
+    from study.design import load_study
+    from study.records import id_key, participant_folders, paths_in
+
+    try:
+        named = data_folder(load_study(request.study, request.changes or ()).name, request.origin)
+    except InputError:
+        named = data_folder(Path(request.study).stem, request.origin)
+    if id_key(participant) in participant_folders(named):
+        return named
+    unfinished = [
+        data
+        for data in sorted(DATA.glob("*"))
+        if (own := participant_folders(data).get(id_key(participant)))
+        and paths_in(own).journal.exists()
+    ]
+    if unfinished:
+        raise InputError(
+            f"{named} has no participant {participant}, but one is unfinished in "
+            f"{', '.join(map(str, unfinished))}. If that is the one, give it as --data."
+        )
+    return named
+
+
+def _from_dialog() -> "Ending":
+    from experiment.launch import require_a_screen
+
+    require_a_screen()
+    from experiment.window.dialog import MODES, Start, ask_how_to_start
+
+    request, problem = _Request(), ""
+    start: Start | None = Start(study=request.study)
+    while start and (start := ask_how_to_start(start, problem)):
+        try:
+            return _run(
+                replace(
+                    request,
+                    study=start.study.strip('"'),
+                    participant=start.participant or None,
+                    booth=start.booth,
+                    monitor=start.monitor,
+                    resume=start.mode == MODES[1],
+                    pilot=start.mode == MODES[2],
+                )
+            )
+        except InputError as error:
+            problem = str(error)
+    say("Cancelled. No session was started.")
+    raise Exit(1)
+
+
+def _report(ending: "Ending") -> None:
+    session, paths = ending.writer.record.session, ending.writer.paths
+    saved = f"{len(ending.writer.record.trials)} of {session.study.n_trials} trials"
+    for warning in session.warnings:
+        say(f"Warning: {warning}")
+    if ending.copy_problem:
+        say(f"Warning: the copy in {session.copy_to} is not up to date: {ending.copy_problem}.")
+    if not ending.problem:
+        say(f"Participant {session.participant} is complete: {saved} are in {paths.folder}.")
+        return
+    say(f"The session is not complete: {ending.problem}. {saved} are safe in {paths.folder}.")
+    if not paths.withdrawal.exists():
+        model = f" --simulate {session.source['model']}" if session.origin == "simulated" else ""
+        monitor = session.rig.get("monitor", "default")
+        flags = model + (f' --monitor "{monitor}"' if monitor != "default" else "")
+        say(
+            f'To go on: subspace run --resume --participant {session.participant} --data "{paths.folder.parent}"{flags}'
+        )
+    raise Exit(1)

@@ -1,0 +1,53 @@
+from collections import Counter
+from typing import Annotated
+
+from typer import Option
+
+from study.errors import InputError
+from subspace import options
+from subspace.places import existing_data
+from subspace.terminal import say, show_table
+
+
+def command(
+    data: options.Data = None,
+    study: options.StudyOfData = None,
+    per_cell: Annotated[
+        int | None,
+        Option(
+            min=1,
+            help="How many each cell needs.",
+            show_default="the study's participants_per_cell",
+        ),
+    ] = None,
+) -> None:
+    """Show who is finished, who is not, and which cells are still to fill."""
+    from study.roster import filled_cells, read_roster
+
+    data = existing_data(data, study)
+    if not (roster := read_roster(data)):
+        raise InputError(f"{data} holds no sub-… folders. Check the path in --data.")
+    states = Counter(place.state for place in roster)
+    say(f"{data}: {', '.join(f'{count} {state}' for state, count in states.most_common())}.")
+    show_table(
+        ["Participant", "Cell", "State", "Note"],
+        (
+            [p.participant, p.session.condition if p.session else "", p.state, p.note]
+            for p in roster
+        ),
+    )
+    if states["unfinished"]:
+        say(f'To go on with one: subspace run --resume --participant ID --data "{data}"')
+    if not (sessions := [place.session for place in roster if place.session]):
+        return
+    design = max(sessions, key=lambda session: session.started or "").study
+    filled, target = filled_cells(roster), per_cell or design.participants_per_cell
+    needed = {cell.name: max(target - filled[cell.name], 0) for cell in design.cells}
+    show_table(
+        ["Cell", "Filled", "To fill"], ([name, filled[name], n] for name, n in needed.items())
+    )
+    if short := [f"{name} ({count})" for name, count in needed.items() if count]:
+        say(f"To reach {target} in each cell, run: {', '.join(short)}.")
+        say("In this folder, `subspace run` picks the emptiest cell. Elsewhere, add --condition.")
+    else:
+        say(f"Every cell has at least {target}.")

@@ -1,0 +1,38 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from subspace import options
+from subspace.places import existing_data
+from subspace.terminal import say
+
+
+def command(
+    participant: Annotated[str, Argument(metavar="ID", help="Who is withdrawing.")],
+    reason: Annotated[str, Option(help="Why. It is shown in the report.")] = "no reason given",
+    erase: Annotated[
+        bool, Option("--erase", help="Also delete their data and its copy, for good.")
+    ] = False,
+    data: options.Data = None,
+    study: options.StudyOfData = None,
+    copy_to: Annotated[
+        Path | None, Option(help="Where the copy is now.", show_default="where the session put it")
+    ] = None,
+) -> None:
+    """Record a withdrawal, which frees the cell and leaves the data out of everything."""
+    from study.locks import participant_lock
+    from study.roster import find_participant
+    from study.withdrawal import withdraw
+
+    data = existing_data(data, study)
+    paths = find_participant(data, participant)
+    with participant_lock(data, participant):
+        folders = withdraw(paths, reason, erase=erase, copy_to=copy_to)
+    for folder in folders:
+        say(f"{folder}: withdrawn{', and erased' if erase else '; the data are kept'}.")
+    if erase:
+        say(
+            "Results, exports and booths' folders made before now still hold their data. Run "
+            "`subspace fit` and `subspace report` again, and withdraw them in the booth too."
+        )

@@ -1,0 +1,46 @@
+"""Progress bars, tables and messages. Users' text is never read as markup."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+from rich.table import Table
+from rich.text import Text
+
+
+def say(text: str = "") -> None:
+    print(text, flush=True)
+
+
+def show_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    for name in columns:
+        table.add_column(Text(name), overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(str(cell)) for cell in row))
+    console = Console()
+    (console if console.is_terminal else Console(width=120)).print(table)
+
+
+@contextmanager
+def progress() -> Iterator[Callable[[str, int, int], None]]:
+    """A bar on a terminal. In a log, a line as each stage starts and as each quarter is passed."""
+    console = Console(stderr=True)
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn()
+    live = console.is_terminal
+    with Progress(
+        *columns, TimeRemainingColumn(), console=console, transient=True, disable=not live
+    ) as bar:
+        task = bar.add_task("Starting", total=None)
+
+        def update(label: str, done: int, total: int) -> None:
+            if done == 0:
+                bar.reset(task, total=total, description=label)
+            bar.update(task, completed=done)
+            passed = total >= 100 and done < total and 4 * done // total > 4 * (done - 1) // total
+            if not live and (done == 0 or passed):
+                console.print(f"{label}: {done} of {total}" if done else label, markup=False)
+
+        yield update

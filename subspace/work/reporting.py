@@ -1,0 +1,50 @@
+"""The report on a data set, written out."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from analysis.build import Results, write_report
+from analysis.evidence import Evidence
+from analysis.stored import find_fits, find_stored
+from modelling.workers import Workers
+from study.dataset import read_data
+from study.errors import InputError
+from study.results import result_folder
+from study.scoring import load_rules
+from subspace.places import SIMULATIONS, check_apart
+
+
+def report(
+    data: str | Path,
+    out: str | Path,
+    results: str | Path | None = None,
+    *,
+    study: str | Path | None = None,
+    fits: bool = True,
+    seed: int = 0,
+    changes: Sequence[str] = (),
+    workers: Workers | None = None,
+) -> pd.DataFrame:
+    """Write report.html with its tables and figures into `out`, and return the statistics.
+
+    Fits and simulations are taken from `results`, which is `out` unless given.
+    """
+    out, dataset = Path(out), read_data(data, study)
+    check_apart(out, dataset.path)
+    rules = load_rules(dataset, changes)
+    source = Path(results or out)
+    if source.is_file():
+        raise InputError(f"--results {source} is a file. Give the folder that holds it.")
+    found = Results(
+        find_fits(source, dataset) if fits else None,
+        find_stored(source, "simulate", "runs.csv")
+        or find_stored(SIMULATIONS, "simulate", "runs.csv"),
+    )
+    settings = {"rules": rules.model_dump(), "study": dataset.study.model_dump(mode="json")}
+    settings["results"] = {name: each.provenance for name, each in vars(found).items() if each}
+    with result_folder(out, "report", settings, seed, dataset.checksums) as folder:
+        return write_report(
+            folder.path, Evidence(dataset, rules), found, seed, workers or Workers()
+        )

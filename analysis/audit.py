@@ -36,7 +36,9 @@ def summarise(runs: pd.DataFrame, as_published: bool) -> pd.DataFrame:
         figures = rep.long_run(own)
         if replicated:
             replicated["gain"] = replicated["same_accuracy"] - replicated["different_accuracy"]
-            figures |= {name: (np.median(replicated[name]), np.nan, np.nan) for name in rep.TESTS}
+            figures |= {
+                name: (float(np.median(replicated[name])), np.nan, np.nan) for name in rep.TESTS
+            }
         theirs = printed.loc[key[1:]] if as_published and key[1:] in printed.index else {}
         for name, estimate in figures.items():
             labels = dict(zip(KEYS, key, strict=True)) | {"runs": len(own), "measure": name}
@@ -77,20 +79,18 @@ def summarise_pooled(
 
 def claims(runs: pd.DataFrame) -> pd.DataFrame:
     """How often a replication of 40 runs supports each claim, for each first task and for both."""
-    rows = []
+    rows, names = [], ["gain_found", "correlation_found", "supported"]
     for (reading, variant), both in runs.dropna(subset=rep.SCORES).groupby(KEYS[:2], sort=False):
-        keys, supported = {"reading": reading, "variant": variant}, []
+        outcomes = {}
         for first, own in both.groupby("task1", sort=False):
             if replicated := _replicated(own, (reading, variant, first)):
-                gain, correlation = (x.astype(bool) for x in rep.transfer_found(replicated))
-                supported.append(
-                    gain & correlation if CLAIMS[variant].transfer else ~(gain | correlation)
-                )
-                shares = {"gain_found": gain.mean(), "correlation_found": correlation.mean()}
-                rows.append(keys | {"task1": first} | shares | {"supported": supported[-1].mean()})
-        if len(supported) > 1:
-            rows.append(keys | {"task1": "all", "supported": np.all(supported, axis=0).mean()})
-    return pd.DataFrame(rows, columns=[*KEYS, "gain_found", "correlation_found", "supported"])
+                gain, correlation = rep.transfer_found(replicated)
+                holds = gain & correlation if CLAIMS[variant].transfer else ~(gain | correlation)
+                outcomes[first] = np.array([gain, correlation, holds])
+        if len(outcomes) > 1:
+            outcomes["all"] = np.all(list(outcomes.values()), axis=0)
+        rows += [(reading, variant, first, *each.mean(axis=1)) for first, each in outcomes.items()]
+    return pd.DataFrame(rows, columns=[*KEYS, *names])
 
 
 def _replicated(runs: pd.DataFrame, key: tuple[str, ...]) -> dict[str, Floats]:

@@ -46,6 +46,7 @@ def write_report(
     """Returns the statistics."""
     data, published = evidence.data, _published(evidence)
     origins = {person.participant.origin for person in evidence.included or evidence.scored}
+    people = counted(len(evidence.included), "participant")
     with matplotlib.rc_context(RC):
         sections = [
             participants(evidence),
@@ -61,7 +62,7 @@ def write_report(
         write_page(
             folder / "report.html",
             f"Report on {data.path.resolve().name}",
-            f"Study {data.study.name} · {counted(len(evidence.included), 'participant')} · {_maker()}",
+            f"Study {data.study.name} · {people} · {_maker()}",
             [banner for origin, banner in _BANNERS.items() if origin in origins],
             sections,
             published,

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup, escape
 
 from analysis.blocks import Finding, Picture, Section
 from analysis.stats.statistic import Statistic, number
@@ -15,6 +16,7 @@ from study.results import write_table
 
 _FIRST_COLUMNS = ["id", "value", "df1", "df2", "p", "ci_low", "ci_high", "n"]
 _NUMERIC = re.compile(r"[\d\[\]., %−–+<>=]*")
+_UNBROKEN = re.compile(r"(F\(\S+ )?\S+ (=|&lt;|&gt;) \S+|95% CI \[.*?\]")
 _templates = Environment(
     loader=FileSystemLoader(Path(__file__).parent / "templates"),
     autoescape=True,
@@ -24,6 +26,9 @@ _templates = Environment(
 )
 _templates.filters["kind"] = lambda block: type(block).__name__
 _templates.filters["anchor"] = lambda title: re.sub(r"\W+", "-", title.lower()).strip("-")
+_templates.filters["unbroken"] = lambda text: Markup(
+    _UNBROKEN.sub(r'<span class="unbroken">\g<0></span>', str(escape(text)))
+)
 _templates.tests["numeric"] = lambda column: all(_NUMERIC.fullmatch(str(cell)) for cell in column)
 
 

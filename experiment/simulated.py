@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from random import Random
+from typing import Any
 
 from experiment.screens import Blank, Choosing, Marking, PracticeWord, Screen, Stimulus
 from experiment.stage import AnyForm, Press
@@ -48,11 +49,12 @@ class SimulatedStage:
 
     def ask(self, form: AnyForm) -> tuple[AnyForm, bool]:
         self._now += _READING_SECONDS
+        answer: dict[str, Any] = {}
         if isinstance(form, Choosing):
-            return replace(form, chosen=self._chance.randrange(len(form.options))), True
-        if isinstance(form, Marking):
-            return replace(form, mark=self._chance.randrange(101)), True
-        return form, True
+            answer["chosen"] = self._chance.randrange(len(form.options))
+        elif isinstance(form, Marking):
+            answer["mark"] = self._chance.randrange(101)
+        return replace(form, **answer), True
 
     def take_stray_keys(self) -> set[str]:
         return set()

@@ -88,7 +88,7 @@ def result_folder(
     seed: int | None,
     inputs: Mapping[str, str],
 ) -> Iterator[ResultFolder]:
-    """Results reach `out` only when all are made, and none of the last run's are left beside them."""
+    """Results reach `out` only when all are made, and replace all of the last run's."""
     try:
         earlier = read_provenance(out, command)["outputs"]
     except InputError:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from pydantic import Field, model_validator
-from scipy.stats import binom
+from scipy.special import bdtr
 
 from study.dataset import Dataset, Participant
 from study.errors import pick
@@ -133,7 +133,7 @@ def _poor_performance(tasks: list[TaskScore], percentile: float) -> str:
     usable = [task for task in tasks if task.kept]
     if not usable:
         return "no response within the RT limits"
-    if all(task.correct < binom.ppf(percentile / 100, task.kept, 0.5) for task in usable):
+    if all(bdtr(task.correct, task.kept, 0.5) < percentile / 100 for task in usable):
         scores = ", ".join(f"{task.correct}/{task.kept}" for task in usable)
         return f"not above chance in any task ({scores} correct)"
     return ""

@@ -5,6 +5,7 @@ from pathlib import Path
 from study.errors import InputError
 
 DATA, RESULTS = Path("data"), Path("results")
+ARCHIVE = DATA / "menghi2021-archive"
 SIMULATIONS = RESULTS / "simulations"
 
 

@@ -61,7 +61,7 @@ def _ranking(ranking: pd.DataFrame) -> Table:
         "Model": ranking["model"],
         "Held out": thousandths("cv_nats"),
         "Behind the best": thousandths("cv_behind_best"),
-        "95% CI": [interval(*ends, 3) for ends in ranking[["ci_low", "ci_high"]].to_numpy()],
+        "95% CI": [interval(row.ci_low, row.ci_high, 3) for row in ranking.itertuples()],
         "In sample": thousandths("nats"),
         "Summed BIC": [number(value, 0) for value in ranking["bic"]],
         "Best for": ranking["best_for"],
@@ -91,7 +91,7 @@ def _scores(table: pd.DataFrame, models: list[str]) -> Picture:
 def _parameters(table: pd.DataFrame) -> Table:
     names = [name for name in table.select_dtypes("number") if name not in _SCORES]
     rows = [
-        (model, name, number(x.median(), 3), interval(*x.quantile([0.25, 0.75]), 3))
+        (model, name, number(x.median(), 3), interval(x.quantile(0.25), x.quantile(0.75), 3))
         for model, own in table.groupby("model", sort=False)
         for name in names
         if len(x := own[name].dropna())

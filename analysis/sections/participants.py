@@ -117,7 +117,8 @@ def _rules(evidence: Evidence) -> str:
     if untimed and untimed == len(answered):
         timing = "These data have no rt, so no RT rule was applied."
     chance = (
-        f"Anyone below percentile {rules.chance_percentile:g} of guessing in every task is left out."
+        f"Anyone below percentile {rules.chance_percentile:g} of guessing in every task is "
+        "left out."
         if rules.chance_percentile
         else "Nobody is left out for low accuracy."
     )

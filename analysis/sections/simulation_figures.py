@@ -51,7 +51,7 @@ def learnt(runs: pd.DataFrame, values: pd.DataFrame) -> Picture:
             angles = own["direction"][own["learnt"] == flag]
             mean = values["value"][(values["task1"] == first) & (values["learnt"] == flag)]
             grid = mean.to_numpy() if len(mean) else np.full(values["u1"].max() ** 2, np.nan)
-            mesh = draw_map(panel, grid, f"{first}: {name} ({len(angles) / len(own):.0%})")
+            mesh = draw_map(panel, grid, f"{first}:\n{name} ({len(angles) / len(own):.0%})")
             panel.set_xlabel("u1")
             style = {"color": BLUE, "alpha": 0.7} if flag else {"color": GREY, "histtype": "step"}
             row[2].hist(angles, np.arange(-2.5, 185, 5), label=name, **style)

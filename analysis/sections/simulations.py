@@ -1,12 +1,15 @@
 """The network's simulations, and the audit of the paper's."""
 
+from statistics import fmean
+
 import numpy as np
 import pandas as pd
 
 from analysis import audit
 from analysis.blocks import Heading, Section, Table
 from analysis.sections import simulation_figures as figures
-from analysis.stats.replications import FEWEST_RUNS, PAPER_RUNS, RESAMPLES
+from analysis.stats.replications import FEWEST_RUNS, PAPER_RUNS, RESAMPLES, SCORES, long_run
+from analysis.stats.simple import mean
 from analysis.stats.statistic import counted, interval, number
 from analysis.stored import Stored
 
@@ -47,7 +50,7 @@ def simulations(stored: Stored | None) -> Section:
     if settings["runs"] < FEWEST_RUNS:
         section.say(f"The audit of the paper's claims needs --runs {FEWEST_RUNS} or more.")
     else:
-        _claims(section, runs, summary)
+        _claims(section, runs)
         if as_published:
             _published(section, summary, pooled)
     if len(pooled):
@@ -81,7 +84,7 @@ def _overview(summary: pd.DataFrame) -> Table:
     return Table("Long-run accuracies, and correlations of task 1 with task 2", pd.DataFrame(rows))
 
 
-def _claims(section: Section, runs: pd.DataFrame, summary: pd.DataFrame) -> None:
+def _claims(section: Section, runs: pd.DataFrame) -> None:
     claims = audit.claims(runs)
     if claims.empty:
         return
@@ -93,33 +96,38 @@ def _claims(section: Section, runs: pd.DataFrame, summary: pd.DataFrame) -> None
         "with task 1 (Fisher's z) in the same subspace, each at p < .05. It shows none if neither "
         "holds, which at this size does not mean that there is none."
     )
-    rows = [
-        {"Claim": audit.CLAIMS[variant].text, "Reading": reading}
-        | {
-            ("All first maps" if r.task1 == "all" else r.task1): f"{r.supported:.0%}"
-            for r in own.itertuples()
-        }
-        for (variant, reading), own in claims.groupby(["variant", "reading"], sort=False)
-    ]
-    order = [claim.text for claim in audit.CLAIMS.values()]
-    rows.sort(key=lambda row: order.index(row["Claim"]))
-    section.add(
-        Table("Share of replications that support the claim", pd.DataFrame(rows).fillna("–"))
+    order = list(audit.CLAIMS)
+    claims = claims.sort_values("variant", key=lambda names: names.map(order.index), kind="stable")
+    shares = {
+        "Accuracy effect": "gain_found",
+        "Correlation effect": "correlation_found",
+        "Claim supported": "supported",
+    }
+    shown = {
+        "Claim": [audit.CLAIMS[variant].text for variant in claims["variant"]],
+        "Reading": claims["reading"],
+        "First map": claims["task1"],
+    } | {title: claims[name].map("{:.0%}".format) for title, name in shares.items()}
+    caption = "Share of replications. For “all”, it must hold after every first map."
+    section.add(Table(caption, pd.DataFrame(shown)))
+    for (variant, reading), own in runs.groupby(["variant", "reading"], sort=False):
+        if not audit.CLAIMS[variant].transfer and own[SCORES].notna().all(axis=None):
+            section.say(_what_remains(own, f"{variant}, {reading} reading"))
+
+
+def _what_remains(runs: pd.DataFrame, name: str) -> str:
+    """Averaged over first maps, so that one second map being easier cancels out."""
+    gains = (runs["same_accuracy"] - runs["different_accuracy"]).groupby(runs["run"]).mean()
+    gain = mean(gains)
+    each = [long_run(own) for _, own in runs.groupby("task1")]
+    same, different = (fmean(found[r][0] for found in each) for r in ("r_same", "r_different"))
+    verdict = "remains" if gain.ci_low > 0 else "is reversed" if gain.ci_high < 0 else "is not seen"
+    return (
+        f"In the long run of {name}, the same-subspace advantage {verdict}: "
+        f"{number(gain.value, 3)}, 95% CI {interval(gain.ci_low, gain.ci_high, 3)}, with "
+        f"correlations of {number(same)} (same) and {number(different)} (different), averaged "
+        "over the first maps."
     )
-    gains = summary[summary["measure"] == "gain"].dropna(subset="value")
-    for (reading, variant), own in gains.groupby(audit.KEYS[:2], sort=False):
-        if not audit.CLAIMS[variant].transfer:
-            each = " and ".join(
-                f"{number(row.value, 3)} {interval(row.ci_low, row.ci_high, 3)} after {row.task1}"
-                for row in own.itertuples()
-            )
-            remains = own["task1"][own["ci_low"] > 0]
-            verdict = (
-                f"an advantage remains after {' and '.join(remains)}"
-                if len(remains)
-                else "no advantage is detectable"
-            )
-            section.say(f"In {variant}, {reading} reading, {verdict}: same − different is {each}.")
 
 
 def _published(section: Section, summary: pd.DataFrame, pooled: pd.DataFrame) -> None:
@@ -135,7 +143,7 @@ def _published(section: Section, summary: pd.DataFrame, pooled: pd.DataFrame) ->
     for reading, own in compared.groupby("reading", sort=False):
         labels = {"Variant": own["variant"], "First map": own["task1"]}
         shown = pd.DataFrame(labels | {"Figure": own["measure"].map(_NAMES)} | _against(own))
-        caption = f"Each published figure, {reading} reading (for t and z, ours is the median replication)"
+        caption = f"Each published figure, {reading} reading (our t and z are medians)"
         section.add(Table(caption, shown, folded=True))
 
 

@@ -44,7 +44,7 @@ def strategies(evidence: Evidence) -> Section:
             if question in set(valid["question"]):
                 row[title] = _rate(own["correct"][own["question"] == question].dropna())
         quartiles = marks[name].quantile([0.5, 0.25, 0.75])
-        middle = f"{number(quartiles.iloc[0], 0)} {interval(*quartiles.iloc[1:], 0)}"
+        middle = f"{number(quartiles.iloc[0], 0)} {interval(quartiles[0.25], quartiles[0.75], 0)}"
         rows.append(row | {"Marks": str(len(marks[name])), "Median mark [quartiles]": middle})
     caption = (
         "Counts, with 95% Wilson intervals. A timeline mark runs from 0, the start of the task, "
@@ -72,7 +72,7 @@ def _rate(flags: pd.Series) -> str:
         return "–"
     rate = simple.share(flags)
     return (
-        f"{int(flags.sum())} of {rate.n}, {rate.value:.0%} [{rate.ci_low:.0%}, {rate.ci_high:.0%}]"
+        f"{int(flags.sum())} of {rate.n}, {rate.value:.1%} [{rate.ci_low:.0%}, {rate.ci_high:.0%}]"
     )
 
 

@@ -50,6 +50,8 @@ def overruns(person: Participant, planned: Timing) -> pd.DataFrame:
     runs_on = (following["order"] == trials["order"] + 1) & ~trials["order"].isin(stops)
     for name in ("task", "phase", "block"):
         runs_on &= following[name] == trials[name]
+    # Other software may leave a gap after its feedback, as the original study's did.
+    runs_on &= bool(person.session and person.session.rig)
     lengths = {
         "fixation": trials["stimulus_onset"] - trials["fixation_onset"],
         "confirmation": trials["feedback_onset"] - trials["confirmation_onset"],
@@ -86,8 +88,9 @@ def _summarise(
     flagged = table[table["flags"] != ""]
     verdict = f"Flagged for timing: {len(flagged)} of {counted(len(table), 'session')}."
     (section.warn if len(flagged) else section.say)(
-        f"{verdict} A session is flagged if over {_BAD_SHARE:.0%} of its trials had a dropped frame "
-        "or a screen off by about a frame, or if its rig failed a test. A flag excludes nobody."
+        f"{verdict} A session is flagged if over {_BAD_SHARE:.0%} of its trials had a dropped "
+        "frame or a screen off by about a frame, or if its rig failed a test. A flag excludes "
+        "nobody."
     )
     if len(flagged):
         shown = flagged[["participant", "flags"]].set_axis(["Participant", "Why"], axis=1)

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy import stats
 
 from modelling.workers import stream
@@ -63,7 +64,7 @@ def _correlation(x: Floats, y: Floats) -> tuple[float, float, float]:
     return r, low, high
 
 
-def transfer_found(replicated: dict[str, Floats]) -> tuple[Floats, Floats]:
+def transfer_found(replicated: dict[str, Floats]) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
     """In each replication: is task 2 reliably better, and more correlated, in the same subspace?"""
     gain = replicated["t_subspace"] > stats.t.ppf(0.975, PAPER_RUNS - 1)
     return gain, replicated["z"] > stats.norm.ppf(0.975)

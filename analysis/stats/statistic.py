@@ -36,9 +36,9 @@ class Statistic:
         return (self.p if math.isnan(self.p_corrected) else self.p_corrected) < ALPHA
 
     def apa(self) -> str:
-        parts = [self._headline()]
+        parts, (places, bounded) = [self._headline()], self._style()
         if not math.isnan(self.ci_low):
-            parts.append(f"95% CI {interval(self.ci_low, self.ci_high, *self._style())}")
+            parts.append(f"95% CI {interval(self.ci_low, self.ci_high, places, bounded)}")
         if not math.isnan(self.t):
             name = "z" if math.isnan(self.df1) else f"t({degrees(self.df1)})"
             parts.append(f"{name} = {number(self.t)}")
@@ -79,6 +79,9 @@ def number(value: float, places: int = 2, bounded: bool = False) -> str:
 def interval(low: float, high: float, places: int = 2, bounded: bool = False) -> str:
     if math.isnan(low):
         return "–"
+    # An end that is just past zero keeps its side: it decides whether zero is inside.
+    while places < 6 and any(end and not round(end, places) for end in (low, high)):
+        places += 1
     return f"[{number(low, places, bounded)}, {number(high, places, bounded)}]"
 
 

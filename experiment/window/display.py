@@ -35,7 +35,7 @@ class WindowDisplay:
         closing.callback(self.window.close)
         screen = self.window.winHandle.screen
         self.screen_px = (int(screen.width), int(screen.height))
-        self.keys = PtbKeys() if backend == "ptb" else IohubKeys(self.window)
+        self.keys = PtbKeys() if backend == "ptb" else IohubKeys()
         closing.callback(self.keys.close)
 
         self._painter = Painter(self.window, study, profile.photodiode)

@@ -4,7 +4,6 @@ import os
 import socket
 import subprocess
 import sys
-from typing import Any
 
 from psychopy import logging
 
@@ -44,19 +43,14 @@ class PtbKeys:
 class IohubKeys:
     backend = "iohub"
 
-    def __init__(self, window: Any) -> None:
+    def __init__(self) -> None:
         from psychopy.iohub import launchHubServer
 
         # A port of its own: after a crash, the old server may linger on the usual one.
         with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as spare:
             spare.bind(("127.0.0.1", 0))
             port = spare.getsockname()[1]
-        self._hub = launchHubServer(
-            window=window,
-            udp_port=port,
-            Keyboard={"use_keymap": "psychopy"},
-            Mouse={"enable": False},
-        )
+        self._hub = launchHubServer(udp_port=port, Keyboard={"use_keymap": "psychopy"})
         self._hub.syncClock(logging.defaultClock)
         # Not through PsychoPy's Keyboard, which can turn a key coming up into a press.
         self._device = self._hub.getDevice("keyboard")

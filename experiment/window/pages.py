@@ -43,7 +43,7 @@ class Pages:
             style = {"fillColor": colours.text, "lineColor": None, "units": "height"} | style
             return visual.Rect(window, size=size, pos=(0, y), autoLog=False, **style)
 
-        outlined = {"fillColor": None, "lineColor": colours.text}
+        outlined: dict[str, Any] = {"fillColor": None, "lineColor": colours.text}
         self._body, self._question = box(0.04), box(0.36)
         self._footer = box(-0.43, letterHeight=0.8 * _LETTERS)
         self._typed = box(0.15, WIDTH - 0.06, alignment="top-left")

@@ -73,7 +73,7 @@ class Network:
         ) * self.levels**2 + stimulus
         size = (self.copies, len(tasks), self.levels**2)
         trials, wins = (
-            np.bincount(cells.ravel(), weights.ravel(), np.prod(size)).reshape(size)
+            np.bincount(cells.ravel(), weights.ravel(), np.prod(size)).reshape(size).astype(float)
             for weights in (np.ones(shape), option1)
         )
         return self._learn_counts(tasks, trials, wins)

@@ -3,13 +3,13 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from subspace.places import data_folder
+from subspace.places import ARCHIVE
 from subspace.terminal import say
 
 
 def command(
     source: Annotated[Path, Argument(help="sbj.zip, its unpacked folder, or a folder holding it.")],
-    data: Annotated[Path, Option(help="The data folder.")] = data_folder("menghi2021", "archive"),
+    data: Annotated[Path, Option(help="The data folder.")] = ARCHIVE,
 ) -> None:
     """Turn Menghi, Kacar and Penny's archive into our files."""
     from subspace.work.importing import import_archive

@@ -172,7 +172,6 @@ def _report(ending: "Ending") -> None:
         model = f" --simulate {session.source['model']}" if session.origin == "simulated" else ""
         monitor = session.rig.get("monitor", "default")
         flags = model + (f' --monitor "{monitor}"' if monitor != "default" else "")
-        say(
-            f'To go on: subspace run --resume --participant {session.participant} --data "{paths.folder.parent}"{flags}'
-        )
+        where = f'--participant {session.participant} --data "{paths.folder.parent}"'
+        say(f"To go on: subspace run --resume {where}{flags}")
     raise Exit(1)

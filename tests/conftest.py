@@ -1,0 +1,84 @@
+import os
+import shutil
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import subspace
+from subspace.cli import main
+from tests.experiment.booth import Booth
+
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    max_examples=40,
+    deadline=None,
+    database=None,
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+)
+settings.load_profile("quick")
+
+
+def need(present, what):
+    if not present:
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"needs {what}")
+
+
+@pytest.fixture(autouse=True)
+def _own_folder(tmp_path, monkeypatch):
+    """No test meets the developer's data, results or monitor profiles."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("SUBSPACE_HOME", str(tmp_path / "home"))
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs a command, checks its exit status, and returns all that it printed."""
+
+    def run(*arguments, status=0):
+        with pytest.raises(SystemExit) as ending:
+            main([str(argument) for argument in arguments])
+        printed = "".join(capsys.readouterr())
+        assert ending.value.code == status, printed
+        return printed
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def archive():
+    if not os.environ.get("SUBSPACE_ARCHIVE"):
+        pytest.skip("set SUBSPACE_ARCHIVE to the folder that holds the authors' sbj.zip")
+    return Path(os.environ["SUBSPACE_ARCHIVE"])
+
+
+@pytest.fixture(scope="session")
+def _quick_cohort(tmp_path_factory):
+    data = tmp_path_factory.mktemp("cohort") / "quick"
+    subspace.cohort(data, "quick", participants=16, parameters={"inverse_temperature": 8})
+    (data / "analysis.toml").write_text("chance_percentile = 0\n")
+    return data
+
+
+@pytest.fixture
+def cohort(_quick_cohort, tmp_path):
+    """Sixteen simulated participants of the quick study, in a folder that a test may change."""
+    return Path(shutil.copytree(_quick_cohort, tmp_path / "cohort"))
+
+
+@pytest.fixture
+def booth(tmp_path):
+    need(sys.platform == "linux" and shutil.which("Xvfb"), "Xvfb")
+    need(shutil.which("xdotool"), "xdotool")
+    need(find_spec("psychopy"), "PsychoPy (the lab extra)")
+    with Booth(tmp_path) as opened:
+        yield opened
+
+
+@pytest.fixture
+def chromium():
+    need(found := shutil.which("chromium"), "Chromium")
+    return found

@@ -1,10 +1,10 @@
 """A delta rule whose lesson spreads to stimuli that look alike.
 
 Each stimulus has a value in each task, which starts at ½. After outcome y (1 or 0) for stimulus s,
-every stimulus r, at a distance d from s on the grid of counts, moves towards it:
+every stimulus r, at a distance d from s on the grid of counts, shares in the error:
 
-    v = V(s)
-    V(r) ← V(r) + learning_rate exp(−d² / (2 width²)) (y − V(r))
+    v = V(s), kept between 0 and 1
+    V(r) ← V(r) + learning_rate exp(−d² / (2 width²)) (y − v)
 """
 
 import numpy as np
@@ -28,13 +28,13 @@ def _run(
 ) -> None:
     for t in range(len(task)):
         own, left, right = value[task[t]], u1[t] - 1, u2[t] - 1
-        predicted[t] = own[left, right]
+        predicted[t] = min(max(own[left, right], 0.0), 1.0)
         if np.isnan(outcome[t]):
             continue
+        change = rate * (outcome[t] - predicted[t])
         for i in range(len(own)):
             for j in range(len(own)):
-                spread = likeness[abs(i - left)] * likeness[abs(j - right)]
-                own[i, j] += rate * spread * (outcome[t] - own[i, j])
+                own[i, j] += change * likeness[abs(i - left)] * likeness[abs(j - right)]
 
 
 def values(trials: Trials, learning_rate: float, width: float) -> Floats:
@@ -46,7 +46,7 @@ def values(trials: Trials, learning_rate: float, width: float) -> Floats:
 
 
 PARAMETERS = (
-    Parameter("learning_rate", 0.005, 1, 0.15, log=True),
-    Parameter("width", 0.25, 5, 0.8, log=True),
+    Parameter("learning_rate", 0.002, 1, 0.05, log=True),
+    Parameter("width", 0.25, 10, 2.6, log=True),
 )
 LEARNERS = [Learner("similarity", values, PARAMETERS)]

@@ -1,0 +1,90 @@
+"""Sections 4.1 to 4.4: networks with one hidden unit for each state and each operator.
+
+The first instance teaches the core, which says what follows from each state and operator. Every
+later instance has to find weights that align its tokens with that core.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from modelling.klein.binding import Rule, bind, count_learnt, revise, strengthen
+from modelling.klein.learner import Instance
+from modelling.klein.settings import KleinSettings
+from study.deduction import Asked, Item
+from study.maps import Floats
+
+
+class Architecture(NamedTuple):
+    tied: bool = False  # one set of weights leads from strings to states and back
+    normalised: bool = False  # an input weight grows at the expense of its row and column
+    omnidirectional: bool = False  # the core can be read along any axis
+
+
+class HebbianNetwork:
+    def __init__(
+        self,
+        architecture: Architecture,
+        states: int,
+        operators: int,
+        chance: np.random.Generator,
+        settings: KleinSettings,
+    ) -> None:
+        self.core = np.zeros((states, operators, states))
+        self._omnidirectional = architecture.omnidirectional
+        self._chance = chance
+        self._rule = Rule(
+            tied=architecture.tied and settings.tie_weights,
+            normalised=architecture.normalised and settings.normalise,
+            rate=settings.hebbian_rate,
+            cap=settings.weight_cap,
+            margin=settings.margin,
+            initial_weight=settings.initial_weight,
+            max_restarts=settings.max_restarts,
+        )
+
+    def begin(self, strings: Sequence[str], shapes: Sequence[str]) -> None:
+        states, operators, _ = self.core.shape
+        self._instance = Instance(strings, shapes, states, operators)
+        inputs = self._small_weights(states)
+        outputs = inputs if self._rule.tied else self._small_weights(states)
+        self.weights = (inputs, self._small_weights(operators), outputs)
+        # With nothing yet to align to, each token recruits a hidden unit of its own.
+        self._recruits = None
+        if not self.core.any():
+            self._recruits = self._chance.permutation(states), self._chance.permutation(operators)
+
+    def learn(self, item: Item) -> None:
+        units = self._instance.remember(item)
+        if self._recruits is not None:
+            states, operators = self._recruits
+            triple = int(states[units[0]]), int(operators[units[1]]), int(states[units[2]])
+            self.core[triple] = 1  # The outer product of the three active units, saturating.
+            strengthen(self.weights, units, triple, self._rule)
+            return
+        bind(self.weights, self.core, units, self._rule)
+        seen = self._instance.seen
+        if count_learnt(self.weights, self.core, seen, self._rule) < len(seen):
+            revise(self.weights, self.core, seen, self._rule, self._chance)
+
+    def chances(self, item: Item, asked: Asked) -> dict[str, float]:
+        if asked != "end" and not self._omnidirectional:
+            return self._instance.guess(asked)
+        return self._instance.answer(asked, self._activity(item, asked))
+
+    def _activity(self, item: Item, asked: Asked) -> Floats:
+        """Section 4.4: two tokens pick hidden units, and the core gives the third."""
+        inputs, shapes, outputs = self.weights
+        string, shape = self._instance.strings, self._instance.shapes
+        if asked == "end":
+            start, operator = inputs[string[item.start]], shapes[shape[item.operator]]
+            return outputs @ self.core[start.argmax(), operator.argmax(), :]
+        if asked == "operator":
+            start, end = inputs[string[item.start]], outputs[string[item.end]]
+            return shapes @ self.core[start.argmax(), :, end.argmax()]
+        operator, end = shapes[shape[item.operator]], outputs[string[item.end]]
+        return inputs @ self.core[:, operator.argmax(), end.argmax()]
+
+    def _small_weights(self, units: int) -> Floats:
+        return self._rule.initial_weight * self._chance.random((units, units))

@@ -28,7 +28,7 @@ class Display(Protocol):
 
 
 def whole_frames(seconds: float, period: float) -> int:
-    return max(1, math.floor(seconds / period + 0.5))
+    return max(1, math.floor(seconds / period + 0.5 + 1e-9))  # An exact half goes up.
 
 
 class FrameStage:

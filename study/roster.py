@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
 from study.dataset import read_data
 from study.design import Study
 from study.errors import InputError
-from study.files import check_can_be_folder
+from study.files import check_can_be_folder, checksum
 from study.journal import read_journal
 from study.locks import is_running
 from study.records import (
@@ -58,11 +59,18 @@ def _place(paths: RecordPaths) -> Place:
         session = read_session(paths.session)
         if session.status != "complete":
             return Place(participant, "unfinished", session)
-        own = replace(read_data(paths.trials), path=data)
-        exclusion = score(own, load_rules(own))[0].exclusion
+        inputs = (paths.trials, paths.session, data / "analysis.toml")
+        exclusion = _exclusion(paths, tuple(checksum(file) for file in inputs if file.exists()))
         return Place(participant, "excluded" if exclusion else "complete", session, exclusion)
     except (InputError, OSError) as error:
         return Place(participant, "unreadable", session, str(error))
+
+
+@lru_cache(maxsize=10_000)
+def _exclusion(paths: RecordPaths, checksums: tuple[str, ...]) -> str:
+    """Starting a session reads the roster more than once, so this is kept until a file changes."""
+    own = replace(read_data(paths.trials), path=paths.folder.parent)
+    return score(own, load_rules(own))[0].exclusion
 
 
 def filled_cells(roster: Iterable[Place], booth: str | None = None) -> Counter[str]:

@@ -91,7 +91,7 @@ class Booth:
 
     def text(self):
         """The white pixels, as a fingerprint of a page; empty for a trial's screens."""
-        white = self._rgb[::2, ::2, 1] > 230
+        white = self._rgb[140::2, ::2, 1] > 230  # from below the photodiode's corner
         columns = np.flatnonzero(white.any(axis=0))
         return white.tobytes() if len(columns) and columns[-1] - columns[0] > 75 else b""
 

@@ -1,0 +1,136 @@
+"""Against pingouin, statsmodels, SciPy and Monte Carlo."""
+
+import numpy as np
+import pandas as pd
+import pingouin
+import pytest
+import statsmodels.formula.api as smf
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+from statsmodels.stats.anova import anova_lm
+
+from analysis.sections.maps import relative_slope
+from analysis.stats import replications, simple
+from analysis.stats.anova import f_statistic, split_plot
+from analysis.stats.statistic import Statistic, Unavailable, interval, number, p_text
+
+
+@pytest.fixture
+def chance():
+    return np.random.default_rng(0)
+
+
+@pytest.mark.filterwarnings("ignore:The inplace keyword")  # within pingouin
+def test_a_balanced_split_plot_matches_pingouin(chance):
+    scores = chance.normal(size=(24, 4)).cumsum(axis=1)
+    groups = ["a", "b", "c"] * 8
+    ours = split_plot(scores, {"group": (["a", "b", "c"], groups)}, "block")
+    long = pd.DataFrame(scores).assign(group=groups, person=range(24)).melt(["group", "person"])
+    theirs = pingouin.mixed_anova(long, "value", "variable", "person", "group")
+    for name, (_, row) in zip(("group", "block", "block:group"), theirs.iterrows(), strict=True):
+        found = ours[name]
+        expected = row["F"], row["DF1"], row["DF2"], row["np2"]
+        assert (found.value, found.df1, found.df2, found.effect_size) == pytest.approx(expected)
+    centred = pd.DataFrame(scores).groupby(groups).transform(lambda x: x - x.mean())
+    assert ours["block"].epsilon == pytest.approx(pingouin.epsilon(centred, correction="gg"))
+
+
+def test_unequal_cells_match_type_three_regression(chance):
+    table = pd.DataFrame(
+        {"a": chance.choice(["x", "y"], 37, p=[0.7, 0.3]), "b": chance.choice(["p", "q"], 37)}
+    )
+    scores = chance.normal(size=(37, 2)) + (table[["a"]] == "x").to_numpy() * [0, 1]
+    ours = split_plot(scores, {"a": (["x", "y"], table["a"]), "b": (["p", "q"], table["b"])}, "t")
+    for y, names in (
+        (scores.sum(1), [None, "a", "b", "a:b"]),
+        (np.diff(scores)[:, 0], ["t", "t:a", "t:b", "t:a:b"]),
+    ):
+        theirs = anova_lm(smf.ols("y ~ C(a, Sum) * C(b, Sum)", table.assign(y=y)).fit(), typ=3)
+        for name, (f, p) in zip(names, theirs[["F", "PR(>F)"]].to_numpy(), strict=False):
+            assert name is None or (ours[name].value, ours[name].p) == pytest.approx((f, p))
+
+
+def test_t_tests_match_scipy_and_pingouin(chance):
+    a, b = chance.normal(0.5, 2, 14), chance.normal(size=23)
+    ours, theirs = simple.difference(a, b), stats.ttest_ind(a, b, equal_var=False)
+    expected = theirs.statistic, theirs.df, theirs.pvalue, *theirs.confidence_interval()
+    assert (ours.t, ours.df1, ours.p, ours.ci_low, ours.ci_high) == pytest.approx(expected)
+    assert ours.effect_size == pytest.approx(pingouin.compute_effsize(a, b, eftype="cohen"))
+    assert simple.paired_difference(a - b[:14]).p == pytest.approx(
+        stats.ttest_rel(a, b[:14]).pvalue
+    )
+
+
+def covers(found, truth):
+    return found.effect_ci_low <= truth <= found.effect_ci_high
+
+
+def test_intervals_cover_the_truth_95_times_in_100(chance):
+    def r(rho):
+        return simple.correlation(*chance.multivariate_normal([0, 0], [[1, rho], [rho, 1]], 20).T)
+
+    hits = {
+        "Δr": [covers(simple.fisher_z(r(0.6), r(-0.2)), 0.8) for _ in range(400)],
+        "d": [
+            covers(simple.difference(*chance.normal([[0.8], [0]], size=(2, 12))), 0.8)
+            for _ in range(400)
+        ],
+        "ηp²": [
+            covers(f_statistic(f, 2, 37, 40), 10 / 50) for f in chance.noncentral_f(2, 37, 10, 400)
+        ],
+    }
+    for name, each in hits.items():
+        assert np.mean(each) == pytest.approx(0.95, abs=0.035), name  # three standard errors
+
+
+def test_the_map_slope_matches_statsmodels(chance):
+    import statsmodels.api as sm
+
+    log_odds, trials = np.linspace(-4, 4, 25), np.full(25, 40.0)
+    won = chance.binomial(40, stats.logistic.cdf(0.5 * log_odds)).astype(float)
+    theirs = sm.GLM(np.column_stack([won, trials - won]), log_odds, sm.families.Binomial()).fit()
+    expected = theirs.params[0], *theirs.conf_int()[0]
+    assert relative_slope(log_odds, trials, won) == pytest.approx(expected, abs=0.005)
+    assert np.isnan(relative_slope(log_odds, trials, trials * (log_odds > 0))).all()
+
+
+def test_replication_measures_match_scipy(chance):
+    scores = chance.random((3, 40, 3))
+    found, (first, same, different) = replications.measures(scores), scores[2].T
+    assert found["r_different"][2] == pytest.approx(stats.pearsonr(first, different).statistic)
+    assert found["t_subspace"][2] == pytest.approx(stats.ttest_rel(same, different).statistic)
+    z = simple.fisher_z(simple.correlation(first, same), simple.correlation(first, different))
+    assert found["z"][2] == pytest.approx(z.value)
+
+
+small_samples = st.lists(st.sampled_from([0, 0.5, 0.52, 1, np.nan]), max_size=6)
+
+
+@given(small_samples, small_samples)
+def test_tiny_or_flat_samples_give_a_finite_value_or_a_reason(a, b):
+    n = min(len(a), len(b))
+    pairs, groups = np.column_stack([a[:n], b[:n]]), {"g": (["x", "y"], list("xyxyxy")[:n])}
+    for compute in (
+        lambda: simple.mean(a),
+        lambda: simple.standard_deviation(a),
+        lambda: simple.difference(a, b),
+        lambda: simple.paired_difference(a),
+        lambda: simple.levene([a, b]),
+        lambda: simple.correlation(*pairs.T),
+        lambda: split_plot(pairs, groups, "t")["t:g"],
+    ):
+        try:
+            found = compute()
+        except Unavailable:
+            continue
+        assert np.isfinite(found.value)
+        assert "nan" not in found.apa()
+
+
+def test_apa_style():
+    r = Statistic("r", -0.08926, 40, 38, p=0.58394, ci_low=-0.39, ci_high=0.2286)
+    assert r.apa() == "r(38) = −.09, 95% CI [−.39, .23], p = .584"
+    assert [p_text(p) for p in (0.0004, 0.05002, 0.0496)] == ["p < .001", "p = .05002", "p = .0496"]
+    assert [number(x, 2, True) for x in (0.999, -0.001, 10.5)] == ["1.00", ".00", "10.50"]
+    assert interval(-0.003, 0.88) == "[−0.003, 0.880]"

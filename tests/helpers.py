@@ -1,0 +1,27 @@
+import csv
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+REFERENCE = ROOT / "tests" / "reference"
+
+
+def rows_of(path):
+    with Path(path).open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def write_rows(path, rows, columns=None, **dialect):
+    with Path(path).open("w", encoding="utf-8", newline="") as file:
+        writer = csv.DictWriter(file, columns or list(rows[0]), extrasaction="ignore", **dialect)
+        writer.writeheader()
+        writer.writerows(rows)
+    return Path(path)
+
+
+def trial_file(data, participant="001"):
+    return Path(data) / f"sub-{participant}" / f"sub-{participant}_trials.csv"
+
+
+def snapshot(folder):
+    """Everything in a folder, to show that a refused command changed nothing."""
+    return {p.relative_to(folder): p.is_file() and p.read_bytes() for p in Path(folder).rglob("*")}

@@ -1,0 +1,135 @@
+"""The network over tasks, and the paper's simulations."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from modelling.sbl import equations as eq
+from modelling.sbl.settings import simulation_settings
+from modelling.sbl.simulation import Condition, simulate
+from modelling.workers import Workers
+from study.design import load_study
+from study.maps import stimulus_grid
+from subspace import InputError, Network, network_settings
+from tests.helpers import REFERENCE
+from tests.modelling.engine_calls import INPUTS, engine_order
+
+U1, U2 = (np.tile(u, 4) for u in stimulus_grid(5))
+DIAGONAL, LEFT_WINS = np.where(abs(U1 - U2) < 2, 1, 2), np.where(U1 > U2, 1, 2)
+
+
+def trained(**settings):
+    network = Network(network_settings(**settings), copies=20, seed=1)
+    network.learn(1, U1, U2, DIAGONAL)
+    return network
+
+
+def test_predictions_are_equation_3_at_the_posterior_mean():
+    network = trained(features=2, hidden=3)
+    network.learn(2, U1, U2, LEFT_WINS)
+    for task, activation in ((1, "gelu"), (2, "linear")):
+        net = eq.Architecture(2, 3, activation)
+        theta = np.append(network.first_layer.mean[7], network.subnetworks[task].mean[7])
+        expected = eq.value(theta[np.argsort(engine_order(net))], net, INPUTS)
+        assert network.predict(task)[7].ravel() == pytest.approx(expected)
+    assert (network.predict(3) == 0.5).all()
+
+
+def test_the_initial_prior_is_the_reference_one():
+
+    case = json.loads((REFERENCE / "network.json").read_text())[1]
+    network = Network(network_settings(features=2))
+    ours = np.append(network.first_layer.precision, network._initial_subnetwork().precision)
+    order = engine_order(eq.Architecture(2, 4, "gelu"))
+    assert ours == pytest.approx(np.array(case["prior_precision"])[order])
+
+
+def test_a_new_task_keeps_the_old_subnetwork_and_precision_protects_the_old_task():
+    kept = {}
+    for keep in (True, False):
+        network = trained(keep_precision=keep, max_starts=30)
+        subnetwork = network.subnetworks[1].mean.copy()
+        network.learn(2, U1, U2, np.where(U1 + U2 > 6, 1, 2))
+        assert (network.subnetworks[1].mean == subnetwork).all()
+        retest = network.predict(1)[:, U1 - 1, U2 - 1] > 0.5
+        kept[keep] = (retest == (DIAGONAL == 1)).mean()
+    assert kept[True] > kept[False] + 0.1
+
+
+def test_three_interleaved_tasks_are_learnt_together():
+    network = Network(network_settings(features=3, first_activation="linear"), copies=10)
+    rules = np.column_stack([LEFT_WINS, np.where(U1 + U2 > 6, 1, 2), np.where(U2 > 2, 1, 2)])
+    for _ in range(3):
+        network.learn(np.tile([1, 2, 3], 100), U1.repeat(3), U2.repeat(3), rules.ravel())
+    for task, rule in enumerate(rules.T, 1):
+        assert ((network.predict(task)[:, U1 - 1, U2 - 1] > 0.5) == (rule == 1)).mean() > 0.9
+
+
+def test_the_archives_slip():
+    network = trained(reading="archive", variant="increased")
+    before, after = network.first_layer, network._carried_over()
+    W1, b1 = before.mean[0, :6].reshape(3, 2).T, before.mean[0, 6:]
+    assert list(after.mean[0, 0::2]) == [W1[0, 2], W1[1, 2], b1[0], b1[1]]
+    assert list(after.precision[0, 0::2]) == list(before.precision[0, 0::2])
+    assert (list(after.mean[0, 1::2]), list(after.precision[0, 1::2])) == ([0] * 4, [0.4] * 3 + [1])
+
+
+def test_an_empty_batch_changes_nothing_and_a_branch_leaves_its_parent_alone():
+    network = trained()
+    before = network.predict(1)
+    assert (network.learn(2, [], [], []) == 0.5).all()
+    network.branch(seed=3).learn(2, U1, U2, LEFT_WINS)
+    assert (network.predict(1) == before).all()
+    assert list(network.subnetworks) == [1]
+
+
+@pytest.mark.parametrize(
+    "trials",
+    [
+        ([0], [1], [1]),
+        ([1], [6], [1]),
+        ([1], [1], [0]),
+        ([1.5], [1], [1]),
+        ([1, 2], [1, 2, 3], [1]),
+    ],
+)
+def test_bad_trials_are_refused(trials):
+    with pytest.raises(InputError):
+        Network().learn(1, *trials)
+
+
+EXPECTED = pd.read_csv(REFERENCE / "simulations.csv").query("source != 'published'")
+
+
+def runs_of(reading, variant, runs, jobs=None):
+    condition = Condition(reading, variant, simulation_settings(reading, variant))
+    return simulate(load_study(), [condition], runs, 0, Workers(jobs)).runs
+
+
+@pytest.mark.parametrize(("case", "rows"), list(EXPECTED.groupby(["source", "variant"])))
+def test_long_run_values_match_the_reference(case, rows):
+    runs = runs_of(*case, int(rows["runs"].max()))
+    for row in rows.itertuples():
+        own = runs[runs["task1"] == row.task1]
+        for name in ("task1_accuracy", "same_accuracy", "different_accuracy"):
+            assert own[name].mean() == pytest.approx(getattr(row, name), abs=0.02)
+        for name in ("same", "different"):
+            r = own["task1_accuracy"].corr(own[f"{name}_accuracy"])
+            assert r == pytest.approx(getattr(row, f"r_{name}"), abs=0.10)
+
+
+def test_a_run_is_the_same_whatever_the_cores_and_the_number_of_runs():
+    many = runs_of("paper", "minimal", 350, jobs=2)
+    few = runs_of("paper", "minimal", 130, jobs=1)
+    pd.testing.assert_frame_equal(
+        few, many[many["run"] <= 130].reset_index(drop=True), check_exact=True
+    )
+
+
+def test_learners_find_the_subspace_of_their_map():
+    learners = runs_of("paper", "minimal", 200).query("learnt == 1").groupby("task1")
+    assert learners["direction"].median().to_dict() == pytest.approx(
+        {"Add1": 45, "Sub1": 135}, abs=3
+    )

@@ -48,7 +48,8 @@ def measure_transfer(
     published = _published(group)
     rows, tables = [], []
     for name in names:
-        probes = Probes(*map(sum, zip(*islice(results, len(parts)), strict=True)))
+        right, never_fitted, first = zip(*islice(results, len(parts)), strict=True)
+        probes = Probes(np.sum(right, axis=0), np.sum(never_fitted, axis=0), sum(first))
         subsets = _by_subset(group, sizes, probes, runs, settings.sufficient)
         rows.append(
             {"learner": name}

@@ -22,6 +22,7 @@ class WeightSharingNetwork:
     def begin(self, strings: Sequence[str], shapes: Sequence[str]) -> None:
         self._instance = Instance(strings, shapes, self._states, self._operators)
         self._first = not self._trained
+        self._restarts_left = self._settings.first_restarts if self._first else 0
         self.layers: Layers = self._new_layers(None if self._first else self.layers[1])
 
     def learn(self, item: Item) -> None:
@@ -29,9 +30,8 @@ class WeightSharingNetwork:
         self._trained = True
         most = self._train(self.layers)
         # So small a network often sticks. A core that never learnt would be no test of sharing.
-        for _ in range(self._settings.first_restarts if self._first else 0):
-            if most == len(self._instance.seen):
-                return
+        while self._restarts_left and most < len(self._instance.seen):
+            self._restarts_left -= 1
             attempt = self._new_layers(None)
             if (learnt := self._train(attempt)) > most:
                 most, self.layers = learnt, attempt

@@ -7,9 +7,8 @@ from pathlib import Path
 import matplotlib
 import pandas as pd
 
-from analysis.blocks import Section
 from analysis.evidence import Evidence
-from analysis.page import statistics_table, write_page
+from analysis.page import maker, statistics_table, write_page
 from analysis.sections.accuracy import accuracy_by_subspace
 from analysis.sections.correlations import correlations
 from analysis.sections.fits import fits
@@ -24,7 +23,6 @@ from analysis.stored import Stored
 from analysis.style import RC
 from modelling.workers import Workers
 from study.files import read_text
-from study.records import versions
 from study.results import write_table
 from study.settings import CONFIG
 
@@ -62,7 +60,7 @@ def write_report(
         write_page(
             folder / "report.html",
             f"Report on {data.path.resolve().name}",
-            f"Study {data.study.name} · {people} · {_maker()}",
+            f"Study {data.study.name} · {people} · {maker()}",
             [banner for origin, banner in _BANNERS.items() if origin in origins],
             sections,
             published,
@@ -70,18 +68,6 @@ def write_report(
     statistics = statistics_table(sections, published).assign(origin=" and ".join(sorted(origins)))
     write_table(statistics, folder / "statistics.csv")
     return statistics
-
-
-def write_simulations(stored: Stored) -> Section:
-    """The simulations' own page, tables and figures, beside their runs."""
-    with matplotlib.rc_context(RC):
-        section = simulations(stored)
-        write_page(stored.folder / "simulations.html", "The SBL network", _maker(), [], [section])
-    return section
-
-
-def _maker() -> str:
-    return f"Subspace Lab {versions().get('subspace-lab', '')}".strip()
 
 
 def _published(evidence: Evidence) -> dict[str, str]:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from study.dataset import Dataset, Participant
+from study.design import Cell
 from study.maps import Floats
 from study.scoring import Measure, Rules, Scored, score
 
@@ -79,13 +80,15 @@ class Evidence:
 
     def block_lengths(self, task: int) -> list[int]:
         """The study's, unless a lab's own file has blocks of another number or length."""
-        return self._block_lengths.get(task) or self.data.study.block_lengths(task)
+        return self._block_lengths.get(task) or self.data.study.block_lengths(task, retests=False)
 
     @cached_property
     def _block_lengths(self) -> dict[int, list[int]]:
         if all(person.participant.session for person in self.included):
             return {}
-        longest = self.trials.groupby(["task", "block", "participant"]).size()
+        longest = (
+            self.trials[~self.trials["retest"]].groupby(["task", "block", "participant"]).size()
+        )
         return {
             task: own.groupby("block")
             .max()
@@ -111,6 +114,14 @@ class Evidence:
     def accuracies(self, people: list[Scored], measure: Measure) -> Floats:
         """(people, 2): in the source task and the target task."""
         return np.column_stack([accuracy(people, task, measure) for task in self.pair])
+
+    def cell(self, person: Scored) -> Cell | None:
+        """None for a lab's own file that does not name it."""
+        return self._cells.get(self.condition(person.participant).casefold())
+
+    @cached_property
+    def _cells(self) -> dict[str, Cell]:
+        return {cell.name.casefold(): cell for cell in self.data.study.cells}
 
     def condition(self, person: Participant) -> str:
         if person.session:

@@ -2,16 +2,19 @@
 
 import base64
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
+import matplotlib
 import pandas as pd
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from analysis.blocks import Finding, Picture, Section
 from analysis.stats.statistic import Statistic, number
+from analysis.style import RC
+from study.records import versions
 from study.results import write_table
 
 _FIRST_COLUMNS = ["id", "value", "df1", "df2", "p", "ci_low", "ci_high", "n"]
@@ -60,6 +63,18 @@ def write_page(
         published=beside,
     )
     path.write_text(page, encoding="utf-8")
+
+
+def write_section(path: Path, make: Callable[[], Section]) -> Section:
+    """A page of one section, for a command other than `report`."""
+    with matplotlib.rc_context(RC):
+        section = make()
+        write_page(path, section.title, maker(), [], [section])
+    return section
+
+
+def maker() -> str:
+    return f"Subspace Lab {versions().get('subspace-lab', '')}".strip()
 
 
 def statistics_table(sections: Sequence[Section], published: Mapping[str, str]) -> pd.DataFrame:

@@ -12,7 +12,7 @@ from study.errors import InputError
 from study.files import checksum
 from study.results import provenance_path, read_provenance
 
-_TEXT = ("participant", "model", "reading", "variant", "task1")
+_TEXT = ("participant", "model", "reading", "variant", "task1", "at_bound")
 
 
 @dataclass(frozen=True)

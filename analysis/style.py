@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullFormatter
 
 from study.maps import Floats
 
@@ -15,6 +16,12 @@ LINES: dict[str, dict[str, Any]] = {
     "different": {"color": VERMILLION, "marker": "s", "linestyle": "--"},
     "other": {"color": GREY, "marker": "^", "linestyle": ":"},
 }
+SERIES: list[dict[str, Any]] = [
+    {"color": colour, "marker": marker}
+    for colour, marker in zip(
+        (BLUE, VERMILLION, GREEN, "#CC79A7", "#E69F00", "#56B4E9"), "os^Dv<", strict=True
+    )
+]
 RC: dict[Any, Any] = {
     "font.size": 8.5,
     "axes.titlesize": 9,
@@ -38,7 +45,7 @@ def panels(
     return figure, figure.subplots(rows, columns, squeeze=False, **options)
 
 
-def shared_legend(figure: Figure) -> None:
+def shared_legend(figure: Figure, columns: int = 4) -> None:
     entries = {
         label: handle
         for axes in figure.axes
@@ -46,7 +53,7 @@ def shared_legend(figure: Figure) -> None:
     }
     if entries:
         figure.legend(
-            entries.values(), entries, loc="outside lower center", ncols=min(len(entries), 4)
+            entries.values(), entries, loc="outside lower center", ncols=min(len(entries), columns)
         )
 
 
@@ -69,3 +76,12 @@ def label_maps(figure: Figure, mesh: Any, meaning: str) -> None:
 
 def chance_line(axes: Axes) -> None:
     axes.axhline(0.5, color="#bbbbbb", linewidth=0.8, zorder=0)
+
+
+def plain_log_axes(axes: Axes) -> None:
+    """Labelled 0.01 and not with powers, which would need maths text."""
+    axes.set(xscale="log", yscale="log")
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_locator(LogLocator(numticks=5))
+        axis.set_major_formatter("{x:g}")
+        axis.set_minor_formatter(NullFormatter())

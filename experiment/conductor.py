@@ -76,7 +76,7 @@ class Conductor:
         if task is not None:
             own = self.study.tasks[task - 1]
             values |= {"task": own.name, "option1": own.options[0], "option2": own.options[1]}
-            values.setdefault("blocks", len(self.study.block_lengths(task)))
+            values.setdefault("blocks", len(self.study.block_lengths(task, retests=False)))
         return fill(text, **values)
 
     def key_name(self, key: str) -> str:

@@ -8,7 +8,7 @@ from experiment.questions import ask_consent, ask_demographics, ask_strategy
 from experiment.screens import Message
 from experiment.stage import ESCAPE, Stage
 from experiment.trials import run_practice, run_trials
-from study.design import InstructionsPhase, Phase, PracticePhase, QuestionnairePhase, TrialsPhase
+from study.phases import InstructionsPhase, Phase, PracticePhase, QuestionnairePhase, TrialsPhase
 from study.records import timestamp
 from study.schedule import PlannedTrial, make_schedule
 from study.writer import RecordWriter
@@ -54,15 +54,19 @@ def _reason(error: BaseException) -> str:
 
 def _run_phases(conductor: Conductor, resuming: bool) -> None:
     study, session = conductor.study, conductor.session
-    schedule = make_schedule(study, study.cell(session.condition), session.participant)
-    remaining = [phase for phase in study.active_phases if _is_due(conductor, phase, schedule)]
+    cell = study.cell(session.condition)
+    schedule = make_schedule(study, cell, session.participant)
+    remaining = [
+        phase for phase in study.phases_in(cell.arm) if _is_due(conductor, phase, schedule)
+    ]
     if remaining:
         # A wrong layout or a dead keyboard shows up here, and not as 500 misses.
         for key in study.keys.options:
             text = conductor.worded(study.text.key_check, key=conductor.key_name(key))
             conductor.choose(Message(text), key)
     if resuming and remaining and isinstance(remaining[0], TrialsPhase):
-        conductor.page(conductor.worded(study.text.resumed, remaining[0].task))
+        for task in remaining[0].tasks:
+            conductor.page(conductor.worded(study.text.resumed, remaining[0].shown_as or task))
     for phase in remaining:
         _run_phase(conductor, phase, schedule)
         session.phases_done = [*dict.fromkeys([*session.phases_done, phase.name])]
@@ -83,7 +87,7 @@ def _run_phase(conductor: Conductor, phase: Phase, schedule: list[PlannedTrial])
         case PracticePhase():
             run_practice(conductor, phase)
         case TrialsPhase():
-            run_trials(conductor, [trial for trial in schedule if trial.phase == phase.name])
+            run_trials(conductor, phase, [trial for trial in schedule if trial.phase == phase.name])
         case QuestionnairePhase():
             ask_strategy(conductor, phase)
         case _ if phase.kind == "consent":

@@ -22,6 +22,7 @@ from experiment.stage import Stage
 from study.errors import InputError
 from study.records import Session, timestamp
 from study.schedule import PlannedTrial, make_schedule, random_stream
+from study.stimuli import check_images_unchanged
 from study.withdrawal import record_withdrawal
 from study.writer import RecordWriter
 
@@ -50,6 +51,7 @@ def run_in_window(
 ) -> Ending:
     """`override` is the reason for running a real session on a rig that fails its tests."""
     planned = booking.plan()
+    check_images_unchanged(planned.study.stimuli)
     require_a_screen()
     profile, pilot = load_profile(monitor), planned.origin == "pilot"
     strict = not pilot and override is None

@@ -2,7 +2,7 @@
 
 from experiment.conductor import Conductor, Stopped
 from experiment.screens import Choosing, Marking, Message, Typing
-from study.design import QuestionnairePhase
+from study.phases import QuestionnairePhase
 from study.records import AnswerRow
 from study.schedule import random_stream, shuffled
 

@@ -10,7 +10,7 @@ class Blank:
 
 @dataclass(frozen=True)
 class Fixation:
-    pass
+    cue: str = ""  # names the task, where tasks are interleaved
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,7 @@ class Stimulus:
     u1: int
     u2: int
     order: int
+    cue: str = ""
 
 
 @dataclass(frozen=True)

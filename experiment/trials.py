@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from experiment.conductor import Conductor
 from experiment.screens import Confirmation, Feedback, Fixation, Message, PracticeWord, Stimulus
-from study.design import PracticePhase
+from study.phases import PracticePhase, TrialsPhase
 from study.records import Break, PracticeTrial, TrialRow
 from study.schedule import PlannedTrial, random_stream, shuffled
 
@@ -21,7 +21,7 @@ class _Played(NamedTuple):
     dropped_frames: int | None  # since the previous trial's feedback appeared
 
 
-def run_trials(conductor: Conductor, planned: Sequence[PlannedTrial]) -> None:
+def run_trials(conductor: Conductor, phase: TrialsPhase, planned: Sequence[PlannedTrial]) -> None:
     """One phase's trials, leaving out those that are already recorded."""
     session, timing = conductor.session, conductor.study.timing
     conductor.stage.take_stray_keys()
@@ -29,17 +29,20 @@ def run_trials(conductor: Conductor, planned: Sequence[PlannedTrial]) -> None:
     for before, trial in zip([planned[0], *planned], planned, strict=False):
         if trial.order <= len(conductor.record.trials):
             continue
-        if trial.block != before.block and _rest(conductor, before, planned):
+        if trial.round != before.round and _rest(conductor, before, planned[-1].round):
             follows_a_trial = False
-        stimulus = Stimulus(trial.u1, trial.u2, trial.order)
-        played = _play(conductor, stimulus, trial.task, trial.outcome, follows_a_trial)
+        cue = conductor.study.cue(trial.task) if phase.interleaved_with else ""
+        stimulus = Stimulus(trial.u1, trial.u2, trial.order, cue)
+        outcome = trial.outcome if trial.feedback else None
+        played = _play(conductor, stimulus, trial.cued_task, outcome, follows_a_trial)
+        plan = {name: value for name, value in trial._asdict().items() if name in TrialRow._fields}
+        plan["feedback"] = int(trial.feedback and played.choice is not None)
         row = TrialRow(
             participant=session.participant,
             condition=session.condition,
             origin=session.origin,
-            feedback=int(played.choice is not None),
             correct=None if played.choice is None else int(played.choice == trial.outcome),
-            **trial._asdict(),
+            **plan,
             **played._asdict(),
         )
         conductor.start_saving(row)  # while the feedback is up
@@ -65,12 +68,12 @@ def _play(
     conductor: Conductor,
     stimulus: Stimulus | PracticeWord,
     task: int,
-    outcome: int,
+    outcome: int | None,
     follows_a_trial: bool,
 ) -> _Played:
-    """A trial up to the moment when its feedback appears."""
+    """A trial up to the moment when its feedback appears. A probe has no `outcome`."""
     stage, study = conductor.stage, conductor.study
-    fixation_onset = stage.show(Fixation())
+    fixation_onset = stage.show(Fixation(stimulus.cue if isinstance(stimulus, Stimulus) else ""))
     if not follows_a_trial:
         stage.take_dropped_frames()  # Frames lost on an untimed page do not matter.
     stage.hold(study.timing.fixation)
@@ -83,6 +86,7 @@ def _play(
         confirmation_onset = conductor.clock(stage.show(Confirmation(stimulus, chosen)))
         stage.hold(study.timing.confirmation)
         verdict = study.text.correct if choice == outcome else study.text.incorrect
+        verdict = verdict if outcome else study.text.no_feedback
     feedback_onset = stage.show(Feedback(verdict))
     return _Played(
         choice,
@@ -95,17 +99,14 @@ def _play(
     )
 
 
-def _rest(conductor: Conductor, last: PlannedTrial, planned: Sequence[PlannedTrial]) -> bool:
+def _rest(conductor: Conductor, last: PlannedTrial, rounds: int) -> bool:
     """The break after `last`, unless it was taken before an interruption."""
     study, session = conductor.study, conductor.session
     if any((taken.task, taken.after_block) == (last.task, last.block) for taken in session.breaks):
         return False
     began = conductor.record.trials[-1].feedback_onset + study.timing.feedback
     earliest = began + study.cell(session.condition).break_seconds
-    skipped = planned[0].block - 1  # blocks of an earlier phase of this task
-    text = conductor.worded(
-        study.text.rest, block=last.block - skipped, blocks=planned[-1].block - skipped
-    )
+    text = conductor.worded(study.text.rest, block=last.round, blocks=rounds)
     while (left := earliest - conductor.clock()) > 1e-6:
         seconds = math.ceil(left - 0.05) or 1
         conductor.stage.show(Message(text, conductor.worded(study.text.countdown, seconds=seconds)))

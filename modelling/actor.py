@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import expit, logit
 
 from modelling.choice import ChoiceRule, all_parameters
@@ -12,12 +13,14 @@ from study.maps import Floats
 from study.schedule import PlannedTrial
 
 MISS_RATE = 317 / 40_000  # as in Menghi, Kacar and Penny's data
-_SPREAD = 0.25  # between simulated people: the SD of the logit of a parameter's share of its range
+SPREAD = 0.25  # between simulated people: the SD of the logit of a parameter's share of its range
 
 
-def draw_parameters(learner: Learner, chance: np.random.Generator) -> dict[str, float]:
+def draw_parameters(
+    learner: Learner, chance: np.random.Generator, spread: float = SPREAD
+) -> dict[str, float]:
     return {
-        p.name: p.from_unit(expit(logit(p.to_unit(p.typical)) + chance.normal(0, _SPREAD)))
+        p.name: p.from_unit(expit(logit(p.to_unit(p.typical)) + chance.normal(0, spread)))
         for p in all_parameters(learner)
     }
 
@@ -35,6 +38,12 @@ def choose(
     return np.where(chance.random(len(values)) < rule.p_option1(values), 1.0, 2.0)
 
 
+def shown_to(schedule: Sequence[PlannedTrial], missed: NDArray[np.bool_], levels: int) -> Trials:
+    columns = [(t.cued_task, t.u1, t.u2, t.outcome, t.feedback) for t in schedule]
+    task, u1, u2, outcome, feedback = np.array(columns, dtype=np.int64).T.copy()
+    return Trials(task, u1, u2, np.where(missed | (feedback == 0), np.nan, outcome == 1), levels)
+
+
 def play(
     learner: Learner,
     parameters: Mapping[str, float],
@@ -47,8 +56,7 @@ def play(
 
     Feedback reveals the outcome whatever was chosen, so they can all be made in advance.
     """
-    task, u1, u2, outcome = np.array([(t.task, t.u1, t.u2, t.outcome) for t in schedule]).T.copy()
     missed = chance.random(len(schedule)) < MISS_RATE
-    trials = Trials(task, u1, u2, np.where(missed, np.nan, outcome == 1), levels)
+    trials = shown_to(schedule, missed, levels)
     choices = choose(learner, parameters, trials, settings, chance)
     return [None if miss else int(choice) for choice, miss in zip(choices, missed, strict=True)]

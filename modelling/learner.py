@@ -15,7 +15,7 @@ from study.maps import Floats, Integers, stimulus_index
 class Trials(NamedTuple):
     """What a learner is shown, in order. Each array has one entry a trial."""
 
-    task: Integers
+    task: Integers  # as the participant was told: an unannounced retest does not change it
     u1: Integers
     u2: Integers
     outcome: Floats  # 1 for option 1, 0 for option 2, NaN where no feedback was shown
@@ -28,7 +28,7 @@ class Trials(NamedTuple):
 
 def shown(rows: pd.DataFrame, levels: int) -> Trials:
     """From a participant's rows, already in the order of the session."""
-    task, u1, u2 = (np.array(rows[name], dtype=np.int64) for name in ("task", "u1", "u2"))
+    task, u1, u2 = (np.array(rows[name], dtype=np.int64) for name in ("cued_task", "u1", "u2"))
     outcome = np.where(rows["feedback"] == 1, rows["outcome"] == 1, np.nan)
     return Trials(task, u1, u2, outcome, levels)
 
@@ -58,6 +58,9 @@ class Draws(NamedTuple):
     copies: int
     chance: np.random.Generator
     network: Mapping[str, Any]  # changes to the network's settings
+    # If given, a learner may call it with a run of trials and its values for them. It is told
+    # which copies to go on with, and gives the values of those copies' ancestors in the end.
+    resample: Callable[[slice, Floats], Integers] | None = None
 
 
 @dataclass(frozen=True)
@@ -71,7 +74,9 @@ class Learner:
     values: Callable[..., Floats]
     parameters: tuple[Parameter, ...] = ()
     stochastic: bool = False
+    resamples: bool = False  # whether it calls `Draws.resample` on every one of the trials
     learns: bool = True  # if not, the choice rule has no inverse temperature
+    source: str = ""  # for a user's own, a checksum of its file
 
     def trajectories(self, trials: Trials, draws: Draws, parameters: Mapping[str, float]) -> Floats:
         """(copies, trials), with one copy unless the learner is stochastic."""

@@ -1,12 +1,15 @@
-"""Independent pieces of work, spread over cores. Each carries its own seed."""
+"""Independent pieces of work, spread over cores or a cluster. Each carries its own seed."""
 
 import hashlib
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import joblib
 import numpy as np
+
+from modelling.cluster import cluster_map
 
 Result = TypeVar("Result")
 Progress = Callable[[str, int, int], None]  # what is being done, pieces finished, pieces in all
@@ -22,6 +25,7 @@ def stream(seed: int, *purpose: object) -> np.random.Generator:
 class Workers:
     jobs: int | None = None  # None for every core
     progress: Progress = lambda *_: None
+    scheduler: str | None = None  # a Dask scheduler's address, to use its workers instead
 
     def map(
         self,
@@ -32,9 +36,25 @@ class Workers:
         threads: bool = False,
     ) -> Iterator[Result]:
         """Results in the order of `pieces`. Use `threads` for work that is nearly all compiled."""
-        cores = max(1, min(self.jobs or joblib.cpu_count(), joblib.cpu_count(), len(pieces)))
-        pool = joblib.Parallel(cores, "threading" if threads else "loky", return_as="generator")
-        self.progress(label, 0, len(pieces))
-        for done, result in enumerate(pool(joblib.delayed(function)(*p) for p in pieces), 1):
+        if self.scheduler:
+            results = cluster_map(self.scheduler, function, pieces, self.progress, label)
+        else:
+            self.progress(label, 0, len(pieces))
+            results = self._local_map(function, pieces, threads)
+        for done, result in enumerate(results, 1):
             self.progress(label, done, len(pieces))
             yield result
+
+    def _local_map(
+        self, function: Callable[..., Result], pieces: Sequence[tuple[Any, ...]], threads: bool
+    ) -> Iterator[Result]:
+        cores = max(1, min(self.jobs or joblib.cpu_count(), joblib.cpu_count(), len(pieces)))
+        pool = joblib.Parallel(cores, "threading" if threads else "loky", return_as="generator")
+        results = pool(joblib.delayed(function)(*piece) for piece in pieces)
+        try:
+            for result in results:  # noqa: UP028 (`yield from` would close it before the filter)
+                yield result
+        finally:
+            with warnings.catch_warnings():  # After Ctrl-C, unfinished work is no news.
+                warnings.filterwarnings("ignore", module="joblib")
+                results.close()

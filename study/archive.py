@@ -12,10 +12,11 @@ from scipy.io import loadmat
 
 from study.archive_files import WHERE_FROM, ArchiveFiles, open_archive
 from study.declarations import Declaration, read_declarations
-from study.design import Cell, Study, load_study
+from study.design import Cell, Study
 from study.errors import InputError
 from study.files import checksum
 from study.journal import Record
+from study.loading import load_study
 from study.maps import Floats
 from study.records import AnswerRow, Break, Interruption, Session, TrialRow, versions
 
@@ -129,7 +130,7 @@ def _arrays(files: ArchiveFiles, name: str, shapes: dict[str, tuple[int, int]]) 
 
 def _add_task(record: Record, task: int, cell: Cell, files: ArchiveFiles, name: str) -> None:
     session = record.session
-    phase = session.study.trial_phases[task - 1]
+    phase = session.study.trial_phases()[task - 1]
     blocks, length = session.study.shape(phase)
     n = blocks * length
     results, stamps, breaks = _arrays(

@@ -7,10 +7,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from study.design import Study, load_study
+from study.design import Study
 from study.errors import InputError
 from study.files import checksum
 from study.journal import read_journal
+from study.loading import load_study
 from study.records import (
     Session,
     Withdrawal,
@@ -112,7 +113,7 @@ def _csv_files(folder: Path) -> list[Path]:
         for file in (*folder.glob("*"), *folder.glob("*/*"))
         if file.suffix.lower() == ".csv"
         and not any(part.startswith((".", "~$")) for part in file.relative_to(folder).parts)
-        and not file.name.lower().endswith("_questionnaire.csv")
+        and not file.name.lower().endswith(("_questionnaire.csv", "coding.csv"))
     )
 
 

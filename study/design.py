@@ -1,25 +1,30 @@
 """A study: its maps, cells, timing and list of phases."""
 
-from collections.abc import Iterable, Sequence
-from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple, Self
+import math
+from collections.abc import Iterable
+from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from study.errors import InputError, pick
-from study.maps import RewardMap
-from study.settings import CONFIG, Settings, Table, merged, read_toml, shipped_or_file, validate
+from study.errors import pick
+from study.maps import RewardMap, TableMap
+from study.phases import Phase, TrialsPhase
+from study.settings import (
+    Count,
+    Name,
+    Settings,
+)
+from study.stimuli import Stimuli
 from study.wording import (
     Consent,
     Debrief,
     DemographicQuestion,
     Practice,
     Questionnaire,
-    TaskText,
     Text,
+    fill,
 )
 
-DEFAULT_STUDY = "menghi2021"
 MAX_TRIALS = 20_000
 _NAMED_KEYS = ("space", "return", "left", "right", "up", "down")
 
@@ -31,11 +36,9 @@ def _key_name(key: str) -> str:
     return key
 
 
-Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$", max_length=60)]
 Key = Annotated[str, AfterValidator(_key_name)]
 Colour = Annotated[str, Field(pattern=r"^#[0-9a-fA-F]{6}$")]
 Seconds = Annotated[float, Field(gt=0, le=60)]
-Count = Annotated[int, Field(ge=1)]
 
 
 class Blocks(Settings):
@@ -58,21 +61,6 @@ class Keys(Settings):
     no: Key
 
 
-class Stimuli(Settings):
-    levels: int = Field(ge=2, le=20)
-    slices: int = Field(ge=2, le=24)
-    diameter_deg: float = Field(gt=0, le=30)
-    offset_deg: float = Field(gt=0, le=30)
-
-    @model_validator(mode="after")
-    def _can_be_drawn(self) -> Self:
-        if self.levels > self.slices:
-            raise ValueError("levels is more than a pie's slices. Lower it, or add slices.")
-        if self.offset_deg <= self.diameter_deg / 2:
-            raise ValueError("the pies overlap. Make offset_deg more than half of diameter_deg.")
-        return self
-
-
 class Colours(Settings):
     background: Colour
     fixation: Colour
@@ -87,46 +75,10 @@ class Task(Settings):
     options: tuple[str, str]
 
 
-class OpeningOrClosingPhase(Settings):
-    """Its wording is in the study's table of the same name as its kind."""
+class Arm(Settings):
+    """A between-participant version of the procedure."""
 
-    kind: Literal["consent", "demographics", "debrief"]
-    name: Name
-
-
-class InstructionsPhase(Settings):
-    kind: Literal["instructions"]
-    name: Name
-    task: Count
-    pages: list[TaskText] = Field(min_length=1)
-
-
-class PracticePhase(Settings):
-    """A word takes the pies' place, so practice teaches the keys and the pace but no map."""
-
-    kind: Literal["practice"]
-    name: Name
-    task: Count
-
-
-class TrialsPhase(Settings):
-    kind: Literal["trials"]
-    name: Name
-    task: Count
-    blocks: Count | None = None
-    trials_per_block: Count | None = None
-
-
-class QuestionnairePhase(Settings):
-    kind: Literal["questionnaire"]
-    name: Name
-    task: Count
-
-
-Phase = Annotated[
-    OpeningOrClosingPhase | InstructionsPhase | PracticePhase | TrialsPhase | QuestionnairePhase,
-    Field(discriminator="kind"),
-]
+    skip: list[str]  # the phases that it leaves out
 
 
 class Cell(NamedTuple):
@@ -135,6 +87,7 @@ class Cell(NamedTuple):
     name: str
     maps: tuple[str, ...]
     break_seconds: float
+    arm: str = ""
 
     def map_of(self, task: int) -> str:
         return self.maps[task - 1]
@@ -148,6 +101,7 @@ class Study(Settings):
     participants_per_cell: Count
     map_orders: list[tuple[str, ...]] = Field(min_length=1)
     breaks: dict[Name, Annotated[float, Field(ge=0, le=3600)]] = Field(min_length=1)
+    arms: dict[Name, Arm] = Field(default_factory=dict)
     blocks: Blocks
     timing: Timing
     keys: Keys
@@ -167,7 +121,8 @@ class Study(Settings):
     @property
     def cells(self) -> list[Cell]:
         return [
-            Cell("-".join((*maps, label)), maps, seconds)
+            Cell("-".join(filter(None, (*maps, label, arm))), maps, seconds, arm)
+            for arm in self.arms or [""]
             for label, seconds in self.breaks.items()
             for maps in self.map_orders
         ]
@@ -179,25 +134,37 @@ class Study(Settings):
             return self.cells[int(name) - 1]
         return cells[pick(name, cells, "--condition")]
 
-    @property
-    def active_phases(self) -> list[Phase]:
-        return [phase for phase in self.phases if phase.name not in self.skip]
+    def cue(self, task: int) -> str:
+        own = self.tasks[task - 1]
+        return fill(self.text.cue, task=own.name, option1=own.options[0], option2=own.options[1])
 
-    @property
-    def trial_phases(self) -> list[TrialsPhase]:
-        return [phase for phase in self.active_phases if isinstance(phase, TrialsPhase)]
+    def phases_in(self, arm: str) -> list[Phase]:
+        skipped = [*self.skip, *(self.arms[arm].skip if arm else ())]
+        return [phase for phase in self.phases if phase.name not in skipped]
+
+    def trial_phases(self, arm: str | None = None) -> list[TrialsPhase]:
+        """By default the first arm's. Every arm gives each task the same blocks."""
+        phases = self.phases_in(next(iter(self.arms), "") if arm is None else arm)
+        return [phase for phase in phases if isinstance(phase, TrialsPhase)]
 
     def shape(self, phase: TrialsPhase) -> tuple[int, int]:
         """A phase's number of blocks, and of trials in each."""
         return phase.blocks or self.blocks.per_phase, phase.trials_per_block or self.blocks.trials
 
-    def block_lengths(self, task: int) -> list[int]:
-        shapes = [self.shape(phase) for phase in self.trial_phases if phase.task == task]
-        return [length for blocks, length in shapes for _ in range(blocks)]
+    def block_phases(self, task: int, arm: str | None = None) -> list[TrialsPhase]:
+        """The phase of each of a task's blocks, retests included."""
+        own = [phase for phase in self.trial_phases(arm) if task in phase.tasks]
+        return [phase for phase in own for _ in range(self.shape(phase)[0])]
+
+    def block_lengths(self, task: int, *, retests: bool = True) -> list[int]:
+        return [self.shape(p)[1] for p in self.block_phases(task) if retests or not p.retest]
 
     @property
     def n_trials(self) -> int:
-        return sum(blocks * length for blocks, length in map(self.shape, self.trial_phases))
+        return self._trials_in(None)
+
+    def _trials_in(self, arm: str | None) -> int:
+        return sum(math.prod(self.shape(p)) * len(p.tasks) for p in self.trial_phases(arm))
 
     def differences(self, other: "Study") -> list[str]:
         """The settings that make two studies' data unfit to pool. Wording and seed may differ."""
@@ -205,9 +172,19 @@ class Study(Settings):
         return [key for key in ours if ours[key] != theirs[key]]
 
     def _design(self) -> dict[str, Any]:
-        keys = ("name", "map_orders", "breaks", "timing", "stimuli", "maps")
-        blocks = [(phase.task, self.shape(phase)) for phase in self.trial_phases]
-        return {key: getattr(self, key) for key in keys} | {"blocks": blocks}
+        design = {key: getattr(self, key) for key in ("name", "map_orders", "breaks", "timing")}
+        names = {name for order in self.map_orders for name in order}
+        return design | {
+            "stimuli": self.stimuli.model_dump(exclude={"images", "right_images", "image_folder"}),
+            "maps": {name: self.maps[name] for name in names},
+            "blocks": {
+                arm: [
+                    (self.shape(p), p.model_dump(exclude={"blocks", "trials_per_block"}))
+                    for p in self.trial_phases(arm)
+                ]
+                for arm in self.arms or [""]
+            },
+        }
 
     @model_validator(mode="after")
     def _check_cells(self) -> Self:
@@ -224,37 +201,64 @@ class Study(Settings):
                 if name not in self.maps:
                     known = ", ".join(self.maps)
                     raise ValueError(f"map_orders: there is no map {name}. Use one of: {known}.")
-        for name, reward_map in self.maps.items():
+        levels = self.stimuli.levels
+        for name in dict.fromkeys(name for order in self.map_orders for name in order):
+            reward_map = self.maps[name]
             if reward_map.right_strategy not in (None, *self.questionnaire.strategies):
                 raise ValueError(
                     f"maps.{name}.right_strategy: use one of questionnaire.strategies "
                     f"({', '.join(self.questionnaire.strategies)})."
                 )
+            if isinstance(reward_map, TableMap) and {levels} != {
+                len(reward_map.table),
+                *map(len, reward_map.table),
+            }:
+                raise ValueError(
+                    f"maps.{name}.table needs {levels} rows of {levels} probabilities."
+                )
         return self
 
     @model_validator(mode="after")
     def _check_phases(self) -> Self:
-        _no_repeats("phases", (phase.name for phase in self.phases))
-        if self.n_trials > MAX_TRIALS:
-            raise ValueError(f"a session may have {MAX_TRIALS:,} trials at most. Use fewer blocks.")
-        for name in self.skip:
-            if name not in (names := [phase.name for phase in self.phases]):
+        _no_repeats("phases", names := [phase.name for phase in self.phases])
+        for name in (*self.skip, *(name for arm in self.arms.values() for name in arm.skip)):
+            if name not in names:
                 raise ValueError(f"skip: there is no phase {name}. Use any of: {', '.join(names)}.")
         for phase in self.phases:
-            if getattr(phase, "task", 1) > len(self.tasks):
-                raise ValueError(f"phase {phase.name}: set task to at most {len(self.tasks)}.")
-        for task in range(1, len(self.tasks) + 1):
-            if not self.block_lengths(task):
-                raise ValueError(f'task {task} has no trials. Add a phase with kind = "trials".')
-        stimuli = self.stimuli.levels**2
-        for phase in self.trial_phases:
-            blocks, length = self.shape(phase)
-            if blocks * length % stimuli:
-                raise ValueError(
-                    f"phase {phase.name}: {blocks} blocks of {length} trials cannot show {stimuli} "
-                    f"stimuli equally often. Make the total a multiple of {stimuli}."
-                )
+            named = [*phase.tasks, phase.shown_as or 1] if isinstance(phase, TrialsPhase) else []
+            if max(getattr(phase, "task", 1), *named, 1) > len(self.tasks):
+                raise ValueError(f"phase {phase.name}: use tasks from 1 to {len(self.tasks)}.")
+        for arm in self.arms or [""]:
+            if self._trials_in(arm) > MAX_TRIALS:
+                raise ValueError(f"a session may have {MAX_TRIALS:,} trials at most. Use fewer.")
+            for phase in self.trial_phases(arm):
+                self._check_blocks(phase)
+            for task in range(1, len(self.tasks) + 1):
+                self._check_task(task, arm)
         return self
+
+    def _check_blocks(self, phase: TrialsPhase) -> None:
+        (blocks, length), stimuli = self.shape(phase), self.stimuli.levels**2
+        if blocks * length % stimuli:
+            raise ValueError(
+                f"phase {phase.name}: {blocks} blocks of {length} trials cannot show {stimuli} "
+                f"stimuli equally often. Make the total a multiple of {stimuli}."
+            )
+        if phase.probes_per_block > length:
+            raise ValueError(f"phase {phase.name}: probes_per_block may be {length} at most.")
+
+    def _check_task(self, task: int, arm: str) -> None:
+        own, usual = (
+            [(phase.retest, self.shape(phase)[1]) for phase in self.block_phases(task, each)]
+            for each in (arm, None)
+        )
+        retests = [retest for retest, _ in own]
+        if not own:
+            raise ValueError(f'task {task} has no trials. Add a phase with kind = "trials".')
+        if retests[0] or retests != sorted(retests):
+            raise ValueError(f"task {task}: put its retests after all of its other trials.")
+        if own != usual:
+            raise ValueError(f"arms.{arm}: give task {task} the same blocks in every arm.")
 
 
 def _no_repeats(key: str, names: Iterable[str]) -> None:
@@ -263,27 +267,3 @@ def _no_repeats(key: str, names: Iterable[str]) -> None:
         if name.casefold() in seen:
             raise ValueError(f"{key}: {name} is there twice. Change or remove one.")
         seen.add(name.casefold())
-
-
-def load_study(name: str | Path = DEFAULT_STUDY, changes: Sequence[str] = ()) -> Study:
-    """A shipped study or a TOML file, with any `key=value` changes applied."""
-    path = shipped_or_file(name, CONFIG / "studies", "--study")
-    return validate(Study, _with_base(path), path, changes)
-
-
-def _with_base(path: Path, descendants: tuple[Path, ...] = ()) -> Table:
-    if path.resolve() in descendants:
-        raise InputError(f"{path}: extends leads back to this file. Remove the loop.")
-    # Named after its file unless it says otherwise, so it never shares its base's data folder.
-    table = {"name": "-".join(path.stem.split())} | read_toml(path)
-    if "extends" not in table:
-        return table
-    base = str(table.pop("extends"))
-    beside = path.parent / base
-    base_path = shipped_or_file(
-        beside if beside.is_file() else base, CONFIG / "studies", f"{path}: extends"
-    )
-    inherited = _with_base(base_path, (*descendants, path.resolve()))
-    if "breaks" in table:
-        del inherited["breaks"]  # Otherwise no study could have fewer cells than its base.
-    return merged(inherited, table)

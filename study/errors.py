@@ -11,7 +11,7 @@ class InputError(Exception):
 def suggestion(wrong: str, known: Iterable[str]) -> str:
     """A "Did you mean" sentence with a leading space, or nothing if no name is close."""
     by_lower = {name.lower(): name for name in known}
-    close = get_close_matches(wrong.lower(), by_lower, n=1, cutoff=0.7)
+    close = get_close_matches(wrong.lower(), by_lower, n=1, cutoff=0.66)
     return f" Did you mean {by_lower[close[0]]}?" if close else ""
 
 

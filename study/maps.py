@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from study.settings import Settings
 
@@ -30,6 +30,13 @@ def sigmoid(log_odds: Floats) -> Floats:
 class _Map(Settings):
     subspace: str = Field(pattern=r"^[a-z][a-z0-9]*$")
     right_strategy: str | None = None
+
+    @field_validator("subspace")
+    @classmethod
+    def _not_all(cls, name: str) -> str:
+        if name == "all":
+            raise ValueError("the report uses all for everyone together. Choose another name.")
+        return name
 
     def log_odds(self, u1: Integers, u2: Integers) -> Floats:
         raise NotImplementedError
@@ -73,4 +80,33 @@ class LinearMap(_Map):
         return np.asarray(self.gain * (projection - self.threshold), dtype=float)
 
 
-RewardMap = Annotated[QuadraticMap | LinearMap, Field(discriminator="kind")]
+class AngledMap(_Map):
+    """Depends on x, the distance from the centre along an axis: 45° is the sum, 135° u2 − u1."""
+
+    kind: Literal["band", "step"]  # option 1 is likely near x = 0, or beyond it
+    degrees: float = Field(ge=-360, le=360)
+    gain: float
+    intercept: float
+    centre: float
+
+    def log_odds(self, u1: Integers, u2: Integers) -> Floats:
+        angle = np.radians(self.degrees)
+        x = np.cos(angle) * (u1 - self.centre) + np.sin(angle) * (u2 - self.centre)
+        return self.intercept + self.gain * (-(x**2) if self.kind == "band" else x)
+
+
+class TableMap(_Map):
+    """Any map at all: a row for each u1, and in it the probability of option 1 for each u2."""
+
+    kind: Literal["table"]
+    table: list[list[Annotated[float, Field(ge=0, le=1)]]]
+
+    def probabilities(self, levels: int) -> Floats:
+        return np.array(self.table).ravel()
+
+    def log_odds(self, u1: Integers, u2: Integers) -> Floats:
+        p = np.clip(self.table, 1e-12, 1 - 1e-12)[u1 - 1, u2 - 1]
+        return np.log(p / (1 - p))
+
+
+RewardMap = Annotated[QuadraticMap | LinearMap | AngledMap | TableMap, Field(discriminator="kind")]

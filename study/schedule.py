@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from random import Random
 from typing import NamedTuple, TypeVar
 
-from study.design import Cell, Study, TrialsPhase
+from study.design import Cell, Study
+from study.phases import TrialsPhase
 
 Item = TypeVar("Item")
 
@@ -21,6 +22,9 @@ class PlannedTrial(NamedTuple):
     u2: int
     p_option1: float
     outcome: int
+    feedback: bool  # False on a probe
+    cued_task: int  # the task that the participant is shown it as
+    round: int  # counts the phase's blocks, however many tasks share them
 
 
 def random_stream(seed: int, *purpose: object) -> Random:
@@ -42,29 +46,49 @@ def make_schedule(study: Study, cell: Cell, participant: str) -> list[PlannedTri
     schedule: list[PlannedTrial] = []
     trials_of: Counter[int] = Counter()
     blocks_of: Counter[int] = Counter()
-    for phase in study.trial_phases:
+    for phase in study.trial_phases(cell.arm):
         chance = random_stream(study.seed, participant, phase.name)
-        map_name = cell.map_of(phase.task)
-        probabilities = study.maps[map_name].probabilities(levels).tolist()
-        for block in _balanced_blocks(study, phase, chance):
-            blocks_of[phase.task] += 1
-            for stimulus in block:
-                trials_of[phase.task] += 1
+        maps = {t: study.maps[cell.map_of(t)].probabilities(levels).tolist() for t in phase.tasks}
+        for number, block in enumerate(_mixed_blocks(study, phase, chance), 1):
+            blocks_of.update(phase.tasks)
+            for task, stimulus, feedback in block:
+                trials_of[task] += 1
                 schedule.append(
                     PlannedTrial(
                         order=len(schedule) + 1,
                         phase=phase.name,
-                        task=phase.task,
-                        map=map_name,
-                        block=blocks_of[phase.task],
-                        trial=trials_of[phase.task],
+                        task=task,
+                        map=cell.map_of(task),
+                        block=blocks_of[task],
+                        trial=trials_of[task],
                         u1=stimulus // levels + 1,
                         u2=stimulus % levels + 1,
-                        p_option1=probabilities[stimulus],
-                        outcome=1 if chance.random() < probabilities[stimulus] else 2,
+                        p_option1=maps[task][stimulus],
+                        outcome=1 if chance.random() < maps[task][stimulus] else 2,
+                        feedback=feedback,
+                        cued_task=phase.shown_as or task,
+                        round=number,
                     )
                 )
     return schedule
+
+
+def _mixed_blocks(
+    study: Study, phase: TrialsPhase, chance: Random
+) -> list[list[tuple[int, int, bool]]]:
+    """Each block's trials, as their task, stimulus and whether they have feedback."""
+    by_task = {task: _balanced_blocks(study, phase, chance) for task in phase.tasks}
+    return [
+        shuffled(
+            (
+                (task, stimulus, place >= phase.probes_per_block)
+                for task, blocks in by_task.items()
+                for place, stimulus in enumerate(blocks[number])
+            ),
+            chance,
+        )
+        for number in range(study.shape(phase)[0])
+    ]
 
 
 def _balanced_blocks(study: Study, phase: TrialsPhase, chance: Random) -> list[list[int]]:

@@ -54,6 +54,10 @@ class Rules(Settings):
         return floor
 
 
+def default_rules(changes: Sequence[str] = ()) -> Rules:
+    return validate(Rules, read_toml(CONFIG / "analysis.toml"), CONFIG / "analysis.toml", changes)
+
+
 def load_rules(data: Dataset, changes: Sequence[str] = ()) -> Rules:
     source = CONFIG / "analysis.toml"
     table = read_toml(source)
@@ -68,12 +72,22 @@ def load_rules(data: Dataset, changes: Sequence[str] = ()) -> Rules:
 
 @dataclass(frozen=True)
 class TaskScore:
+    """Of a task's first learning. Its retests are in `retest_by_block` alone."""
+
     map: str
     trials: int
     missed: int
     kept: int  # answered within the RT rules
     correct: int  # of those kept
     by_block: dict[int, float]  # for the blocks with a kept trial
+    retest_by_block: dict[int, float]
+
+    @property
+    def interference(self) -> float:
+        """Accuracy lost from the last block of learning to the first block of the retest."""
+        if not (self.by_block and self.retest_by_block):
+            return np.nan
+        return self.by_block[max(self.by_block)] - self.retest_by_block[min(self.retest_by_block)]
 
     def accuracy(self, measure: Measure) -> float:
         if not self.kept:
@@ -103,33 +117,40 @@ def score(data: Dataset, rules: Rules) -> list[Scored]:
         kept = rows["choice"].notna().to_numpy() & ~(
             (rt < np.array([floors[t] for t in task.tolist()])) | (rt > data.study.timing.response)
         )
-        tasks = {t: _score_task(rows[task == t], kept[task == t]) for t in sorted(person.maps)}
+        tasks = score_tasks(rows, kept)
         if any_real and person.origin not in ("real", *rules.include_with_real):
             exclusion = f"{person.origin} data among real participants"
         elif not person.finished and not rules.include_unfinished:
             exclusion = f"unfinished session ({len(person.trials)} of {data.study.n_trials} trials)"
         else:
-            exclusion = _poor_performance(list(tasks.values()), rules.chance_percentile)
+            exclusion = poor_performance(list(tasks.values()), rules.chance_percentile)
         scored.append(Scored(person, tasks, exclusion, kept))
     return scored
 
 
-def _score_task(rows: pd.DataFrame, kept: NDArray[np.bool_]) -> TaskScore:
-    correct, block = rows["correct"].to_numpy(), rows["block"].to_numpy()
-    missed = np.isnan(correct)
-    return TaskScore(
-        map=rows["map"].iloc[0],
-        trials=len(rows),
-        missed=int(missed.sum()),
-        kept=int(kept.sum()),
-        correct=int(correct[kept].sum()),
-        by_block={
-            int(b): float(correct[kept & (block == b)].mean()) for b in np.unique(block[kept])
-        },
-    )
+def score_tasks(rows: pd.DataFrame, kept: NDArray[np.bool_]) -> dict[int, TaskScore]:
+    columns = ("task", "map", "block", "correct", "retest")
+    tasks, maps, block, correct, retest = (rows[name].to_numpy() for name in columns)
+
+    def by_block(own: NDArray[np.bool_]) -> dict[int, float]:
+        return {int(b): float(correct[own & (block == b)].mean()) for b in np.unique(block[own])}
+
+    scores = {}
+    for task in np.unique(tasks).tolist():
+        first = (tasks == task) & ~retest
+        scores[task] = TaskScore(
+            map=maps[tasks == task][0],
+            trials=int(first.sum()),
+            missed=int(np.isnan(correct[first]).sum()),
+            kept=int(kept[first].sum()),
+            correct=int(correct[first & kept].sum()),
+            by_block=by_block(first & kept),
+            retest_by_block=by_block((tasks == task) & retest & kept),
+        )
+    return scores
 
 
-def _poor_performance(tasks: list[TaskScore], percentile: float) -> str:
+def poor_performance(tasks: list[TaskScore], percentile: float) -> str:
     usable = [task for task in tasks if task.kept]
     if not usable:
         return "no response within the RT limits"

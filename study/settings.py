@@ -3,9 +3,9 @@
 import tomllib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from study.errors import InputError, suggestion
 from study.files import read_text
@@ -13,6 +13,8 @@ from study.files import read_text
 CONFIG = Path(__file__).resolve().parents[1] / "config"
 
 Table = dict[str, Any]
+Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$", max_length=60)]
+Count = Annotated[int, Field(ge=1)]
 
 
 class Settings(BaseModel):
@@ -49,6 +51,8 @@ def merged(base: Table, changes: Mapping[str, Any]) -> Table:
     result = dict(base)
     for key, value in changes.items():
         both_tables = isinstance(value, dict) and isinstance(result.get(key), dict)
+        if both_tables and "kind" in value:
+            both_tables = value["kind"] == result[key].get("kind")  # Another kind has other keys.
         result[key] = merged(result[key], value) if both_tables else value
     return result
 

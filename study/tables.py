@@ -10,6 +10,7 @@ import pandas as pd
 from study.delimited import Sheet, as_typed, parse_number, read_sheet
 from study.design import Study
 from study.errors import InputError, pick
+from study.phases import TrialsPhase
 from study.records import Origin, TrialRow, id_key
 
 REQUIRED_COLUMNS = TrialRow._fields[:8]
@@ -63,6 +64,7 @@ def read_trials(path: Path, study: Study, *, may_be_torn: bool = False) -> pd.Da
         trials["order"] = in_turn.groupby("participant").cumcount() + 1
     if "block" not in trials:
         trials["block"] = _blocks_by_design(trials, study)
+    trials["retest"], trials["cued_task"] = _roles(trials, study)
     return trials.sort_values("order", kind="stable", ignore_index=True)
 
 
@@ -123,6 +125,21 @@ def _blocks_by_design(trials: pd.DataFrame, study: Study) -> pd.Series:
         ends = np.cumsum(study.block_lengths(task) + spare)
         blocks[numbers.index] = np.searchsorted(ends, numbers) + 1
     return blocks
+
+
+def _roles(trials: pd.DataFrame, study: Study) -> tuple[np.ndarray, np.ndarray]:
+    """Whether each trial is a retest, and the task that it was shown as."""
+    tasks, numbers = trials["task"].to_numpy(int), trials["trial"].to_numpy(int)
+    retest, cued = np.zeros(len(trials), bool), tasks.copy()
+    for task in set(tasks.tolist()):
+        if study.block_lengths(task) != (first := study.block_lengths(task, retests=False)):
+            retest |= (tasks == task) & (numbers > sum(first))
+    for phase in study.phases:
+        if isinstance(phase, TrialsPhase) and phase.shown_as:
+            cued[(trials["phase"].str.casefold() == phase.name.casefold()).to_numpy(bool)] = (
+                phase.shown_as
+            )
+    return retest, cued
 
 
 def read_answers(path: Path, *, may_be_torn: bool = False) -> pd.DataFrame:

@@ -70,6 +70,8 @@ class Text(Settings):
     correct: str
     incorrect: str
     too_slow: str
+    no_feedback: str
+    cue: Annotated[str, _allowing("task", "option1", "option2")]
     rest: Annotated[str, _allowing("block", "blocks")]
     countdown: Annotated[str, _allowing("seconds")]
     typing_help: str

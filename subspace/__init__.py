@@ -6,7 +6,7 @@ from typing import Any
 # Imported on first use, so that `subspace --help` does not wait for numba or PsychoPy.
 _HOMES = {
     "InputError": "study.errors",
-    "load_study": "study.design",
+    "load_study": "study.loading",
     "read_data": "study.dataset",
     "Network": "modelling.sbl.network",
     "network_settings": "modelling.sbl.settings",
@@ -18,6 +18,8 @@ _HOMES = {
     "import_archive": "subspace.work.importing",
     "simulate": "subspace.work.simulating",
     "fit": "subspace.work.fitting",
+    "recover": "subspace.work.recovering",
+    "power": "subspace.work.planning",
     "report": "subspace.work.reporting",
 }
 __all__ = list(_HOMES)

@@ -10,7 +10,8 @@ from study.errors import InputError
 COMMANDS = {
     "Start here": ("demo",),
     "Collect data": ("check", "run", "status", "collect", "withdraw", "cohort", "import"),
-    "Model and report": ("simulate", "fit", "report"),
+    "Model and report": ("simulate", "fit", "report", "export"),
+    "Plan a study": ("recover", "power"),
 }
 
 

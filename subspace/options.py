@@ -5,7 +5,9 @@ from typing import Annotated
 
 from typer import Option
 
-Study = Annotated[str, Option(help="A shipped study (menghi2021, quick) or a TOML file.")]
+Study = Annotated[
+    str, Option(help="A shipped study, such as menghi2021, quick or klein4, or a TOML file.")
+]
 StudyOfData = Annotated[
     str | None,
     Option("--study", help="The study: it names the default folder, or describes a lab's own CSV."),
@@ -29,6 +31,14 @@ StudySeed = Annotated[
 ]
 Jobs = Annotated[
     int | None, Option(min=1, help="Cores to use. It never changes a result.", show_default="all")
+]
+Scheduler = Annotated[
+    str | None,
+    Option(metavar="ADDRESS", help="A Dask scheduler, as host:port. It never changes a result."),
+]
+Results = Annotated[
+    Path | None,
+    Option(help="Where the fits are.", show_default="results/<the data folder's name>"),
 ]
 Booth = Annotated[str, Option(help="This booth's name, such as A. It begins each ID: A-001.")]
 Monitor = Annotated[str, Option(help="A saved or Monitor Center profile's name, or a TOML file.")]

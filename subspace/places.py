@@ -21,7 +21,7 @@ def results_folder(data: Path) -> Path:
 def the_data_set(study: str | None = None) -> Path | None:
     """The one data set under data/, or the one of the named study. None if there is none."""
     from study.dataset import holds_data
-    from study.design import load_study
+    from study.loading import load_study
 
     entries = sorted(DATA.iterdir()) if DATA.is_dir() else []
     found = [path for path in entries if not path.name.startswith(".") and holds_data(path)]

@@ -29,7 +29,8 @@ def fits(evidence: Evidence, stored: Stored | None) -> Section:
     for row in ranking.dropna(subset="effective_copies").itertuples():
         section.say(
             f"{row.model} is stochastic, so its likelihood is a mean over "
-            f"{stored.settings['copies']} runs. On average {number(row.effective_copies, 1)} of "
+            f"{stored.settings['fitting']['copies']} runs. On average "
+            f"{number(row.effective_copies, 1)} of "
             "them carried the weight. The nearer that is to 1, the more its fit is underestimated."
         )
     return section

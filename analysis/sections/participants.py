@@ -53,7 +53,8 @@ def participants(evidence: Evidence) -> Section:
 def _table(evidence: Evidence) -> pd.DataFrame:
     rows = []
     for scored in evidence.scored:
-        person, tasks = scored.participant, scored.tasks.values()
+        person = scored.participant
+        answered = int(person.trials["choice"].count())
         row: dict[str, object] = {
             "participant": person.id,
             "included": int(not scored.exclusion),
@@ -62,14 +63,16 @@ def _table(evidence: Evidence) -> pd.DataFrame:
             "condition": evidence.condition(person),
             "subspace": evidence.relation(scored),
             "trials": len(person.trials),
-            "missed": sum(task.missed for task in tasks),
-            "outside_rt_limits": sum(task.trials - task.missed - task.kept for task in tasks),
+            "missed": len(person.trials) - answered,
+            "outside_rt_limits": answered - int(scored.kept.sum()),
             "interruptions": len(person.session.interruptions) if person.session else np.nan,
         }
         for task, score in scored.tasks.items():
             row[f"map_task{task}"] = score.map
             row[f"accuracy_task{task}"] = score.accuracy("trials")
             row[f"block_mean_task{task}"] = score.accuracy("blocks")
+            if score.retest_by_block:
+                row[f"interference_task{task}"] = score.interference
         rows.append(row)
     rows += [
         {"participant": notice.participant, "included": 0, "condition": ""}

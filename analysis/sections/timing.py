@@ -48,7 +48,7 @@ def overruns(person: Participant, planned: Timing) -> pd.DataFrame:
     stops = {stop.after_trial for stop in person.session.interruptions} if person.session else set()
     following = trials.shift(-1)
     runs_on = (following["order"] == trials["order"] + 1) & ~trials["order"].isin(stops)
-    for name in ("task", "phase", "block"):
+    for name in ("phase", "block"):
         runs_on &= following[name] == trials[name]
     # Other software may leave a gap after its feedback, as the original study's did.
     runs_on &= bool(person.session and person.session.rig)

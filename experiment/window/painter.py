@@ -14,7 +14,7 @@ from experiment.screens import (
     Stimulus,
 )
 from experiment.window.pages import Pages, text_box
-from experiment.window.pies import Pies, fixation_cross
+from experiment.window.stimuli import fixation_cross, stimulus_layers
 from study.design import Study
 from study.errors import InputError
 
@@ -41,15 +41,22 @@ class Painter:
             if "font" not in repr(error).lower():
                 raise
             raise InputError(f"text.font: {text.font} is not installed. Use Noto Sans.") from None
-        self._pies = Pies(window, stimuli, study.colours)
+        self._layers = stimulus_layers(window, stimuli, study.colours)
         self._cross = fixation_cross(window, stimuli, study.colours)
-        self._centred = words({text.correct, text.incorrect, text.too_slow} | options, 0)
+        self._centred = words(
+            {text.correct, text.incorrect, text.too_slow, text.no_feedback} | options, 0
+        )
         self._below = words(options, -stimuli.diameter_deg / 2 - 1.2 * _WORD_DEG)
+        cues = {study.cue(task + 1) for task in range(len(study.tasks))}
+        self._cues = words(cues, stimuli.diameter_deg / 2 + 1.2 * _WORD_DEG)
         self._patches = _photodiode_patches(window, photodiode)
 
         # The first drawing of anything is slow.
-        pies = [part for u in range(1, stimuli.levels + 1) for part in self._pies.parts(u, u)]
-        for part in (self._cross, *pies, *self._centred.values(), *self._below.values()):
+        layers = [part for parts in self._layers.values() for part in parts]
+        written = [
+            box for each in (self._centred, self._below, self._cues) for box in each.values()
+        ]
+        for part in (self._cross, *layers, *written):
             part.draw()
         window.clearBuffer()
 
@@ -61,10 +68,10 @@ class Painter:
         match screen:
             case Blank():
                 return []
-            case Fixation():
-                return [self._cross]
-            case Stimulus(u1, u2):
-                return [self._cross, *self._pies.parts(u1, u2)]
+            case Fixation(cue):
+                return [self._cross, self._cues[cue]] if cue else [self._cross]
+            case Stimulus(u1, u2, _, cue):
+                return [*self._content(Fixation(cue)), *self._layers[-1, u1], *self._layers[1, u2]]
             case PracticeWord(word) | Feedback(word):
                 return [self._centred[word]]
             case Confirmation(stimulus, chosen):

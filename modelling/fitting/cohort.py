@@ -1,4 +1,4 @@
-"""Every learner fitted to every participant."""
+"""Every learner fitted to every participant, as tables."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -6,65 +6,109 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from modelling.fitting.participant import Fit, fit_participant
+from modelling.choice import all_parameters
+from modelling.fitting.batch import fit_jobs
+from modelling.fitting.participant import REPLICATES, Fit, Job
 from modelling.fitting.settings import FitSettings
-from modelling.learner import Learner, Trials, shown
+from modelling.fitting.store import FitStore
+from modelling.learner import Learner, shown
+from modelling.own_learners import FIT_COLUMNS
 from modelling.workers import Workers
 from study.dataset import Dataset, Participant
 from study.errors import InputError
 from study.records import id_key
 
+_NEAR_BOUND = 1e-3  # of a parameter's range
+
 
 class Fits(NamedTuple):
     fits: pd.DataFrame  # one row a participant and learner
     predictions: pd.DataFrame  # one row a trial and learner
-    passed_over: list[str]  # why each participant with no fit has none
+    replicates: pd.DataFrame  # each fitted model's accuracy when left to itself, by task
+    copies: pd.DataFrame  # stochastic learners' scores against K
+    notes: list[str]  # why each missing fit is missing
 
 
 def fit_cohort(
-    data: Dataset, learners: Sequence[Learner], settings: FitSettings, seed: int, workers: Workers
+    data: Dataset,
+    learners: Sequence[Learner],
+    settings: FitSettings,
+    seed: int,
+    workers: Workers,
+    store: FitStore | None = None,
 ) -> Fits:
     people = [person for person in data.participants if _has_choices(person)]
     if not people:
         raise InputError(f"{data.path} holds no choices to fit. Check the choice column.")
-    seen = {person.id: shown(person.trials, data.study.stimuli.levels) for person in people}
-    pairs = [(person, learner) for person in people for learner in learners]
-    pieces = [
-        (
-            learner,
-            seen[person.id],
-            person.trials["choice"].to_numpy(float),
-            settings,
-            f"{seed}/{id_key(person.id)}",  # so a fit does not depend on who else is there
-        )
-        for person, learner in pairs
+    jobs, owners = [], []
+    for person in people:
+        trials = shown(person.trials, data.study.stimuli.levels)
+        choice = np.array(person.trials["choice"], dtype=float)
+        own_seed = f"{seed}/{id_key(person.id)}"  # so a fit does not depend on who else is there
+        jobs += [Job(learner, trials, choice, settings, own_seed) for learner in learners]
+        owners += [person] * len(learners)
+
+    notes = [
+        f"participant {p.id} made no choices" for p in data.participants if not _has_choices(p)
     ]
-    rows, predictions = [], []
-    results = workers.map("Fitting", fit_participant, pieces)
-    for (person, learner), fit in zip(pairs, results, strict=True):
-        keys = {"participant": person.id, "model": learner.name}
-        scores = ("n_trials", "log_likelihood", "bic", "cv_log_likelihood", "effective_copies")
-        rows.append(keys | {name: getattr(fit, name) for name in scores} | fit.parameters)
-        predictions.append(_predictions(keys, person, seen[person.id], fit))
-    return Fits(
-        pd.DataFrame(rows),
-        pd.concat(predictions, ignore_index=True),
-        [f"{p.id} made no choices" for p in data.participants if not _has_choices(p)],
+    tables: list[tuple[dict[str, object], pd.DataFrame, pd.DataFrame, pd.DataFrame]] = []
+    for person, job, fit in zip(owners, jobs, fit_jobs(jobs, store, workers), strict=True):
+        if isinstance(fit, str):
+            notes.append(f"{job.learner.name} could not be fitted to {person.id} ({fit})")
+            continue
+        keys = {"participant": person.id, "model": job.learner.name}
+        by_copies = pd.DataFrame(fit.by_copies, columns=["copies", *FIT_COLUMNS[1:4:2]])
+        copies = pd.DataFrame({**keys, **by_copies})[: None if job.learner.stochastic else 0]
+        row = keys | summary(job.learner, fit)
+        tables.append(
+            (row, _predictions(keys, person, job, fit), _replicates(keys, person, job, fit), copies)
+        )
+    if not tables:
+        raise InputError(f"No fit succeeded: {notes[-1]}. Mend the learner.")
+    if store:
+        store.keep_only(jobs[:: len(learners)])
+    rows, *others = zip(*tables, strict=True)
+    fits = pd.DataFrame(rows)
+    fits["at_bound"] = fits.pop("at_bound")  # after every learner's parameters
+    predictions, replicates, copies = (pd.concat(each, ignore_index=True) for each in others)
+    return Fits(fits, predictions, replicates, copies, notes)
+
+
+def summary(learner: Learner, fit: Fit) -> dict[str, object]:
+    """A fit's scores and parameters, as its row of fits.csv has them."""
+    pairs = list(zip(all_parameters(learner), fit.point, strict=True))
+    bounded = [p.name for p, share in pairs if min(share, 1 - share) < _NEAR_BOUND]
+    return (
+        {name: getattr(fit, name) for name in FIT_COLUMNS}
+        | {parameter.name: parameter.from_unit(share) for parameter, share in pairs}
+        | {"at_bound": " ".join(bounded)}
     )
 
 
 def _has_choices(person: Participant) -> bool:
-    return len(person.trials) > 0 and bool(person.trials["choice"].notna().any())
+    return bool(person.trials["choice"].notna().any())
 
 
-def _predictions(keys: dict[str, str], person: Participant, seen: Trials, fit: Fit) -> pd.DataFrame:
+def _predictions(keys: dict[str, str], person: Participant, job: Job, fit: Fit) -> pd.DataFrame:
     return pd.DataFrame(
         {
             **keys,
-            "task": seen.task,
+            "task": np.asarray(person.trials["task"]),
             "trial": np.asarray(person.trials["trial"]),
             "value": fit.value,
             "p_option1": fit.p_option1,
-            "prediction_error": seen.outcome - fit.value,
+            "prediction_error": job.trials.outcome - fit.value,
+            "simulated_option1": fit.simulated.mean(axis=0),
         }
     )
+
+
+def _replicates(keys: dict[str, str], person: Participant, job: Job, fit: Fit) -> pd.DataFrame:
+    right = fit.simulated == (person.trials["outcome"] == 1).to_numpy()
+    tasks = person.trials["task"].to_numpy()
+    counted = ~np.isnan(job.choice) & ~person.trials["retest"].to_numpy()
+    by_task = {
+        f"accuracy_task{task}": right[:, counted & (tasks == task)].mean(axis=1)
+        for task in np.unique(tasks[counted])
+    }
+    return pd.DataFrame({**keys, "replicate": np.arange(REPLICATES) + 1, **by_task})

@@ -10,7 +10,7 @@ def command(study: options.Study = "menghi2021", monitor: options.Monitor = "def
     from experiment.conductor import Stopped
     from experiment.launch import require_a_screen
     from experiment.monitor import load_profile, save_profile
-    from study.design import load_study
+    from study.loading import load_study
 
     design = load_study(study)
     require_a_screen()

@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -16,6 +17,9 @@ def command(
     ] = None,
     data: options.NewData = None,
     booth: options.Booth = "",
+    results: Annotated[
+        Path | None, Option(help="Draw parameters from the fits in this folder.")
+    ] = None,
     parameter: Annotated[
         list[str] | None,
         Option(metavar="NAME=VALUE", help="Give everyone this value of a parameter; repeatable."),
@@ -24,7 +28,7 @@ def command(
     changes: options.Changes = None,
 ) -> None:
     """Send simulated participants through the session flow, with no screen."""
-    from study.design import load_study
+    from study.loading import load_study
     from subspace.work.cohorts import cohort
 
     data = data or data_folder(load_study(study, changes or ()).name, "simulated")
@@ -36,6 +40,7 @@ def command(
             participants,
             seed=seed,
             booth=booth,
+            results=results,
             changes=changes or (),
             parameters=dict(map(_name_and_value, parameter or ())),
             progress=update,

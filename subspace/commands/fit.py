@@ -9,12 +9,15 @@ from subspace.terminal import progress, say, show_table
 
 def command(
     data: options.Data = None,
-    models: Annotated[str, Option(help="Learners' names, with commas between.")] = "sbl,chance",
+    models: Annotated[
+        str, Option(help="Learners' names with commas between, or all.")
+    ] = "sbl,chance",
     out: options.Out = None,
     study: options.StudyOfData = None,
     seed: options.Seed = 0,
     changes: options.Changes = None,
     jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Fit learners to each participant's choices, and compare them."""
     from analysis.stats.statistic import number
@@ -31,17 +34,18 @@ def command(
             study=study,
             seed=seed,
             changes=changes or (),
-            workers=Workers(jobs, update),
+            workers=Workers(jobs, update, scheduler),
         )
     say("Nats a choice; lower is better, and guessing is 0.693.")
     show_table(
-        ["Model", "Held out", "In sample", "Best for"],
+        ["Model", "Held out", "In sample", "Best for", "Protected exceedance"],
         (
             [
                 row.model,
                 number(row.cv_nats, 3),
                 number(row.nats, 3),
                 f"{row.best_for} of {row.participants}",
+                number(row.protected_exceedance, 3),
             ]
             for row in fitted.comparison.itertuples()
         ),

@@ -80,14 +80,15 @@ def _run(request: _Request) -> "Ending":
         raise InputError(f"Participant {session.participant} is {session.origin}. {cure}.")
     if request.simulate:
         from subspace.work.cohorts import player
+        from subspace.work.populations import population_of
 
-        return run_simulated(booking, player(request.simulate, place="--simulate"), request.copy_to)
+        return run_simulated(booking, player(population_of(request.simulate)), request.copy_to)
     return run_in_window(booking, request.monitor, request.override_rig, request.copy_to)
 
 
 def _booking(request: _Request) -> "Booking":
     from experiment.booking import NewSession, ResumedSession
-    from study.design import load_study
+    from study.loading import load_study
     from study.roster import booth_id
 
     if request.resume:
@@ -107,7 +108,7 @@ def _booking(request: _Request) -> "Booking":
 
 def _folder_holding(participant: str, request: _Request) -> Path:
     """A resumed session uses its stored study, so the study file may be broken or gone by now."""
-    from study.design import load_study
+    from study.loading import load_study
     from study.records import id_key, participant_folders, paths_in
 
     try:

@@ -24,6 +24,7 @@ def command(
     seed: options.Seed = 0,
     changes: options.Changes = None,
     jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Run the paper's simulations of the network, and audit its claims."""
     from analysis.stats.statistic import number
@@ -40,7 +41,7 @@ def command(
             seed=seed,
             changes=changes or (),
             sweep=sweep,
-            workers=Workers(jobs, update),
+            workers=Workers(jobs, update, scheduler),
         )
     cases = summary.set_index("measure").groupby(["reading", "variant", "task1"], sort=False)
     show_table(

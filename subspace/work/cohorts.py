@@ -7,15 +7,16 @@ from experiment.cohort import run_cohort
 from experiment.launch import Player
 from modelling import actor
 from modelling.choice import all_parameters
-from modelling.fitting.settings import fit_settings
-from modelling.learners import find_learner
+from modelling.population import Population
 from modelling.workers import Progress, stream
-from study.design import DEFAULT_STUDY, Study, load_study
+from study.design import Study
 from study.errors import InputError, pick
 from study.files import check_can_be_folder, checksum
+from study.loading import DEFAULT_STUDY, load_study
 from study.records import Session
 from study.results import provenance_path, read_provenance, result_folder
 from study.schedule import PlannedTrial
+from subspace.work.populations import population_of
 
 MAX_PARTICIPANTS = 10_000
 
@@ -24,8 +25,8 @@ def seeded_study(study: str | Path, seed: int | None, changes: Sequence[str] = (
     return load_study(study, [*changes, *([] if seed is None else [f"seed={seed}"])])
 
 
-def player(model: str, fixed: Mapping[str, float] | None = None, place: str = "--model") -> Player:
-    learner, settings = find_learner(model, place), fit_settings()
+def player(population: Population, fixed: Mapping[str, float] | None = None) -> Player:
+    learner, settings = population.learner, population.settings
     known = {parameter.name: parameter for parameter in all_parameters(learner)}
     chosen = {pick(name, known, "--parameter"): value for name, value in (fixed or {}).items()}
     for name, value in chosen.items():
@@ -36,7 +37,7 @@ def player(model: str, fixed: Mapping[str, float] | None = None, place: str = "-
 
     def play(session: Session, schedule: Sequence[PlannedTrial]) -> list[int | None]:
         chance = stream(session.study.seed, "choices", session.participant)
-        parameters = actor.draw_parameters(learner, chance) | chosen
+        parameters = population.parameters(chance) | chosen
         session.source = {"model": learner.name, "parameters": parameters}
         levels = session.study.stimuli.levels
         return actor.play(learner, parameters, schedule, levels, settings, chance)
@@ -52,18 +53,22 @@ def cohort(
     *,
     seed: int | None = None,
     booth: str = "",
+    results: str | Path | None = None,
     changes: Sequence[str] = (),
     parameters: Mapping[str, float] | None = None,
     progress: Progress = lambda *_: None,
 ) -> list[str]:
-    """Add simulated participants to `data`, by default enough to fill every cell. Returns IDs."""
+    """Add simulated participants to `data`, by default enough to fill every cell. Returns IDs.
+
+    With `results`, each takes the parameters fitted to someone there.
+    """
     design = seeded_study(study, seed, changes)
     count = (
         design.participants_per_cell * len(design.cells) if participants is None else participants
     )
     if not 1 <= count <= MAX_PARTICIPANTS:
         raise InputError(f"--participants {count}: use 1 to {MAX_PARTICIPANTS:,}.")
-    play, label = player(model, parameters), "Simulating participants"
+    play, label = player(population_of(model, results), parameters), "Simulating participants"
     progress(label, 0, count)
     return run_cohort(
         Path(data), design, play, count, booth, lambda done: progress(label, done, count)

@@ -6,15 +6,16 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from modelling.comparison import compare
+from modelling.comparison import bound_warnings, compare
 from modelling.fitting.cohort import fit_cohort
 from modelling.fitting.settings import fit_settings
-from modelling.learners import find_learner
+from modelling.fitting.store import FitStore
+from modelling.learners import find_learners
 from modelling.sbl.settings import network_settings
 from modelling.workers import Workers
 from study.dataset import read_data
-from study.errors import InputError
 from study.results import result_folder
+from study.scoring import load_rules, score
 from subspace.places import check_apart
 
 DEFAULT_MODELS = ("sbl", "chance")
@@ -38,17 +39,33 @@ def fit(
     workers: Workers | None = None,
 ) -> Fitted:
     """Write fits.csv, predictions.csv and comparison.csv into `out`, and return them."""
-    learners = list({each.name: each for each in map(find_learner, models)}.values())
-    if not learners:
-        raise InputError("--models is empty. Name at least one, such as --models sbl,chance.")
-    settings, dataset = fit_settings(changes), read_data(data, study)
-    check_apart(Path(out), dataset.path)
-    recorded = settings.model_dump() | {"models": [learner.name for learner in learners]}
-    recorded["network_defaults"] = network_settings().model_dump()
-    with result_folder(Path(out), "fit", recorded, seed, dataset.checksums) as folder:
-        found = fit_cohort(dataset, learners, settings, seed, workers or Workers())
-        comparison = compare(found.fits)
-        folder.write("fits.csv", found.fits)
-        folder.write("predictions.csv", found.predictions)
+    learners, settings = find_learners(models), fit_settings(changes)
+    out, dataset = Path(out), read_data(data, study)
+    check_apart(out, dataset.path)
+    recorded: dict[str, object] = {
+        "fitting": settings.model_dump(),
+        "models": {learner.name: learner.source for learner in learners},
+        "network_defaults": network_settings().model_dump(),
+        "study": dataset.study.model_dump(mode="json"),
+    }
+    store = FitStore(out / ".finished-fits")
+    with result_folder(out, "fit", recorded, seed, dataset.checksums) as folder:
+        found = fit_cohort(dataset, learners, settings, seed, workers or Workers(), store)
+        recorded["notes"] = found.notes
+        # Everyone is fitted, so that a change of exclusion rule needs no new fit.
+        scored = score(dataset, load_rules(dataset))
+        left_out = recorded["left_out"] = [p.participant.id for p in scored if p.exclusion]
+        compared = found.fits[~found.fits["participant"].isin(left_out)]
+        comparison = compare(found.fits if compared.empty else compared, settings.prior_count)
+        for name in ("fits", "predictions", "replicates", "copies"):
+            folder.write(f"{name}.csv", getattr(found, name))
         folder.write("comparison.csv", comparison)
-    return Fitted(found.fits, found.predictions, comparison, found.passed_over)
+
+    notes = [*found.notes, *bound_warnings(found.fits)]
+    if left_out and compared.empty:
+        notes.append("the analysis rules exclude everyone, so all are compared regardless")
+    elif left_out:
+        notes.append(f"fitted, but excluded from the comparison: {', '.join(left_out)}")
+    if store.reused:
+        notes.append(f"finished fits used again: {store.reused}")
+    return Fitted(found.fits, found.predictions, comparison, notes)

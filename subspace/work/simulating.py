@@ -5,13 +5,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from analysis.build import write_simulations
+from analysis.page import write_section
+from analysis.sections.simulations import simulations
 from analysis.stored import Stored
 from modelling.sbl import settings as named
 from modelling.sbl import simulation
 from modelling.workers import Workers
-from study.design import DEFAULT_STUDY, load_study
 from study.errors import InputError, pick
+from study.loading import DEFAULT_STUDY, load_study
 from study.results import read_provenance, result_folder
 
 MAX_RUNS = 1_000_000
@@ -69,7 +70,8 @@ def simulate(
             )
         folder.record()
         stored = Stored(folder.path, "simulate", read_provenance(folder.path, "simulate"))
-        return write_simulations(stored).files["simulation-summary.csv"]
+        page = write_section(folder.path / "simulations.html", lambda: simulations(stored))
+    return page.files["simulation-summary.csv"]
 
 
 def _chosen(names: Sequence[str], known: list[str], flag: str) -> list[str]:

@@ -127,9 +127,19 @@ class Booth:
             found.append(red.tolist())
         return found
 
+    def stimulus(self):
+        """Wait for the pies, and react no faster than a person can.
+
+        On a busy machine pixels can appear before the flip is stamped, and a key sent at once
+        would rightly be ignored as early.
+        """
+        seen = self.until(self.pies)
+        time.sleep(0.12)
+        return seen
+
     def answer(self, key):
         """Play one trial, with None for a miss, and return the pies that were seen."""
-        seen = self.until(self.pies)
+        seen = self.stimulus()
         if key:
             self.press(key)
         self.until(lambda: not self.pies())

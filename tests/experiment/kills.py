@@ -7,8 +7,8 @@ from pathlib import Path
 
 from experiment.booking import NewSession, ResumedSession
 from experiment.launch import run_simulated
-from study.design import load_study
 from study.journal import recover
+from study.loading import load_study
 from study.records import record_paths
 from tests.experiment.players import good_player
 from tests.helpers import rows_of

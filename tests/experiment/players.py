@@ -11,8 +11,8 @@ from experiment.forms import Edit
 from experiment.frames import FrameStage
 from experiment.screens import Choosing, Marking, Message, PracticeWord, Stimulus, Typing
 from experiment.stage import Press
-from study.design import load_study
 from study.journal import Journal
+from study.loading import load_study
 
 TINY = load_study("quick", ["blocks.per_phase=5", "blocks.trials=5"])
 

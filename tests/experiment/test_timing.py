@@ -8,7 +8,7 @@ import pytest
 from experiment.monitor import load_profile
 from experiment.rig import Refresh, measure_refresh, refresh_problems, size_problems
 from experiment.screens import Blank, Confirmation, Feedback, Fixation, Message, Stimulus
-from study.design import load_study
+from study.loading import load_study
 from tests.experiment.players import TINY, SimulatedDisplay, play
 
 

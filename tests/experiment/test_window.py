@@ -110,16 +110,16 @@ def test_awkward_keys_equipment_a_kill_and_escape(booth):
     booth.until(booth.is_fixation)
     assert patch() == 0
     booth.press("j")  # early
-    booth.until(booth.pies)
+    booth.stimulus()
     assert patch() == 255
     booth.xdotool("keydown", "g")  # answers trial 1, and is held through trial 2
     booth.until(lambda: not booth.pies())
     booth.answer(None)
     booth.xdotool("keyup", "g", "key", "j")  # late
-    booth.until(booth.pies)
+    booth.stimulus()
     booth.xdotool("keydown", "j", "sleep", 0.006, "keyup", "j")
     booth.until(lambda: not booth.pies())
-    booth.until(booth.pies)
+    booth.stimulus()
     booth.kill()
     assert list(os.read(port, 100)) == [1, 2, 3, 4, 1, 2, 4, 1, 2, 3, 4, 1, 2]
     os.close(port), os.close(device)
@@ -128,7 +128,7 @@ def test_awkward_keys_equipment_a_kill_and_escape(booth):
 
     booth.start("run", "--resume", "--participant", "1", "--data", "data")
     booth.open_pages(1)
-    booth.until(booth.pies)
+    booth.stimulus()
     booth.press("Escape", "g")
     booth.page()
     booth.press("y")

@@ -10,7 +10,7 @@ from modelling.sbl import equations as eq
 from modelling.sbl.settings import simulation_settings
 from modelling.sbl.simulation import Condition, simulate
 from modelling.workers import Workers
-from study.design import load_study
+from study.loading import load_study
 from study.maps import stimulus_grid
 from subspace import InputError, Network, network_settings
 from tests.helpers import REFERENCE

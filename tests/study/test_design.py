@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from study.design import load_study
 from study.errors import InputError
+from study.loading import load_study
 from study.schedule import make_schedule, next_cell
 
 STUDY = load_study()

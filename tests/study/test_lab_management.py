@@ -10,7 +10,7 @@ import pytest
 from experiment.booking import NewSession, ResumedSession
 from experiment.launch import run_simulated
 from study.dataset import read_data
-from study.design import load_study
+from study.loading import load_study
 from study.roster import filled_cells, read_roster
 from tests.experiment.players import TINY, Crash, crash_after, good_player
 from tests.helpers import rows_of, snapshot, trial_file, write_rows

@@ -1,0 +1,130 @@
+"""Whether fitting finds the parameters, and the model, that made the data."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from analysis.blocks import Heading, Picture, Section, Table
+from analysis.stats import simple
+from analysis.stats.statistic import Unavailable, interval, number
+from analysis.style import BLUE, panels, plain_log_axes
+from modelling.choice import all_parameters
+from modelling.learner import Learner, Parameter
+
+_POOR = 0.7  # the correlation below which people cannot be ranked by a parameter
+_CONFUSED = 0.2
+_Pair = tuple[str, Parameter, pd.Series, pd.Series]  # a model's parameter, true and fitted
+
+
+def recovery(table: pd.DataFrame, learners: Sequence[Learner], from_fits: bool) -> Section:
+    section = Section("Recovery")
+    section.say(
+        f"Each model simulated {table['participant'].nunique()} people on fresh schedules, with "
+        + ("the parameters fitted to participants" if from_fits else "widely spread parameters")
+        + ". Every model was then fitted to every one of them."
+    )
+    pairs = [
+        (learner.name, p, own[f"true_{p.name}"], own[p.name])
+        for learner in learners
+        for own in [table[(table["generator"] == learner.name) & (table["model"] == learner.name)]]
+        for p in all_parameters(learner)
+    ]
+    found = section.files["recovery.csv"] = pd.DataFrame(map(_parameter_row, pairs))
+    section.add(Heading("Parameters"), shown_parameters(found))
+    if len(poor := found[found["r"] < _POOR]):
+        names = ", ".join(f"{row.model}'s {row.parameter}" for row in poor.itertuples())
+        section.warn(f"Poorly recovered (r below {_POOR}), so unfit for comparing people: {names}.")
+    for learner in learners:
+        section.add(_scatter([pair for pair in pairs if pair[0] == learner.name]))
+
+    confusion = section.files["confusion.csv"] = _confusion(table, [each.name for each in learners])
+    if len(learners) > 1:
+        section.add(Heading("Models"), _matrix(confusion))
+        mistaken = confusion[
+            (confusion["generator"] != confusion["best"]) & (confusion["share"] >= _CONFUSED)
+        ]
+        for row in mistaken.itertuples():
+            section.warn(
+                f"{row.generator} was taken for {row.best} in {row.share:.0%} of people, "
+                f"95% CI [{row.ci_low:.0%}, {row.ci_high:.0%}]."
+            )
+    return section
+
+
+def _parameter_row(pair: _Pair) -> dict[str, object]:
+    model, parameter, true, fitted = pair
+    row = {"model": model, "parameter": parameter.name, "n": len(true)}
+    try:
+        r = simple.correlation(*(np.log(x) if parameter.log else x for x in (true, fitted)))
+        correlation = {"r": r.value, "ci_low": r.ci_low, "ci_high": r.ci_high}
+    except Unavailable:
+        correlation = dict.fromkeys(("r", "ci_low", "ci_high"), np.nan)
+    errors = fitted - true
+    return {**row, **correlation, "log_scale": int(parameter.log)} | {
+        "median_true": true.median(),
+        "median_error": errors.median(),
+        "median_absolute_error": errors.abs().median(),
+    }
+
+
+def shown_parameters(found: pd.DataFrame) -> Table:
+    columns = {
+        "Model": found["model"],
+        "Parameter": found["parameter"] + np.where(found["log_scale"], " (log)", ""),
+        "r": [number(r, 2, True) for r in found["r"]],
+        "95% CI": [interval(row.ci_low, row.ci_high, 2, True) for row in found.itertuples()],
+        "Median": [number(x, 3) for x in found["median_true"]],
+        "Median error": [number(x, 3) for x in found["median_error"]],
+    }
+    return Table(
+        "True against fitted values. Errors are on the natural scale.", pd.DataFrame(columns)
+    )
+
+
+def _scatter(pairs: list[_Pair]) -> Picture:
+    columns = min(len(pairs), 4)
+    figure, axes = panels(math.ceil(len(pairs) / columns), columns, 1.9, width=0.3 + 1.67 * columns)
+    for panel, (_, parameter, true, fitted) in zip(axes.flat, pairs, strict=False):
+        panel.plot(true, fitted, "o", color=BLUE, alpha=0.6, mew=0, markersize=3)
+        ends = [min(true.min(), fitted.min()), max(true.max(), fitted.max())]
+        panel.plot(ends, ends, color="#999999", linewidth=0.8, zorder=0)
+        panel.set(title=parameter.name, xlabel="True")
+        if parameter.log:
+            plain_log_axes(panel)
+    for panel in axes.flat[len(pairs) :]:
+        panel.remove()
+    for panel in axes[:, 0]:
+        panel.set_ylabel("Fitted")
+    return Picture(f"recovery-{pairs[0][0]}", f"The parameters of {pairs[0][0]}.", figure)
+
+
+def _confusion(table: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    """The best model is the one that `subspace fit` would rank first for that person."""
+    score = table["cv_log_likelihood"].fillna(-table["bic"] / 2)
+    best = table.loc[score.groupby([table["generator"], table["participant"]]).idxmax()]
+    rows = []
+    for generator in names:
+        for name in names:
+            won = simple.share(best["model"][best["generator"] == generator] == name)
+            rows.append((generator, name, won.n, won.value, won.ci_low, won.ci_high))
+    return pd.DataFrame(rows, columns=["generator", "best", "n", "share", "ci_low", "ci_high"])
+
+
+def _matrix(confusion: pd.DataFrame) -> Picture:
+    names = list(confusion["generator"].unique())
+    shares = confusion["share"].to_numpy().reshape(len(names), -1)
+    figure, axes = panels(1, 1, 1.7 + 0.38 * len(names), width=min(7, 2.2 + 0.5 * len(names)))
+    panel = axes[0, 0]
+    panel.pcolormesh(shares, cmap="Blues", vmin=0, vmax=1)
+    for (row, column), share in np.ndenumerate(shares):
+        colour = "white" if share > 0.6 else "black"
+        panel.text(column + 0.5, row + 0.5, f"{share:.0%}", ha="center", va="center", color=colour)
+    panel.set_xticks(np.arange(len(names)) + 0.5, names, rotation=35, ha="right")
+    panel.set_yticks(np.arange(len(names)) + 0.5, names)
+    panel.set(xlabel="Best on held-out choices", ylabel="Made the data")
+    panel.invert_yaxis()
+    return Picture(
+        "confusion", "Which model wins for one person. Intervals are in confusion.csv.", figure
+    )

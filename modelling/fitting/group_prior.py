@@ -1,0 +1,43 @@
+"""Empirical Bayes: a prior for each participant's parameters, estimated from everyone's choices.
+
+Parameters are independent Gaussians on the logit of their share of their range.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import logit
+
+from modelling.learner import Parameter
+from study.maps import Floats
+
+_WIDE = 2.0**2
+_NARROWEST = 0.05**2
+
+
+class GroupPrior(NamedTuple):
+    mean: Floats
+    variance: Floats
+
+
+def wide_prior(parameters: Sequence[Parameter]) -> GroupPrior:
+    typical = logit([parameter.to_unit(parameter.typical) for parameter in parameters])
+    return GroupPrior(typical, np.full(len(parameters), _WIDE))
+
+
+def estimate_prior(precisions: Floats, shifts: Floats, start: GroupPrior) -> GroupPrior:
+    """Expectation-maximisation. Each log likelihood is taken as shift·x − xᵀ precision x / 2.
+
+    `precisions` is (people, parameters, parameters), and `shifts` (people, parameters).
+    """
+    mean, variance = start
+    for _ in range(500):
+        covariances = np.linalg.inv(precisions + np.diag(1 / variance))
+        modes = np.einsum("nij,nj->ni", covariances, shifts + mean / variance)
+        before, mean = variance, modes.mean(axis=0)
+        spread = (modes - mean) ** 2 + np.einsum("nii->ni", covariances)
+        variance = np.maximum(spread.mean(axis=0), _NARROWEST)
+        if np.allclose(variance, before, rtol=1e-6, atol=0):
+            break
+    return GroupPrior(mean, variance)

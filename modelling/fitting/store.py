@@ -1,0 +1,71 @@
+"""Finished fits, kept so that an interrupted run resumes and a new participant costs one fit.
+
+A fit's file is named by everything that it depends on, so a stale one is simply never found.
+"""
+
+import hashlib
+import io
+from collections.abc import Iterable
+from pathlib import Path
+from zipfile import BadZipFile
+
+import numpy as np
+
+from modelling.choice import all_parameters
+from modelling.fingerprint import fingerprint
+from modelling.fitting.participant import Fit, Job
+from modelling.learner import Draws
+from study.files import replace_file
+from study.records import versions
+
+
+def _digest(*parts: object) -> str:
+    digest = hashlib.sha256()
+    for part in parts:
+        digest.update(part.tobytes() if isinstance(part, np.ndarray) else repr(part).encode())
+        digest.update(b"/")
+    return digest.hexdigest()[:24]
+
+
+def _of_data(job: Job) -> str:
+    return _digest(*job.trials, np.nan_to_num(job.choice))
+
+
+class FitStore:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self.reused = 0
+
+    def path(self, job: Job) -> Path:
+        learner, software = job.learner, versions()
+        parts: list[object] = [fingerprint(), learner.name, learner.source, all_parameters(learner)]
+        parts += [software.get(name) for name in ("numpy", "scipy", "numba")]
+        parts += [job.settings.model_dump(exclude={"prior_count"}), job.seed]
+        parts += [array for prior in job.priors for array in prior or ()]
+        if learner.source:  # A user's file may import others, or read some: what it does counts.
+            typical = {parameter.name: parameter.typical for parameter in learner.parameters}
+            draws = Draws(1, np.random.default_rng(0), job.settings.network)
+            parts.append(learner.trajectories(job.trials, draws, typical))
+        return self._folder / f"{_of_data(job)}-{_digest(*parts)}.npz"
+
+    def get(self, path: Path) -> Fit | None:
+        try:
+            with np.load(io.BytesIO(path.read_bytes())) as stored:
+                fit = Fit(*(stored[name][()] for name in Fit._fields))
+        except (OSError, ValueError, LookupError, EOFError, BadZipFile):
+            return None
+        self.reused += 1
+        return fit
+
+    def put(self, path: Path, fit: Fit) -> None:
+        content = io.BytesIO()
+        np.savez_compressed(content, **fit._asdict())
+        self._folder.mkdir(parents=True, exist_ok=True)
+        replace_file(path, content.getvalue())
+
+    def keep_only(self, jobs: Iterable[Job]) -> None:
+        """Forget the fits of data that have changed or been withdrawn."""
+        current = {_of_data(job) for job in jobs}
+        for path in self._folder.glob("*.npz"):
+            if path.name.partition("-")[0] not in current:
+                path.unlink(missing_ok=True)

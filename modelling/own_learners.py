@@ -1,0 +1,73 @@
+"""Learners that users write, in files of their own."""
+
+import re
+import runpy
+import traceback
+from collections.abc import Collection
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from modelling.choice import BIAS, INVERSE_TEMPERATURE
+from modelling.learner import Draws, Learner, Trials
+from study.errors import InputError
+from study.files import checksum
+
+# The columns of fits.csv that are not a learner's own parameters.
+FIT_COLUMNS = ("n_trials", "log_likelihood", "bic", "cv_log_likelihood", "effective_copies")
+_RESERVED = {"participant", "model", "at_bound", BIAS.name, INVERSE_TEMPERATURE.name, *FIT_COLUMNS}
+
+
+def load_learners(path: Path, taken: Collection[str]) -> list[Learner]:
+    """Run the file. Its functions belong to no module, so they travel to workers whole."""
+    if not path.is_file():
+        raise InputError(f"{path}: there is no such file. Check the path.")
+    try:
+        learners = runpy.run_path(str(path), run_name="own_learner").get("LEARNERS")
+        if not (isinstance(learners, list) and {type(each) for each in learners} == {Learner}):
+            raise InputError("end it with LEARNERS = [Learner(name, values, parameters)].")
+        for learner in learners:
+            _check_definition(learner, taken)
+            _check_behaviour(learner)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    except Exception as error:  # Whatever goes wrong in the user's code is theirs to mend.
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [f", line {frame.lineno}" for frame in frames if frame.filename == str(path)]
+        raise InputError(f"{path}{''.join(lines[-1:])}: {type(error).__name__}: {error}") from None
+    return [replace(learner, source=checksum(path)) for learner in learners]
+
+
+def _check_definition(learner: Learner, taken: Collection[str]) -> None:
+    if not re.fullmatch(r"[a-z][a-z0-9_-]{0,39}", learner.name):
+        raise InputError(f"name {learner.name!r} with small letters, digits, - and _.")
+    if learner.name in (*taken, "all"):
+        raise InputError(f"there is already a learner called {learner.name}. Rename this one.")
+    names = [parameter.name for parameter in learner.parameters]
+    for p in learner.parameters:
+        if p.name in _RESERVED or names.count(p.name) > 1:
+            raise InputError(f"the parameter name {p.name} is taken. Rename it.")
+        if not (p.low < p.typical < p.high and np.isfinite(p.high - p.low)):
+            raise InputError(f"parameter {p.name} needs finite limits with low < typical < high.")
+        if p.log and p.low <= 0:
+            raise InputError(f"parameter {p.name} is on a log scale, so low must be above 0.")
+
+
+def _check_behaviour(learner: Learner) -> None:
+    """A learner that peeks would win every comparison, so it is caught before any."""
+    chance, typical = np.random.default_rng(0), {p.name: p.typical for p in learner.parameters}
+    outcome = chance.integers(0, 2, 120).astype(float)
+    outcome[7] = np.nan
+    u1, u2 = chance.integers(1, 6, (2, 120))
+    trials = Trials(np.repeat([1, 2], 60), u1, u2, outcome, 5)
+    found = []
+    for changed_from in (120, 37, 100):
+        later = np.append(outcome[:changed_from], 1 - outcome[changed_from:])
+        draws = Draws(2, np.random.default_rng(1), {})
+        found.append(learner.trajectories(trials._replace(outcome=later), draws, typical))
+        if not np.allclose(found[0][:, : changed_from + 1], found[-1][:, : changed_from + 1]):
+            raise InputError(
+                f"{learner.name}'s value for a trial changes with that trial's outcome or a later "
+                "one, or at random. Predict first and learn after, and take chance from `draws`."
+            )

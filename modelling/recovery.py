@@ -1,0 +1,55 @@
+"""Simulate people whose model and parameters are known, and see whether fitting finds them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from modelling.actor import shown_to
+from modelling.fitting.batch import fit_jobs
+from modelling.fitting.cohort import summary
+from modelling.fitting.participant import Job
+from modelling.fitting.store import FitStore
+from modelling.population import Population
+from modelling.workers import Workers
+from study.design import Study
+from study.errors import InputError
+
+
+def recover(
+    study: Study,
+    populations: Sequence[Population],
+    participants: int,
+    seed: int,
+    workers: Workers,
+    store: FitStore | None = None,
+) -> pd.DataFrame:
+    """One row for each simulated person and fitted model. `true_…` columns made the choices."""
+    rows, all_jobs = [], []
+    for source in populations:
+        name, cells = source.learner.name, study.cells
+        pieces = [(study, cells[n % len(cells)], n, seed) for n in range(participants)]
+        people = list(workers.map(f"Simulating {name}", source.person, pieces))
+        jobs, labels = [], []
+        for number, (parameters, schedule, choices) in enumerate(people):
+            choice = np.array(choices, dtype=float)
+            trials = shown_to(schedule, np.isnan(choice), study.stimuli.levels)
+            truth = {f"true_{key}": value for key, value in parameters.items()}
+            for fitted in populations:
+                jobs.append(
+                    Job(fitted.learner, trials, choice, source.settings, f"{seed}/{number}")
+                )
+                keys = {"generator": name, "participant": number + 1, "model": fitted.learner.name}
+                labels.append(keys | truth)
+        fits = fit_jobs(jobs, store, workers, f"Fitting the people made by {name}")
+        for label, job, fit in zip(labels, jobs, fits, strict=True):
+            if isinstance(fit, str):
+                raise InputError(
+                    f"{job.learner.name} could not be fitted ({fit}). Mend the learner."
+                )
+            rows.append(label | summary(job.learner, fit))
+        all_jobs += jobs[:: len(populations)]
+    if store:
+        store.keep_only(all_jobs)
+    table = pd.DataFrame(rows)
+    return table[sorted(table.columns, key=lambda column: column.startswith("true_"))]

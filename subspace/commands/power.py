@@ -1,0 +1,65 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from study.errors import InputError
+from subspace import options
+from subspace.places import RESULTS, results_folder
+from subspace.terminal import progress, say, show_table
+
+
+def command(
+    model: Annotated[
+        str | None,
+        Option(help="Simulate with this learner.", show_default="the best fitted, else subspace"),
+    ] = None,
+    results: Annotated[
+        Path | None, Option(help="Use the fits in this folder.", show_default="typical parameters")
+    ] = None,
+    data: Annotated[
+        Path | None, Option(help="Resample these participants; with --model, use their fits.")
+    ] = None,
+    study: Annotated[
+        str | None, Option(help="The design.", show_default="that of the fits, else menghi2021")
+    ] = None,
+    sizes: Annotated[
+        str, Option(help="Total numbers of participants.")
+    ] = "20,40,80,120,160,240,320,480",
+    replications: Annotated[int, Option(help="Simulated studies of each size.")] = 2000,
+    pool: Annotated[int, Option(help="People that a model simulates, to draw from.")] = 1000,
+    out: Annotated[
+        Path | None,
+        Option(help="Where to write.", show_default="beside the fits, else results/power"),
+    ] = None,
+    seed: options.Seed = 0,
+    changes: options.Changes = None,
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
+) -> None:
+    """Draw power against sample size for each transfer test."""
+    from analysis.sections.power import verdicts
+    from modelling.workers import Workers
+    from subspace.work.planning import power
+
+    if not all(size.isdecimal() for size in options.listed(sizes)):
+        raise InputError(f"--sizes {sizes}: give whole numbers with commas between, as 40,80.")
+    beside = results or (data and results_folder(data))
+    out = out or (beside if beside and not beside.is_file() else RESULTS / "power")
+    with progress() as update:
+        table = power(
+            out,
+            model,
+            beside if model else results,
+            data,
+            study=study,
+            sizes=[int(size) for size in options.listed(sizes)],
+            replications=replications,
+            pool=pool,
+            seed=seed,
+            changes=changes or (),
+            workers=Workers(jobs, update, scheduler),
+        )
+    shown = verdicts(table).drop(columns="Statistic")
+    show_table(list(shown), shown.itertuples(index=False))
+    say(f"Open {out / 'power.html'}")

@@ -27,6 +27,7 @@ class Group:
 class Evidence:
     data: Dataset
     rules: Rules
+    ratings: pd.DataFrame | None = None  # of the strategy descriptions: see `read_ratings`
 
     @cached_property
     def scored(self) -> list[Scored]:

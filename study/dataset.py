@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from study.design import Study
+from study.discovery import input_files, sibling, trial_files
 from study.errors import InputError
 from study.files import checksum
 from study.journal import read_journal
@@ -22,8 +23,6 @@ from study.records import (
     read_withdrawal,
 )
 from study.tables import read_answers, read_trials
-
-_TRIALS = "_trials.csv"
 
 
 @dataclass(frozen=True)
@@ -72,11 +71,11 @@ class Dataset:
 def read_data(path: str | Path, study: str | Path | None = None) -> Dataset:
     """Read and check a data set. `study` is for CSVs that have no session.json beside them."""
     path = Path(path)
-    files, passed_over = _trial_files(path)
-    notices = {_sibling(file, "_withdrawal.json") for file in files}
+    files, passed_over = trial_files(path)
+    notices = {sibling(file, "_withdrawal.json") for file in files}
     notices.update(paths_in(folder).withdrawal for folder in participant_folders(path).values())
     withdrawals = [found for notice in sorted(notices) if (found := read_withdrawal(notice))]
-    files = [file for file in files if not _sibling(file, "_withdrawal.json").exists()]
+    files = [file for file in files if not sibling(file, "_withdrawal.json").exists()]
     if not files:
         raise InputError(f"Everyone in {path} has been withdrawn. Give another --data folder.")
     sessions = {file: session for file in files if (session := _session_beside(file))}
@@ -97,57 +96,19 @@ def read_data(path: str | Path, study: str | Path | None = None) -> Dataset:
         path,
         design,
         sorted(people.values(), key=lambda person: _natural_order(person.id)),
-        {file.relative_to(root).as_posix(): checksum(file) for file in files},
+        {file.relative_to(root).as_posix(): checksum(file) for file in input_files(files)},
         passed_over,
         withdrawals,
     )
 
 
-def holds_data(path: Path) -> bool:
-    return bool(_csv_files(path)) if path.is_dir() else path.suffix.lower() == ".csv"
-
-
-def _csv_files(folder: Path) -> list[Path]:
-    return sorted(
-        file
-        for file in (*folder.glob("*"), *folder.glob("*/*"))
-        if file.suffix.lower() == ".csv"
-        and not any(part.startswith((".", "~$")) for part in file.relative_to(folder).parts)
-        and not file.name.lower().endswith(("_questionnaire.csv", "coding.csv"))
-    )
-
-
-def _trial_files(path: Path) -> tuple[list[Path], list[Path]]:
-    if path.is_file():
-        return [path], []
-    if not path.is_dir():
-        raise InputError(f"{path}: there is no such folder or file. Check the path in --data.")
-    found = _csv_files(path)
-    ours = [file for file in found if file.name.lower().endswith(_TRIALS)]
-    for session in path.glob("sub-*/sub-*_session.json"):
-        expected = session.with_name(session.name.replace("_session.json", _TRIALS))
-        if not expected.exists():
-            raise InputError(f"{expected} is missing. Restore it, or move its folder elsewhere.")
-    files = ours or [file for file in found if file.parent == path]
-    if not files:
-        raise InputError(
-            f"{path} holds no trial files. Give --data a folder of sub-… folders, or a CSV file."
-        )
-    return files, sorted(set(found) - set(files))
-
-
-def _sibling(file: Path, ending: str) -> Path:
-    stem = file.name[: -len(_TRIALS)] if file.name.lower().endswith(_TRIALS) else file.stem
-    return file.with_name(stem + ending)
-
-
 def _session_beside(file: Path) -> Session | None:
-    if (journal := _sibling(file, "_journal.jsonl")).exists():
+    if (journal := sibling(file, "_journal.jsonl")).exists():
         # While there is a journal the CSV may be behind, so the session is not yet complete.
         session = read_journal(journal).session
         session.status = "running" if session.status == "complete" else session.status
         return session
-    stored = _sibling(file, "_session.json")
+    stored = sibling(file, "_session.json")
     return read_session(stored) if stored.exists() else None
 
 
@@ -170,7 +131,7 @@ def _shared_study(sessions: dict[Path, Session], named: str | Path | None) -> St
 def _participants_in(file: Path, study: Study, session: Session | None) -> Iterator[Participant]:
     torn = bool(session and session.status != "complete")
     trials = read_trials(file, study, may_be_torn=torn)
-    answers = read_answers(_sibling(file, "_questionnaire.csv"), may_be_torn=torn)
+    answers = read_answers(sibling(file, "_questionnaire.csv"), may_be_torn=torn)
     ids = trials["participant"].unique().tolist()
     if session:
         for stranger in (name for name in ids if id_key(name) != id_key(session.participant)):
@@ -184,7 +145,7 @@ def _participants_in(file: Path, study: Study, session: Session | None) -> Itera
         return
     if len(ids) > 1 and len(answers):
         raise InputError(
-            f"{_sibling(file, '_questionnaire.csv')}: answers are read for one participant a "
+            f"{sibling(file, '_questionnaire.csv')}: answers are read for one participant a "
             "file. Split both files by participant, or move this one elsewhere."
         )
     for name, rows in trials.groupby("participant", sort=False):

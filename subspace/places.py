@@ -20,7 +20,7 @@ def results_folder(data: Path) -> Path:
 
 def the_data_set(study: str | None = None) -> Path | None:
     """The one data set under data/, or the one of the named study. None if there is none."""
-    from study.dataset import holds_data
+    from study.discovery import holds_data
     from study.loading import load_study
 
     entries = sorted(DATA.iterdir()) if DATA.is_dir() else []

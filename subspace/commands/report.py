@@ -20,6 +20,12 @@ def command(
     out: Annotated[Path | None, Option(help="Where to write.", show_default="--results")] = None,
     study: options.StudyOfData = None,
     fits: Annotated[bool, Option(help="Show the fits, if there are any.")] = True,
+    coding: Annotated[
+        Path | None,
+        Option(
+            help="Rated strategy descriptions.", show_default="coding.csv in --results or --data"
+        ),
+    ] = None,
     seed: options.Seed = 0,
     changes: options.Changes = None,
     jobs: options.Jobs = None,
@@ -47,6 +53,7 @@ def command(
             results,
             study=study,
             fits=fits,
+            coding=coding,
             seed=seed,
             changes=changes or (),
             workers=Workers(jobs, update),

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from study.archive import Archive, read_archive
-from study.dataset import holds_data
+from study.discovery import holds_data
 from study.errors import InputError
 from study.files import check_can_be_folder, staged
 from study.results import write_provenance

@@ -9,8 +9,10 @@ from analysis.build import Results, write_report
 from analysis.evidence import Evidence
 from analysis.stored import find_fits, find_stored
 from modelling.workers import Workers
+from study.coding import CODING_SHEET, read_ratings
 from study.dataset import read_data
 from study.errors import InputError
+from study.files import checksum
 from study.results import result_folder
 from study.scoring import load_rules
 from subspace.places import SIMULATIONS, check_apart
@@ -23,6 +25,7 @@ def report(
     *,
     study: str | Path | None = None,
     fits: bool = True,
+    coding: str | Path | None = None,
     seed: int = 0,
     changes: Sequence[str] = (),
     workers: Workers | None = None,
@@ -42,9 +45,11 @@ def report(
         find_stored(source, "simulate", "runs.csv")
         or find_stored(SIMULATIONS, "simulate", "runs.csv"),
     )
+    sheets = [folder / CODING_SHEET for folder in (source, out, dataset.folder)]
+    sheet = Path(coding) if coding else next(filter(Path.exists, sheets), None)
+    evidence = Evidence(dataset, rules, read_ratings(sheet, dataset) if sheet else None)
+    inputs = dataset.checksums | ({sheet.name: checksum(sheet)} if sheet else {})
     settings = {"rules": rules.model_dump(), "study": dataset.study.model_dump(mode="json")}
     settings["results"] = {name: each.provenance for name, each in vars(found).items() if each}
-    with result_folder(out, "report", settings, seed, dataset.checksums) as folder:
-        return write_report(
-            folder.path, Evidence(dataset, rules), found, seed, workers or Workers()
-        )
+    with result_folder(out, "report", settings, seed, inputs) as folder:
+        return write_report(folder.path, evidence, found, seed, workers or Workers())

@@ -42,7 +42,13 @@ class Finding:
     sentence: str  # what it says, or why it is missing
 
 
-Block = Heading | Paragraph | Table | Picture | Finding
+@dataclass(frozen=True)
+class Links:
+    caption: str
+    targets: dict[str, str]  # relative addresses, by their text
+
+
+Block = Heading | Links | Paragraph | Table | Picture | Finding
 
 
 @dataclass

@@ -9,15 +9,19 @@ import pandas as pd
 
 from analysis.evidence import Evidence
 from analysis.page import maker, statistics_table, write_page
+from analysis.participant_pages import write_participant_pages
 from analysis.sections.accuracy import accuracy_by_subspace
 from analysis.sections.correlations import correlations
+from analysis.sections.designs import designs
 from analysis.sections.fits import fits
+from analysis.sections.further import further
 from analysis.sections.learning import learning
 from analysis.sections.maps import maps
 from analysis.sections.participants import participants
 from analysis.sections.simulations import simulations
 from analysis.sections.strategies import strategies
 from analysis.sections.timing import timing
+from analysis.sections.write_up import write_up
 from analysis.stats.statistic import counted
 from analysis.stored import Stored
 from analysis.style import RC
@@ -26,7 +30,7 @@ from study.files import read_text
 from study.results import write_table
 from study.settings import CONFIG
 
-_BANNERS = {
+BANNERS = {
     "simulated": "Simulated data. A model made these choices, and its RTs and answers are random.",
     "pilot": "Pilot data. These sessions were run to try the study.",
 }
@@ -44,24 +48,33 @@ def write_report(
     """Returns the statistics."""
     data, published = evidence.data, _published(evidence)
     origins = {person.participant.origin for person in evidence.included or evidence.scored}
-    people = counted(len(evidence.included), "participant")
+    banners = [banner for origin, banner in BANNERS.items() if origin in origins]
+    size = counted(len(evidence.included), "participant")
     with matplotlib.rc_context(RC):
-        sections = [
-            participants(evidence),
-            maps(evidence),
+        people = participants(evidence)
+        people.add(write_participant_pages(folder, evidence, results.fits, banners))
+        main = [
             correlations(evidence),
             accuracy_by_subspace(evidence),
             learning(evidence, seed, workers),
+            designs(evidence),
+        ]
+        sections = [
+            people,
+            maps(evidence),
+            *main,
             strategies(evidence),
+            further(evidence),
             fits(evidence, results.fits),
             simulations(results.simulations),
             timing(evidence),
+            write_up(folder, evidence, main, banners),
         ]
         write_page(
             folder / "report.html",
             f"Report on {data.path.resolve().name}",
-            f"Study {data.study.name} · {people} · {maker()}",
-            [banner for origin, banner in _BANNERS.items() if origin in origins],
+            f"Study {data.study.name} · {size} · {maker()}",
+            banners,
             sections,
             published,
         )

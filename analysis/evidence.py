@@ -98,6 +98,20 @@ class Evidence:
             for task, own in longest.groupby("task")
         }
 
+    def of_included(self, table: pd.DataFrame) -> pd.DataFrame:
+        return table[table["participant"].isin([p.participant.id for p in self.included])]
+
+    @cached_property
+    def learning_trials(self) -> pd.DataFrame:
+        """Kept trials, without retests, each with its participant's `sign` and `relation`."""
+        trials = self.trials[self.trials["kept"] & ~self.trials["retest"]]
+        return trials.assign(
+            sign=trials["participant"].map({p.participant.id: self.sign(p) for p in self.included}),
+            relation=trials["participant"].map(
+                {p.participant.id: self.relation(p) for p in self.included}
+            ),
+        )
+
     def sign(self, person: Scored) -> str:
         source = person.tasks.get(self.rules.source_task)
         return self.data.study.maps[source.map].subspace if source else ""

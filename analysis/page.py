@@ -18,21 +18,21 @@ from study.records import versions
 from study.results import write_table
 
 _FIRST_COLUMNS = ["id", "value", "df1", "df2", "p", "ci_low", "ci_high", "n"]
-_NUMERIC = re.compile(r"[\d\[\]., %−–+<>=]*")
+_NUMERIC = re.compile(r"[\d\[\]., %−–+<>=✓]*")
 _UNBROKEN = re.compile(r"(F\(\S+ )?\S+ (=|&lt;|&gt;) \S+|95% CI \[.*?\]")
-_templates = Environment(
+templates = Environment(
     loader=FileSystemLoader(Path(__file__).parent / "templates"),
     autoescape=True,
     undefined=StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_templates.filters["kind"] = lambda block: type(block).__name__
-_templates.filters["anchor"] = lambda title: re.sub(r"\W+", "-", title.lower()).strip("-")
-_templates.filters["unbroken"] = lambda text: Markup(
+templates.filters["kind"] = lambda block: type(block).__name__
+templates.filters["anchor"] = lambda title: re.sub(r"\W+", "-", title.lower()).strip("-")
+templates.filters["unbroken"] = lambda text: Markup(
     _UNBROKEN.sub(r'<span class="unbroken">\g<0></span>', str(escape(text)))
 )
-_templates.tests["numeric"] = lambda column: all(_NUMERIC.fullmatch(str(cell)) for cell in column)
+templates.tests["numeric"] = lambda column: all(_NUMERIC.fullmatch(str(cell)) for cell in column)
 
 
 def write_page(
@@ -54,7 +54,7 @@ def write_page(
         for block in blocks
         if isinstance(block, Finding) and published and block.id in published
     }
-    page = _templates.get_template("page.html").render(
+    page = templates.get_template("page.html").render(
         title=title,
         subtitle=subtitle,
         banners=banners,

@@ -1,6 +1,6 @@
 """Results that other commands wrote, read back only if they are what they claim to be."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +20,7 @@ class Stored:
     folder: Path
     command: str
     provenance: dict[str, Any]
+    _tables: dict[str, pd.DataFrame] = field(default_factory=dict)
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -29,6 +30,11 @@ class Stored:
         return name in self.provenance["outputs"]
 
     def table(self, name: str) -> pd.DataFrame:
+        if name not in self._tables:
+            self._tables[name] = self._read(name)
+        return self._tables[name]
+
+    def _read(self, name: str) -> pd.DataFrame:
         path = self.folder / name
         if not path.is_file() or checksum(path) != self.provenance["outputs"].get(name):
             raise InputError(

@@ -3,14 +3,14 @@
 import numpy as np
 import pandas as pd
 
-from analysis.blocks import Picture, Section, Table
+from analysis.blocks import Heading, Picture, Section, Table
 from analysis.evidence import Evidence
+from analysis.sections.predictive import predictive_checks
 from analysis.stats.statistic import counted, interval, number
 from analysis.stored import Stored
 from analysis.style import BLUE, panels
-from modelling.comparison import compare
-
-_SCORES = ("n_trials", "log_likelihood", "bic", "cv_log_likelihood", "effective_copies")
+from modelling.comparison import bound_warnings, compare
+from modelling.own_learners import FIT_COLUMNS
 
 
 def fits(evidence: Evidence, stored: Stored | None) -> Section:
@@ -18,22 +18,84 @@ def fits(evidence: Evidence, stored: Stored | None) -> Section:
     if not stored:
         section.say("No fits are shown. Run `subspace fit` on these data, then the report again.")
         return section
-    table = stored.table("fits.csv")
-    table = table[table["participant"].isin([p.participant.id for p in evidence.included])]
-    if table.empty:
-        section.say("None of the fitted participants is included.")
+    table = evidence.of_included(stored.table("fits.csv"))
+    if table.empty or table.groupby("participant").size().max() < table["model"].nunique():
+        section.say("No included participant has a fit of every model.")
         return section
-    ranking = compare(table)
+    settings = stored.settings["fitting"]
+    ranking = compare(table, settings["prior_count"])
+    models = list(ranking["model"])
     section.say(_verdict(ranking))
-    section.add(_ranking(ranking), _scores(table, list(ranking["model"])), _parameters(table))
-    for row in ranking.dropna(subset="effective_copies").itertuples():
-        section.say(
-            f"{row.model} is stochastic, so its likelihood is a mean over "
-            f"{stored.settings['fitting']['copies']} runs. On average "
-            f"{number(row.effective_copies, 1)} of "
-            "them carried the weight. The nearer that is to 1, the more its fit is underestimated."
-        )
+    section.add(_ranking(ranking), _scores(table, models))
+    if len(models) > 1:
+        section.say(_selection(ranking, settings["prior_count"]))
+    for note in stored.settings["notes"]:
+        section.warn(f"Left out of the comparison: {note}.")
+    if warnings := bound_warnings(table):
+        section.warn(f"Read these as limits, not as measurements. {'. '.join(warnings)}.")
+    section.add(_parameters(table))
+    if settings["group_prior"]:
+        section.say("Each fit was drawn towards the group's by an empirical Bayes prior.")
+    copies = evidence.of_included(stored.table("copies.csv"))
+    if len(copies):
+        _against_copies(section, table, copies, ranking, settings["resample"])
+    predictive_checks(section, evidence, stored, models)
     return section
+
+
+def _selection(ranking: pd.DataFrame, prior_count: float) -> str:
+    top = ranking.loc[ranking["protected_exceedance"].idxmax()]
+    return (
+        f"Letting people differ in their model, {top['model']} is the likeliest to be the most "
+        f"common: it describes an estimated {top['frequency']:.0%} of them, with a protected "
+        f"exceedance probability of {_probability(top['protected_exceedance'])}. The probability "
+        f"that all are equally common is {_probability(top['omnibus_risk'])} (Dirichlet prior of "
+        f"{prior_count:g} for each model)."
+    )
+
+
+def _probability(p: float) -> str:
+    return "< .001" if p < 0.001 else "> .999" if p > 0.999 else number(p, 3, True)
+
+
+def _against_copies(
+    section: Section,
+    fits: pd.DataFrame,
+    copies: pd.DataFrame,
+    ranking: pd.DataFrame,
+    resampled: bool,
+) -> None:
+    section.add(Heading("Stochastic learners"))
+    score = "cv_log_likelihood" if ranking["cv_nats"].notna().all() else "log_likelihood"
+    complete = (
+        fits.dropna(subset=score).groupby("participant").filter(lambda x: len(x) == len(ranking))
+    )
+    copies = copies.merge(complete[["participant", "model", "n_trials"]])
+    copies["nats"] = -copies[score] / copies["n_trials"]
+    nats = copies.pivot_table("nats", "model", "copies")
+    fixed = (
+        (-complete[score] / complete["n_trials"]).groupby(complete["model"]).mean().drop(nats.index)
+    )
+    orders = {k: list(pd.concat([fixed, nats[k]]).sort_values().index) for k in nats}
+    most = max(orders)
+    settled = min(k for k in orders if all(orders[j] == orders[most] for j in orders if j >= k))
+    stability = (
+        f"The ranking of the models is the same from K = {settled} to {most}"
+        if settled < most
+        else f"The ranking of the models has not settled by K = {most}"
+    )
+    section.say(
+        "A stochastic learner's likelihood is a mean over K runs, which underestimates it, the "
+        f"more so the fewer runs carry the weight. {stability}. To try more, fit with "
+        f"--set copies={most * 4}."
+        + (" The comparison above uses a particle filter instead." if resampled else "")
+    )
+    shown = nats.map(lambda x: number(x, 3)).rename(columns=lambda k: f"K = {k}")
+    effective = ranking.set_index("model")["effective_copies"]
+    shown["Effective runs"] = [number(effective[model], 1) for model in shown.index]
+    kind = "Held-out" if score.startswith("cv") else "In-sample"
+    caption = f"{kind} nats a choice against K, at the parameters fitted with K = {most}"
+    section.add(Table(caption, shown.rename_axis("Model").reset_index()))
 
 
 def _verdict(ranking: pd.DataFrame) -> str:
@@ -66,6 +128,7 @@ def _ranking(ranking: pd.DataFrame) -> Table:
         "In sample": thousandths("nats"),
         "Summed BIC": [number(value, 0) for value in ranking["bic"]],
         "Best for": ranking["best_for"],
+        "Protected exceedance": ranking["protected_exceedance"].map(_probability),
     }
     caption = "Nats a choice, averaged over participants. Lower is better, and guessing is 0.693."
     return Table(caption, pd.DataFrame(columns))
@@ -90,7 +153,7 @@ def _scores(table: pd.DataFrame, models: list[str]) -> Picture:
 
 
 def _parameters(table: pd.DataFrame) -> Table:
-    names = [name for name in table.select_dtypes("number") if name not in _SCORES]
+    names = [name for name in table.select_dtypes("number") if name not in FIT_COLUMNS]
     rows = [
         (model, name, number(x.median(), 3), interval(x.quantile(0.25), x.quantile(0.75), 3))
         for model, own in table.groupby("model", sort=False)

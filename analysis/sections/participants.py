@@ -29,7 +29,7 @@ def participants(evidence: Evidence) -> Section:
             )
         )
     section.add(_cells(evidence, table))
-    section.say(_rules(evidence))
+    section.say(rules_text(evidence))
     if data.passed_over:
         section.warn(
             f"Not read, as not trial files: {', '.join(p.name for p in data.passed_over)}."
@@ -105,7 +105,7 @@ def _cells(evidence: Evidence, table: pd.DataFrame) -> Table:
     return Table("Cells", pd.DataFrame(rows, columns=["Cell", "Included", "Left out"]))
 
 
-def _rules(evidence: Evidence) -> str:
+def rules_text(evidence: Evidence) -> str:
     rules, answered = evidence.rules, evidence.trials.dropna(subset="choice")
     exceptions = "".join(
         f"; {e.seconds:g} s in task {e.task}" + (f" for {' → '.join(e.maps)}" if e.maps else "")

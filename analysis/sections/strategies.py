@@ -22,7 +22,52 @@ def answers(evidence: Evidence) -> pd.DataFrame:
     ]
     columns = ["participant", "map", *evidence.data.participants[0].answers.columns]
     table = pd.DataFrame(rows, columns=columns).dropna(subset="map")
-    return table.astype({"valid": bool, "mark": float, "correct": float})
+    table = table.astype({"valid": bool, "mark": float, "correct": float})
+    rated = _rated(evidence)
+    if rated.empty:
+        return table
+    # A lab's own ratings take the place of any that came with the data.
+    both = pd.concat([table, rated], ignore_index=True)
+    return both[
+        ~(
+            both.duplicated(["participant", "task", "question"], keep="last")
+            & (both["question"] == "declared")
+        )
+    ]
+
+
+def _rated(evidence: Evidence) -> pd.DataFrame:
+    """A description declares the rule if its raters all named the map's right strategy."""
+    ratings = evidence.of_included(evidence.ratings) if evidence.ratings is not None else None
+    people, rows = {p.participant.id: p.participant for p in evidence.included}, []
+    for (name, task), own in [] if ratings is None else ratings.groupby(["participant", "task"]):
+        if (map_name := people[name].maps.get(task)) and (
+            right := evidence.data.study.maps[map_name].right_strategy
+        ):
+            verdicts = own["strategy"] == right
+            agreed = verdicts.nunique() == 1
+            rows.append((name, map_name, task, "declared", "", float(verdicts.all()), agreed))
+    names = ["participant", "map", "task", "question", "answer", "correct", "valid"]
+    return pd.DataFrame(rows, columns=names)
+
+
+def _agreement(ratings: pd.DataFrame) -> str:
+    from statsmodels.stats.inter_rater import cohens_kappa
+
+    wide = ratings.pivot(index=["participant", "task"], columns="rater", values="strategy")
+    text = f"From the coding sheet: ratings of {counted(len(wide), 'description')}."
+    pair = wide.iloc[:, :2].dropna()
+    names = sorted(set(pair.to_numpy().ravel()))
+    if pair.shape[1] < 2 or len(names) < 2:
+        return text
+    counts = pd.crosstab(pair.iloc[:, 0], pair.iloc[:, 1]).reindex(
+        index=names, columns=names, fill_value=0
+    )
+    kappa = cohens_kappa(counts.to_numpy(), return_results=False)
+    return (
+        f"{text} The first two raters agreed on {np.trace(counts)} of {len(pair)}, Cohen's κ = "
+        f"{number(kappa, 2, True)}. One on whose rightness raters disagree counts as not valid."
+    )
 
 
 def strategies(evidence: Evidence) -> Section:
@@ -51,6 +96,8 @@ def strategies(evidence: Evidence) -> Section:
         "to 100, its end."
     )
     section.add(Table(caption, pd.DataFrame(rows)))
+    if evidence.ratings is not None and len(evidence.ratings):
+        section.say(_agreement(evidence.ratings))
     if spoiled := len(given) - len(valid):
         section.say(f"Left out as marked not valid: {counted(spoiled, 'answer')}.")
     ticks = valid[(valid["question"] == "strategy") & (valid["answer"] != "")]

@@ -50,6 +50,17 @@ def share(flags: ArrayLike) -> Statistic:
     return Statistic("share", x.mean(), len(x), ci_low=low, ci_high=high)
 
 
+def share_difference(first: ArrayLike, second: ArrayLike) -> Statistic:
+    """With Newcombe's interval, and the p of Fisher's exact test."""
+    a, b = share(first), share(second)
+    counts = [[round(s.value * s.n), round((1 - s.value) * s.n)] for s in (a, b)]
+    gap = a.value - b.value
+    low = gap - np.hypot(a.value - a.ci_low, b.ci_high - b.value)
+    high = gap + np.hypot(a.ci_high - a.value, b.value - b.ci_low)
+    p = stats.fisher_exact(counts).pvalue
+    return Statistic("difference", gap, a.n + b.n, p=p, ci_low=low, ci_high=high)
+
+
 def difference(first: ArrayLike, second: ArrayLike) -> Statistic:
     """First minus second, by Welch's t test, with Cohen's d on the pooled SD."""
     a, b = _two_groups(first, second, 2)

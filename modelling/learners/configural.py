@@ -30,4 +30,4 @@ def values(trials: Trials, learning_rate: float) -> Floats:
     return predicted
 
 
-LEARNERS = [Learner("configural", values, (Parameter("learning_rate", 0.005, 1, 0.2, log=True),))]
+LEARNERS = [Learner("configural", values, (Parameter("learning_rate", 0.005, 1, 0.3, log=True),))]

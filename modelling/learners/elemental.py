@@ -37,4 +37,4 @@ def values(trials: Trials, learning_rate: float) -> Floats:
     return predicted
 
 
-LEARNERS = [Learner("elemental", values, (Parameter("learning_rate", 0.01, 5, 0.3, log=True),))]
+LEARNERS = [Learner("elemental", values, (Parameter("learning_rate", 0.01, 5, 0.25, log=True),))]

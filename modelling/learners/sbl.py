@@ -1,5 +1,6 @@
 """The paper's network, learning a participant's trials in batches."""
 
+from collections.abc import Callable
 from functools import partial
 from itertools import pairwise
 
@@ -11,6 +12,7 @@ from modelling.sbl.settings import network_settings, simulation_settings
 from study.maps import Floats, Integers
 
 BATCH = simulation_settings(variant="blocks").batch_trials
+Teacher = Callable[[Network, Trials, slice], object]
 
 
 def batch_edges(task: Integers, size: int = BATCH) -> list[int]:
@@ -29,14 +31,20 @@ def predictions(network: Network, trials: Trials, batch: slice) -> Floats:
     return predicted
 
 
-def teach(network: Network, trials: Trials, batch: slice) -> None:
-    seen = batch.start + np.flatnonzero(~np.isnan(trials.outcome[batch]))
-    network.learn(trials.task[seen], trials.u1[seen], trials.u2[seen], 2 - trials.outcome[seen])
-
-
-def values(variant: str, trials: Trials, draws: Draws) -> Floats:
+def new_network(variant: str, trials: Trials, draws: Draws) -> Network:
     settings = network_settings(variant=variant, **draws.network)
-    network = Network(settings, draws.copies, draws.chance, trials.levels)
+    return Network(settings, draws.copies, draws.chance, trials.levels)
+
+
+def teach(network: Network, trials: Trials, batch: slice) -> Floats:
+    """Learn the batch's outcomes, and return each copy's accuracy on them."""
+    seen = batch.start + np.flatnonzero(~np.isnan(trials.outcome[batch]))
+    outcome = 2 - trials.outcome[seen]
+    return network.learn(trials.task[seen], trials.u1[seen], trials.u2[seen], outcome)
+
+
+def values(variant: str, trials: Trials, draws: Draws, teach: Teacher = teach) -> Floats:
+    network = new_network(variant, trials, draws)
     predicted = np.empty((draws.copies, len(trials.task)))
     for start, end in pairwise(batch_edges(trials.task)):
         predicted[:, start:end] = predictions(network, trials, slice(start, end))

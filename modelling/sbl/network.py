@@ -45,11 +45,18 @@ class Network:
         self._chance = np.random.default_rng(seed)
         self._u1, self._u2 = (u.astype(float) for u in stimulus_grid(levels))
 
-    def learn(self, task: ArrayLike, u1: ArrayLike, u2: ArrayLike, outcome: ArrayLike) -> Floats:
+    def learn(
+        self,
+        task: ArrayLike,
+        u1: ArrayLike,
+        u2: ArrayLike,
+        outcome: ArrayLike,
+        start_at: "Network | None" = None,
+    ) -> Floats:
         """Learn one batch, and return each copy's accuracy on it. An empty batch changes nothing.
 
         Arguments are numbers, (trials,) or (copies, trials); `task` is the same for all copies.
-        An outcome is 1 or 2.
+        An outcome is 1 or 2. If `start_at` has met these tasks, its means are the first start.
         """
         task = _whole_numbers("task", task, 10**6)
         u1, u2 = _whole_numbers("u1", u1, self.levels), _whole_numbers("u2", u2, self.levels)
@@ -76,7 +83,7 @@ class Network:
             np.bincount(cells.ravel(), weights.ravel(), np.prod(size)).reshape(size).astype(float)
             for weights in (np.ones(shape), option1)
         )
-        return self._learn_counts(tasks, trials, wins)
+        return self._learn_counts(tasks, trials, wins, start_at)
 
     def predict(self, task: int) -> Floats:
         """P(option 1), as (copies, levels, levels): `[k, u1 - 1, u2 - 1]`. 0.5 in a new task."""
@@ -107,7 +114,15 @@ class Network:
         twin._chance = np.random.default_rng(seed)
         return twin
 
-    def _learn_counts(self, tasks: list[int], trials: Floats, option1: Floats) -> Floats:
+    def loosen(self, share: Floats) -> None:
+        """Move each copy's first-layer log precision this share of the way back to the initial."""
+        precision, initial = self.first_layer.precision, self._initial_first_layer().precision
+        loosened = precision * (initial / precision) ** share[:, None]
+        self.first_layer = replace(self.first_layer, precision=loosened)
+
+    def _learn_counts(
+        self, tasks: list[int], trials: Floats, option1: Floats, start_at: "Network | None"
+    ) -> Floats:
         new_tasks = [task for task in tasks if task not in self.subnetworks]
         if new_tasks and self.subnetworks:
             self.first_layer = self._carried_over()
@@ -122,7 +137,10 @@ class Network:
             spread = np.hstack([part.start_precision for part in parts])
         noise = self._chance.standard_normal((self.copies, settings.max_starts, mean.shape[1]))
         starts = mean[:, None] + noise / np.sqrt(spread)[:, None]
-        if not new_tasks:
+        if start_at and start_at.subnetworks.keys() >= set(tasks):
+            known = [start_at.first_layer, *(start_at.subnetworks[task] for task in tasks)]
+            starts[:, 0] = np.hstack([part.mean for part in known])
+        elif not new_tasks:
             starts[:, 0] = mean
 
         kinds = np.array([ACTIVATIONS.index(self._activation(task)) for task in tasks], np.int64)

@@ -22,7 +22,7 @@ def teach_and_loosen(network: Network, trials: Trials, batch: slice) -> None:
     accuracy = sbl.teach(network, trials, batch)
     taught = trials.task[batch][~np.isnan(trials.outcome[batch])]
     if set(taught.tolist()) & set(list(network.subnetworks)[1:]):
-        network.loosen(SHARE * (accuracy <= network.settings.good_enough))
+        network.loosen(np.where(accuracy > network.settings.good_enough, 0.0, SHARE))
 
 
 values = partial(sbl.values, "minimal", teach=teach_and_loosen)

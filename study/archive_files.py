@@ -49,7 +49,8 @@ def _read_zip(path: Path) -> dict[str, bytes]:
         with zipfile.ZipFile(path) as archive:
             members = [member for member in archive.infolist() if not member.is_dir()]
             _check_size(path, sum(member.file_size for member in members))
-            return {member.filename: archive.read(member) for member in members}
+            # Windows PowerShell writes backslashes into a zip.
+            return {m.filename.replace("\\", "/"): archive.read(m) for m in members}
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
         raise InputError(
             f"{path} is not a whole zip file ({error}). Download sbj.zip again, from {WHERE_FROM}."

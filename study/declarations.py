@@ -3,14 +3,13 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from openpyxl import load_workbook
-
+from study.delimited import parse_number, read_sheet
 from study.errors import InputError
 
-_NUMBER = "participant number"
+_NUMBER = "participant_number"
 _MAP_NUMBERS = (1, 2, 3, 4)
-_REQUIRED = [f"{kind} t{k}" for kind in ("questionnaire", "declared") for k in _MAP_NUMBERS]
-_DEMOGRAPHICS = {"age": "age", "sex": "sex", "hand": "right/left hand"}
+_REQUIRED = [f"{kind}_t{k}" for kind in ("questionnaire", "declared") for k in _MAP_NUMBERS]
+_DEMOGRAPHICS = {"age": "age", "sex": "sex", "hand": "right/left_hand"}
 
 
 @dataclass(frozen=True)
@@ -27,36 +26,22 @@ def read_declarations(path: Path, participants: set[int]) -> tuple[dict[int, Dec
 
     Discarded people come later in the sheet, some under numbers that were used again.
     """
-    try:
-        sheet = load_workbook(path, data_only=True).worksheets[0]
-    except Exception as error:  # openpyxl lets through whatever its zip and XML readers raise.
-        raise InputError(f"{path} cannot be opened ({error}). Download it again.") from None
-    rows = [[_clean(cell) for cell in row] for row in sheet.iter_rows(values_only=True)]
-    names = [[cell.lower() for cell in row] for row in rows]
-    start = next((i for i, row in enumerate(names) if _NUMBER in row), 0)
-    header = names[start] if names else []
-    for column in (_NUMBER, *_REQUIRED):
-        if column not in header:
-            raise InputError(f"{path}: there is no column {column!r}. Use the authors' own file.")
+    sheet = read_sheet(path, [_NUMBER, *_REQUIRED], hint=" Use the authors' own file.")
     found: dict[int, Declaration] = {}
     others = 0
-    for line, row in enumerate(rows[start + 1 :], start + 2):
-        cells = dict(zip(header, row, strict=True))
-        number = int(cells[_NUMBER]) if cells[_NUMBER].isdecimal() else -1
+    for row in range(len(sheet.lines)):
+        cells = {name: " ".join(column[row].split()) for name, column in sheet.columns.items()}
+        number = parse_number(cells[_NUMBER])
         if number in participants and number not in found:
-            found[number] = _declaration(cells, f"{path}, row {line}")
+            found[int(number)] = _declaration(cells, f"{path}, {sheet.line(row)}")
         elif any(cells[column] for column in _REQUIRED):
             others += 1
     return found, others
 
 
-def _clean(cell: object) -> str:
-    return "" if cell is None else " ".join(str(cell).split())
-
-
 def _declaration(cells: dict[str, str], place: str) -> Declaration:
     def answers(kind: str) -> dict[int, int]:
-        typed = {k: cells[f"{kind} t{k}"].lower() for k in _MAP_NUMBERS}
+        typed = {k: cells[f"{kind}_t{k}"].lower() for k in _MAP_NUMBERS}
         for k, word in typed.items():
             if word not in ("yes", "no", ""):
                 raise InputError(f"{place}: {kind} T{k} is {word!r}. It must be yes, no or empty.")
@@ -68,5 +53,5 @@ def _declaration(cells: dict[str, str], place: str) -> Declaration:
         described_rule=answers("declared"),
         demographics={k: int(v) if v.isdecimal() else v for k, v in details.items() if v},
         summary=cells.get("comment", ""),
-        note=cells.get("our comment", ""),
+        note=cells.get("our_comment", ""),
     )

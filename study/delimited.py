@@ -1,10 +1,12 @@
-"""CSV text: written one way, and read however a spreadsheet or R saved it again."""
+"""Tables of cells: written as CSV one way, and read however a spreadsheet or R saved them."""
 
 import csv
 import io
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NoReturn
 
@@ -12,16 +14,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from study.errors import InputError
-from study.files import read_text
+from study.files import MAX_CELLS, MAX_ROWS, read_text
 from study.maps import Floats
+from study.workbook import OTHER_SPREADSHEETS, read_workbook
 
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN = 30  # lines
+_MAX_COLUMNS = 16_384  # as in Excel
 _MISSING = {"", "na", "n/a", "nan", "#n/a", "null", "none"}
 _TRUTH = {"true": "1", "false": "0"}
-_NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]{1,2})?")
+_NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]{1,3})?")
+_PLAIN_NUMBERS = re.compile(r"[0-9.]*")
 # A spreadsheet runs a cell that starts like this; a leading apostrophe keeps it text.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
+
+_NumberedRows = Iterator[tuple[int, list[str]]]
 
 
 def as_text(cell: str) -> str:
@@ -43,31 +50,48 @@ def csv_bytes(rows: Iterable[Sequence[object]]) -> bytes:
 
 @dataclass(frozen=True)
 class Sheet:
-    """The cells of a CSV by lower-case column name, with each row's line for error messages."""
+    """A table's cells by lower-case column name, with each row's line for error messages."""
 
     path: Path
     columns: dict[str, Sequence[str]]
     lines: list[int]
+    title: str = ""  # of a workbook's sheet
+    labels: Mapping[str, str] = field(default_factory=dict)  # the file's own names for columns
+
+    def line(self, row: int) -> str:
+        return _line(self.title, self.lines[row])
+
+    def label(self, column: str) -> str:
+        return f"{column} ({self.labels[column]})" if column in self.labels else column
 
     def refuse(self, row: int, problem: str) -> NoReturn:
-        raise InputError(f"{self.path}, line {self.lines[row]}: {problem}")
+        raise InputError(f"{self.path}, {self.line(row)}: {problem}")
 
     def refuse_cells(self, column: str, bad: NDArray[np.bool_], expected: str) -> None:
         if bad.any():
             row = int(bad.argmax())
-            cell = self.columns[column][row].strip()
+            cell = self.text(column)[row]
             shown = repr(cell[:40]) if cell else "empty"
-            self.refuse(row, f"{column} is {shown}. It must be {expected}.")
+            self.refuse(row, f"{self.label(column)} is {shown}. It must be {expected}.")
 
     def text(self, column: str) -> list[str]:
         """Trimmed cells; empty ones if there is no such column."""
         return [cell.strip() for cell in self.columns.get(column, [""] * len(self.lines))]
 
+    def numbers_or_infinity(self, column: str) -> Floats:
+        cells = self.columns.get(column, [""] * len(self.lines))
+        distinct = set(cells)
+        try:  # the usual case, in a fifth of the time
+            if not _PLAIN_NUMBERS.fullmatch("".join(distinct)):
+                raise ValueError
+            parsed = {cell: float(cell) if cell else np.nan for cell in distinct}
+        except ValueError:
+            parsed = {cell: parse_number(cell) for cell in distinct}
+        return np.fromiter(map(parsed.__getitem__, cells), float, len(cells))
+
     def numbers(self, column: str, expected: str = "a number") -> Floats:
         """NaN stands for an empty cell, or for a column that is not there."""
-        cells = self.text(column)
-        parsed = {cell: parse_number(cell) for cell in set(cells)}
-        values = np.array([parsed[cell] for cell in cells], dtype=float)
+        values = self.numbers_or_infinity(column)
         self.refuse_cells(column, np.isinf(values), expected)
         return values
 
@@ -85,61 +109,141 @@ def parse_number(cell: str) -> float:
     cell = cell.strip().lower()
     if cell in _MISSING:
         return np.nan
-    # No column reaches the thousands and has decimals too, so a comma is a decimal comma.
+    # Read so, a comma between thousands gives a fraction or a repeat, and both are refused.
     cell = _TRUTH.get(cell, cell).replace(",", ".")
     return float(cell) if _NUMBER.fullmatch(cell) else np.inf
 
 
-def read_sheet(path: Path, required: Sequence[str], *, may_be_torn: bool = False) -> Sheet:
-    """`may_be_torn`: the writer may have died mid-row, so leave out a last row with no end."""
+def column_name(cell: str) -> str:
+    """The same for "Stimulus Onset" and "stimulus_onset"."""
+    return "_".join(unicodedata.normalize("NFC", cell).strip("\ufeff").lower().split())
+
+
+def _line(title: str, number: int) -> str:
+    return f"sheet {title!r}, row {number}" if title else f"line {number}"
+
+
+def read_sheet(
+    path: Path, required: Sequence[str], *, may_be_torn: bool = False, hint: str = ""
+) -> Sheet:
+    """The table with the required columns, from a CSV or an .xlsx workbook.
+
+    `may_be_torn`: the writer may have died mid-row, so leave out a last row with no end.
+    `hint` ends the message about missing columns.
+    """
+    if path.suffix.lower() in OTHER_SPREADSHEETS:
+        raise InputError(f"{path}: this kind of file is not read. Save it as .xlsx or CSV UTF-8.")
+    if path.suffix.lower() == ".xlsx":
+        return _from_workbook(path, required, hint)
     text = read_text(path)
-    while may_be_torn and "\n" in text[:-1] and (text[-1] != "\n" or text.count('"') % 2):
-        text = text[: text.rindex("\n", 0, -1) + 1]
-    lines = io.StringIO(text).readlines()
-    start, separator, header = _find_header(path, lines, required)
-    named = max(i for i, name in enumerate(header) if name) + 1
-    rows, row_lines = [], []
-    reader = csv.reader(lines[start + 1 :], delimiter=separator, strict=True)
-    line = start + 2
-    try:
-        for row in reader:
-            if "".join(row).strip():
-                if len(row) < named or "".join(row[len(header) :]).strip():
-                    raise InputError(
-                        f"{path}, line {line}: there are {len(row)} cells for {named} columns. "
-                        "Mend that row, or remove it."
-                    )
-                rows.append(row[:named])
-                row_lines.append(line)
-            line = start + 2 + reader.line_num
-    except csv.Error as error:
-        raise InputError(f"{path}, line {line}: {error}. Check that row's quotes.") from None
-    cells = zip(*rows, strict=True) if rows else [()] * named
-    return Sheet(path, dict(zip(header[:named], cells, strict=True)), row_lines)
+    if text.count("\n") > MAX_ROWS or sum(map(text.count, _SEPARATORS)) > MAX_CELLS:
+        raise InputError(
+            f"{path} is over the limit of {MAX_ROWS:,} rows or {MAX_CELLS:,} cells. Split it up."
+        )
+    if may_be_torn:
+        text = _without_torn_row(text)
+    lines = text.split("\n")
+    start, separator = _find_header(path, lines, required, hint)
+    return _table(path, "", _csv_rows(path, lines, start, separator))
+
+
+def _without_torn_row(text: str) -> str:
+    end, quotes = len(text), text.count('"')
+    while (text[end - 1 : end] != "\n" or quotes % 2) and (cut := text.rfind("\n", 0, end - 1)) > 0:
+        quotes -= text.count('"', cut + 1, end)
+        end = cut + 1
+    return text[:end]
+
+
+def _lacking(required: Sequence[str], cells: Iterable[str]) -> list[str]:
+    names = {column_name(cell.strip().strip('"')) for cell in cells}
+    return [name for name in required if name not in names]
+
+
+def _refuse_header(path: Path, lacking: list[str], required: Sequence[str], hint: str) -> NoReturn:
+    raise InputError(
+        f"{path}: there is no column {', '.join(lacking)}. "
+        f"The header row needs: {', '.join(required)}.{hint}"
+    )
 
 
 def _find_header(
-    path: Path, lines: list[str], required: Sequence[str]
-) -> tuple[int, str, list[str]]:
-    """The line and separator that give the most required columns, and the names on that line."""
-    candidates = [
-        (number, separator, [name.strip().strip('"').lower() for name in line.split(separator)])
-        for number, line in enumerate(lines[:_HEADER_WITHIN])
-        for separator in _SEPARATORS
-    ]
-    start, separator, header = max(
-        candidates, key=lambda c: len(set(required) & set(c[2])), default=(0, ",", [])
+    path: Path, lines: list[str], required: Sequence[str], hint: str
+) -> tuple[int, str]:
+    """The first line that has the required columns, and its separator."""
+    fewest = list(required)
+    for number, line in enumerate(lines[:_HEADER_WITHIN]):
+        for separator in _SEPARATORS:
+            if not (lacking := _lacking(required, line.split(separator, _MAX_COLUMNS))):
+                return number, separator
+            fewest = min(fewest, lacking, key=len)
+    if not any(map(str.strip, lines)):
+        raise InputError(f"{path} is empty. Restore it from a copy, or move it elsewhere.")
+    _refuse_header(path, fewest, required, hint)
+
+
+def _csv_rows(path: Path, lines: list[str], start: int, separator: str) -> _NumberedRows:
+    reader = csv.reader(
+        (f"{line}\n" for line in lines[start:]),
+        delimiter=separator,
+        strict=True,
+        # Only if the header is spaced out too, since a typed answer may begin with a space.
+        skipinitialspace=f"{separator} " in lines[start],
     )
-    missing = [name for name in required if name not in header]
-    if missing:
+    line = start + 1
+    try:
+        for row in reader:
+            yield line, row
+            line = start + 1 + reader.line_num
+    except csv.Error as error:
+        raise InputError(f"{path}, line {line}: {error}. Check that row's quotes.") from None
+
+
+def _from_workbook(path: Path, required: Sequence[str], hint: str) -> Sheet:
+    starts, fewest = {}, list(required)
+    for title, rows in read_workbook(path, first=_HEADER_WITHIN).items():
+        lacking = [_lacking(required, row) for row in rows]
+        fewest = min([fewest, *lacking], key=len)
+        if [] in lacking:
+            starts[title] = lacking.index([])
+    if not starts:
+        _refuse_header(path, fewest, required, hint)
+    if len(starts) > 1:
         raise InputError(
-            f"{path}: there is no column {', '.join(missing)}. "
-            f"The header row needs: {', '.join(required)}."
+            f"{path}: the sheets {', '.join(map(repr, starts))} all have the columns. "
+            "Put their rows on one sheet, or save each sheet as a file of its own."
         )
-    header = [
-        name.strip().lower() for name in next(csv.reader([lines[start]], delimiter=separator))
-    ]
-    for name in header:
-        if name and header.count(name) > 1:
-            raise InputError(f"{path}, line {start + 1}: two columns are called {name}. Keep one.")
-    return start, separator, header
+    ((title, start),) = starts.items()
+    rows = read_workbook(path, only=title)[title][start:]
+    # A workbook leaves out a row's last cells if they are empty.
+    width = len(rows[0])
+    return _table(path, title, enumerate((r + [""] * (width - len(r)) for r in rows), start + 1))
+
+
+def _table(path: Path, title: str, numbered: _NumberedRows) -> Sheet:
+    """The first row is the header."""
+    start, first = next(numbered)
+    header = [column_name(cell) for cell in first]
+    if len(header) > _MAX_COLUMNS:
+        raise InputError(f"{path} is over the limit of {_MAX_COLUMNS:,} columns. Remove some.")
+    for name, count in Counter(filter(None, header)).items():
+        if count > 1:
+            raise InputError(
+                f"{path}, {_line(title, start)}: two columns are called {name}. Keep one."
+            )
+    named = max((i for i, name in enumerate(header) if name), default=0) + 1
+    rows, lines = [], []
+    for line, row in numbered:
+        # Files that were joined end to end repeat their header.
+        if not "".join(row).strip() or (row[1:] == first[1:] and column_name(row[0]) == header[0]):
+            continue
+        # In a CSV, an extra cell means that the others have shifted. In a workbook it is a note.
+        if len(row) < named or (not title and "".join(row[len(header) :]).strip()):
+            raise InputError(
+                f"{path}, {_line(title, line)}: the row has {len(row)} cell(s) for {named} "
+                "columns. Mend that row, or remove it."
+            )
+        rows.append(row)
+        lines.append(line)
+    cells = zip(*rows, strict=False) if rows else [()] * named
+    return Sheet(path, dict(zip(header[:named], cells, strict=False)), lines, title)

@@ -11,13 +11,22 @@ from pathlib import Path
 from study.errors import InputError
 
 MAX_FILE_MB = 200
+MAX_ROWS = 1_048_576  # as in Excel
+MAX_CELLS = 25_000_000
 
 
-def read_text(path: Path) -> str:
+def check_size(path: Path, megabytes: int = MAX_FILE_MB) -> None:
     if not path.is_file():
         raise InputError(f"{path}: there is no such file. Check the path.")
-    if path.stat().st_size > MAX_FILE_MB * 2**20:
-        raise InputError(f"{path} is over the limit of {MAX_FILE_MB} MB. Split it up.")
+    if path.stat().st_size > megabytes * 2**20:
+        raise InputError(
+            f"{path} is over the limit of {megabytes} MB. Check that it is the right file, "
+            "or split it up."
+        )
+
+
+def read_text(path: Path, megabytes: int = MAX_FILE_MB) -> str:
+    check_size(path, megabytes)
     try:
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:

@@ -1,5 +1,6 @@
 """TOML settings: loading, `--set` overrides, and errors that name the key."""
 
+import re
 import tomllib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -11,10 +12,25 @@ from study.errors import InputError, suggestion
 from study.files import read_text
 
 CONFIG = Path(__file__).resolve().parents[1] / "config"
+MAX_TOML_MB = 1
 
 Table = dict[str, Any]
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$", max_length=60)]
 Count = Annotated[int, Field(ge=1)]
+
+_TYPING_SLIPS = (
+    (r"^\s*```", "Remove the lines of ``` that were copied with it."),
+    (r"[=\[,]\s*[“”„‘’«]", 'Use straight quotes ("), and not curly ones.'),
+    (r"[\xa0\u200b\u202f\u3000\ufeff]", "That line has an invisible character. Type it again."),
+    (r'"[^"]*\\[^"]', "Write / in place of \\ in a path."),
+    (r"=\s*(?!true|false)(?i:true|false|yes|no)\b", "Write true or false, in small letters."),
+    (r"=\s*\d+,\d", "Write decimals with a point, as in 0.5."),
+)
+_PATTERN_CURES = {
+    "^[A-Za-z0-9]": "Use only letters from a to z, digits, - and _",
+    "^[a-z]": "Use only small letters from a to z and digits, starting with a letter",
+    "^#": 'Write a colour like "#e00000"',
+}
 
 
 class Settings(BaseModel):
@@ -25,12 +41,26 @@ Model = TypeVar("Model", bound=BaseModel)
 
 
 def read_toml(path: Path) -> Table:
+    text = read_text(path, MAX_TOML_MB)
     try:
-        return tomllib.loads(read_text(path))
+        return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path}: {error}. {_toml_cure(text, str(error))}") from None
+    except (RecursionError, ValueError):
         raise InputError(
-            f"{path}: {error}. Mend that line: text needs straight quotes, and decimals a point."
+            f"{path} has a number too long, or brackets too deep, to read. Mend it."
         ) from None
+
+
+def _toml_cure(text: str, error: str) -> str:
+    at = re.search(r"at line (\d+)", error)
+    line = text.split("\n")[int(at[1]) - 1 if at else -1]
+    if "overwrite" in error or "twice" in error:
+        return "That setting or [table] is there twice. Keep one."
+    return next(
+        (cure for pattern, cure in _TYPING_SLIPS if re.search(pattern, line)),
+        "Mend that line: text needs straight quotes, and decimals a point.",
+    )
 
 
 def shipped_or_file(name: str | Path, shipped: Path, place: str) -> Path:
@@ -40,6 +70,8 @@ def shipped_or_file(name: str | Path, shipped: Path, place: str) -> Path:
         return known[str(name).lower()]
     if Path(name).is_file():
         return Path(name)
+    if Path(f"{name}.txt").is_file():
+        raise InputError(f"{place}: the file was saved as {name}.txt. Rename it to {name}.")
     raise InputError(
         f"{place}: there is no file {name}.{suggestion(str(name), known)} "
         f"Give the path of a TOML file, or one of: {', '.join(known)}."
@@ -94,6 +126,8 @@ def _checked(model: type[Model], table: Table, source: str) -> Model:
 def _explain(model: type[BaseModel], table: Table, error: Mapping[str, Any]) -> str:
     key = _dotted_key(table, error["loc"])
     if error["type"] == "extra_forbidden":
+        if len(error["loc"]) > 1 and error["loc"][-1] in model.model_fields:
+            return f"{key} is not a setting. Move that line above the file's first [table]."
         hint = suggestion(str(error["loc"][-1]), _setting_names(model))
         return f"{key} is not a setting.{hint or ' Check its spelling, or remove it.'}"
     if error["type"] == "missing":
@@ -103,12 +137,19 @@ def _explain(model: type[BaseModel], table: Table, error: Mapping[str, Any]) -> 
     if error["type"].startswith("union_tag"):
         kinds = error["ctx"].get("expected_tags")
         return f"{key}.kind should be one of {kinds}." if kinds else f"{key}.kind is missing."
-    return f"{key} is {error['input']!r}. {error['msg'].replace('Input should', 'It should')}."
+    pattern = error.get("ctx", {}).get("pattern", "")
+    cure = next(
+        (cure for start, cure in _PATTERN_CURES.items() if pattern.startswith(start)),
+        error["msg"].replace("Input should", "It should"),
+    )
+    return f"{key} is {error['input']!r:.100}. {cure}."
 
 
 def _dotted_key(table: Any, location: Sequence[str | int]) -> str:
     key = ""
     for part in location:
+        if part == "[key]" or isinstance(table, str | int | float):
+            break  # What follows is pydantic's own.
         if isinstance(table, dict) and part not in table and part == table.get("kind"):
             continue  # pydantic's name for the branch of a union, not a key in the file
         key += f"[{part + 1}]" if isinstance(part, int) else f".{part}"

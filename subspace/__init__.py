@@ -14,6 +14,7 @@ _HOMES = {
     "Parameter": "modelling.learner",
     "Trials": "modelling.learner",
     "Workers": "modelling.workers",
+    "design": "subspace.work.previewing",
     "cohort": "subspace.work.cohorts",
     "import_archive": "subspace.work.importing",
     "simulate": "subspace.work.simulating",
@@ -21,6 +22,7 @@ _HOMES = {
     "recover": "subspace.work.recovering",
     "power": "subspace.work.planning",
     "report": "subspace.work.reporting",
+    "export": "subspace.work.exporting",
 }
 __all__ = list(_HOMES)
 

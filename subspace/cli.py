@@ -11,7 +11,7 @@ COMMANDS = {
     "Start here": ("demo",),
     "Collect data": ("check", "run", "status", "collect", "withdraw", "cohort", "import"),
     "Model and report": ("simulate", "fit", "report", "export"),
-    "Plan a study": ("recover", "power"),
+    "Plan a study": ("design", "recover", "power"),
 }
 
 

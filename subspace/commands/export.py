@@ -1,2 +1,38 @@
-def command() -> None:
-    """Export."""
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from subspace import options
+from subspace.places import existing_data
+from subspace.terminal import say
+
+
+def command(
+    kind: Annotated[
+        str,
+        Argument(
+            metavar="bids|excel|coding",
+            help="A BIDS data set to share, one Excel workbook, or a blind sheet for raters.",
+        ),
+    ],
+    data: options.Data = None,
+    out: Annotated[
+        Path | None,
+        Option(
+            help="The folder to write to, or the name of the .xlsx or .csv file.",
+            show_default="results/<the data folder's name>, with /bids for BIDS",
+        ),
+    ] = None,
+    study: options.StudyOfData = None,
+    free_text: Annotated[
+        bool, Option("--free-text", help="Put typed answers, notes and dates into BIDS too.")
+    ] = False,
+) -> None:
+    """Export data for an archive, a spreadsheet or raters."""
+    from subspace.work.exporting import export
+
+    exported = export(kind, existing_data(data, study), out, study=study, free_text=free_text)
+    say(f"Wrote {exported.summary} to {exported.path}.")
+    for note in exported.notes:
+        say(note)

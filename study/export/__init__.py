@@ -1,0 +1,1 @@
+"""A data set, written out for archives and spreadsheets."""

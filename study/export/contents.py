@@ -1,0 +1,76 @@
+"""What any export holds: tables in which every column is described."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+
+@dataclass(frozen=True)
+class Column:
+    description: str
+    units: str = ""
+    levels: Mapping[str, str] = field(default_factory=dict)  # what each code means
+
+
+@dataclass(frozen=True)
+class Described:
+    """`rows` has a `participant` column, and every other one is in `columns`."""
+
+    description: str
+    rows: pd.DataFrame
+    columns: Mapping[str, Column]
+
+    def cells(self) -> Iterator[tuple[Any, ...]]:
+        """Each row: the participant, then `columns`. None is missing, and 2.0 is 2."""
+        return zip(
+            *(map(_plain, self.rows[name].tolist()) for name in ("participant", *self.columns)),
+            strict=True,
+        )
+
+
+def _plain(value: Any) -> Any:
+    if value is None or value == "" or value != value:
+        return None
+    whole = isinstance(value, bool) or (isinstance(value, float) and value.is_integer())
+    return int(value) if whole else value
+
+
+def described(
+    description: str, rows: pd.DataFrame | Sequence[Mapping[str, Any]], columns: dict[str, Column]
+) -> Described:
+    """Without the columns that are empty throughout, such as those that a lab's CSV lacked."""
+    if not isinstance(rows, pd.DataFrame):
+        rows = pd.DataFrame(rows, columns=["participant", *columns], dtype=object)
+    filled = {
+        name: column
+        for name, column in columns.items()
+        if rows.empty or (rows[name].notna() & (rows[name] != "")).any()
+    }
+    return Described(description, rows, filled)
+
+
+@dataclass(frozen=True)
+class Contents:
+    study_name: str
+    summary: str  # of the task, in a sentence or two
+    design: Mapping[str, Any]  # the whole study, with no machine paths
+    participants: Described
+    trials: Described
+    others: Mapping[str, Described]  # by a name of small letters
+    free_text: bool
+    withdrawn: int
+
+    @property
+    def not_real(self) -> str:
+        """The warning that simulated or pilot data must carry, or nothing."""
+        origins = self.participants.rows["origin"].value_counts()
+        kinds = [kind for kind in ("simulated", "pilot") if kind in origins]
+        if not kinds:
+            return ""
+        count = sum(origins[kind] for kind in kinds)
+        return (
+            f"{' AND '.join(kinds).upper()} DATA: {count} of {origins.sum()} participants. "
+            "The origin column says which."
+        )

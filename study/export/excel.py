@@ -1,0 +1,96 @@
+"""One Excel workbook, in which text is only ever text."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import datetime
+from itertools import chain, count, islice
+from pathlib import Path
+from typing import Any
+
+from xlsxwriter import Workbook
+from xlsxwriter.exceptions import FileCreateError
+
+from study.errors import InputError
+from study.export.contents import Contents, Described
+from study.files import MAX_ROWS, checksum
+from study.results import read_provenance, result_folder
+
+
+def write_excel(contents: Contents, path: Path, inputs: Mapping[str, str]) -> None:
+    command = f"export-excel-{path.stem}"
+    _check_replaceable(path, command)
+    tables = {"trials": contents.trials, "participants": contents.participants, **contents.others}
+    with result_folder(path.parent, command, {"file": path.name}, None, inputs) as folder:
+        options = {"constant_memory": True, "use_zip64": True}
+        try:
+            with Workbook(folder.path / path.name, options) as book:
+                # A fixed date, so that the same data give the same bytes.
+                about = {"title": contents.study_name, "comments": contents.not_real}
+                book.set_properties(about | {"created": datetime(2000, 1, 1)})
+                for name, table in tables.items():
+                    _write_sheets(book, name, ["participant", *table.columns], table.cells())
+                header = ["sheet", "column", "meaning", "units", "codes"]
+                _write_sheets(book, "columns", header, _dictionary(contents, tables), (14, 20, 80))
+        except FileCreateError as error:
+            raise error.args[0] from None  # the OSError that it wraps
+
+
+def _check_replaceable(path: Path, command: str) -> None:
+    if not path.exists():
+        return
+    try:
+        ours = read_provenance(path.parent, command)["outputs"].get(path.name) == checksum(path)
+    except InputError:
+        ours = False
+    if not ours:
+        raise InputError(
+            f"{path} is not an earlier export, or has been edited since, so it is not overwritten. "
+            "Move or delete it, or give another --out."
+        )
+
+
+def _write_sheets(
+    book: Any,
+    name: str,
+    header: Sequence[str],
+    rows: Iterable[Sequence[object]],
+    widths: Sequence[int] = (),
+) -> None:
+    """Rows past Excel's limit go on in `name 2`, `name 3` and so on."""
+    bold, rows = book.add_format({"bold": True}), iter(rows)
+    for part in count(1):
+        batch = islice(rows, MAX_ROWS - 1)
+        first = list(islice(batch, 1))
+        if part > 1 and not first:
+            return
+        sheet = book.add_worksheet(name if part == 1 else f"{name} {part}")
+        sheet.freeze_panes(1, 1)
+        for column, title in enumerate(header):
+            width = widths[column] if column < len(widths) else max(len(title) + 4, 10)
+            sheet.set_column(column, column, width)
+            sheet.write_string(0, column, title, bold)
+        number = 0
+        for number, row in enumerate(chain(first, batch), 1):
+            _write_row(sheet, number, row)
+        sheet.autofilter(0, 0, number, len(header) - 1)
+
+
+def _write_row(sheet: Any, number: int, row: Sequence[object]) -> None:
+    for column, value in enumerate(row):
+        if not isinstance(value, str):
+            if value is not None:
+                sheet.write_number(number, column, value)
+        elif value.startswith("<r>"):  # XlsxWriter would pass this on as its own markup.
+            sheet.write_rich_string(number, column, value[0], value[1], value[2:])
+        elif value:
+            sheet.write_string(number, column, value)
+
+
+def _dictionary(contents: Contents, tables: Mapping[str, Described]) -> Iterator[Sequence[str]]:
+    if contents.not_real:
+        yield "", "", contents.not_real
+    yield "", "", f"{contents.study_name}: {contents.summary}"
+    for sheet, table in tables.items():
+        yield sheet, "participant", f"The participant's ID. {table.description}"
+        for name, column in table.columns.items():
+            codes = "; ".join(f"{code} = {meaning}" for code, meaning in column.levels.items())
+            yield sheet, name, column.description, column.units, codes

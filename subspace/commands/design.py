@@ -1,0 +1,34 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from subspace import options
+from subspace.terminal import say, show_table
+
+
+def command(
+    study: Annotated[str, Argument(help="A shipped study, such as retest, or a TOML file.")],
+    changes: options.Changes = None,
+    out: Annotated[
+        Path | None, Option(help="Where to write.", show_default="results/<study>-design")
+    ] = None,
+) -> None:
+    """Check a study, and preview its cells, length, maps and screens."""
+    from analysis.blocks import Paragraph, Table
+    from subspace.work.previewing import design
+
+    previewed = design(study, out, changes or ())
+    blocks = previewed.section.blocks
+    summary, *paragraphs = (block for block in blocks if isinstance(block, Paragraph))
+    say(f"{study} is a valid study. {summary.text}\n")
+    for block in blocks:
+        if isinstance(block, Table) and not block.folded:
+            say(block.caption)
+            show_table(list(block.shown), block.shown.itertuples(index=False))
+    for paragraph in paragraphs:
+        if paragraph.warning:
+            say(f"Warning: {paragraph.text}")
+    if previewed.lacks_letters:
+        say("Warning: some letters are drawn as boxes. Set text.font to a font that has them.")
+    say(f"Open {previewed.page} to see the screens.")

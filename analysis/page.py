@@ -18,8 +18,9 @@ from study.records import versions
 from study.results import write_table
 
 _FIRST_COLUMNS = ["id", "value", "df1", "df2", "p", "ci_low", "ci_high", "n"]
-_NUMERIC = re.compile(r"[\d\[\]., %−–+<>=✓]*")
+_NUMERIC = re.compile(r"(under|over)?[\d\[\]., %−–+<>=✓]*")
 _UNBROKEN = re.compile(r"(F\(\S+ )?\S+ (=|&lt;|&gt;) \S+|95% CI \[.*?\]")
+_COMMAND = re.compile(r"`(subspace [^`]*)`")
 templates = Environment(
     loader=FileSystemLoader(Path(__file__).parent / "templates"),
     autoescape=True,
@@ -31,6 +32,9 @@ templates.filters["kind"] = lambda block: type(block).__name__
 templates.filters["anchor"] = lambda title: re.sub(r"\W+", "-", title.lower()).strip("-")
 templates.filters["unbroken"] = lambda text: Markup(
     _UNBROKEN.sub(r'<span class="unbroken">\g<0></span>', str(escape(text)))
+)
+templates.filters["commands"] = lambda text: Markup(
+    _COMMAND.sub(r"<kbd>\1</kbd>", str(escape(text)))
 )
 templates.tests["numeric"] = lambda column: all(_NUMERIC.fullmatch(str(cell)) for cell in column)
 

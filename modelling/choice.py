@@ -13,7 +13,8 @@ BIAS = Parameter("bias", -5.0, 5.0, 0.0)
 
 def all_parameters(learner: Learner) -> tuple[Parameter, ...]:
     """The learner's own, then those of the choice rule."""
-    return (*learner.parameters, *([INVERSE_TEMPERATURE] if learner.learns else []), BIAS)
+    temperature = INVERSE_TEMPERATURE._replace(typical=learner.typical_inverse_temperature)
+    return (*learner.parameters, *([temperature] if learner.learns else []), BIAS)
 
 
 class ChoiceRule(NamedTuple):

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,18 +13,29 @@ from study.errors import InputError
 from study.maps import Floats, Integers, stimulus_index
 
 
-class Trials(NamedTuple):
-    """What a learner is shown, in order. Each array has one entry a trial."""
-
+class _Shown(NamedTuple):
     task: Integers  # as the participant was told: an unannounced retest does not change it
     u1: Integers
     u2: Integers
     outcome: Floats  # 1 for option 1, 0 for option 2, NaN where no feedback was shown
     levels: int  # u1 and u2 run from 1 to this
 
-    @property
+
+class Trials(_Shown):
+    """What a learner is shown, in order. Each array has one entry a trial.
+
+    A fit runs a learner hundreds of times, so what follows from them is worked out once.
+    """
+
+    @cached_property
     def stimulus(self) -> Integers:
         return stimulus_index(self.u1, self.u2, self.levels)
+
+    @cached_property
+    def task_rows(self) -> tuple[Integers, int]:
+        """Each trial's row in a table with one row a task, and the number of rows."""
+        tasks = np.unique(self.task)
+        return np.searchsorted(tasks, self.task), len(tasks)
 
 
 def shown(rows: pd.DataFrame, levels: int) -> Trials:
@@ -74,6 +86,7 @@ class Learner:
     values: Callable[..., Floats]
     parameters: tuple[Parameter, ...] = ()
     stochastic: bool = False
+    typical_inverse_temperature: float = 3.0
     resamples: bool = False  # whether it calls `Draws.resample` on every one of the trials
     learns: bool = True  # if not, the choice rule has no inverse temperature
     source: str = ""  # for a user's own, a checksum of its file

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 import joblib
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from modelling.cluster import cluster_map
 
@@ -52,8 +53,10 @@ class Workers:
         pool = joblib.Parallel(cores, "threading" if threads else "loky", return_as="generator")
         results = pool(joblib.delayed(function)(*piece) for piece in pieces)
         try:
-            for result in results:  # noqa: UP028 (`yield from` would close it before the filter)
-                yield result
+            # The matrices are tiny, so the linear algebra library's threads only get in the way.
+            with threadpool_limits(1):
+                for result in results:  # noqa: UP028 (`yield from` would close it unfiltered)
+                    yield result
         finally:
             with warnings.catch_warnings():  # After Ctrl-C, unfinished work is no news.
                 warnings.filterwarnings("ignore", module="joblib")

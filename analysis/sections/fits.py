@@ -55,7 +55,7 @@ def _selection(ranking: pd.DataFrame, prior_count: float) -> str:
 
 
 def _probability(p: float) -> str:
-    return "< .001" if p < 0.001 else "> .999" if p > 0.999 else number(p, 3, True)
+    return "under .001" if p < 0.001 else "over .999" if p > 0.999 else number(p, 3, True)
 
 
 def _against_copies(

@@ -51,14 +51,18 @@ def share(flags: ArrayLike) -> Statistic:
 
 
 def share_difference(first: ArrayLike, second: ArrayLike) -> Statistic:
-    """With Newcombe's interval, and the p of Fisher's exact test."""
-    a, b = share(first), share(second)
-    counts = [[round(s.value * s.n), round((1 - s.value) * s.n)] for s in (a, b)]
+    """With Newcombe's interval, and Campbell's (2007) N − 1 test."""
+    groups = _two_groups(first, second, 5)
+    (a, b), spread = map(share, groups), np.concatenate(groups).std(ddof=1)
+    if not spread:
+        raise Unavailable("everyone gave the same answer")
     gap = a.value - b.value
     low = gap - np.hypot(a.value - a.ci_low, b.ci_high - b.value)
     high = gap + np.hypot(a.ci_high - a.value, b.value - b.ci_low)
-    p = stats.fisher_exact(counts).pvalue
-    return Statistic("difference", gap, a.n + b.n, p=p, ci_low=low, ci_high=high)
+    z = gap / spread / np.sqrt(1 / a.n + 1 / b.n)
+    return Statistic(
+        "difference", gap, a.n + b.n, NAN, NAN, 2 * stats.norm.sf(abs(z)), low, high, z
+    )
 
 
 def difference(first: ArrayLike, second: ArrayLike) -> Statistic:

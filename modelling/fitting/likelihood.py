@@ -13,7 +13,7 @@ from modelling.workers import stream
 from study.maps import Floats, Integers
 
 Mask = NDArray[np.bool_]
-_NUDGE = 1e-6
+NUDGE = 1e-6
 
 
 def log_mean_exp(logs: Floats) -> tuple[float, Floats]:
@@ -33,6 +33,7 @@ class Likelihood:
         self.answered: Mask = ~np.isnan(choice)
         self._trials, self._settings, self._seed = trials, settings, seed
         self._chose_1 = choice == 1
+        self.sign, self.lapse = np.where(self._chose_1, 1.0, -1.0), settings.lapse
         # Values do not depend on the choices, so a change of choice rule reuses them.
         self._values = lru_cache(len(learner.parameters) + 2)(self._run_learner)
 
@@ -43,9 +44,14 @@ class Likelihood:
         """(copies, trials)"""
         return self._values(tuple(point[: len(self.learner.parameters)]))
 
+    def run(self, own: list[float]) -> Floats:
+        """One trajectory, unchecked, for a search's inner loop. `values` checks where it ends."""
+        named = {p.name: p.from_unit(x) for p, x in zip(self.learner.parameters, own, strict=True)}
+        return np.ascontiguousarray(self.learner.values(self._trials, **named), float).reshape(-1)
+
     def rule(self, point: Floats) -> ChoiceRule:
         named = self.named(point)
-        return ChoiceRule(named.get("inverse_temperature", 0), named["bias"], self._settings.lapse)
+        return ChoiceRule(named.get("inverse_temperature", 0), named["bias"], self.lapse)
 
     def by_trial(self, point: Floats) -> Floats:
         """Each copy's log probability of each choice, and 0 for a miss: (copies, trials)."""
@@ -54,7 +60,7 @@ class Likelihood:
     def with_gradient(self, point: Floats, scored: Mask) -> tuple[float, Floats]:
         """The log likelihood of the scored choices, and its gradient at this point."""
         rule, values = self.rule(point), self.values(point)[:, scored]
-        sign = np.where(self._chose_1[scored], 1.0, -1.0)
+        sign = self.sign[scored]
         preference = rule.preference(values)
         of_choice = 0.5 + sign * (1 - rule.lapse) * (preference - 0.5)
         total, shares = log_mean_exp(np.log(of_choice).sum(axis=1))
@@ -66,7 +72,7 @@ class Likelihood:
         for i, parameter in enumerate(self.parameters):
             if i < len(self.learner.parameters):
                 nudged = point.copy()
-                nudged[i] += _NUDGE if point[i] < 0.5 else -_NUDGE
+                nudged[i] += NUDGE if point[i] < 0.5 else -NUDGE
                 change = (self.values(nudged)[:, scored] - values) / (nudged[i] - point[i])
                 gradient[i] = 2 * rule.inverse_temperature * (by_drive * change).sum()
             else:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import logsumexp
 
+from modelling.choice import all_parameters
 from modelling.fitting.group_prior import GroupPrior
 from modelling.fitting.likelihood import Likelihood, Mask, log_mean_exp
 from modelling.fitting.search import maximise
@@ -43,14 +43,18 @@ class Fit(NamedTuple):
     shifts: Floats
 
 
+def starting_points(job: Job) -> Floats:
+    typical = [parameter.to_unit(parameter.typical) for parameter in all_parameters(job.learner)]
+    shape = job.settings.starts - 1, len(typical)
+    others = stream(0, job.seed, "starts").uniform(0.02, 0.98, shape)
+    others[:, -1] = typical[-1]  # The bias is easy to find from zero.
+    return np.vstack([typical, others])
+
+
 def fit_participant(job: Job) -> Fit:
     learner, settings = job.learner, job.settings
     likelihood = Likelihood(learner, job.trials, job.choice, settings, job.seed)
-    typical = [parameter.to_unit(parameter.typical) for parameter in likelihood.parameters]
-    others = stream(0, job.seed, "starts").uniform(0.02, 0.98, (settings.starts - 1, len(typical)))
-    others[:, -1] = typical[-1]  # The bias is easy to find from zero.
-    starts = np.vstack([typical, others])
-
+    starts = starting_points(job)
     answered = likelihood.answered
     odd = np.arange(len(answered)) // settings.fold_run % 2 == 1
     folds = [answered & odd, answered & ~odd]
@@ -99,7 +103,7 @@ def fit_participant(job: Job) -> Fit:
 def _pooled(logs: Floats, copies: int) -> float:
     """The log mean likelihood of this many copies, averaged over separate sets of them."""
     sets = logs[: len(logs) // copies * copies].reshape(-1, copies)
-    return float(logsumexp(sets, axis=1).mean() - np.log(copies))
+    return float(np.logaddexp.reduce(sets, axis=1).mean() - np.log(copies))
 
 
 def _held_out(folds: list[tuple[Mask, Floats]], copies: int) -> float:

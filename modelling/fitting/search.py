@@ -6,6 +6,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, logit
 
+from modelling.fitting.fisher_search import climb
 from modelling.fitting.group_prior import GroupPrior
 from modelling.fitting.likelihood import Likelihood, Mask
 from study.maps import Floats
@@ -23,6 +24,8 @@ def maximise(
 ) -> Optimum:
     if prior:
         return _most_probable(likelihood, scored, starts, prior)
+    if likelihood.learner.learns and not likelihood.learner.stochastic:
+        return Optimum(climb(likelihood, scored, starts), np.empty(0), np.empty(0))
 
     def cost(point: Floats) -> tuple[float, Floats]:
         total, gradient = likelihood.with_gradient(point, scored)

@@ -18,7 +18,6 @@ import numpy as np
 
 from modelling.compiling import kernel
 from modelling.learner import Learner, Parameter, Trials
-from modelling.learners.tasks import task_rows
 from study.maps import Floats, Integers, stimulus_grid
 
 
@@ -63,7 +62,7 @@ def _run(
 
 
 def values(trials: Trials, reliability: float, hazard: float) -> Floats:
-    task, tasks = task_rows(trials)
+    task, tasks = trials.task_rows
     says, prior = _rules(trials.levels)
     belief, predicted = np.tile(prior, (tasks, 1)), np.empty(len(task))
     _run(task, trials.stimulus, trials.outcome, reliability, hazard, says, prior, belief, predicted)
@@ -74,4 +73,4 @@ PARAMETERS = (
     Parameter("reliability", 0.005, 0.98, 0.02, log=True),
     Parameter("hazard", 0.0001, 0.9, 0.02, log=True),
 )
-LEARNERS = [Learner("bayesian-rule", values, PARAMETERS)]
+LEARNERS = [Learner("bayesian-rule", values, PARAMETERS, typical_inverse_temperature=22)]

@@ -10,7 +10,6 @@ import numpy as np
 
 from modelling.compiling import kernel
 from modelling.learner import Learner, Parameter, Trials
-from modelling.learners.tasks import task_rows
 from study.maps import Floats, Integers
 
 
@@ -23,11 +22,12 @@ def _run(cell: Integers, outcome: Floats, rate: float, value: Floats, predicted:
 
 
 def values(trials: Trials, learning_rate: float) -> Floats:
-    task, tasks = task_rows(trials)
+    task, tasks = trials.task_rows
     stimuli = trials.levels**2
     value, predicted = np.full(tasks * stimuli, 0.5), np.empty(len(task))
     _run(task * stimuli + trials.stimulus, trials.outcome, learning_rate, value, predicted)
     return predicted
 
 
-LEARNERS = [Learner("configural", values, (Parameter("learning_rate", 0.005, 1, 0.3, log=True),))]
+PARAMETERS = (Parameter("learning_rate", 0.005, 1, 0.3, log=True),)
+LEARNERS = [Learner("configural", values, PARAMETERS, typical_inverse_temperature=1.5)]

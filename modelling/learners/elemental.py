@@ -12,7 +12,6 @@ import numpy as np
 
 from modelling.compiling import kernel
 from modelling.learner import Learner, Parameter, Trials
-from modelling.learners.tasks import task_rows
 from study.maps import Floats, Integers
 
 
@@ -29,7 +28,7 @@ def _run(
 
 
 def values(trials: Trials, learning_rate: float) -> Floats:
-    task, tasks = task_rows(trials)
+    task, tasks = trials.task_rows
     first = task * 2 * trials.levels  # A task's weights are the left pie's, then the right's.
     left, right = first + trials.u1 - 1, first + trials.levels + trials.u2 - 1
     weight, predicted = np.zeros(tasks * 2 * trials.levels), np.empty(len(task))

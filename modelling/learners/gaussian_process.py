@@ -17,7 +17,6 @@ import numpy as np
 
 from modelling.compiling import kernel
 from modelling.learner import Learner, Parameter, Trials
-from modelling.learners.tasks import task_rows
 from study.maps import Floats, Integers, stimulus_grid
 
 
@@ -48,7 +47,7 @@ def _run(
 
 
 def values(trials: Trials, noise: float, width: float) -> Floats:
-    task, tasks = task_rows(trials)
+    task, tasks = trials.task_rows
     u1, u2 = stimulus_grid(trials.levels)
     prior = np.exp(-((u1[:, None] - u1) ** 2 + (u2[:, None] - u2) ** 2) / (2 * width**2))
     mean, covariance = np.full((tasks, len(u1)), 0.5), np.tile(prior, (tasks, 1, 1))
@@ -61,4 +60,4 @@ PARAMETERS = (
     Parameter("noise", 0.05, 1000, 15, log=True),
     Parameter("width", 0.25, 10, 3.5, log=True),
 )
-LEARNERS = [Learner("gaussian-process", values, PARAMETERS)]
+LEARNERS = [Learner("gaussian-process", values, PARAMETERS, typical_inverse_temperature=6.5)]

@@ -11,7 +11,6 @@ import numpy as np
 
 from modelling.compiling import kernel
 from modelling.learner import Learner, Parameter, Trials
-from modelling.learners.tasks import task_rows
 from study.maps import Floats, Integers
 
 
@@ -38,7 +37,7 @@ def _run(
 
 
 def values(trials: Trials, learning_rate: float, width: float) -> Floats:
-    task, tasks = task_rows(trials)
+    task, tasks = trials.task_rows
     likeness = np.exp(-0.5 * (np.arange(trials.levels) / width) ** 2)
     value, predicted = np.full((tasks, trials.levels, trials.levels), 0.5), np.empty(len(task))
     _run(task, trials.u1, trials.u2, trials.outcome, learning_rate, likeness, value, predicted)
@@ -49,4 +48,4 @@ PARAMETERS = (
     Parameter("learning_rate", 0.002, 1, 0.05, log=True),
     Parameter("width", 0.25, 10, 2.6, log=True),
 )
-LEARNERS = [Learner("similarity", values, PARAMETERS)]
+LEARNERS = [Learner("similarity", values, PARAMETERS, typical_inverse_temperature=4)]

@@ -20,7 +20,6 @@ import numpy as np
 
 from modelling.compiling import kernel
 from modelling.learner import Learner, Parameter, Trials
-from modelling.learners.tasks import task_rows
 from study.maps import Floats, Integers, stimulus_grid
 
 # In slices. Estimated from the odd-numbered participants of Menghi, Kacar and Penny, and rounded.
@@ -72,7 +71,7 @@ def _run(
 
 
 def values(trials: Trials, learning_rate: float, relational_prior: float) -> Floats:
-    task, tasks = task_rows(trials)
+    task, tasks = trials.task_rows
     likeness = _likeness(trials.levels)
     log_belief = np.log([relational_prior / 2] * 2 + [(1 - relational_prior) / 3] * 3)
     value, predicted = np.full((tasks, *likeness.shape[:2]), 0.5), np.empty(len(task))
@@ -86,4 +85,4 @@ PARAMETERS = (
     Parameter("learning_rate", 0.002, 1, 0.08, log=True),
     Parameter("relational_prior", 0.002, 0.98, 0.1, log=True),
 )
-LEARNERS = [Learner("subspace", values, PARAMETERS)]
+LEARNERS = [Learner("subspace", values, PARAMETERS, typical_inverse_temperature=4.3)]

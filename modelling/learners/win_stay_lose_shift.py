@@ -11,7 +11,6 @@ import numpy as np
 
 from modelling.compiling import kernel
 from modelling.learner import Learner, Trials
-from modelling.learners.tasks import task_rows
 from study.maps import Floats, Integers
 
 
@@ -24,7 +23,7 @@ def _run(task: Integers, outcome: Floats, latest: Floats, predicted: Floats) -> 
 
 
 def values(trials: Trials) -> Floats:
-    task, tasks = task_rows(trials)
+    task, tasks = trials.task_rows
     predicted = np.empty(len(task))
     _run(task, trials.outcome, np.full(tasks, 0.5), predicted)
     return predicted

@@ -39,7 +39,7 @@ def test_a_simulated_cohort_gives_a_marked_self_contained_page(cli, cohort, chro
     page, statistics = report(cli, cohort)
     assert "Simulated data" in page
     assert "Published" not in page
-    assert not re.search(r'(src|href)="(?!data:|#)', page)
+    assert not re.search(r'(src|href)="(?!data:|#|participants/)', page)
     assert statistics["value"].notna()[["z_all", "F_interaction_sub", "F_task2_block"]].all()
     figures = {file.name for file in Path("out/figures").iterdir()}
     assert {

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pingouin
 import pytest
+import statsmodels.api as sm
 import statsmodels.formula.api as smf
 from hypothesis import given
 from hypothesis import strategies as st
@@ -14,6 +15,7 @@ from analysis.sections.maps import relative_slope
 from analysis.stats import replications, simple
 from analysis.stats.anova import f_statistic, split_plot
 from analysis.stats.statistic import Statistic, Unavailable, interval, number, p_text
+from analysis.stats.trial_model import clustered_logistic
 
 
 @pytest.fixture
@@ -85,14 +87,33 @@ def test_intervals_cover_the_truth_95_times_in_100(chance):
 
 
 def test_the_map_slope_matches_statsmodels(chance):
-    import statsmodels.api as sm
-
     log_odds, trials = np.linspace(-4, 4, 25), np.full(25, 40.0)
     won = chance.binomial(40, stats.logistic.cdf(0.5 * log_odds)).astype(float)
     theirs = sm.GLM(np.column_stack([won, trials - won]), log_odds, sm.families.Binomial()).fit()
     expected = theirs.params[0], *theirs.conf_int()[0]
     assert relative_slope(log_odds, trials, won) == pytest.approx(expected, abs=0.005)
     assert np.isnan(relative_slope(log_odds, trials, trials * (log_odds > 0))).all()
+
+
+def test_the_trial_model_matches_statsmodels_bias_reduced_gee(chance):
+    person = pd.Series(np.repeat(np.arange(15), 30))
+    predictors = pd.DataFrame({"group": person % 2, "time": chance.normal(size=450)})
+    log_odds = predictors @ [0.5, 0.8] + chance.normal(size=15)[person]
+    correct = (chance.logistic(size=450) < log_odds).astype(float)
+    gee = sm.GEE(correct, predictors.assign(one=1), person, family=sm.families.Binomial())
+    theirs = gee.fit(cov_type="bias_reduced")
+    for name, ours in clustered_logistic(correct, predictors, person).items():
+        assert (ours.value, ours.t) == pytest.approx(
+            (theirs.params[name], theirs.tvalues[name]), 1e-5
+        )
+
+
+def test_a_difference_of_shares_matches_statsmodels():
+    ours = simple.share_difference([1] * 17 + [0] * 23, [1] * 26 + [0] * 9)
+    expected = sm.stats.confint_proportions_2indep(17, 40, 26, 35, method="newcomb")
+    assert (ours.ci_low, ours.ci_high) == pytest.approx(expected)
+    pearson = stats.chi2_contingency([[17, 23], [26, 9]], correction=False).statistic
+    assert ours.t**2 == pytest.approx(pearson * 74 / 75)
 
 
 def test_replication_measures_match_scipy(chance):

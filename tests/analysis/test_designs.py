@@ -1,0 +1,144 @@
+"""Every shipped design, from cohort to report, and the analyses that only some data allow."""
+
+import re
+from collections import Counter
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import subspace
+from analysis.evidence import Evidence
+from analysis.sections.further.blocks import half_block_changes
+from analysis.sections.strategies import answers
+from modelling.learner import shown
+from study.coding import read_ratings, write_coding_sheet
+from study.scoring import load_rules
+from tests.helpers import rows_of, write_rows
+
+DESIGNS = {
+    "retest": ("interference_warned_unwarned", "presented as the coin task"),
+    "interleaved": ("accuracy_task2_blocked_interleaved", "interleaved and cued"),
+    "angles": ("gain_a20", "two bars"),
+    "rings": ("gain_distance", "Ring then Disc"),
+    "probes": ("accuracy_probes_task1", "each with 1 to 7 dots"),
+    "pictures": ("z_all", "two pictures"),
+}
+
+
+@pytest.mark.parametrize("name", DESIGNS)
+def test_a_design_runs_from_cohort_to_report(cli, name):
+    short = ("--study", name, "--set", "blocks.per_phase=2")
+    cli("cohort", *short, "--model", "similarity", "--participants", 16, "--data", "d")
+    Path("d/analysis.toml").write_text("chance_percentile = 0")
+    cli(
+        "fit", "--data", "d", "--models", "sbl,similarity", "--set", "copies=4", "--set", "starts=1"
+    )
+    cli(
+        "power",
+        "--results",
+        "results/d",
+        "--pool",
+        48,
+        "--sizes",
+        24,
+        "--replications",
+        50,
+        "--set",
+        "chance_percentile=0",
+    )
+    cli("report", "--data", "d")
+    statistic, method = DESIGNS[name]
+    assert pd.read_csv("results/d/statistics.csv", index_col="id")["value"].notna()[statistic]
+    assert method in Path("results/d/write-up.txt").read_text(encoding="utf-8")
+    for page in ("report.html", "power.html", "participants/sub-001.html"):
+        text = re.sub(r'src="[^"]*"', "", Path("results/d", page).read_text(encoding="utf-8"))
+        assert not re.search(r"\bnan\b", text), page
+
+
+def evidence_of(study, people=8):
+    subspace.cohort("d", study, "similarity", people)
+    data = subspace.read_data("d")
+    return Evidence(data, load_rules(data, ["chance_percentile=0"]))
+
+
+def test_a_retest_is_scored_apart_and_a_silent_one_is_hidden_from_learners():
+    for scored in evidence_of("retest").included:
+        trials = scored.participant.trials
+        assert list(trials["trial"][500:]) == list(range(251, 351))
+        assert (trials["task"][500:] == 1).all()
+        right = trials["correct"]
+        assert scored.tasks[1].accuracy("trials") == pytest.approx(right[:250].mean())
+        assert scored.tasks[1].interference == pytest.approx(
+            right[200:250].mean() - right[500:550].mean()
+        )
+        told = 2 if scored.participant.session.condition.endswith("unwarned") else 1
+        assert set(shown(trials, 5).task[500:]) == {told}
+
+
+def test_interleaving_mixes_the_same_balanced_trials():
+    for scored in evidence_of("interleaved").included:
+        trials = scored.participant.trials
+        assert set(trials.groupby(["task", "block", "u1", "u2"]).size()) == {2}
+        switches = (trials["task"].diff().fillna(0) != 0).sum()
+        assert (
+            switches > 200
+            if scored.participant.session.condition.endswith("interleaved")
+            else switches == 1
+        )
+
+
+def test_probes_are_scored_but_teach_nothing():
+    trials = evidence_of("probes", 1).included[0].participant.trials
+    withheld = pd.Series(shown(trials, 7).outcome).isna()
+    assert withheld[245:].all()
+    assert all(7 <= count <= 10 for count in Counter(trials["block"][withheld][:-49]).values())
+    assert trials["correct"][245:].count() > 40
+
+
+def test_half_block_changes_by_hand():
+    evidence = evidence_of("menghi2021", 1)
+    halves = (
+        evidence.trials["correct"]
+        .groupby(evidence.trials.index // 25)
+        .mean()
+        .to_numpy()
+        .reshape(2, 5, 2)
+    )
+    changes = half_block_changes(evidence).iloc[0]
+    assert changes["within"] == pytest.approx((halves[..., 1] - halves[..., 0]).mean())
+    assert changes["between"] == pytest.approx((halves[:, 1:, 0] - halves[:, :-1, 1]).mean())
+
+
+def test_a_blind_coding_sheet_is_rated_and_read_back(cli, cohort):
+    for file in cohort.glob("*/*_questionnaire.csv"):
+        rows = rows_of(file)
+        for row in rows[::3]:
+            row["answer"] = "=I compared them" if row["map"] == "Sub1" else "I guessed"
+        write_rows(file, rows)
+    data, sheet = subspace.read_data(cohort), Path("results/cohort/coding.csv")
+    assert write_coding_sheet(data, sheet) == 32
+    assert not re.search(r"Sub\d|Add\d|\b0\d\d\b|,=", sheet.read_text(encoding="utf-8"))
+    table = pd.read_csv(sheet)
+    table["rating"] = table["rating2"] = [
+        "Equal" if "compared" in text else "other" for text in table["description"]
+    ]
+    table.loc[table["description"].str.contains("compared").idxmax(), "rating2"] = "memory"
+    table.to_csv(sheet, sep=";", index=False)
+    write_coding_sheet(data, sheet)  # Exporting again keeps the ratings.
+
+    declared = answers(Evidence(data, load_rules(data), read_ratings(sheet, data))).query(
+        "question == 'declared'"
+    )
+    assert declared[declared["valid"]].groupby("map")["correct"].sum().to_dict() == {
+        "Add1": 0,
+        "Add2": 0,
+        "Sub1": 7,
+        "Sub2": 0,
+    }
+    cli("report", "--data", cohort)
+    assert "agreed on 31 of 32" in Path("results/cohort/report.html").read_text(encoding="utf-8")
+    sheet.write_text(
+        sheet.read_text(encoding="utf-8").replace("memory", "memroy"), encoding="utf-8"
+    )
+    assert "Did you mean memory" in cli("report", "--data", cohort, status=2)

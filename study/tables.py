@@ -44,7 +44,7 @@ def read_trials(path: Path, study: Study, *, may_be_torn: bool = False) -> pd.Da
     maps = _names(sheet, "map", list(study.maps), " For other maps, give --study.")
     trial = sheet.whole_numbers("trial", *_COUNTER).astype(int)
     # Plain arrays until the end: a pandas call costs more than the work that it does here.
-    columns = {
+    columns: dict[str, np.ndarray] = {
         "participant": people,
         "task": task,
         "map": maps,

@@ -1,0 +1,92 @@
+from pathlib import Path
+from random import Random
+
+import pytest
+
+from analysis import preview_script
+from analysis.blocks import Paragraph
+from analysis.preview import preview
+from analysis.preview_script import Page, minutes, opening_pages, screens_of
+from experiment.flow import run_session
+from experiment.screens import Message
+from experiment.simulated import SimulatedStage
+from study.journal import Record
+from study.loading import load_study
+from study.records import Session
+from study.writer import RecordWriter
+from tests.helpers import snapshot
+
+
+class Watched(SimulatedStage):
+    def __init__(self, study):
+        super().__init__([1] * study.n_trials, Random(1))
+        self.texts = []
+
+    def show(self, screen):
+        self.texts += [screen.text] if isinstance(screen, Message) else []
+        return super().show(screen)
+
+    def ask(self, form):
+        self.texts.append(form.question)
+        return super().ask(form)
+
+
+def played(study, cell):
+    session = Session(participant="1", origin="simulated", condition=cell.name, seed=1, study=study)
+    writer = RecordWriter.create(Path("data"), Record(session), durable=False)
+    run_session(stage := Watched(study), writer)
+    return stage, writer.record
+
+
+@pytest.mark.parametrize("name", ["quick", "retest", "interleaved", "probes"])
+def test_the_preview_has_a_sessions_pages_in_its_order(name):
+    study = load_study(name, ["skip=[]"])
+    cell = study.cells[-1]
+    screens = [each for phase in study.phases_in(cell.arm) for each in screens_of(study, phase)]
+    pages = [each.text for each in (*opening_pages(study), *screens) if isinstance(each, Page)]
+    pages, shown = (
+        [text for text in texts if "Take a break" not in text]
+        for texts in (pages, played(study, cell)[0].texts)
+    )
+    assert len(pages) == len(shown)
+    assert all(page.startswith(text) for page, text in zip(pages, shown, strict=True))
+
+
+def test_the_length_is_that_of_a_session_at_the_same_pace(monkeypatch):
+    study = load_study("retest", ["breaks.short=120"])
+    stage, record = played(study, study.cells[0])
+    mean_rt = sum(trial.rt for trial in record.trials) / len(record.trials)
+    monkeypatch.setattr(preview_script, "RESPONSE_SECONDS", mean_rt)
+    assert minutes(study, study.cells[0]) == pytest.approx(stage.now() / 60, abs=0.5)
+
+
+@pytest.mark.parametrize("name", ["menghi2021", "angles", "rings", "probes"])
+def test_shipped_maps_draw_no_warning(name):
+    blocks = preview(load_study(name)).blocks
+    assert not [block for block in blocks if isinstance(block, Paragraph) and block.warning]
+
+
+def test_design_warns_of_a_map_inherited_onto_another_grid(cli):
+    Path("small.toml").write_text(
+        'extends = "pictures"\nblocks.trials = 9\ntext.goodbye = "<b>再见</b> $1$"\n'
+        'stimuli = { shape = "bars", images = [], levels = 3 }\n',
+        "utf-8",
+    )
+    printed = cli("design", "small.toml")
+    assert "Add2 is nearly constant on this 3 × 3 grid" in printed
+    assert "Sub1 is centred on 3" in printed
+    assert "drawn as boxes" in printed
+    assert "&lt;b&gt;再见" in Path("results/small-design/design.html").read_text("utf-8")
+
+
+def test_design_prints_the_numbers_and_writes_a_self_contained_page(cli):
+    printed = cli("design", "pictures", "--out", "vue é", "--set", "participants_per_cell=3")
+    assert "12 participants, each with 500 trials" in printed
+    assert "95.2%" in printed
+    page = Path("vue é/design.html").read_text("utf-8")
+    assert page.count("<img") == page.count('src="data:image/png') == 10
+
+
+def test_a_bad_study_writes_nothing(cli):
+    assert "multiple of 25" in cli("design", "quick", "--set", "blocks.trials=7", status=2)
+    assert snapshot(".") == {}

@@ -1,0 +1,38 @@
+"""The manual's examples run, and what it points to exists."""
+
+import re
+from pathlib import Path
+
+import pytest
+import typer
+
+from subspace import cli as command_line
+from tests.helpers import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+def test_the_python_examples_run():
+    text = (ROOT / "docs" / "python.md").read_text(encoding="utf-8")
+    exec("\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL)), {})
+    assert Path("results/trial/report.html").exists()
+
+
+@every_page
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        file = page.parent / target if target else page
+        assert file.exists(), target
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", file.read_text("utf-8").lower())
+            assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]
+
+
+@every_page
+def test_commands_and_flags_exist(page):
+    commands = typer.main.get_command(command_line._app()).commands
+    quoted = re.findall(r"(?m)(?:^|`|uv run )subspace ([a-z]+)([^`#\n]*)", page.read_text("utf-8"))
+    for name, rest in quoted:
+        known = {flag for each in commands[name].params for flag in each.opts + each.secondary_opts}
+        assert set(re.findall(r"--[a-z-]+", rest)) <= known | {"--help"}, (name, rest)

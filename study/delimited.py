@@ -160,9 +160,11 @@ def _lacking(required: Sequence[str], cells: Iterable[str]) -> list[str]:
     return [name for name in required if name not in names]
 
 
-def _refuse_header(path: Path, lacking: list[str], required: Sequence[str], hint: str) -> NoReturn:
+def _refuse_header(
+    place: object, lacking: list[str], required: Sequence[str], hint: str
+) -> NoReturn:
     raise InputError(
-        f"{path}: there is no column {', '.join(lacking)}. "
+        f"{place}: there is no column {', '.join(lacking)}. "
         f"The header row needs: {', '.join(required)}.{hint}"
     )
 
@@ -206,6 +208,9 @@ def _from_workbook(path: Path, required: Sequence[str], hint: str) -> Sheet:
         fewest = min([fewest, *lacking], key=len)
         if [] in lacking:
             starts[title] = lacking.index([])
+        elif len(nearest := min(lacking, key=len, default=[*required])) * 4 <= len(required):
+            # So nearly the table that passing over it could lose someone's trials.
+            _refuse_header(f"{path}, sheet {title!r}", nearest, required, hint)
     if not starts:
         _refuse_header(path, fewest, required, hint)
     if len(starts) > 1:

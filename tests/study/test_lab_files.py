@@ -187,6 +187,8 @@ def test_a_formula_is_read_by_its_value_and_never_taken_for_a_miss():
 def test_two_sheets_of_trials_and_old_workbooks_are_refused(lab):
     with pytest.raises(InputError, match="'first', 'second' all have the columns"):
         read_data(save("two.xlsx", first=[COLUMNS], second=[COLUMNS]))
+    with pytest.raises(InputError, match="sheet 'second': there is no column participant"):
+        read_data(save("two.xlsx", first=[COLUMNS], second=[["particpant", *COLUMNS[1:]]]))
     (lab / "p2.xls").touch()
     with pytest.raises(InputError, match=r"p2\.xls: .* Save it as \.xlsx"):
         read_data(lab)

@@ -5,11 +5,20 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from study.design import Study
+from experiment.klein_procedure import follows_plan
 from study.errors import InputError
 from study.journal import Record, recover
+from study.loading import AnyStudy
 from study.locks import folder_lock, is_running, participant_lock
-from study.records import Origin, RecordPaths, Session, timestamp, versions
+from study.records import (
+    AnySession,
+    KleinSession,
+    Origin,
+    RecordPaths,
+    new_session,
+    timestamp,
+    versions,
+)
 from study.roster import (
     booth_id,
     check_can_join,
@@ -25,13 +34,13 @@ from study.writer import RecordWriter, check_id_is_free
 @dataclass(frozen=True)
 class NewSession:
     data: Path
-    study: Study
+    study: AnyStudy
     origin: Origin
     participant: str | None = None  # None for the next free number
     booth: str = ""
     condition: str | None = None  # None for one of the emptiest cells
 
-    def plan(self) -> Session:
+    def plan(self) -> AnySession:
         """Check the request, and choose what it left open. Changes nothing on disk."""
         roster = read_roster(self.data)
         if self.participant is None:
@@ -45,7 +54,7 @@ class NewSession:
             cell = next_cell(self.study, taken, self.booth)
         else:
             cell = self.study.cell(self.condition)
-        return Session(
+        return new_session(
             participant=participant,
             origin=self.origin,
             condition=cell.name,
@@ -71,7 +80,7 @@ class ResumedSession:
     data: Path
     participant: str
 
-    def plan(self) -> Session:
+    def plan(self) -> AnySession:
         paths = self._paths()
         if is_running(self.data, self.participant):
             raise InputError(f"{paths.folder} is open in another session. End that one first.")
@@ -86,20 +95,26 @@ class ResumedSession:
     def _paths(self) -> RecordPaths:
         return find_participant(self.data, self.participant)
 
-    def _checked(self, paths: RecordPaths) -> Record:
+    def _checked(self, paths: RecordPaths) -> Record[AnySession]:
         if paths.withdrawal.exists():
             raise InputError(f"{paths.folder} has been withdrawn. Start a session with a new ID.")
         record = recover(paths)
         session = record.session
         if session.status == "complete" and not paths.journal.exists():
             raise InputError(f"{paths.folder} is complete. Leave out --resume, and use a new ID.")
-        planned = make_schedule(
-            session.study, session.study.cell(session.condition), session.participant
-        )
-        done = [(row.order, row.u1, row.u2, row.outcome) for row in record.trials]
-        if done != [(t.order, t.u1, t.u2, t.outcome) for t in planned[: len(done)]]:
+        if not _follows_schedule(record):
             raise InputError(
                 f"{paths.trials} does not follow this session's schedule, so it cannot be resumed. "
                 "Restore the folder from a copy."
             )
         return record
+
+
+def _follows_schedule(record: Record[AnySession]) -> bool:
+    session = record.session
+    if isinstance(session, KleinSession):
+        return follows_plan(session, record.trials)
+    study = session.study
+    planned = make_schedule(study, study.cell(session.condition), session.participant)
+    done = [(row.order, row.u1, row.u2, row.outcome) for row in record.trials]
+    return done == [(t.order, t.u1, t.u2, t.outcome) for t in planned[: len(done)]]

@@ -11,7 +11,7 @@ from experiment.rig import refresh_problems
 from experiment.screens import Message, Typing
 from experiment.stage import ESCAPE, Stage
 from study.delimited import parse_number
-from study.design import Study
+from study.loading import AnyStudy
 from study.records import timestamp
 
 _RULER_SHARE = 0.35  # of the screen's width
@@ -24,7 +24,7 @@ class Checked(NamedTuple):
     problems: list[str]
 
 
-def check_rig(study: Study, profile: Profile) -> Checked:
+def check_rig(study: AnyStudy, profile: Profile) -> Checked:
     from experiment.window.display import open_display
 
     profile = profile.model_copy(update={"refresh_hz": None})
@@ -60,9 +60,9 @@ def check_rig(study: Study, profile: Profile) -> Checked:
     return Checked(profile.model_copy(update=measured | outcome | checked), findings, problems)
 
 
-def _key_problems(stage: Stage, study: Study) -> list[str]:
+def _key_problems(stage: Stage, study: AnyStudy) -> list[str]:
     problems = []
-    for key in (*study.keys.options, study.keys.proceed):
+    for key in (*study.answer_keys, study.keys.proceed):
         stage.show(Message(f"Press {key.upper()}.", "Escape ends the check."))
         stage.take_stray_keys()
         press = stage.wait_for_key((key, ESCAPE), _KEY_PATIENCE)

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from experiment.flow import run_session
 from experiment.launch import Player, simulated_stage
-from study.design import Study
 from study.files import staged
 from study.journal import Record
-from study.records import Session, versions
+from study.loading import AnyStudy
+from study.records import new_session, versions
 from study.roster import check_can_join, filled_cells, next_id, read_roster
 from study.schedule import next_cell
 from study.writer import RecordWriter
@@ -16,7 +16,7 @@ from study.writer import RecordWriter
 
 def run_cohort(
     data: Path,
-    study: Study,
+    study: AnyStudy,
     player: Player,
     participants: int,
     booth: str = "",
@@ -32,7 +32,7 @@ def run_cohort(
     with staged(data) as scratch:
         for done, participant in enumerate(added, 1):
             taken.append(next_cell(study, taken, booth).name)
-            session = Session(
+            session = new_session(
                 participant=participant,
                 origin="simulated",
                 condition=taken[-1],
@@ -42,7 +42,7 @@ def run_cohort(
                 study=study,
             )
             writer = RecordWriter.create(scratch, Record(session), durable=False)
-            run_session(simulated_stage(session, player), writer)
+            run_session(simulated_stage(writer.record, player), writer)
             writer.finish()
             progress(done)
     return added

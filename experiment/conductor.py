@@ -2,25 +2,31 @@
 
 from concurrent.futures import Future, ThreadPoolExecutor
 from datetime import datetime
+from typing import Generic, TypeVar
 
 from experiment.screens import Message
 from experiment.stage import ESCAPE, AnyForm, Stage
+from study.common import BaseStudy
 from study.journal import Entry
 from study.records import Interruption, timestamp
 from study.wording import fill
 from study.writer import RecordWriter
+
+OwnStudy = TypeVar("OwnStudy", bound=BaseStudy, covariant=True)
 
 
 class Stopped(Exception):
     """The session ends early. The message says why."""
 
 
-class Conductor:
-    def __init__(self, stage: Stage, writer: RecordWriter, disk: ThreadPoolExecutor | None) -> None:
+class Conductor(Generic[OwnStudy]):
+    def __init__(
+        self, study: OwnStudy, stage: Stage, writer: RecordWriter, disk: ThreadPoolExecutor | None
+    ) -> None:
         """`disk` is the thread that writes while frames are being drawn."""
         self.stage, self.record = stage, writer.record
         self.session = self.record.session
-        self.study = self.session.study
+        self.study = study
         self._writer, self._disk = writer, disk
         self._pending: tuple[Entry, Future[None]] | None = None
         self._offset = self._seconds_so_far() - stage.now()
@@ -72,12 +78,7 @@ class Conductor:
         named = {"proceed": keys.proceed, "yes": keys.yes, "no": keys.no}
         named |= {"key1": keys.options[0], "key2": keys.options[1]}
         values |= {name: self.key_name(key) for name, key in named.items()}
-        values.setdefault("seconds", f"{self.study.timing.response:g}")
-        if task is not None:
-            own = self.study.tasks[task - 1]
-            values |= {"task": own.name, "option1": own.options[0], "option2": own.options[1]}
-            values.setdefault("blocks", len(self.study.block_lengths(task, retests=False)))
-        return fill(text, **values)
+        return fill(text, **self.study.placeholders(task) | values)
 
     def key_name(self, key: str) -> str:
         return self.study.text.key_names.get(key, key.upper())
@@ -99,12 +100,12 @@ class Conductor:
                 return form
             self.offer_to_stop()
 
-    def attend_to_requests(self) -> bool:
+    def attend_to_requests(self, *pressed: str) -> bool:
         """Escape and the pause key wait for the end of a trial, so that none is cut short.
 
-        Returns whether either had been pressed.
+        Returns whether either had been pressed, as a stray key or as one of `pressed`.
         """
-        keys = self.stage.take_stray_keys()
+        keys = {*self.stage.take_stray_keys(), *pressed}
         if ESCAPE in keys:
             self.offer_to_stop()
         elif self.study.keys.pause in keys:

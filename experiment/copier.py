@@ -5,7 +5,7 @@ from pathlib import Path
 
 from study.errors import InputError
 from study.files import replace_file
-from study.records import Session, read_session, record_paths
+from study.records import AnySession, read_session, record_paths
 from study.writer import Files
 
 
@@ -15,7 +15,7 @@ class Copier:
     It is given whole files, so after an outage the next copy catches up.
     """
 
-    def __init__(self, folder: Path, session: Session) -> None:
+    def __init__(self, folder: Path, session: AnySession) -> None:
         self._folder = folder
         self._paths = record_paths(folder, session.participant)
         self._identity = (session.started, session.condition)

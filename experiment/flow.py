@@ -2,15 +2,16 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext, suppress
+from typing import Any
 
 from experiment.conductor import Conductor, Stopped
-from experiment.questions import ask_consent, ask_demographics, ask_strategy
+from experiment.klein_procedure import KleinProcedure
+from experiment.procedure import Procedure, SubspaceProcedure
+from experiment.questions import ask_consent, ask_demographics
 from experiment.screens import Message
 from experiment.stage import ESCAPE, Stage
-from experiment.trials import run_practice, run_trials
-from study.phases import InstructionsPhase, Phase, PracticePhase, QuestionnairePhase, TrialsPhase
+from study.klein.design import KleinStudy
 from study.records import timestamp
-from study.schedule import PlannedTrial, make_schedule
 from study.writer import RecordWriter
 
 GOODBYE_SECONDS = 10
@@ -20,7 +21,7 @@ def run_session(stage: Stage, writer: RecordWriter, *, resuming: bool = False) -
     """Leaves the record complete, or marks it aborted and raises. The caller ends the writer."""
     session = writer.record.session
     with ThreadPoolExecutor(1) if writer.durable else nullcontext() as disk:
-        conductor = Conductor(stage, writer, disk)
+        conductor = Conductor(session.study, stage, writer, disk)
         try:
             if resuming and session.status == "running":
                 conductor.note_interruption("ended without warning, as by a crash or a power cut")
@@ -52,48 +53,27 @@ def _reason(error: BaseException) -> str:
     return "stopped with Ctrl-C" if isinstance(error, KeyboardInterrupt) else f"failed: {error!r}"
 
 
-def _run_phases(conductor: Conductor, resuming: bool) -> None:
+def _run_phases(conductor: Conductor[Any], resuming: bool) -> None:
     study, session = conductor.study, conductor.session
-    cell = study.cell(session.condition)
-    schedule = make_schedule(study, cell, session.participant)
-    remaining = [
-        phase for phase in study.phases_in(cell.arm) if _is_due(conductor, phase, schedule)
-    ]
-    if remaining:
+    procedure: Procedure[Any] = (
+        KleinProcedure(conductor) if isinstance(study, KleinStudy) else SubspaceProcedure(conductor)
+    )
+    if remaining := procedure.remaining():
         # A wrong layout or a dead keyboard shows up here, and not as 500 misses.
-        for key in study.keys.options:
+        for key in study.answer_keys:
             text = conductor.worded(study.text.key_check, key=conductor.key_name(key))
             conductor.choose(Message(text), key)
-    if resuming and remaining and isinstance(remaining[0], TrialsPhase):
-        for task in remaining[0].tasks:
-            conductor.page(conductor.worded(study.text.resumed, remaining[0].shown_as or task))
+        if resuming:
+            procedure.remind(remaining[0])
     for phase in remaining:
-        _run_phase(conductor, phase, schedule)
+        if phase.kind == "consent":
+            ask_consent(conductor)
+        elif phase.kind == "demographics":
+            ask_demographics(conductor)
+        elif phase.kind == "debrief":
+            for page in study.debrief.pages:
+                conductor.page(page)
+        else:
+            procedure.run(phase)
         session.phases_done = [*dict.fromkeys([*session.phases_done, phase.name])]
         conductor.save()
-
-
-def _is_due(conductor: Conductor, phase: Phase, schedule: list[PlannedTrial]) -> bool:
-    if isinstance(phase, TrialsPhase):
-        return any(trial.phase == phase.name for trial in schedule[len(conductor.record.trials) :])
-    return phase.name not in conductor.session.phases_done
-
-
-def _run_phase(conductor: Conductor, phase: Phase, schedule: list[PlannedTrial]) -> None:
-    match phase:
-        case InstructionsPhase():
-            for page in phase.pages:
-                conductor.page(conductor.worded(page, phase.task))
-        case PracticePhase():
-            run_practice(conductor, phase)
-        case TrialsPhase():
-            run_trials(conductor, phase, [trial for trial in schedule if trial.phase == phase.name])
-        case QuestionnairePhase():
-            ask_strategy(conductor, phase)
-        case _ if phase.kind == "consent":
-            ask_consent(conductor)
-        case _ if phase.kind == "demographics":
-            ask_demographics(conductor)
-        case _:
-            for page in conductor.study.debrief.pages:
-                conductor.page(page)

@@ -20,15 +20,17 @@ from experiment.rig import refresh_problems, size_problems, unchecked
 from experiment.simulated import SimulatedStage
 from experiment.stage import Stage
 from study.errors import InputError
-from study.records import Session, timestamp
-from study.schedule import PlannedTrial, make_schedule, random_stream
+from study.journal import Record
+from study.records import AnySession, KleinSession, Session, timestamp
+from study.schedule import make_schedule, random_stream
 from study.stimuli import check_images_unchanged
 from study.withdrawal import record_withdrawal
 from study.writer import RecordWriter
 
 Booking = NewSession | ResumedSession
-# Notes what it is in the session, and returns a choice for each trial.
-Player = Callable[[Session, Sequence[PlannedTrial]], Sequence[int | None]]
+# Notes what it is in the session, and returns a choice for each trial. It is given the schedule,
+# or in a Klein study, where that depends on the answers, the rows so far.
+Player = Callable[[Any, Sequence[Any]], Sequence[int | None]]
 _COPY_PATIENCE = 10  # seconds, once the session is over
 
 
@@ -51,7 +53,8 @@ def run_in_window(
 ) -> Ending:
     """`override` is the reason for running a real session on a rig that fails its tests."""
     planned = booking.plan()
-    check_images_unchanged(planned.study.stimuli)
+    if isinstance(planned, Session):
+        check_images_unchanged(planned.study.stimuli)
     require_a_screen()
     profile, pilot = load_profile(monitor), planned.origin == "pilot"
     strict = not pilot and override is None
@@ -82,15 +85,19 @@ def run_in_window(
 def run_simulated(booking: Booking, player: Player, copy_to: Path | None = None) -> Ending:
     booking.plan()
     with booking.open() as writer, _closing(writer, copy_to) as ending:
-        _run(simulated_stage(writer.record.session, player), writer, booking)
+        _run(simulated_stage(writer.record, player), writer, booking)
         _finish(writer)
     return ending
 
 
-def simulated_stage(session: Session, player: Player) -> SimulatedStage:
-    study = session.study
-    schedule = make_schedule(study, study.cell(session.condition), session.participant)
-    return SimulatedStage(player(session, schedule), random_stream(study.seed, session.participant))
+def simulated_stage(record: Record[AnySession], player: Player) -> SimulatedStage:
+    session = record.session
+    if isinstance(session, KleinSession):
+        choices = player(session, record.trials)
+    else:
+        cell = session.study.cell(session.condition)
+        choices = player(session, make_schedule(session.study, cell, session.participant))
+    return SimulatedStage(choices, random_stream(session.study.seed, session.participant))
 
 
 def _refuse_rig(problems: list[str]) -> None:
@@ -101,7 +108,7 @@ def _refuse_rig(problems: list[str]) -> None:
         )
 
 
-def _note_rig(session: Session, rig: dict[str, Any], warnings: list[str]) -> None:
+def _note_rig(session: AnySession, rig: dict[str, Any], warnings: list[str]) -> None:
     if session.rig:
         session.rig.setdefault("resumed_on", []).append(rig | {"time": timestamp()})
     else:

@@ -1,9 +1,18 @@
 """Event markers for EEG or an eye tracker: one byte on a serial port as each screen appears."""
 
-from experiment.screens import Confirmation, Feedback, Fixation, PracticeWord, Screen, Stimulus
+from experiment.screens import (
+    Answered,
+    Confirmation,
+    Feedback,
+    Fixation,
+    PracticeWord,
+    Question,
+    Screen,
+    Stimulus,
+)
 from study.errors import InputError
 
-CODES = {Fixation: 1, Stimulus: 2, Confirmation: 3, Feedback: 4, PracticeWord: 5}
+CODES = {Fixation: 1, Stimulus: 2, Confirmation: 3, Feedback: 4, PracticeWord: 5, Question: 2}
 
 
 class Markers:
@@ -21,7 +30,10 @@ class Markers:
         self.lost = 0
 
     def send(self, screen: Screen) -> None:
-        if code := CODES.get(type(screen)):
+        kind: type = type(screen)
+        if isinstance(screen, Answered):
+            kind = Feedback if screen.right else Confirmation
+        if code := CODES.get(kind):
             try:
                 self.lost += self._port.write(bytes([code])) != 1
             except OSError:  # An unplugged cable costs markers, never the session.

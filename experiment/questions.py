@@ -2,6 +2,8 @@
 
 from experiment.conductor import Conductor, Stopped
 from experiment.screens import Choosing, Marking, Message, Typing
+from study.common import BaseStudy
+from study.design import Study
 from study.phases import QuestionnairePhase
 from study.records import AnswerRow
 from study.schedule import random_stream, shuffled
@@ -11,7 +13,7 @@ class ConsentDeclined(Stopped):
     pass
 
 
-def ask_consent(conductor: Conductor) -> None:
+def ask_consent(conductor: Conductor[BaseStudy]) -> None:
     consent, keys = conductor.study.consent, conductor.study.keys
     for page in consent.pages:
         conductor.page(page)
@@ -20,7 +22,7 @@ def ask_consent(conductor: Conductor) -> None:
         raise ConsentDeclined("consent was declined")
 
 
-def ask_demographics(conductor: Conductor) -> None:
+def ask_demographics(conductor: Conductor[BaseStudy]) -> None:
     text, answers = conductor.study.text, conductor.session.demographics
     for name, question in conductor.study.demographics.items():
         if name in answers:
@@ -38,7 +40,7 @@ def ask_demographics(conductor: Conductor) -> None:
         conductor.save()
 
 
-def ask_strategy(conductor: Conductor, phase: QuestionnairePhase) -> None:
+def ask_strategy(conductor: Conductor[Study], phase: QuestionnairePhase) -> None:
     study, session = conductor.study, conductor.session
     wording, text = study.questionnaire, study.text
     map_name = study.cell(session.condition).map_of(phase.task)

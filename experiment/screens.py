@@ -38,6 +38,24 @@ class Feedback:
 
 
 @dataclass(frozen=True)
+class Question:
+    """A string, a shape and the string that they lead to, with one of the three to be chosen."""
+
+    tokens: tuple[str | None, str | None, str | None]  # None for the one that is asked
+    options: tuple[str, ...]
+    prompt: str
+    order: int
+
+
+@dataclass(frozen=True)
+class Answered:
+    of: Question
+    chosen: str
+    right: str | None = None  # None where feedback is withheld
+    verdict: str = ""
+
+
+@dataclass(frozen=True)
 class Message:
     text: str
     footer: str = ""
@@ -70,4 +88,5 @@ class Marking:
 
 
 Form = Typing | Choosing | Marking
-Screen = Blank | Fixation | Stimulus | PracticeWord | Confirmation | Feedback | Message | Form
+TrialScreen = Fixation | Stimulus | PracticeWord | Confirmation | Feedback | Question | Answered
+Screen = Blank | TrialScreen | Message | Form

@@ -5,14 +5,14 @@ from dataclasses import replace
 from random import Random
 from typing import Any
 
-from experiment.screens import Blank, Choosing, Marking, PracticeWord, Screen, Stimulus
+from experiment.screens import Blank, Choosing, Marking, PracticeWord, Question, Screen, Stimulus
 from experiment.stage import AnyForm, Press
 
 _READING_SECONDS = 2.0
 
 
 class SimulatedStage:
-    """`choices` holds 1, 2 or None for each trial of the schedule.
+    """`choices` holds the option for each trial of the session: from 1, or None for a miss.
 
     Reaction times, ticks and marks are random, and mean nothing.
     """
@@ -35,11 +35,13 @@ class SimulatedStage:
     def wait_for_key(self, keys: Collection[str], seconds: float | None = None) -> Press | None:
         """An untimed screen gets the first of its keys, which is the one that goes on."""
         choice: int | None = 1
-        if isinstance(self._screen, Stimulus):
+        if isinstance(self._screen, Stimulus | Question):
             choice = self._choices[self._screen.order - 1]
         elif seconds is not None and not isinstance(self._screen, PracticeWord):
             choice = None
-        if seconds is None:
+        if isinstance(self._screen, Question):
+            self._now += _READING_SECONDS * self._chance.triangular(0.4, 3, 0.9)
+        elif seconds is None:
             self._now += _READING_SECONDS
         else:
             self.hold(

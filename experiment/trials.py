@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from experiment.conductor import Conductor
 from experiment.screens import Confirmation, Feedback, Fixation, Message, PracticeWord, Stimulus
+from study.design import Study
 from study.phases import PracticePhase, TrialsPhase
 from study.records import Break, PracticeTrial, TrialRow
 from study.schedule import PlannedTrial, random_stream, shuffled
@@ -21,7 +22,9 @@ class _Played(NamedTuple):
     dropped_frames: int | None  # since the previous trial's feedback appeared
 
 
-def run_trials(conductor: Conductor, phase: TrialsPhase, planned: Sequence[PlannedTrial]) -> None:
+def run_trials(
+    conductor: Conductor[Study], phase: TrialsPhase, planned: Sequence[PlannedTrial]
+) -> None:
     """One phase's trials, leaving out those that are already recorded."""
     session, timing = conductor.session, conductor.study.timing
     conductor.stage.take_stray_keys()
@@ -51,7 +54,7 @@ def run_trials(conductor: Conductor, phase: TrialsPhase, planned: Sequence[Plann
         follows_a_trial = not conductor.attend_to_requests()
 
 
-def run_practice(conductor: Conductor, phase: PracticePhase) -> None:
+def run_practice(conductor: Conductor[Study], phase: PracticePhase) -> None:
     study, session = conductor.study, conductor.session
     conductor.page(conductor.worded(study.practice.before, phase.task))
     chance = random_stream(study.seed, session.participant, phase.name)
@@ -65,7 +68,7 @@ def run_practice(conductor: Conductor, phase: PracticePhase) -> None:
 
 
 def _play(
-    conductor: Conductor,
+    conductor: Conductor[Study],
     stimulus: Stimulus | PracticeWord,
     task: int,
     outcome: int | None,
@@ -99,7 +102,7 @@ def _play(
     )
 
 
-def _rest(conductor: Conductor, last: PlannedTrial, rounds: int) -> bool:
+def _rest(conductor: Conductor[Study], last: PlannedTrial, rounds: int) -> bool:
     """The break after `last`, unless it was taken before an interruption."""
     study, session = conductor.study, conductor.session
     if any((taken.task, taken.after_block) == (last.task, last.block) for taken in session.breaks):

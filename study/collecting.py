@@ -8,7 +8,7 @@ from study.errors import InputError
 from study.files import check_can_be_folder, staged
 from study.journal import recover
 from study.locks import is_running
-from study.records import RecordPaths, Session, participant_folders, paths_in, read_withdrawal
+from study.records import AnySession, RecordPaths, participant_folders, paths_in, read_withdrawal
 from study.withdrawal import erase_all_but_notice, stored_session
 
 
@@ -99,7 +99,7 @@ def _further(one: RecordPaths, other: RecordPaths) -> RecordPaths:
     )
 
 
-def _identity(session: Session) -> tuple[object, ...]:
+def _identity(session: AnySession) -> tuple[object, ...]:
     return session.started, session.condition, session.seed
 
 
@@ -149,7 +149,7 @@ def _shared_rules(folders: list[Path]) -> bytes | None:
     return files[0].read_bytes()
 
 
-def first_session(sources: Sequence[Path]) -> Session:
+def first_session(sources: Sequence[Path]) -> AnySession:
     for source in sources:
         for folder in participant_folders(source).values():
             if session := stored_session(paths_in(folder)):

@@ -1,44 +1,28 @@
-"""A study: its maps, cells, timing and list of phases."""
+"""A subspace study: its maps, cells, timing and list of phases."""
 
 import math
-from collections.abc import Iterable
-from typing import Annotated, Any, NamedTuple, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import Field, model_validator
 
-from study.errors import pick
+from study.common import (
+    MAX_TRIALS,
+    BaseStudy,
+    Cell,
+    Colour,
+    Key,
+    Seconds,
+    SessionColours,
+    SessionKeys,
+    SessionTiming,
+    check_phase_names,
+    no_repeats,
+)
 from study.maps import RewardMap, TableMap
 from study.phases import Phase, TrialsPhase
-from study.settings import (
-    Count,
-    Name,
-    Settings,
-)
+from study.settings import Count, Name, Settings
 from study.stimuli import Stimuli
-from study.wording import (
-    Consent,
-    Debrief,
-    DemographicQuestion,
-    Practice,
-    Questionnaire,
-    Text,
-    fill,
-)
-
-MAX_TRIALS = 20_000
-_NAMED_KEYS = ("space", "return", "left", "right", "up", "down")
-
-
-def _key_name(key: str) -> str:
-    key = key.lower()
-    if key not in _NAMED_KEYS and not (len(key) == 1 and key.isascii() and key.isalnum()):
-        raise ValueError(f"use a letter from a to z, a digit, or one of {', '.join(_NAMED_KEYS)}.")
-    return key
-
-
-Key = Annotated[str, AfterValidator(_key_name)]
-Colour = Annotated[str, Field(pattern=r"^#[0-9a-fA-F]{6}$")]
-Seconds = Annotated[float, Field(gt=0, le=60)]
+from study.wording import Practice, Questionnaire, Text, fill
 
 
 class Blocks(Settings):
@@ -46,28 +30,17 @@ class Blocks(Settings):
     trials: Count
 
 
-class Timing(Settings):
-    fixation: Seconds
+class Timing(SessionTiming):
     response: Seconds
-    confirmation: Seconds
-    feedback: Seconds
 
 
-class Keys(Settings):
+class Keys(SessionKeys):
     options: tuple[Key, Key]
-    proceed: Key
-    pause: Key
-    yes: Key
-    no: Key
 
 
-class Colours(Settings):
-    background: Colour
-    fixation: Colour
-    filled: Colour
+class Colours(SessionColours):
     empty: Colour
     outline: Colour
-    text: Colour
 
 
 class Task(Settings):
@@ -81,24 +54,8 @@ class Arm(Settings):
     skip: list[str]  # the phases that it leaves out
 
 
-class Cell(NamedTuple):
-    """One between-participant condition."""
-
-    name: str
-    maps: tuple[str, ...]
-    break_seconds: float
-    arm: str = ""
-
-    def map_of(self, task: int) -> str:
-        return self.maps[task - 1]
-
-
-class Study(Settings):
-    """Stored whole in every session.json, so a field added later needs a default."""
-
-    name: Name
-    seed: int = Field(ge=0)
-    participants_per_cell: Count
+class Study(BaseStudy):
+    kind: Literal["subspace"] = "subspace"
     map_orders: list[tuple[str, ...]] = Field(min_length=1)
     breaks: dict[Name, Annotated[float, Field(ge=0, le=3600)]] = Field(min_length=1)
     arms: dict[Name, Arm] = Field(default_factory=dict)
@@ -110,12 +67,8 @@ class Study(Settings):
     maps: dict[Name, RewardMap]
     tasks: list[Task] = Field(min_length=1)
     phases: list[Phase]
-    skip: list[str]  # names of phases to leave out
-    consent: Consent
-    demographics: dict[Name, DemographicQuestion]
     practice: Practice
     questionnaire: Questionnaire
-    debrief: Debrief
     text: Text
 
     @property
@@ -127,12 +80,16 @@ class Study(Settings):
             for maps in self.map_orders
         ]
 
-    def cell(self, name: str) -> Cell:
-        """The cell with this name, or with this number counted from 1."""
-        cells = {cell.name: cell for cell in self.cells}
-        if name.isdecimal() and 1 <= int(name) <= len(cells):
-            return self.cells[int(name) - 1]
-        return cells[pick(name, cells, "--condition")]
+    def progress(self, trials: int) -> str:
+        return f"{trials} of {self.n_trials} trials"
+
+    def placeholders(self, task: int | None) -> dict[str, object]:
+        values: dict[str, object] = {"seconds": f"{self.timing.response:g}"}
+        if task is not None:
+            own = self.tasks[task - 1]
+            values |= {"task": own.name, "option1": own.options[0], "option2": own.options[1]}
+            values["blocks"] = len(self.block_lengths(task, retests=False))
+        return values
 
     def cue(self, task: int) -> str:
         own = self.tasks[task - 1]
@@ -166,11 +123,6 @@ class Study(Settings):
     def _trials_in(self, arm: str | None) -> int:
         return sum(math.prod(self.shape(p)) * len(p.tasks) for p in self.trial_phases(arm))
 
-    def differences(self, other: "Study") -> list[str]:
-        """The settings that make two studies' data unfit to pool. Wording and seed may differ."""
-        ours, theirs = self._design(), other._design()
-        return [key for key in ours if ours[key] != theirs[key]]
-
     def _design(self) -> dict[str, Any]:
         design = {key: getattr(self, key) for key in ("name", "map_orders", "breaks", "timing")}
         names = {name for order in self.map_orders for name in order}
@@ -188,10 +140,9 @@ class Study(Settings):
 
     @model_validator(mode="after")
     def _check_cells(self) -> Self:
-        _no_repeats("maps", self.maps)
-        _no_repeats("map_orders", ("-".join(order) for order in self.map_orders))
-        _no_repeats("keys", (*self.keys.options, self.keys.proceed, self.keys.pause))
-        _no_repeats("keys", (self.keys.yes, self.keys.no))
+        no_repeats("maps", self.maps)
+        no_repeats("map_orders", ("-".join(order) for order in self.map_orders))
+        self.keys.check_distinct()
         for order in self.map_orders:
             if len(order) != len(self.tasks):
                 raise ValueError(
@@ -220,10 +171,8 @@ class Study(Settings):
 
     @model_validator(mode="after")
     def _check_phases(self) -> Self:
-        _no_repeats("phases", names := [phase.name for phase in self.phases])
-        for name in (*self.skip, *(name for arm in self.arms.values() for name in arm.skip)):
-            if name not in names:
-                raise ValueError(f"skip: there is no phase {name}. Use any of: {', '.join(names)}.")
+        skipped = (*self.skip, *(name for arm in self.arms.values() for name in arm.skip))
+        check_phase_names([phase.name for phase in self.phases], skipped)
         for phase in self.phases:
             named = [*phase.tasks, phase.shown_as or 1] if isinstance(phase, TrialsPhase) else []
             if max(getattr(phase, "task", 1), *named, 1) > len(self.tasks):
@@ -259,11 +208,3 @@ class Study(Settings):
             raise ValueError(f"task {task}: put its retests after all of its other trials.")
         if own != usual:
             raise ValueError(f"arms.{arm}: give task {task} the same blocks in every arm.")
-
-
-def _no_repeats(key: str, names: Iterable[str]) -> None:
-    seen = set()
-    for name in names:
-        if name.casefold() in seen:
-            raise ValueError(f"{key}: {name} is there twice. Change or remove one.")
-        seen.add(name.casefold())

@@ -9,25 +9,47 @@ import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from study.delimited import as_typed, read_sheet
 from study.errors import InputError
-from study.records import AnswerRow, RecordPaths, Session, TrialRow, read_session
+from study.records import (
+    AnswerRow,
+    AnySession,
+    BaseSession,
+    KleinRow,
+    KleinSession,
+    RecordPaths,
+    Session,
+    TrialRow,
+    read_session,
+)
 
-Entry = Session | TrialRow | AnswerRow
-_KINDS: dict[str, type] = {"session": Session, "trial": TrialRow, "answer": AnswerRow}
-_READERS = {name: TypeAdapter[Entry](kind) for name, kind in _KINDS.items()}
+Entry = BaseSession | TrialRow | KleinRow | AnswerRow
+OwnSession = TypeVar("OwnSession", bound=BaseSession, covariant=True)
+_KINDS: dict[str, type] = {
+    "session": Session,
+    "trial": TrialRow,
+    "klein-session": KleinSession,
+    "klein-trial": KleinRow,
+    "answer": AnswerRow,
+}
+_READERS = {kind: TypeAdapter[Entry](kind) for kind in _KINDS.values()}
 
 
 @dataclass
-class Record:
+class Record(Generic[OwnSession]):
     """All that is known of one session."""
 
-    session: Session
-    trials: list[TrialRow] = field(default_factory=list)
+    session: OwnSession
+    trials: list[Any] = field(default_factory=list)  # of `row_type`
     answers: list[AnswerRow] = field(default_factory=list)
+
+    @property
+    def row_type(self) -> type[TrialRow] | type[KleinRow]:
+        return KleinRow if isinstance(self.session, KleinSession) else TrialRow
 
     def entries(self) -> list[Entry]:
         return [self.session, *self.trials, *self.answers]
@@ -60,22 +82,22 @@ class Journal:
         self._whole += len(content)
 
 
-def read_journal(path: Path) -> Record:
+def read_journal(path: Path) -> Record[AnySession]:
     *lines, _unfinished = path.read_bytes().split(b"\n")
     entries: list[Entry] = []
     for number, line in enumerate(lines, 1):
         try:
             ((name, fields),) = json.loads(line).items()
-            entries.append(_READERS[name].validate_python(fields))
+            entries.append(_READERS[_KINDS[name]].validate_python(fields))
         except (ValueError, LookupError, AttributeError):
             if number < len(lines):  # A power cut can garble the last line and keep its end.
                 raise _damaged(path, number) from None
-    sessions = [entry for entry in entries if isinstance(entry, Session)]
+    sessions = [entry for entry in entries if isinstance(entry, Session | KleinSession)]
     if not sessions:
         raise _damaged(path, 1)
     return Record(
         sessions[-1],
-        [entry for entry in entries if isinstance(entry, TrialRow)],
+        [entry for entry in entries if isinstance(entry, TrialRow | KleinRow)],
         [entry for entry in entries if isinstance(entry, AnswerRow)],
     )
 
@@ -87,20 +109,19 @@ def _damaged(path: Path, line: int) -> InputError:
     )
 
 
-def recover(paths: RecordPaths) -> Record:
+def recover(paths: RecordPaths) -> Record[AnySession]:
     """From the journal if there is one, since the other files may then be torn or behind."""
     if paths.journal.exists():
         return read_journal(paths.journal)
-    session = read_session(paths.session)
-    trials, answers = (
-        _rows(path, kind, session.participant)
-        for path, kind in ((paths.trials, "trial"), (paths.answers, "answer"))
-    )
-    return Record(session, sorted(trials, key=lambda row: row.order), answers)
+    record = Record[AnySession](read_session(paths.session))
+    participant = record.session.participant
+    record.trials = sorted(_rows(paths.trials, record.row_type, participant), key=lambda r: r.order)
+    record.answers = _rows(paths.answers, AnswerRow, participant)
+    return record
 
 
-def _rows(path: Path, kind: str, participant: str) -> list:
-    names = _KINDS[kind]._fields  # type: ignore[attr-defined]
+def _rows(path: Path, kind: type[TrialRow | KleinRow | AnswerRow], participant: str) -> list:
+    names = kind._fields
     sheet = read_sheet(path, names, may_be_torn=True)
     rows = []
     for row in range(len(sheet.lines)):

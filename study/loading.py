@@ -2,20 +2,44 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Literal, overload
 
 from study.design import Study
-from study.errors import InputError
+from study.errors import InputError, pick
+from study.klein.design import KleinStudy
 from study.settings import CONFIG, Table, merged, read_toml, shipped_or_file, validate
 from study.stimuli import located
 
 DEFAULT_STUDY = "menghi2021"
+AnyStudy = Study | KleinStudy
 
 
-def load_study(name: str | Path = DEFAULT_STUDY, changes: Sequence[str] = ()) -> Study:
+@overload
+def load_study(name: Literal["menghi2021"] = ..., changes: Sequence[str] = ...) -> Study: ...
+@overload
+def load_study(name: str | Path, changes: Sequence[str] = ...) -> AnyStudy: ...
+def load_study(name: str | Path = DEFAULT_STUDY, changes: Sequence[str] = ()) -> AnyStudy:
     """A shipped study or a TOML file, with any `key=value` changes applied."""
     path = shipped_or_file(name, CONFIG / "studies", "--study")
-    study = validate(Study, _with_base(path), path, changes)
+    table = _with_base(path)
+    if pick(str(table.get("kind", "subspace")), ("subspace", "klein"), f"{path}: kind") == "klein":
+        return validate(KleinStudy, table, path, changes)
+    study = validate(Study, table, path, changes)
     return study.model_copy(update={"stimuli": located(study.stimuli, path)})
+
+
+def load_subspace_study(name: str | Path = DEFAULT_STUDY, changes: Sequence[str] = ()) -> Study:
+    """For work that means nothing in a Klein study."""
+    if isinstance(study := load_study(name, changes), KleinStudy):
+        raise not_for_klein(f"--study {name} is a Klein study")
+    return study
+
+
+def not_for_klein(what: str) -> InputError:
+    return InputError(
+        f"{what}, and this command is for subspace studies only. `subspace report` compares Klein "
+        "participants with the learners, and `subspace simulate --study klein4` measures transfer."
+    )
 
 
 def _with_base(path: Path, descendants: tuple[Path, ...] = ()) -> Table:
@@ -37,4 +61,6 @@ def _with_base(path: Path, descendants: tuple[Path, ...] = ()) -> Table:
         inherited.pop(whole, None)  # Otherwise no study could have fewer of them than its base.
     if isinstance(own := table.get("questionnaire"), dict) and "strategies" in own:
         inherited.get("questionnaire", {}).pop("strategies", None)
+    if isinstance(own := table.get("group"), dict) and "operators" in own:
+        inherited.get("group", {}).pop("operators", None)
     return merged(inherited, table)

@@ -11,9 +11,12 @@ from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, Field
 
+from study.common import BaseStudy
+from study.deduction import Asked
 from study.design import Study
 from study.errors import InputError
 from study.files import read_text
+from study.klein.design import KleinStudy
 from study.settings import validate
 
 FORMAT_VERSION = 1
@@ -45,6 +48,33 @@ class TrialRow(NamedTuple):
     stimulus_onset: float
     confirmation_onset: float | None
     feedback_onset: float
+    dropped_frames: int | None
+    origin: Origin
+
+
+class KleinRow(NamedTuple):
+    """One row of a Klein study's trial file. The columns up to `feedback` are enough to analyse."""
+
+    participant: str
+    instance: int
+    block: int
+    trial: int  # from 1 in each instance
+    start: str
+    operator: str
+    end: str
+    asked: Asked  # which of the three was hidden
+    options: str  # from left to right, with spaces between
+    response: str
+    feedback: int
+    correct: int
+    deducible: int  # by someone who knows the group, from the feedback so far
+    order: int
+    phase: str
+    condition: str
+    rt: float
+    fixation_onset: float
+    stimulus_onset: float
+    feedback_onset: float  # or of the confirmation, where there was no feedback
     dropped_frames: int | None
     origin: Origin
 
@@ -91,7 +121,7 @@ class Withdrawal(BaseModel):
     erased: bool
 
 
-class Session(BaseModel):
+class BaseSession(BaseModel):
     format_version: int = FORMAT_VERSION
     participant: str
     origin: Origin
@@ -111,7 +141,24 @@ class Session(BaseModel):
     breaks: list[Break] = Field(default_factory=list)
     interruptions: list[Interruption] = Field(default_factory=list)
     versions: dict[str, str] = Field(default_factory=dict)
+    study: BaseStudy
+
+
+class Session(BaseSession):
     study: Study
+
+
+class KleinSession(BaseSession):
+    study: KleinStudy
+
+
+AnySession = Session | KleinSession
+
+
+def new_session(study: Study | KleinStudy, **details: Any) -> AnySession:
+    if isinstance(study, KleinStudy):
+        return KleinSession(study=study, **details)
+    return Session(study=study, **details)
 
 
 class RecordPaths(NamedTuple):
@@ -160,8 +207,11 @@ def id_key(participant: str) -> str:
     return participant.lstrip("0") if participant.isdecimal() else participant.casefold()
 
 
-def read_session(path: Path) -> Session:
-    return validate(Session, _read_versioned(path), path)
+def read_session(path: Path) -> AnySession:
+    stored = _read_versioned(path)
+    if isinstance(study := stored.get("study"), dict) and study.get("kind") == "klein":
+        return validate(KleinSession, stored, path)
+    return validate(Session, stored, path)
 
 
 def read_withdrawal(path: Path) -> Withdrawal | None:

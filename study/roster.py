@@ -7,16 +7,16 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
-from study.dataset import read_data
-from study.design import Study
+from study.common import BaseStudy
+from study.dataset import KleinDataset, read_any_data
 from study.errors import InputError
 from study.files import check_can_be_folder, checksum
 from study.journal import read_journal
 from study.locks import is_running
 from study.records import (
+    AnySession,
     Origin,
     RecordPaths,
-    Session,
     checked_id,
     id_key,
     participant_folders,
@@ -33,7 +33,7 @@ State = Literal["complete", "running", "unfinished", "excluded", "withdrawn", "u
 class Place:
     participant: str
     state: State
-    session: Session | None
+    session: AnySession | None
     note: str = ""
 
 
@@ -53,7 +53,7 @@ def _place(paths: RecordPaths) -> Place:
             return Place(participant, "withdrawn", session, withdrawal.reason + erased)
         if paths.journal.exists():
             record = read_journal(paths.journal)
-            note = f"{len(record.trials)} of {record.session.study.n_trials} trials"
+            note = record.session.study.progress(len(record.trials))
             state: State = "running" if is_running(data, participant) else "unfinished"
             return Place(participant, state, record.session, note)
         session = read_session(paths.session)
@@ -69,7 +69,10 @@ def _place(paths: RecordPaths) -> Place:
 @lru_cache(maxsize=10_000)
 def _exclusion(paths: RecordPaths, checksums: tuple[str, ...]) -> str:
     """Starting a session reads the roster more than once, so this is kept until a file changes."""
-    own = replace(read_data(paths.trials), path=paths.folder.parent)
+    found = read_any_data(paths.trials)
+    if isinstance(found, KleinDataset):
+        return ""  # Nobody who finishes a Klein session is excluded.
+    own = replace(found, path=paths.folder.parent)
     return score(own, load_rules(own))[0].exclusion
 
 
@@ -84,7 +87,7 @@ def filled_cells(roster: Iterable[Place], booth: str | None = None) -> Counter[s
     )
 
 
-def check_can_join(data: Path, roster: Iterable[Place], study: Study, origin: Origin) -> None:
+def check_can_join(data: Path, roster: Iterable[Place], study: BaseStudy, origin: Origin) -> None:
     for session in (place.session for place in roster if place.session):
         if session.origin != origin:
             raise InputError(

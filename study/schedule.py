@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from random import Random
 from typing import NamedTuple, TypeVar
 
-from study.design import Cell, Study
+from study.common import BaseStudy, Cell
+from study.design import Study
 from study.phases import TrialsPhase
 
 Item = TypeVar("Item")
@@ -99,7 +100,7 @@ def _balanced_blocks(study: Study, phase: TrialsPhase, chance: Random) -> list[l
     return [shuffled(dealt[i : i + length], chance) for i in range(0, len(dealt), length)]
 
 
-def next_cell(study: Study, taken: Iterable[str], booth: str = "") -> Cell:
+def next_cell(study: BaseStudy, taken: Iterable[str], booth: str = "") -> Cell:
     """One of the emptiest cells, at random: every round of participants fills each cell once."""
     counts = Counter(taken)
     fewest = min(counts[cell.name] for cell in study.cells)

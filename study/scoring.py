@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pydantic import Field, model_validator
 from scipy.special import bdtr
 
-from study.dataset import Dataset, Participant
+from study.dataset import BaseDataset, BaseParticipant, Dataset, Participant
 from study.errors import pick
 from study.settings import CONFIG, Settings, merged, read_toml, validate
 
@@ -58,14 +58,14 @@ def default_rules(changes: Sequence[str] = ()) -> Rules:
     return validate(Rules, read_toml(CONFIG / "analysis.toml"), CONFIG / "analysis.toml", changes)
 
 
-def load_rules(data: Dataset, changes: Sequence[str] = ()) -> Rules:
+def load_rules(data: BaseDataset, changes: Sequence[str] = ()) -> Rules:
     source = CONFIG / "analysis.toml"
     table = read_toml(source)
     if (own := data.folder / "analysis.toml").exists():
         source, table = own, merged(table, read_toml(own))
     rules = validate(Rules, table, source, changes)
-    for exception in rules.rt_floor_exceptions:
-        for name in exception.maps or ():
+    if isinstance(data, Dataset):
+        for name in (name for each in rules.rt_floor_exceptions for name in each.maps or ()):
             pick(name, data.study.maps, f"{source}: rt_floor_exceptions.maps")
     return rules
 
@@ -106,7 +106,6 @@ class Scored:
 
 
 def score(data: Dataset, rules: Rules) -> list[Scored]:
-    any_real = any(person.origin == "real" for person in data.participants)
     scored = []
     for person in data.participants:
         rows = person.trials
@@ -118,14 +117,20 @@ def score(data: Dataset, rules: Rules) -> list[Scored]:
             (rt < np.array([floors[t] for t in task.tolist()])) | (rt > data.study.timing.response)
         )
         tasks = score_tasks(rows, kept)
-        if any_real and person.origin not in ("real", *rules.include_with_real):
-            exclusion = f"{person.origin} data among real participants"
-        elif not person.finished and not rules.include_unfinished:
-            exclusion = f"unfinished session ({len(person.trials)} of {data.study.n_trials} trials)"
-        else:
-            exclusion = poor_performance(list(tasks.values()), rules.chance_percentile)
+        exclusion = unusable(person, data, rules) or poor_performance(
+            list(tasks.values()), rules.chance_percentile
+        )
         scored.append(Scored(person, tasks, exclusion, kept))
     return scored
+
+
+def unusable(person: BaseParticipant, data: BaseDataset, rules: Rules) -> str:
+    """Why someone is left out however well they did, in any kind of study."""
+    if person.origin not in ("real", *rules.include_with_real) and data.has_real_people:
+        return f"{person.origin} data among real participants"
+    if not person.finished and not rules.include_unfinished:
+        return f"unfinished session ({data.study.progress(len(person.trials))})"
+    return ""
 
 
 def score_tasks(rows: pd.DataFrame, kept: NDArray[np.bool_]) -> dict[int, TaskScore]:

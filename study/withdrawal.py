@@ -7,8 +7,8 @@ from study.errors import InputError
 from study.files import replace_file
 from study.journal import read_journal
 from study.records import (
+    AnySession,
     RecordPaths,
-    Session,
     Withdrawal,
     json_bytes,
     read_session,
@@ -42,7 +42,7 @@ def withdraw(paths: RecordPaths, reason: str, *, erase: bool, copy_to: Path | No
     return [place.folder for place in places]
 
 
-def stored_session(paths: RecordPaths) -> Session | None:
+def stored_session(paths: RecordPaths) -> AnySession | None:
     """None if it is gone or damaged, which must not keep anyone from withdrawing."""
     try:
         if paths.journal.exists():

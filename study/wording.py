@@ -16,7 +16,7 @@ def fill(text: str, **values: object) -> str:
     return _PLACEHOLDER.sub(lambda found: str(values.get(found[1], found[0])), text)
 
 
-def _allowing(*names: str) -> AfterValidator:
+def allowing(*names: str) -> AfterValidator:
     def check(text: str) -> str:
         for name in _PLACEHOLDER.findall(text):
             if name not in names:
@@ -27,12 +27,12 @@ def _allowing(*names: str) -> AfterValidator:
     return AfterValidator(check)
 
 
-TaskText = Annotated[str, _allowing(*TASK_PLACEHOLDERS)]
+TaskText = Annotated[str, allowing(*TASK_PLACEHOLDERS)]
 
 
 class Consent(Settings):
     pages: list[str]
-    question: Annotated[str, _allowing("yes", "no")]
+    question: Annotated[str, allowing("yes", "no")]
     declined: str
 
 
@@ -62,24 +62,29 @@ class Questionnaire(Settings):
     strategies: dict[str, str] = Field(min_length=2, max_length=9)  # one digit key each
 
 
-class Text(Settings):
+class SessionText(Settings):
+    """What every kind of study says."""
+
     font: str
     key_names: dict[str, str]
-    proceed: Annotated[str, _allowing("proceed")]
-    key_check: Annotated[str, _allowing("key")]
+    proceed: Annotated[str, allowing("proceed")]
+    key_check: Annotated[str, allowing("key")]
     correct: str
     incorrect: str
+    typing_help: str
+    number_help: Annotated[str, allowing("low", "high")]
+    choice_help: str
+    paused: str
+    stop: Annotated[str, allowing("yes", "no")]
+    not_saved: Annotated[str, allowing("problem")]
+    goodbye: str
+
+
+class Text(SessionText):
     too_slow: str
     no_feedback: str
-    cue: Annotated[str, _allowing("task", "option1", "option2")]
-    rest: Annotated[str, _allowing("block", "blocks")]
-    countdown: Annotated[str, _allowing("seconds")]
-    typing_help: str
-    number_help: Annotated[str, _allowing("low", "high")]
-    choice_help: str
+    cue: Annotated[str, allowing("task", "option1", "option2")]
+    rest: Annotated[str, allowing("block", "blocks")]
+    countdown: Annotated[str, allowing("seconds")]
     line_help: str
-    paused: str
-    stop: Annotated[str, _allowing("yes", "no")]
     resumed: TaskText
-    not_saved: Annotated[str, _allowing("problem")]
-    goodbye: str

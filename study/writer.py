@@ -12,6 +12,8 @@ from study.files import append_to_file, replace_file, staged, sync_folder
 from study.journal import Entry, Journal, Record, journal_bytes, recover
 from study.records import (
     AnswerRow,
+    AnySession,
+    KleinRow,
     RecordPaths,
     TrialRow,
     id_key,
@@ -31,19 +33,19 @@ class RecordWriter:
     Without `durable`, for data that can simply be made again, files are written by `finish`.
     """
 
-    def __init__(self, paths: RecordPaths, record: Record, *, durable: bool) -> None:
+    def __init__(self, paths: RecordPaths, record: Record[AnySession], *, durable: bool) -> None:
         self.paths, self.record, self.durable = paths, record, durable
         self.on_change: Callable[[Files], None] = lambda files: None
         self._journal = Journal(paths.journal) if durable else None
         self._contents = {
-            paths.trials: csv_bytes([TrialRow._fields, *record.trials]),
+            paths.trials: csv_bytes([record.row_type._fields, *record.trials]),
             paths.answers: csv_bytes([AnswerRow._fields, *record.answers]),
             paths.session: json_bytes(record.session),
         }
         self._written: dict[Path, bytes] = {}
 
     @classmethod
-    def create(cls, data: Path, record: Record, *, durable: bool = True) -> Self:
+    def create(cls, data: Path, record: Record[AnySession], *, durable: bool = True) -> Self:
         participant = record.session.participant
         paths = record_paths(data, participant)
         check_id_is_free(data, participant)
@@ -70,7 +72,7 @@ class RecordWriter:
         """A trial, an answer, or the session after a change to it."""
         if self._journal:
             self._journal.add([entry])
-        if isinstance(entry, TrialRow):
+        if isinstance(entry, TrialRow | KleinRow):
             self.record.trials.append(entry)
             self._contents[self.paths.trials] += csv_bytes([entry])
         elif isinstance(entry, AnswerRow):

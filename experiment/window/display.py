@@ -18,14 +18,16 @@ from experiment.stage import ESCAPE, Press
 from experiment.window.keys import IohubKeys, PtbKeys, choose_backend
 from experiment.window.painter import Painter
 from experiment.window.typing_events import TypingEvents
-from study.design import Study
+from study.loading import AnyStudy
 
 PILOT_SIZE = (800, 600)
 _CLOCK_HZ = 60  # for a screen with no measurable refresh
 
 
 class WindowDisplay:
-    def __init__(self, study: Study, profile: Profile, windowed: bool, closing: ExitStack) -> None:
+    def __init__(
+        self, study: AnyStudy, profile: Profile, windowed: bool, closing: ExitStack
+    ) -> None:
         backend, self.warnings = choose_backend(profile.keyboard)
         self.markers = None
         if profile.marker_port:
@@ -94,7 +96,7 @@ class WindowDisplay:
         }
 
 
-def _open_window(study: Study, profile: Profile, windowed: bool) -> Any:
+def _open_window(study: AnyStudy, profile: Profile, windowed: bool) -> Any:
     logging.console.setLevel(logging.ERROR)
     monitor = monitors.Monitor("subspace-lab", profile.width_cm, profile.distance_cm, autoLog=False)
     monitor.setSizePix((profile.width_px, profile.height_px))
@@ -115,6 +117,6 @@ def _open_window(study: Study, profile: Profile, windowed: bool) -> Any:
 
 
 @contextmanager
-def open_display(study: Study, profile: Profile, *, windowed: bool) -> Iterator[WindowDisplay]:
+def open_display(study: AnyStudy, profile: Profile, *, windowed: bool) -> Iterator[WindowDisplay]:
     with ExitStack() as closing:
         yield WindowDisplay(study, profile, windowed, closing)

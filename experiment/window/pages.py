@@ -5,7 +5,7 @@ from typing import Any
 from psychopy import visual
 
 from experiment.screens import Choosing, Form, Marking, Message, Screen, Typing
-from study.design import Colours
+from study.common import SessionColours
 
 WIDTH = 1.2  # fits a 4:3 window
 _LETTERS = 0.03
@@ -33,7 +33,7 @@ def text_box(window: Any, text: str, font: str, colour: str, **layout: Any) -> A
 class Pages:
     """One set of objects, reused: PsychoPy's text is slow to make, and is never freed."""
 
-    def __init__(self, window: Any, font: str, colours: Colours) -> None:
+    def __init__(self, window: Any, font: str, colours: SessionColours) -> None:
         def box(y: float, width: float = WIDTH, **layout: Any) -> Any:
             return text_box(
                 window, " ", font, colours.text, pos=(0, y), size=(width, 0.1), **layout

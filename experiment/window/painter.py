@@ -6,78 +6,54 @@ from psychopy import visual
 
 from experiment.screens import (
     Blank,
-    Confirmation,
     Feedback,
-    Fixation,
+    Form,
+    Message,
     PracticeWord,
+    Question,
     Screen,
     Stimulus,
 )
-from experiment.window.pages import Pages, text_box
-from experiment.window.stimuli import fixation_cross, stimulus_layers
-from study.design import Study
+from experiment.window.klein_trials import KleinTrials
+from experiment.window.pages import Pages
+from experiment.window.subspace_trials import SubspaceTrials
 from study.errors import InputError
+from study.klein.design import KleinStudy
+from study.loading import AnyStudy
 
-_WORD_DEG = 0.6
 _PATCH = 0.08  # of the window's height
 
 
 class Painter:
-    def __init__(self, window: Any, study: Study, photodiode: str) -> None:
-        self._window = window
-        text, stimuli = study.text, study.stimuli
-
-        def words(texts: set[str], y: float) -> dict[str, Any]:
-            layout = {"units": "deg", "letterHeight": _WORD_DEG, "pos": (0, y), "size": (20, 2)}
-            return {
-                t: text_box(window, t or " ", text.font, study.colours.text, **layout)
-                for t in texts
-            }
-
-        options = {option for task in study.tasks for option in task.options}
+    def __init__(self, window: Any, study: AnyStudy, photodiode: str) -> None:
+        font = study.text.font
         try:
-            self.pages = Pages(window, text.font, study.colours)
+            self.pages = Pages(window, font, study.colours)
         except Exception as error:
             if "font" not in repr(error).lower():
                 raise
-            raise InputError(f"text.font: {text.font} is not installed. Use Noto Sans.") from None
-        self._layers = stimulus_layers(window, stimuli, study.colours)
-        self._cross = fixation_cross(window, stimuli, study.colours)
-        self._centred = words(
-            {text.correct, text.incorrect, text.too_slow, text.no_feedback} | options, 0
+            raise InputError(f"text.font: {font} is not installed. Use Noto Sans.") from None
+        self._trials = (
+            KleinTrials(window, study)
+            if isinstance(study, KleinStudy)
+            else SubspaceTrials(window, study)
         )
-        self._below = words(options, -stimuli.diameter_deg / 2 - 1.2 * _WORD_DEG)
-        cues = {study.cue(task + 1) for task in range(len(study.tasks))}
-        self._cues = words(cues, stimuli.diameter_deg / 2 + 1.2 * _WORD_DEG)
         self._patches = _photodiode_patches(window, photodiode)
-
-        # The first drawing of anything is slow.
-        layers = [part for parts in self._layers.values() for part in parts]
-        written = [
-            box for each in (self._centred, self._below, self._cues) for box in each.values()
-        ]
-        for part in (self._cross, *layers, *written):
+        for part in self._trials.everything():  # The first drawing of anything is slow.
             part.draw()
         window.clearBuffer()
 
     def parts(self, screen: Screen) -> list[Any]:
-        lit = isinstance(screen, Stimulus | PracticeWord | Feedback)
+        # An answer follows its question at once, so there the patch marks it by going dark.
+        lit = isinstance(screen, Stimulus | PracticeWord | Feedback | Question)
         return [*self._content(screen), *self._patches[lit]]
 
     def _content(self, screen: Screen) -> list[Any]:
-        match screen:
-            case Blank():
-                return []
-            case Fixation(cue):
-                return [self._cross, self._cues[cue]] if cue else [self._cross]
-            case Stimulus(u1, u2, _, cue):
-                return [*self._content(Fixation(cue)), *self._layers[-1, u1], *self._layers[1, u2]]
-            case PracticeWord(word) | Feedback(word):
-                return [self._centred[word]]
-            case Confirmation(stimulus, chosen):
-                return [*self._content(stimulus), self._below[chosen]]
-            case _:
-                return self.pages.parts(screen)
+        if isinstance(screen, Blank):
+            return []
+        if isinstance(screen, Message | Form):
+            return self.pages.parts(screen)
+        return self._trials.parts(screen)
 
 
 def _photodiode_patches(window: Any, corner: str) -> dict[bool, list[Any]]:

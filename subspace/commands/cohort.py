@@ -11,7 +11,10 @@ from subspace.terminal import progress, say
 
 def command(
     study: options.Study = "menghi2021",
-    model: Annotated[str, Option(help="The learner that makes the choices.")] = "sbl",
+    model: Annotated[
+        str | None,
+        Option(help="The learner that makes the choices.", show_default="sbl; for Klein, tensor"),
+    ] = None,
     participants: Annotated[
         int | None, Option(help="How many to add.", show_default="enough to fill every cell")
     ] = None,

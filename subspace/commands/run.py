@@ -79,10 +79,9 @@ def _run(request: _Request) -> "Ending":
         cure = "Leave out --simulate" if request.simulate else "Add --simulate MODEL"
         raise InputError(f"Participant {session.participant} is {session.origin}. {cure}.")
     if request.simulate:
-        from subspace.work.cohorts import player
-        from subspace.work.populations import population_of
+        from subspace.work.cohorts import player_for
 
-        return run_simulated(booking, player(population_of(request.simulate)), request.copy_to)
+        return run_simulated(booking, player_for(session.study, request.simulate), request.copy_to)
     return run_in_window(booking, request.monitor, request.override_rig, request.copy_to)
 
 
@@ -160,7 +159,7 @@ def _from_dialog() -> "Ending":
 
 def _report(ending: "Ending") -> None:
     session, paths = ending.writer.record.session, ending.writer.paths
-    saved = f"{len(ending.writer.record.trials)} of {session.study.n_trials} trials"
+    saved = session.study.progress(len(ending.writer.record.trials))
     for warning in session.warnings:
         say(f"Warning: {warning}")
     if ending.copy_problem:

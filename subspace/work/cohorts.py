@@ -9,19 +9,20 @@ from modelling import actor
 from modelling.choice import all_parameters
 from modelling.population import Population
 from modelling.workers import Progress, stream
-from study.design import Study
 from study.errors import InputError, pick
 from study.files import check_can_be_folder, checksum
-from study.loading import DEFAULT_STUDY, load_study
+from study.klein.design import KleinStudy
+from study.loading import DEFAULT_STUDY, AnyStudy, load_study
 from study.records import Session
 from study.results import provenance_path, read_provenance, result_folder
 from study.schedule import PlannedTrial
+from subspace.work.klein_cohorts import DEFAULT_KLEIN_MODEL, klein_player
 from subspace.work.populations import population_of
 
 MAX_PARTICIPANTS = 10_000
 
 
-def seeded_study(study: str | Path, seed: int | None, changes: Sequence[str] = ()) -> Study:
+def seeded_study(study: str | Path, seed: int | None, changes: Sequence[str] = ()) -> AnyStudy:
     return load_study(study, [*changes, *([] if seed is None else [f"seed={seed}"])])
 
 
@@ -45,10 +46,28 @@ def player(population: Population, fixed: Mapping[str, float] | None = None) -> 
     return play
 
 
+def default_model(study: AnyStudy) -> str:
+    return DEFAULT_KLEIN_MODEL if isinstance(study, KleinStudy) else "sbl"
+
+
+def player_for(
+    study: AnyStudy,
+    model: str | None,
+    results: str | Path | None = None,
+    fixed: Mapping[str, float] | None = None,
+) -> Player:
+    model = default_model(study) if model is None else model
+    if not isinstance(study, KleinStudy):
+        return player(population_of(model, results), fixed)
+    if results is not None:
+        raise InputError("--results: a Klein study has no fits to draw from. Leave it out.")
+    return klein_player(model, fixed or {})
+
+
 def cohort(
     data: str | Path,
     study: str | Path = DEFAULT_STUDY,
-    model: str = "sbl",
+    model: str | None = None,
     participants: int | None = None,
     *,
     seed: int | None = None,
@@ -68,7 +87,7 @@ def cohort(
     )
     if not 1 <= count <= MAX_PARTICIPANTS:
         raise InputError(f"--participants {count}: use 1 to {MAX_PARTICIPANTS:,}.")
-    play, label = player(population_of(model, results), parameters), "Simulating participants"
+    play, label = player_for(design, model, results, parameters), "Simulating participants"
     progress(label, 0, count)
     return run_cohort(
         Path(data), design, play, count, booth, lambda done: progress(label, done, count)
@@ -86,5 +105,6 @@ def fresh_cohort(
         hidden = any(part.startswith(".") for part in file.relative_to(data).parts)
         if not hidden and made.get(file.relative_to(data).as_posix()) != checksum(file):
             raise InputError(f"{file} is not the example's own, so it is kept. Give another --out.")
-    with result_folder(data, "example", {"study": str(study), "model": "sbl"}, seed, {}) as folder:
+    settings = {"study": str(study), "model": default_model(load_study(study))}
+    with result_folder(data, "example", settings, seed, {}) as folder:
         cohort(folder.path, study, seed=seed, progress=progress)

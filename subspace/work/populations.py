@@ -10,7 +10,7 @@ from modelling.learners import find_learner
 from modelling.population import Population, fitted_sets
 from study.design import Study
 from study.errors import InputError
-from study.loading import DEFAULT_STUDY, load_study
+from study.loading import DEFAULT_STUDY, load_subspace_study
 from study.settings import validate
 
 
@@ -27,7 +27,7 @@ def study_for(study: str | Path | None, fits: Stored | None, changes: Sequence[s
     """The named study, else the one that the fitted people did."""
     if study is None and fits:
         return validate(Study, fits.settings["study"], fits.folder, changes)
-    return load_study(study or DEFAULT_STUDY, changes)
+    return load_subspace_study(study or DEFAULT_STUDY, changes)
 
 
 def population(learner: Learner, fits: Stored | None, changes: Sequence[str] = ()) -> Population:

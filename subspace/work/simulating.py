@@ -12,7 +12,7 @@ from modelling.sbl import settings as named
 from modelling.sbl import simulation
 from modelling.workers import Workers
 from study.errors import InputError, pick
-from study.loading import DEFAULT_STUDY, load_study
+from study.loading import DEFAULT_STUDY, load_study, load_subspace_study
 from study.results import read_provenance, result_folder
 
 MAX_RUNS = 1_000_000
@@ -34,7 +34,7 @@ def simulate(
 
     `sweep` adds the sweep of `max_starts`; by default it comes with a run of every variant.
     """
-    design, workers = load_study(study), workers or Workers()
+    design, workers = load_subspace_study(study), workers or Workers()
     if not 1 <= runs <= MAX_RUNS:
         raise InputError(f"--runs {runs}: use 1 to {MAX_RUNS:,}.")
     readings = _chosen(readings, named.readings(), "--reading")

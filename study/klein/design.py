@@ -1,0 +1,173 @@
+"""A Klein study: its group, its tokens, the criterion and its list of phases."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from study.common import MAX_TRIALS, BaseStudy, Cell, check_phase_names, no_repeats
+from study.errors import suggestion
+from study.group import Group
+from study.klein.shapes import SHAPES
+from study.phases import OpeningOrClosingPhase
+from study.settings import Count, Name, Settings
+from study.wording import SessionText, allowing
+
+_LONGEST_STRING = 5  # letters that fit an answer's box
+_PLACEHOLDERS = ("strings", "shapes", "instances", "blocks", "keys", "proceed")
+Page = Annotated[str, allowing(*_PLACEHOLDERS)]
+
+
+class PagesPhase(Settings):
+    kind: Literal["instructions"]
+    name: Name
+    pages: list[Page] = Field(min_length=1)
+
+
+class LearningPhase(Settings):
+    """Instances that are each learnt to criterion."""
+
+    kind: Literal["learning"]
+    name: Name
+    instances: Count | None = None
+
+
+class ProbePhase(Settings):
+    """One instance: a study trial for each shape, then questions with no feedback."""
+
+    kind: Literal["probe"]
+    name: Name
+    pages: list[Page] = Field(min_length=1)
+
+
+KleinPhase = Annotated[
+    OpeningOrClosingPhase | PagesPhase | LearningPhase | ProbePhase, Field(discriminator="kind")
+]
+
+
+class Learning(Settings):
+    instances: int = Field(ge=1, le=100)
+    max_blocks: int = Field(ge=1, le=100)
+    opening: Literal["different-shapes", "random"]
+
+
+class Tokens(Settings):
+    strings: list[str]
+    shapes: list[str]
+
+    @field_validator("strings")
+    @classmethod
+    def _check_strings(cls, strings: list[str]) -> list[str]:
+        for string in strings:
+            if not string.isalpha() or len(string) > _LONGEST_STRING:
+                raise ValueError(f"{string!r} cannot be used. Use 1 to {_LONGEST_STRING} letters.")
+        return strings
+
+    @field_validator("shapes")
+    @classmethod
+    def _check_shapes(cls, shapes: list[str]) -> list[str]:
+        for shape in shapes:
+            if shape not in SHAPES:
+                raise ValueError(
+                    f"there is no shape {shape}.{suggestion(shape, SHAPES)} "
+                    f"Use any of: {', '.join(SHAPES)}."
+                )
+        return shapes
+
+
+class KleinText(SessionText):
+    ask_end: str
+    ask_operator: str
+    ask_start: str
+    new_instance: Annotated[str, allowing("instance", *_PLACEHOLDERS)]
+    no_more_feedback: Page
+    resumed: Page
+
+
+class KleinStudy(BaseStudy):
+    kind: Literal["klein"]
+    text: KleinText
+    group: Group
+    learning: Learning
+    tokens: Tokens
+    phases: list[KleinPhase]
+
+    @property
+    def cells(self) -> list[Cell]:
+        return [Cell("all")]
+
+    @property
+    def answer_keys(self) -> tuple[str, ...]:
+        return self.keys.options[: max(len(self.group.states), len(self.group.operators))]
+
+    @property
+    def n_items(self) -> int:
+        return len(self.group.states) * len(self.group.operators)
+
+    @property
+    def phases_run(self) -> list[KleinPhase]:
+        return [phase for phase in self.phases if phase.name not in self.skip]
+
+    @property
+    def instance_phases(self) -> list[LearningPhase | ProbePhase]:
+        """The phase of each instance."""
+        found: list[LearningPhase | ProbePhase] = []
+        for phase in self.phases_run:
+            if isinstance(phase, LearningPhase):
+                found += [phase] * min(phase.instances or self.learning.instances, MAX_TRIALS)
+            elif isinstance(phase, ProbePhase):
+                found.append(phase)
+        return found
+
+    @property
+    def learning_instances(self) -> list[int]:
+        """Their numbers, from 1."""
+        return [n for n, phase in enumerate(self.instance_phases, 1) if phase.kind == "learning"]
+
+    def progress(self, trials: int) -> str:
+        return f"{trials} trials"  # How many there will be depends on the answers.
+
+    def placeholders(self, task: int | None) -> dict[str, object]:
+        names = [self.text.key_names.get(key, key.upper()) for key in self.answer_keys]
+        return {
+            "strings": len(self.group.states),
+            "shapes": len(self.group.operators),
+            "instances": len(self.instance_phases),
+            "blocks": self.learning.max_blocks,
+            "keys": ", ".join(names),
+        }
+
+    def _design(self) -> dict[str, Any]:
+        design = {key: getattr(self, key) for key in ("name", "group", "timing", "learning")}
+        return design | {"phases": [phase.kind for phase in self.instance_phases]}
+
+    @model_validator(mode="after")
+    def _check_phases(self) -> Self:
+        check_phase_names([phase.name for phase in self.phases], self.skip)
+        if self.learning_instances[:1] != [1]:
+            raise ValueError(
+                'phases: the first instance must be learnt. Put a phase with kind = "learning" '
+                "before any probe, and do not skip it."
+            )
+        if len(self.instance_phases) * self.n_items * self.learning.max_blocks > MAX_TRIALS:
+            raise ValueError(f"a session may have {MAX_TRIALS:,} trials at most. Use fewer.")
+        return self
+
+    @model_validator(mode="after")
+    def _check_supplies(self) -> Self:
+        self.keys.check_distinct()
+        states, operators = len(self.group.states), len(self.group.operators)
+        if len(self.keys.options) < max(states, operators):
+            raise ValueError(
+                f"keys.options: a question has up to {max(states, operators)} answers. "
+                "Give a key for each."
+            )
+        instances = len(self.instance_phases)
+        for name, each in (("strings", states), ("shapes", operators)):
+            no_repeats(f"tokens.{name}", tokens := getattr(self.tokens, name))
+            if len(tokens) < instances * each:
+                raise ValueError(
+                    f"tokens.{name} has {len(tokens)}, but {instances} instances need "
+                    f"{instances * each}, since none is used twice. Add more, or lower "
+                    "learning.instances."
+                )
+        return self

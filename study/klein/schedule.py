@@ -1,0 +1,123 @@
+"""Each participant's instances, and the questions that follow from their answers so far."""
+
+from collections.abc import Iterator, Sequence
+from itertools import count
+from random import Random
+from typing import NamedTuple, get_args
+
+from study.deduction import Asked, Deduction, Item
+from study.klein.design import KleinStudy, ProbePhase
+from study.schedule import random_stream, shuffled
+
+QUESTIONS: tuple[Asked, ...] = get_args(Asked)
+
+
+class Instance(NamedTuple):
+    """Its tokens are in alphabetical order, which says nothing of their place in the group."""
+
+    strings: list[str]
+    shapes: list[str]
+    items: list[Item]
+
+
+class PlannedQuestion(NamedTuple):
+    order: int
+    phase: str
+    instance: int
+    block: int
+    trial: int
+    item: Item
+    asked: Asked
+    options: tuple[str, ...]  # from left to right
+    feedback: bool
+    deducible: bool
+
+    @property
+    def answer(self) -> str:
+        return getattr(self.item, self.asked)
+
+
+class _Block(NamedTuple):
+    questions: list[tuple[Item, Asked]]
+    feedback: bool = True
+
+
+def make_instances(study: KleinStudy, participant: str) -> list[Instance]:
+    group = study.group
+    states, operators = len(group.states), len(group.operators)
+    all_strings = shuffled(study.tokens.strings, random_stream(study.seed, participant, "strings"))
+    all_shapes = shuffled(study.tokens.shapes, random_stream(study.seed, participant, "shapes"))
+    instances = []
+    for number in range(len(study.instance_phases)):
+        strings = all_strings[number * states :][:states]
+        shapes = all_shapes[number * operators :][:operators]
+        items = [
+            Item(strings[state], shapes[operator], strings[group.step(state, operator)])
+            for state in range(states)
+            for operator in range(operators)
+        ]
+        instances.append(Instance(sorted(strings), sorted(shapes), items))
+    return instances
+
+
+def planned_questions(
+    study: KleinStudy, participant: str, correct: Sequence[int]
+) -> Iterator[PlannedQuestion]:
+    """A session's questions, which depend on nothing but the arguments.
+
+    `correct` says which were answered rightly. It is read at the end of each block, so a caller
+    may add to it as it goes; where it runs out, so do the questions.
+    """
+    order = 0
+    instances = zip(study.instance_phases, make_instances(study, participant), strict=True)
+    for number, (phase, instance) in enumerate(instances, 1):
+        chance = random_stream(study.seed, participant, "instance", number)
+        ideal, trials = Deduction(study.group, instance.strings, instance.shapes), count(1)
+        probing = isinstance(phase, ProbePhase)
+        blocks = _probe(instance, chance) if probing else _learning(study, instance, chance)
+        for block, (questions, feedback) in enumerate(blocks, 1):
+            for item, asked in questions:
+                order += 1
+                tokens = instance.shapes if asked == "operator" else instance.strings
+                where = order, phase.name, number, block, next(trials)
+                options = tuple(shuffled(tokens, chance))
+                yield PlannedQuestion(
+                    *where, item, asked, options, feedback, ideal.deducible(item, asked)
+                )
+                if feedback:
+                    ideal.observe(item)
+            if len(correct) < order:
+                return
+            if not probing and all(correct[order - len(questions) : order]):
+                break
+
+
+def _learning(study: KleinStudy, instance: Instance, chance: Random) -> Iterator[_Block]:
+    for block in range(study.learning.max_blocks):
+        items = shuffled(instance.items, chance)
+        if block == 0 and study.learning.opening == "different-shapes":
+            opening, others = _one_of_each_shape(items)
+            items = opening + shuffled(others, chance)
+        yield _Block([(item, "end") for item in items])
+
+
+def _probe(instance: Instance, chance: Random) -> Iterator[_Block]:
+    studied, others = _one_of_each_shape(shuffled(instance.items, chance))
+    yield _Block([(item, "end") for item in studied])
+    joined = [(item.start, item.end) for item in instance.items]
+    questions = [
+        (item, asked)
+        for item in others
+        for asked in QUESTIONS
+        # In some tables two shapes join the same strings, and the question has no one answer.
+        if asked != "operator" or joined.count((item.start, item.end)) == 1
+    ]
+    yield _Block(shuffled(questions, chance), feedback=False)
+
+
+def _one_of_each_shape(items: list[Item]) -> tuple[list[Item], list[Item]]:
+    """The first item of each shape, and the rest."""
+    firsts: dict[str, Item] = {}
+    for item in items:
+        firsts.setdefault(item.operator, item)
+    return list(firsts.values()), [item for item in items if item not in firsts.values()]

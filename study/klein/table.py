@@ -1,0 +1,148 @@
+"""Checking the rows of a Klein trial file, and turning them into a table."""
+
+from collections.abc import Iterator
+from itertools import groupby
+from pathlib import Path
+from typing import Any, NamedTuple, get_args
+
+import numpy as np
+import pandas as pd
+
+from study.common import MAX_TRIALS
+from study.deduction import Deduction, Item
+from study.delimited import Sheet, as_typed, read_sheet
+from study.errors import InputError
+from study.klein.design import KleinStudy
+from study.klein.schedule import QUESTIONS
+from study.records import KleinRow, Origin
+
+REQUIRED_COLUMNS = KleinRow._fields[: KleinRow._fields.index("feedback") + 1]
+_COUNTER = (1, MAX_TRIALS, f"a whole number from 1 to {MAX_TRIALS:,}")
+_FLAG = (0, 1, "0 or 1")
+_MEASURES = ("rt", "fixation_onset", "stimulus_onset", "feedback_onset", "dropped_frames")
+_CURE = "Mend it, or restore the file from a copy."
+
+
+class Seen(NamedTuple):
+    """One instance of one participant's trials."""
+
+    strings: list[str]
+    shapes: list[str]
+    rows: list[Any]  # named tuples, with the table's columns
+
+
+def read_klein_trials(path: Path, study: KleinStudy, *, may_be_torn: bool = False) -> pd.DataFrame:
+    """A checked trial file, of one participant or many, each in the order of their session.
+
+    `correct`, `deducible` and `order` are worked out afresh from the other columns.
+    """
+    sheet = read_sheet(path, REQUIRED_COLUMNS, may_be_torn=may_be_torn)
+    last = len(study.instance_phases)
+    words = ("start", "operator", "end", "asked", "options", "response", "phase", "condition")
+    table = pd.DataFrame(
+        {
+            "participant": pd.Series(map(as_typed, sheet.text("participant")), dtype=object),
+            "instance": sheet.whole_numbers("instance", 1, last, f"from 1 to {last}").astype(int),
+            "block": sheet.whole_numbers("block", *_COUNTER).astype(int),
+            "trial": sheet.whole_numbers("trial", *_COUNTER).astype(int),
+            "feedback": sheet.whole_numbers("feedback", *_FLAG).astype(int),
+        }
+        | {name: pd.Series(sheet.text(name), dtype=object) for name in (*words, "origin")}
+        | {name: sheet.numbers(name) for name in _MEASURES}
+    )
+    for name in ("participant", "start", "operator", "end"):
+        sheet.refuse_cells(name, (table[name] == "").to_numpy(), "filled in")
+    for name, known in (("asked", QUESTIONS), ("origin", ("", *get_args(Origin)))):
+        unknown = ~table[name].isin(known).to_numpy()
+        sheet.refuse_cells(name, unknown, f"one of: {', '.join(filter(None, known))}")
+    sheet.refuse_cells("rt", (table["rt"] < 0).to_numpy(), "0 seconds or more")
+
+    table = table.sort_values(["participant", "instance", "trial"], kind="stable")
+    deducible = np.zeros(len(table), int)
+    for _, own in table.groupby("participant"):
+        for seen in instances_seen(own, study):
+            for row, settled in zip(seen.rows, _checked(sheet, seen, study), strict=True):
+                deducible[row.Index] = settled
+    table["deducible"] = deducible[table.index]
+    table["correct"] = np.array(
+        [row.response == getattr(row, row.asked) for row in table.itertuples()], int
+    )
+    stated = sheet.whole_numbers("correct", *_FLAG, optional=True)
+    differs = ~np.isnan(stated) & (stated != table["correct"].sort_index().to_numpy())
+    sheet.refuse_cells("correct", differs, "1 where the response is right, and 0 elsewhere")
+    table["order"] = table.groupby("participant").cumcount() + 1
+    columns = [name for name in KleinRow._fields if name in table]
+    return table[columns].reset_index(drop=True)
+
+
+def check_whole(path: Path, trials: pd.DataFrame, study: KleinStudy) -> None:
+    """A finished session has every instance, each to its end. Lost rows would flatter a score."""
+    instance, block, correct = (
+        trials[name].to_numpy() for name in ("instance", "block", "correct")
+    )
+    for number, phase in enumerate(study.instance_phases, 1):
+        blocks = block[instance == number].max(initial=0)
+        last = correct[(instance == number) & (block == blocks)]
+        if phase.kind == "probe":
+            # Each item that was not studied is asked from both ends.
+            ends = (instance == number) & (block == 2) & (trials["asked"] != "operator").to_numpy()
+            whole = ends.sum() == 2 * (study.n_items - len(study.group.operators))
+        else:
+            whole = len(last) == study.n_items and (
+                last.all() or blocks == study.learning.max_blocks
+            )
+        if not whole:
+            raise InputError(
+                f"{path}: the session is complete, but instance {number} stops short. "
+                "Restore the file from a copy."
+            )
+
+
+def instances_seen(trials: pd.DataFrame, study: KleinStudy) -> Iterator[Seen]:
+    """One participant's trials, instance by instance."""
+    for _, group in groupby(trials.itertuples(), key=lambda row: row.instance):
+        rows = list(group)
+        shapes = list(dict.fromkeys(row.operator for row in rows))[: len(study.group.operators)]
+        # A session may have stopped before it showed every shape.
+        unseen = [f"unseen {n}" for n in range(len(study.group.operators) - len(shapes))]
+        yield Seen(sorted(rows[0].options.split()), sorted(shapes) + unseen, rows)
+
+
+def _checked(sheet: Sheet, seen: Seen, study: KleinStudy) -> Iterator[bool]:
+    """Whether each row was deducible, once it is known to be possible."""
+    states = len(study.group.states)
+    if not len(seen.strings) == len(set(seen.strings)) == states:
+        sheet.refuse(seen.rows[0].Index, f"options must list {states} different strings. {_CURE}")
+    ideal, truth = (Deduction(study.group, seen.strings, seen.shapes) for _ in range(2))
+    block = 0
+    for trial, row in enumerate(seen.rows, 1):
+        item = Item(row.start, row.operator, row.end)
+        if problem := _problem(row, trial, block, seen):
+            sheet.refuse(row.Index, f"{problem}. {_CURE}")
+        try:
+            truth.observe(item)
+        except ValueError:
+            sheet.refuse(
+                row.Index,
+                f"{item.start} and {item.operator} cannot lead to {item.end} in this study's "
+                f"group, given the instance's earlier trials. {_CURE}",
+            )
+        yield ideal.deducible(item, row.asked)
+        if row.feedback:
+            ideal.observe(item)
+        block = row.block
+
+
+def _problem(row: Any, trial: int, block_before: int, seen: Seen) -> str:
+    if row.trial != trial:
+        return f"trial is {row.trial} where {trial} is due, so a row is missing or repeated"
+    if row.block - block_before not in (0, 1):
+        return f"block is {row.block}, but the trial before is in block {block_before}"
+    answers = seen.shapes if row.asked == "operator" else seen.strings
+    allowed = {"start": seen.strings, "operator": seen.shapes, "end": seen.strings}
+    for name, tokens in (allowed | {"response": answers}).items():
+        if (cell := getattr(row, name)) not in tokens:
+            return f"{name} is {cell[:40]!r}, but this instance has {', '.join(tokens)}"
+    if sorted(row.options.split()) != answers:
+        return f"options must list {', '.join(answers)}"
+    return ""

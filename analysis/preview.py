@@ -2,13 +2,12 @@
 
 import math
 from collections.abc import Iterator
-from itertools import groupby
 
 import numpy as np
 import pandas as pd
 
 from analysis.blocks import Heading, Paragraph, Picture, Section, Table
-from analysis.preview_screens import draw_levels, draw_moments, draw_pages
+from analysis.preview_screens import add_script, draw_levels, draw_moments
 from analysis.preview_script import (
     ASSUMPTIONS,
     Moment,
@@ -131,31 +130,10 @@ def _map_picture(study: Study) -> Picture:
 
 
 def _add_screens(section: Section, study: Study) -> None:
-    section.add(Heading("Screens, in order"))
-    section.say(
-        "One trial and one break stand for a phase's. Lines may break elsewhere on the real "
-        "screen: `subspace run --pilot` shows it."
-    )
     arms = {arm: study.phases_in(arm) for arm in study.arms or [""]}
     script: dict[str, list[Page | Moment]] = {"Keyboard check": [*opening_pages(study)]}
     for phase in study.phases:
         if having := [arm for arm, phases in arms.items() if phase in phases]:
             only = f" ({' and '.join(having)} only)" if len(having) < len(arms) else ""
             script[f"Phase {phase.name}{only}"] = list(screens_of(study, phase))
-    script["The end"] = [Page(study.text.goodbye)]
-    add_script(section, script, study)
-
-
-def add_script(section: Section, script: dict[str, list[Page | Moment]], study: Study) -> None:
-    colours, wording, number = study.colours, [], 0
-    for caption, screens in script.items():
-        for _, run in groupby(screens, type):
-            alike, number = list(run), number + 1
-            if pages := [each for each in alike if isinstance(each, Page)]:
-                figure = draw_pages(pages, study.text.font, colours.text, colours.background)
-                wording += [(caption, f"{page.text}\n\n{page.footer}".strip()) for page in pages]
-            else:
-                figure = draw_moments([m for m in alike if isinstance(m, Moment)], study)
-            section.add(Picture(f"screens-{number:02}", f"{caption}.", figure))
-    shown = pd.DataFrame(wording, columns=["Where", "Wording"])
-    section.add(Table("The wording, as text to copy", shown, folded=True))
+    add_script(section, script, study, lambda moments: draw_moments(moments, study))

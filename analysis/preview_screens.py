@@ -2,17 +2,21 @@
 
 import math
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from itertools import groupby
 from typing import Any
 
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import get_font_names
 from matplotlib.patches import Polygon
 from PIL import Image, ImageOps
 
+from analysis.blocks import Heading, Picture, Section, Table
 from analysis.preview_script import Moment, Page
 from analysis.style import WIDTH
+from study.common import BaseStudy
 from study.design import Study
 from study.outlines import outlines
 
@@ -24,7 +28,33 @@ _PAGE_LINES = 15  # A longer page is drawn smaller.
 _THUMBNAIL_PIXELS = 400
 
 
-def _screens(count: int, across: int, background: str, extra: float) -> tuple[Figure, list[Axes]]:
+def add_script(
+    section: Section,
+    script: Mapping[str, Sequence[Any]],
+    study: BaseStudy,
+    draw_trials: Callable[[Sequence[Any]], Figure],
+) -> None:
+    """`script` holds each part's screens by its caption: pages, and what `draw_trials` takes."""
+    section.add(Heading("Screens, in order"))
+    section.say(
+        "Screens that repeat are shown once a phase. These are sketches: a session run with "
+        "--pilot shows the real ones."
+    )
+    wording, number = [], 0
+    for caption, screens in {**script, "The end": [Page(study.text.goodbye)]}.items():
+        for kind, run in groupby(screens, type):
+            alike, number = list(run), number + 1
+            if kind is Page:
+                wording += [(caption, f"{page.text}\n\n{page.footer}".strip()) for page in alike]
+            figure = _draw_pages(alike, study) if kind is Page else draw_trials(alike)
+            section.add(Picture(f"screens-{number:02}", f"{caption}.", figure))
+    shown = pd.DataFrame(wording, columns=["Where", "Wording"])
+    section.add(Table("The wording, as text to copy", shown, folded=True))
+
+
+def blank_screens(
+    count: int, across: int, background: str, extra: float
+) -> tuple[Figure, list[Axes]]:
     """`extra` is each row's height for titles and gaps, in inches."""
     down, width = math.ceil(count / across), WIDTH / across
     height = down * (0.97 * width * _ASPECT + extra)
@@ -38,19 +68,20 @@ def _screens(count: int, across: int, background: str, extra: float) -> tuple[Fi
     return figure, screens
 
 
-def _lettering(font: str, colour: str) -> dict[str, Any]:
+def lettering(study: BaseStudy) -> dict[str, Any]:
+    font, colour = study.text.font, study.colours.text
     family = [font, "DejaVu Sans"] if font in get_font_names() else ["DejaVu Sans"]
     return {"family": family, "color": colour, "ha": "center", "va": "center", "clip_on": True}
 
 
-def draw_pages(pages: Sequence[Page], font: str, ink: str, background: str) -> Figure:
-    figure, screens = _screens(len(pages), 2, background, 0.08)
-    lettering = _lettering(font, ink)
+def _draw_pages(pages: Sequence[Page], study: BaseStudy) -> Figure:
+    figure, screens = blank_screens(len(pages), 2, study.colours.background, 0.08)
+    style = lettering(study)
     for axes, page in zip(screens, pages, strict=True):
         text = _wrapped(page.text)
         size = _PAGE_POINTS * min(1, _PAGE_LINES / (text.count("\n") + 1))
-        axes.text(0.5, 0.55, text, size=size, **lettering)
-        axes.text(0.5, 0.07, _wrapped(page.footer), size=0.85 * _PAGE_POINTS, **lettering)
+        axes.text(0.5, 0.55, text, size=size, **style)
+        axes.text(0.5, 0.07, _wrapped(page.footer), size=0.85 * _PAGE_POINTS, **style)
     return figure
 
 
@@ -60,8 +91,8 @@ def _wrapped(text: str) -> str:
 
 def draw_moments(moments: Sequence[Moment], study: Study) -> Figure:
     """The middle of the screen, with sizes in proportion."""
-    figure, screens = _screens(len(moments), 4, study.colours.background, 0.24)
-    stimuli, lettering = study.stimuli, _lettering(study.text.font, study.colours.text)
+    figure, screens = blank_screens(len(moments), 4, study.colours.background, 0.24)
+    stimuli, style = study.stimuli, lettering(study)
     beyond = stimuli.diameter_deg / 2 + 1.2 * _WORD_DEG
     reach = max(stimuli.offset_deg + stimuli.diameter_deg, (beyond + _WORD_DEG) / _ASPECT)
     for axes, moment in zip(screens, moments, strict=True):
@@ -75,7 +106,7 @@ def draw_moments(moments: Sequence[Moment], study: Study) -> Figure:
         for side, level in zip((-1, 1), moment.levels or (), strict=False):
             _draw_stimulus(axes, study, side, level, (side * stimuli.offset_deg, 0))
         for words, height in ((moment.above, beyond), (moment.centre, 0), (moment.below, -beyond)):
-            axes.text(0, height, words, size=8, **lettering)
+            axes.text(0, height, words, size=8, **style)
         axes.set(xlim=(-reach, reach), ylim=(-reach * _ASPECT, reach * _ASPECT))
     return figure
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from study.design import Cell, Study
+from study.common import BaseStudy, Cell
+from study.design import Study
 from study.phases import InstructionsPhase, Phase, PracticePhase, QuestionnairePhase, TrialsPhase
 from study.wording import fill
 
@@ -39,43 +40,50 @@ class Moment:
     below: str = ""
 
 
-def worded(study: Study, text: str, task: int | None = None, **values: object) -> str:
+def worded(study: BaseStudy, text: str, task: int | None = None, **values: object) -> str:
     keys = study.keys
     named = {"proceed": keys.proceed, "yes": keys.yes, "no": keys.no}
     named |= {"key1": keys.options[0], "key2": keys.options[1]}
-    values |= {name: _key_name(study, key) for name, key in named.items()}
-    values.setdefault("seconds", f"{study.timing.response:g}")
-    if task is not None:
-        own = study.tasks[task - 1]
-        values |= {"task": own.name, "option1": own.options[0], "option2": own.options[1]}
-        values.setdefault("blocks", len(study.block_lengths(task, retests=False)))
-    return fill(text, **values)
+    values |= {name: key_name(study, key) for name, key in named.items()}
+    return fill(text, **study.placeholders(task) | values)
 
 
-def _key_name(study: Study, key: str) -> str:
+def key_name(study: BaseStudy, key: str) -> str:
     return study.text.key_names.get(key, key.upper())
 
 
-def opening_pages(study: Study) -> list[Page]:
+def page(study: BaseStudy, text: str, task: int | None = None, **values: object) -> Page:
+    return Page(worded(study, text, task, **values), worded(study, study.text.proceed))
+
+
+def opening_pages(study: BaseStudy) -> list[Page]:
     return [
-        Page(worded(study, study.text.key_check, key=_key_name(study, key)))
-        for key in study.keys.options
+        Page(worded(study, study.text.key_check, key=key_name(study, key)))
+        for key in study.answer_keys
     ]
+
+
+def common_pages(study: BaseStudy, kind: str) -> Iterator[Page]:
+    """Those of the phases that every kind of study has."""
+    footer = worded(study, study.text.proceed)
+    if kind == "consent":
+        yield from (Page(text, footer) for text in study.consent.pages)
+        yield Page(worded(study, study.consent.question))
+    elif kind == "demographics":
+        yield from _demographics(study)
+    elif kind == "debrief":
+        yield from (Page(text, footer) for text in study.debrief.pages)
 
 
 def screens_of(study: Study, phase: Phase) -> Iterator[Page | Moment]:
     """In order, with one trial and one break standing for them all."""
-
-    def page(text: str, task: int | None = None, **values: object) -> Page:
-        return Page(worded(study, text, task, **values), worded(study, study.text.proceed))
-
     match phase:
         case InstructionsPhase():
-            yield from (page(text, phase.task) for text in phase.pages)
+            yield from (page(study, text, phase.task) for text in phase.pages)
         case PracticePhase():
-            yield page(study.practice.before, phase.task)
+            yield page(study, study.practice.before, phase.task)
             yield from _trial(study, phase.task, word=study.tasks[phase.task - 1].options[0])
-            yield page(study.practice.after, phase.task)
+            yield page(study, study.practice.after, phase.task)
         case TrialsPhase():
             blocks, length = study.shape(phase)
             for task in phase.tasks:
@@ -85,16 +93,11 @@ def screens_of(study: Study, phase: Phase) -> Iterator[Page | Moment]:
             if 0 < phase.probes_per_block < length:
                 yield Moment("Feedback on a probe", centre=study.text.no_feedback)
             if blocks > 1:
-                yield page(study.text.rest, block=1, blocks=blocks)
+                yield page(study, study.text.rest, block=1, blocks=blocks)
         case QuestionnairePhase():
             yield from _questionnaire(study, phase.task)
-        case _ if phase.kind == "consent":
-            yield from (Page(text, page("").footer) for text in study.consent.pages)
-            yield Page(worded(study, study.consent.question))
-        case _ if phase.kind == "demographics":
-            yield from _demographics(study)
         case _:
-            yield from (Page(text, page("").footer) for text in study.debrief.pages)
+            yield from common_pages(study, phase.kind)
 
 
 def _trial(
@@ -109,7 +112,7 @@ def _trial(
     yield Moment(f"Feedback, {timing.feedback:g} s", centre=verdict)
 
 
-def _choice(study: Study, question: str, options: list[str]) -> Page:
+def _choice(study: BaseStudy, question: str, options: list[str]) -> Page:
     listed = "\n".join(f"{number}  {option}" for number, option in enumerate(options, 1))
     return Page(f"{question}\n\n{listed}", study.text.choice_help, question=True)
 
@@ -122,7 +125,7 @@ def _questionnaire(study: Study, task: int) -> Iterator[Page]:
     yield Page(f"{worded(study, wording.timeline, task)}\n\n{line}", text.line_help, question=True)
 
 
-def _demographics(study: Study) -> Iterator[Page]:
+def _demographics(study: BaseStudy) -> Iterator[Page]:
     for question in study.demographics.values():
         if question.options:
             yield _choice(study, question.text, question.options)

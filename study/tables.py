@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from study.columns import read_mapped_sheet
+from study.common import MAX_TRIALS
 from study.delimited import Sheet, as_typed, parse_number, read_sheet
-from study.design import MAX_TRIALS, Study
+from study.design import Study
 from study.errors import InputError, pick
 from study.maps import Integers
 from study.phases import TrialsPhase

@@ -1,8 +1,10 @@
 """The tables that come from session.json, whatever the study."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Protocol
 
+import pandas as pd
+
+from study.dataset import BaseDataset, BaseParticipant
 from study.delimited import column_name
 from study.export.contents import Column, Described, described
 from study.wording import DemographicQuestion
@@ -38,19 +40,18 @@ _NOTES = {
 _ARCHIVE_DEMOGRAPHICS = {"sex": "Sex, as recorded.", "hand": "Handedness, as recorded."}
 
 
-class Person(Protocol):
-    @property
-    def id(self) -> str: ...
-    @property
-    def origin(self) -> str: ...
-    @property
-    def session(self) -> Any: ...
-    @property
-    def trials(self) -> Any: ...
+def trials_with_origin(data: BaseDataset) -> pd.DataFrame:
+    """A lab's CSV may have no origin column."""
+    trials = data.trials()
+    origins = {person.id: person.origin for person in data.participants}
+    return trials.assign(origin=trials["participant"].map(origins))
 
 
 def participants_table(
-    people: Sequence[Person], questions: Mapping[str, DemographicQuestion], *, private: bool
+    people: Sequence[BaseParticipant],
+    questions: Mapping[str, DemographicQuestion],
+    *,
+    private: bool,
 ) -> Described:
     """`private` adds what could identify someone: typed answers, notes and the time of testing."""
     columns = _PARTICIPANTS | (_NOTES if private else {})
@@ -70,14 +71,17 @@ def participants_table(
             # A lab's own learner is named by its file, whose folder is nobody else's business.
             row["model"] = file_name(str(session.source.get("model", "")))
             row |= {heading: session.demographics.get(name) for name, heading in headings.items()}
-        elif "condition" in person.trials:
+        else:
             row["condition"] = person.trials["condition"].iloc[0]
         rows.append(row)
     return described("One row a participant.", rows, columns)
 
 
 def _demographic(
-    name: str, question: DemographicQuestion | None, people: Sequence[Person], private: bool
+    name: str,
+    question: DemographicQuestion | None,
+    people: Sequence[BaseParticipant],
+    private: bool,
 ) -> Column | None:
     """None for typed text that is to be left out."""
     text = question.text if question else _ARCHIVE_DEMOGRAPHICS.get(name, name)
@@ -90,7 +94,7 @@ def _demographic(
     return Column(text) if private else None
 
 
-def interruptions_table(people: Sequence[Person], *, private: bool) -> Described:
+def interruptions_table(people: Sequence[BaseParticipant], *, private: bool) -> Described:
     columns = {
         "interruption": Column("Counts the participant's interruptions from 1."),
         "after_trial": Column("The order of the last trial before it, if that is known."),

@@ -4,12 +4,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from study.coding import CODING_SHEET, write_coding_sheet
-from study.dataset import Dataset, read_data
+from study.dataset import BaseDataset, Dataset, KleinDataset, read_any_data
+from study.discovery import sibling
 from study.errors import InputError, pick
 from study.export.bids import write_bids
 from study.export.contents import Contents
 from study.export.excel import write_excel
-from study.export.transfer import transfer_contents
+from study.export.klein import klein_contents
+from study.export.reward_maps import reward_map_contents
 from study.files import checksum
 from study.results import write_provenance
 from subspace.places import check_apart, results_folder
@@ -36,15 +38,23 @@ def export(
     """`kind` is bids, excel or coding. Only BIDS, made for sharing, needs `free_text` asked for."""
     kind, data = pick(kind, _ENDINGS, "export"), Path(data)
     path = _destination(kind, data, Path(out) if out else None)
-    dataset = read_data(data, study)
-    if kind == "coding":
+    dataset, free_text = read_any_data(data, study), free_text or kind == "excel"
+    if isinstance(dataset, KleinDataset):
+        if kind == "coding":
+            raise InputError(
+                f"{data} holds a Klein study, which asks for no descriptions to rate. "
+                "Export it as bids or excel."
+            )
+        contents = klein_contents(dataset, free_text=free_text)
+    elif kind == "coding":
         return _coding(dataset, path)
-    contents = transfer_contents(dataset, free_text=free_text or kind == "excel")
+    else:
+        contents = reward_map_contents(dataset, free_text=free_text)
     notes = _notes(contents) + [f"{file} was passed over." for file in dataset.passed_over]
     if kind == "excel":
-        write_excel(contents, path, dataset.checksums)
+        write_excel(contents, path, _inputs(dataset))
     else:
-        labels = write_bids(contents, path, dataset.checksums)
+        labels = write_bids(contents, path, _inputs(dataset))
         notes += _bids_notes(labels, free_text)
     people, trials = len(contents.participants.rows), len(contents.trials.rows)
     return Exported(path, f"{people:,} participants and {trials:,} trials", notes)
@@ -68,6 +78,15 @@ def _destination(kind: str, data: Path, out: Path | None) -> Path:
     return path
 
 
+def _inputs(data: BaseDataset) -> dict[str, str]:
+    """Unlike a fit, an export depends on the answers and sessions too."""
+    endings = ("_questionnaire.csv", "_questionnaire.xlsx", "_session.json", "_journal.jsonl")
+    files = sorted({sibling(person.file, end) for person in data.participants for end in endings})
+    return data.checksums | {
+        file.relative_to(data.folder).as_posix(): checksum(file) for file in files if file.exists()
+    }
+
+
 def _notes(contents: Contents) -> list[str]:
     withdrawn = f"Left out {contents.withdrawn} who withdrew." if contents.withdrawn else ""
     return [note for note in (contents.not_real, withdrawn) if note]
@@ -87,7 +106,7 @@ def _bids_notes(labels: dict[str, str], free_text: bool) -> list[str]:
 def _coding(data: Dataset, path: Path) -> Exported:
     rows = write_coding_sheet(data, path)
     outputs = {path.name: checksum(path)}
-    write_provenance(path.parent, "export-coding", {}, None, data.checksums, outputs)
+    write_provenance(path.parent, "export-coding", {}, None, _inputs(data), outputs)
     steps = [
         f"Give it and {path.stem}-guide.txt to your raters. They fill in the rating columns and "
         "save the sheet as CSV UTF-8."

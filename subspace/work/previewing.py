@@ -9,6 +9,8 @@ from pathlib import Path
 from analysis.blocks import Section
 from analysis.page import write_section
 from analysis.preview import preview
+from analysis.preview_klein import klein_preview
+from study.klein.design import KleinStudy
 from study.loading import DEFAULT_STUDY, load_study
 from study.results import result_folder
 from subspace.places import RESULTS
@@ -36,7 +38,10 @@ def design(
         warnings.catch_warnings(record=True) as caught,
     ):
         warnings.filterwarnings("always", _MISSING_LETTER)
-        section = write_section(folder.path / PAGE, lambda: preview(loaded))
+        section = write_section(
+            folder.path / PAGE,
+            lambda: klein_preview(loaded) if isinstance(loaded, KleinStudy) else preview(loaded),
+        )
     others = [each for each in caught if not re.match(_MISSING_LETTER, str(each.message))]
     for each in others:
         warnings.warn(each.message, stacklevel=2)

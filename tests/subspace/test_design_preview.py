@@ -87,6 +87,12 @@ def test_design_prints_the_numbers_and_writes_a_self_contained_page(cli):
     assert page.count("<img") == page.count('src="data:image/png') == 10
 
 
+def test_a_klein_study_has_a_range_of_lengths(cli):
+    # Four instances of one to six blocks of 8, then 2 studied items and 3 questions on 6 others.
+    assert "52 to 212 trials" in cli("design", "klein4", "--set", "skip=[]")
+    assert "Set 5 of 5" in Path("results/klein4-design/design.html").read_text("utf-8")
+
+
 def test_a_bad_study_writes_nothing(cli):
     assert "multiple of 25" in cli("design", "quick", "--set", "blocks.trials=7", status=2)
     assert snapshot(".") == {}

@@ -97,6 +97,19 @@ def test_booth_ids_demographics_and_pictures_are_valid_bids_with_no_paths(cli):
     assert validator_errors("out") == []
 
 
+def test_a_klein_cohort_is_valid_bids_and_a_workbook(cli):
+    cli("cohort", "--study", "klein4", "--set", "skip=[]", "--participants", 3, "--data", "k")
+    cli("export", "bids", "--data", "k")
+    pd.testing.assert_frame_equal(
+        tsv("results/k/bids/sub-002/beh/sub-002_task-klein4_beh.tsv"),
+        pd.read_csv(trial_file("k", "002")).drop(columns=["participant", "dropped_frames"]),
+    )
+    assert validator_errors("results/k/bids") == []
+    sheet = load_workbook(subspace.export("excel", "k").path)["trials"]
+    assert sheet.max_row - 1 == sum(len(rows_of(file)) for file in Path("k").glob("*/*trials.csv"))
+    assert "no descriptions" in cli("export", "coding", "--data", "k", status=2)
+
+
 def test_a_bare_csv_exports_and_the_validator_can_fail(cohort):
     write_rows("lab.csv", rows_of(trial_file(cohort)), REQUIRED_COLUMNS)
     out = subspace.export("bids", "lab.csv", study="quick").path
@@ -176,4 +189,4 @@ def test_the_coding_sheet_goes_where_the_report_looks(talkative, cli):
     assert "subspace report" in cli("export", "coding", "--data", talkative)
     assert len(rows_of("results/cohort/coding.csv")) == len(TYPED)
     record = json.loads(Path("results/cohort/provenance-export-coding.json").read_text())
-    assert "sub-001/sub-001_trials.csv" in record["inputs"]
+    assert "sub-001/sub-001_questionnaire.csv" in record["inputs"]

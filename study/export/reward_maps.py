@@ -13,16 +13,16 @@ from study.export.people import (
     file_name,
     interruptions_table,
     participants_table,
+    trials_with_origin,
 )
 
 _TASK = Column("The task, counted from 1. A retest keeps its task's number.")
 _SCREENS = ("fixation", "stimulus", "confirmation", "feedback")
 
 
-def transfer_contents(data: Dataset, *, free_text: bool) -> Contents:
+def reward_map_contents(data: Dataset, *, free_text: bool) -> Contents:
     study, people = data.study, data.participants
-    trials = data.trials()
-    trials["origin"] = trials["participant"].map({person.id: person.origin for person in people})
+    trials = trials_with_origin(data)
     return Contents(
         study_name=study.name,
         summary=(

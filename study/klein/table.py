@@ -1,5 +1,6 @@
 """Checking the rows of a Klein trial file, and turning them into a table."""
 
+from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
@@ -84,9 +85,7 @@ def check_whole(path: Path, trials: pd.DataFrame, study: KleinStudy) -> None:
         blocks = block[instance == number].max(initial=0)
         last = correct[(instance == number) & (block == blocks)]
         if phase.kind == "probe":
-            # Each item that was not studied is asked from both ends.
-            ends = (instance == number) & (block == 2) & (trials["asked"] != "operator").to_numpy()
-            whole = ends.sum() == 2 * (study.n_items - len(study.group.operators))
+            whole = blocks == 2 and len(last) >= _fewest_probes(study)
         else:
             whole = len(last) == study.n_items and (
                 last.all() or blocks == study.learning.max_blocks
@@ -96,6 +95,15 @@ def check_whole(path: Path, trials: pd.DataFrame, study: KleinStudy) -> None:
                 f"{path}: the session is complete, but instance {number} stops short. "
                 "Restore the file from a copy."
             )
+
+
+def _fewest_probes(study: KleinStudy) -> int:
+    """Items that are not studied are asked three ways, or two if several shapes join the pair."""
+    tables = study.group.operators.values()
+    joined = Counter(pair for ends in tables for pair in enumerate(ends))
+    shared = sum(n for n in joined.values() if n > 1)
+    unstudied = study.n_items - len(tables)
+    return 3 * unstudied - min(shared, unstudied)
 
 
 def instances_seen(trials: pd.DataFrame, study: KleinStudy) -> Iterator[Seen]:

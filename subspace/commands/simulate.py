@@ -16,7 +16,9 @@ def command(
     variant: Annotated[
         str, Option(help="Any of minimal,increased,reduced-precision,blocks; or all.")
     ] = "all",
-    runs: Annotated[int, Option(help="Runs for each first task and variant.")] = 1000,
+    runs: Annotated[
+        int | None, Option(help="Runs for each case.", show_default="1000; for Klein, 200")
+    ] = None,
     sweep: Annotated[
         bool | None, Option(help="Also sweep max_starts.", show_default="when every variant is run")
     ] = None,
@@ -26,7 +28,7 @@ def command(
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
 ) -> None:
-    """Run the paper's simulations of the network, and audit its claims."""
+    """Run the paper's simulations, and set them beside what was published."""
     from analysis.stats.statistic import number
     from modelling.workers import Workers
     from subspace.work.simulating import simulate
@@ -43,6 +45,16 @@ def command(
             sweep=sweep,
             workers=Workers(jobs, update, scheduler),
         )
+    if "learner" in summary:
+        show_table(
+            ["Learner", "Published", "Best order", "Worst", "Mean", "First pass"],
+            (
+                [r.learner, r.published, r.best, r.worst, number(r.mean), number(r.first_pass)]
+                for r in summary.itertuples()
+            ),
+        )
+        say(f"The table is in {out / 'klein.csv'}. Open {out / 'klein.html'}")
+        return
     cases = summary.set_index("measure").groupby(["reading", "variant", "task1"], sort=False)
     show_table(
         ["Reading", "Variant", "First map", "Task 1", "Same", "Different", "r same", "r diff."],

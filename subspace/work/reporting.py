@@ -10,12 +10,13 @@ from analysis.evidence import Evidence
 from analysis.stored import find_fits, find_stored
 from modelling.workers import Workers
 from study.coding import CODING_SHEET, read_ratings
-from study.dataset import read_data
+from study.dataset import KleinDataset, read_any_data
 from study.errors import InputError
 from study.files import checksum
 from study.results import result_folder
 from study.scoring import load_rules
 from subspace.places import SIMULATIONS, check_apart
+from subspace.work.klein_reporting import report_klein
 
 
 def report(
@@ -34,12 +35,16 @@ def report(
 
     Fits and simulations are taken from `results`, which is `out` unless given.
     """
-    out, dataset = Path(out), read_data(data, study)
+    out, dataset = Path(out), read_any_data(data, study)
     check_apart(out, dataset.path)
-    rules = load_rules(dataset, changes)
     source = Path(results or out)
     if source.is_file():
         raise InputError(f"--results {source} is a file. Give the folder that holds it.")
+    if isinstance(dataset, KleinDataset):
+        if coding:
+            raise InputError("--coding: a Klein study has no descriptions to rate. Leave it out.")
+        return report_klein(dataset, out, source, seed, changes, workers or Workers())
+    rules = load_rules(dataset, changes)
     found = Results(
         find_fits(source, dataset) if fits else None,
         find_stored(source, "simulate", "runs.csv")

@@ -8,13 +8,17 @@ import pandas as pd
 from analysis.page import write_section
 from analysis.sections.simulations import simulations
 from analysis.stored import Stored
+from modelling.klein import transfer
 from modelling.sbl import settings as named
 from modelling.sbl import simulation
 from modelling.workers import Workers
 from study.errors import InputError, pick
-from study.loading import DEFAULT_STUDY, load_study, load_subspace_study
+from study.klein.design import KleinStudy
+from study.loading import DEFAULT_STUDY, load_study
 from study.results import read_provenance, result_folder
+from subspace.work.klein_simulating import simulate_klein
 
+DEFAULT_RUNS = 1000
 MAX_RUNS = 1_000_000
 
 
@@ -23,7 +27,7 @@ def simulate(
     study: str | Path = DEFAULT_STUDY,
     readings: Sequence[str] = ("paper",),
     variants: Sequence[str] = ("all",),
-    runs: int = 1000,
+    runs: int | None = None,
     *,
     seed: int = 0,
     changes: Sequence[str] = (),
@@ -33,10 +37,19 @@ def simulate(
     """Write runs.csv, the audit and its figures into `out`, and return the summary.
 
     `sweep` adds the sweep of `max_starts`; by default it comes with a run of every variant.
+    A Klein study writes and returns klein.csv instead.
     """
-    design, workers = load_subspace_study(study), workers or Workers()
+    design, workers = load_study(study), workers or Workers()
+    if runs is None:
+        runs = transfer.DEFAULT_RUNS if isinstance(design, KleinStudy) else DEFAULT_RUNS
     if not 1 <= runs <= MAX_RUNS:
         raise InputError(f"--runs {runs}: use 1 to {MAX_RUNS:,}.")
+    if isinstance(design, KleinStudy):
+        if sweep or [*readings, *variants] != ["paper", "all"]:
+            raise InputError(
+                "--reading, --variant and --sweep mean nothing in a Klein study. Leave them out."
+            )
+        return simulate_klein(Path(out), design, runs, seed, changes, workers)
     readings = _chosen(readings, named.readings(), "--reading")
     variants = _chosen(variants, named.variants(), "--variant")
 

@@ -1,0 +1,68 @@
+"""Errors and trials to criterion, instance by instance."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from analysis.blocks import Picture, Section, Table, by_direction
+from analysis.klein.summaries import by_instance, draw_means, draw_people, mean_cell, mean_within
+from analysis.stats.simple import paired_difference
+from analysis.style import LINES, panels
+from study.klein.design import KleinStudy
+from study.klein.scoring import KleinScored
+
+_LABELS = {"errors": "Errors", "trials": "Trials to criterion"}
+
+
+def learning(study: KleinStudy, people: Sequence[KleinScored]) -> Section:
+    section, instances = Section("Learning to criterion"), study.learning_instances
+    most = study.n_items * study.learning.max_blocks
+    limits = {"errors": (0, most), "trials": (study.n_items, most)}
+    scores = {name: by_instance(people, instances, name) for name in (*_LABELS, "reached")}
+    section.say(
+        f"The criterion is one perfect block of {study.n_items} items, and trials to criterion "
+        f"include that block. Someone who never reached it counts as {most} trials, the limit."
+    )
+    if failures := int((scores["reached"] == 0).sum()):
+        section.warn(
+            f"The criterion was not reached in {failures} of {np.isfinite(scores['reached']).sum()} "
+            "instances, so the means understate how long learning takes."
+        )
+    if people:
+        figure, axes = panels(1, 2, 2.5)
+        for own, (name, label) in zip(axes[0], _LABELS.items(), strict=True):
+            draw_people(own, instances, scores[name])
+            draw_means(own, instances, scores[name], limits[name], **LINES["same"])
+            own.set(xlabel="Instance", ylabel=label, xticks=instances, ylim=(0, None))
+        caption = "Learning by instance. Means with 95% intervals; each grey line is a participant."
+        shown = pd.DataFrame({"Instance": instances})
+        for name, label in _LABELS.items():
+            shown[label] = [mean_cell(column, limits[name], 1) for column in scores[name].T]
+        shown["Reached criterion"] = [
+            f"{np.nansum(column):.0f} of {np.isfinite(column).sum()}"
+            for column in scores["reached"].T
+        ]
+        section.add(Picture("klein-learning", caption, figure), Table("Means [95% CI]", shown))
+    last = instances[-1]
+    for name, label in _LABELS.items():
+        for place in dict.fromkeys((0, len(instances) - 1)):
+            section.find(
+                f"{name}_instance{instances[place]}",
+                f"{label} in instance {instances[place]}",
+                partial(mean_within, scores[name][:, place], limits[name]),
+                lambda _: "The mean over participants",
+            )
+        if len(instances) > 1:
+            section.find(
+                f"{name}_saved",
+                f"{label}: instance 1 minus instance {last}",
+                partial(paired_difference, scores[name][:, 0] - scores[name][:, -1]),
+                by_direction(
+                    f"{label} fell from the first instance to the last",
+                    f"{label} rose from the first instance to the last",
+                    f"{label} did not clearly change from the first instance to the last",
+                ),
+            )
+    return section

@@ -1,0 +1,54 @@
+"""Means over participants, as the sections show them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
+
+from analysis.stats.simple import mean
+from analysis.stats.statistic import NAN, Statistic, Unavailable, interval, number
+from study.klein.scoring import KleinScored
+from study.maps import Floats
+
+Limits = tuple[float, float]
+SHARE: Limits = (0, 1)
+
+
+def by_instance(people: Sequence[KleinScored], instances: Sequence[int], measure: str) -> Floats:
+    """(people, instances)."""
+    scores = [[person.instances[n][measure] for n in instances] for person in people]
+    return np.array(scores, float).reshape(len(people), len(instances))
+
+
+def mean_within(values: ArrayLike, limits: Limits) -> Statistic:
+    """A t interval, cut off where the score itself must stop."""
+    found = mean(values)
+    low, high = np.clip([found.ci_low, found.ci_high], *limits)
+    return replace(found, ci_low=low, ci_high=high)
+
+
+def _mean_or_gap(values: ArrayLike, limits: Limits) -> Statistic:
+    try:
+        return mean_within(values, limits)
+    except Unavailable:
+        return Statistic("M", NAN, 0)
+
+
+def mean_cell(values: ArrayLike, limits: Limits, places: int) -> str:
+    found = _mean_or_gap(values, limits)
+    spread = "" if found.n < 2 else f" {interval(found.ci_low, found.ci_high, places)}"
+    return number(found.value, places) + spread
+
+
+def draw_means(axes: Axes, x: ArrayLike, scores: Floats, limits: Limits, **style: Any) -> None:
+    """`scores` is (people, x)."""
+    means = [_mean_or_gap(column, limits) for column in scores.T]
+    errors = np.abs([[m.value - m.ci_low for m in means], [m.ci_high - m.value for m in means]])
+    axes.errorbar(x, [m.value for m in means], errors, capsize=2, **style)
+
+
+def draw_people(axes: Axes, x: ArrayLike, scores: Floats) -> None:
+    axes.plot(x, scores.T, color="#999999", alpha=0.3, linewidth=0.6, zorder=0)

@@ -1,0 +1,81 @@
+"""Phillips's Table 1: the transfer that was published, beside the transfer that is measured."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from analysis.blocks import Picture, Section, Table
+from analysis.stats.statistic import counted, number
+from analysis.style import BLUE, GREY, VERMILLION, panels, shared_legend
+
+TITLE = "Transfer in the learners"
+_COLUMNS = {
+    "best": ("Best order", 0),
+    "worst": ("Worst", 0),
+    "mean": ("Mean", 2),
+    "best_operator": ("Best, operator", 0),
+    "best_start": ("Best, start", 0),
+    "first_pass": ("First pass", 2),
+    "never_fitted": ("Never fitted", 0),
+}
+
+
+def table_one(table: pd.DataFrame, changes: Sequence[str] = ()) -> Section:
+    """`table` is klein.csv, and `changes` the settings that it was measured with."""
+    section, runs = Section(TITLE), counted(int(table["runs"].iloc[0]), "run")
+    published = table["published"].fillna("").astype(str)
+    claimed = np.array([float(n[0]) if (n := re.search(r"\d+", p)) else np.nan for p in published])
+    section.say(
+        "Transfer is how many items of a new instance a learner gets right without being taught "
+        "them. It depends on the order of the items: Phillips's Table 1 gives the best order, and "
+        "its ++ marks operator and start-state questions as well. First pass is the expected number "
+        "right when each item is asked before it is taught. Never fitted counts the runs that "
+        "could not learn the new instance; they are kept in every score."
+    )
+    if changes:
+        section.warn(f"The learners' settings were changed: {', '.join(changes)}.")
+    shown = pd.DataFrame({"Learner": table["learner"], "Published": published})
+    for name, (label, places) in _COLUMNS.items():
+        shown[label] = [number(value, places) for value in table[name]]
+    if np.isnan(claimed).all():
+        section.say("This is not the Klein 4-group, so there are no published values.")
+        section.add(Table(f"Measured transfer, from {runs}", shown.drop(columns="Published")))
+    else:
+        section.add(Table(f"Table 1, published and measured from {runs}", shown))
+        section.say(_agreement(table, claimed))
+    section.add(_picture(table, claimed))
+    return section
+
+
+def _agreement(table: pd.DataFrame, claimed: np.ndarray) -> str:
+    pairs = zip(table["learner"], table["best"], claimed, strict=True)
+    compared = [pair for pair in pairs if not np.isnan(pair[2])]
+    odd = [
+        f"{name} transfers {ours}, not {theirs:g}"
+        for name, ours, theirs in compared
+        if ours != theirs
+    ]
+    agreed = (
+        f"Best-order transfer is as published in {len(compared) - len(odd)} of {len(compared)} rows"
+    )
+    return f"{agreed}: {'; '.join(odd)}." if odd else f"{agreed}."
+
+
+def _picture(table: pd.DataFrame, claimed: np.ndarray) -> Picture:
+    figure, ((axes,),) = panels(1, 1, 2.9, width=6)
+    rows = np.arange(len(table))
+    axes.hlines(rows, table["worst"], table["best"], color="#bbbbbb", zorder=0)
+    axes.plot(table["worst"], rows, "|", color=GREY, markersize=8, label="Worst order")
+    axes.plot(table["mean"], rows, "D", color=GREY, markersize=3, label="Mean over orders")
+    axes.plot(table["best"], rows, "o", color=BLUE, label="Best order")
+    if not np.isnan(claimed).all():
+        axes.plot(
+            claimed, rows, "s", color=VERMILLION, fillstyle="none", markersize=9, label="Published"
+        )
+    axes.set_yticks(rows, table["learner"])
+    axes.invert_yaxis()
+    axes.set_xlabel("Items right without being taught")
+    shared_legend(figure)
+    return Picture("klein-table1", "Transfer in each learner, by the order of the items.", figure)

@@ -1,0 +1,162 @@
+"""Accuracy on items that could be deduced but had not been taught."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from analysis.blocks import Picture, Section, Table, by_direction
+from analysis.klein.summaries import SHARE, by_instance, draw_means, mean_cell, mean_within
+from analysis.stats.simple import paired_difference
+from analysis.style import BLUE, LINES, panels, shared_legend
+from study.klein.design import KleinStudy
+from study.klein.scoring import KleinScored
+from study.maps import Floats
+
+_KINDS = {"end": "End state", "operator": "Operator", "start": "Start state"}
+_ACCURACY_AXIS = (-0.03, 1.05)
+
+
+def transfer(study: KleinStudy, people: Sequence[KleinScored]) -> Section:
+    section, instances = Section("Transfer"), study.learning_instances
+    chance = 1 / len(study.group.states)
+    scores = {name: by_instance(people, instances, name) for name in ("deducible", "undeducible")}
+    section.say(
+        "In an instance's first block every item is new. It is deducible if someone who knew the "
+        "group could have worked it out from the feedback so far. The transfer score is accuracy "
+        "on those items after instance 1, in which nobody can yet know the group."
+    )
+    if people:
+        shown = pd.DataFrame({"Instance": instances})
+        for name, label in (("deducible", "Deducible"), ("undeducible", "Not deducible")):
+            shown[label] = [mean_cell(column, SHARE, 2) for column in scores[name].T]
+        section.add(_picture(study, people, scores), Table("First-block accuracy [95% CI]", shown))
+    if len(instances) == 1:
+        section.say("This study has only one instance to learn, so it has no transfer score.")
+        return section
+    later = np.array([person.transfer for person in people])
+    section.find(
+        "transfer",
+        "The transfer score",
+        partial(mean_within, later, SHARE),
+        lambda found: f"Participants got {found.value:.0%} of the deducible new items right",
+    )
+    _against_chance(section, "transfer", "The transfer score", later, chance)
+    section.find(
+        "transfer_gain",
+        "The transfer score minus the same score in instance 1",
+        partial(paired_difference, later - scores["deducible"][:, 0]),
+        by_direction(
+            "Deducible items were answered better after the first instance than in it",
+            "Deducible items were answered worse after the first instance than in it",
+            "Accuracy on deducible items did not clearly change after the first instance",
+        ),
+    )
+    section.say(
+        "Ruling out answers that a shape has already led to also beats guessing, with no knowledge "
+        "of the group. The gain over instance 1 is therefore the stricter test."
+    )
+    return section
+
+
+def _picture(
+    study: KleinStudy, people: Sequence[KleinScored], scores: dict[str, Floats]
+) -> Picture:
+    instances, trials = study.learning_instances, np.arange(1, study.n_items + 1)
+    figure, ((left, right),) = panels(1, 2, 2.8, sharey=True)
+    for name, label, line, shift in (
+        ("deducible", "Deducible", "same", -0.04),
+        ("undeducible", "Not deducible", "different", 0.04),
+    ):
+        draw_means(left, np.add(instances, shift), scores[name], SHARE, label=label, **LINES[line])
+    left.set(
+        xlabel="Instance", ylabel="First-block accuracy", xticks=instances, ylim=_ACCURACY_AXIS
+    )
+    later = {"color": "#009E73", "marker": "D"}
+    for label, own, style, shift in (
+        ("Instance 1", instances[:1], LINES["other"], -0.08),
+        ("Later instances", instances[1:], later, 0.08),
+    ):
+        if own:
+            by_trial = np.array([_first_block(person, own, trials) for person in people])
+            draw_means(right, trials + shift, by_trial, SHARE, label=label, **style)
+    right.set(xlabel="Trial of the first block", xticks=trials[:: 1 + len(trials) // 13])
+    for axes in (left, right):
+        axes.axhline(1 / len(study.group.states), color="#bbbbbb", linewidth=0.8, zorder=0)
+    shared_legend(figure)
+    caption = "Accuracy on new items. Means with 95% intervals; the grey line is guessing."
+    return Picture("klein-transfer", caption, figure)
+
+
+def _first_block(person: KleinScored, instances: list[int], trials: np.ndarray) -> Floats:
+    rows = person.participant.trials
+    own = rows[rows["instance"].isin(instances) & (rows["block"] == 1)]
+    return own.groupby("trial")["correct"].mean().reindex(trials).to_numpy(float)
+
+
+def questions(study: KleinStudy, people: Sequence[KleinScored]) -> Section:
+    section = Section("Kinds of question")
+    if len(study.learning_instances) == len(study.instance_phases):
+        section.say(
+            "These sessions asked only for end states. For operator and start-state questions too, "
+            "take fifth-instance out of the study's skip list."
+        )
+        return section
+    section.say(
+        "After one study trial for each shape, the other items were asked with no feedback, in "
+        "three ways. Only deducible questions count."
+    )
+    states, operators = len(study.group.states), len(study.group.operators)
+    chances = {"end": 1 / states, "operator": 1 / operators, "start": 1 / states}
+    scores = {asked: np.array([person.questions[asked] for person in people]) for asked in _KINDS}
+    if people:
+        figure, axes = panels(1, 1, 2.5)
+        _draw_kinds(axes[0, 0], np.column_stack(list(scores.values())), list(chances.values()))
+        caption = "Accuracy by kind of question. Means with 95% intervals; grey lines are guessing."
+        section.add(Picture("klein-questions", caption, figure))
+    for asked, label in _KINDS.items():
+        section.find(
+            f"accuracy_{asked}",
+            f"{label} questions",
+            partial(mean_within, scores[asked], SHARE),
+            lambda found: f"Participants got {found.value:.0%} right",
+        )
+        _against_chance(
+            section, f"accuracy_{asked}", f"{label} accuracy", scores[asked], chances[asked]
+        )
+    section.find(
+        "end_minus_start",
+        "End-state minus start-state accuracy",
+        partial(paired_difference, scores["end"] - scores["start"]),
+        by_direction(
+            "Start states were harder to give than end states",
+            "Start states were easier to give than end states",
+            "Start states and end states did not clearly differ",
+        ),
+    )
+    return section
+
+
+def _draw_kinds(axes: Axes, scores: Floats, chances: list[float]) -> None:
+    places = np.arange(len(_KINDS))
+    axes.hlines(chances, places - 0.3, places + 0.3, color="#bbbbbb", linewidth=0.8)
+    spread = np.linspace(-0.22, -0.08, len(scores))[:, None]
+    axes.plot(places + spread, scores, ".", color="#999999", alpha=0.5)
+    draw_means(axes, places, scores, SHARE, color=BLUE, marker="o", linestyle="none")
+    axes.set_xticks(places, _KINDS.values())
+    axes.set(ylabel="Accuracy", ylim=_ACCURACY_AXIS)
+
+
+def _against_chance(section: Section, id: str, label: str, scores: Floats, chance: float) -> None:
+    section.find(
+        f"{id}_over_chance",
+        f"{label} minus guessing ({chance:.0%})",
+        partial(paired_difference, scores - chance),
+        by_direction(
+            "That is better than guessing",
+            "That is worse than guessing",
+            "That is not clearly different from guessing",
+        ),
+    )

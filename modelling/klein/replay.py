@@ -1,0 +1,70 @@
+"""Each learner, put through one person's own trials: how likely does it make their answers?"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from modelling.klein.learners import KLEIN_LEARNERS, new_learner
+from modelling.klein.settings import KleinSettings
+from modelling.workers import stream
+from study.deduction import Item
+from study.klein.design import KleinStudy
+from study.klein.table import Seen, instances_seen
+from study.maps import Floats
+
+RUNS = 12  # of each network, whose answers depend on its starting weights
+_LAPSES = np.linspace(0, 1, 1001)
+
+
+class Replayed(NamedTuple):
+    participant: str
+    learner: str
+    n_trials: int
+    log_likelihood: float
+    lapse: float  # the share of random answers that fits best
+    guessing_log_likelihood: float
+
+
+def replay(
+    participant: str, trials: pd.DataFrame, study: KleinStudy, seed: int, settings: KleinSettings
+) -> list[Replayed]:
+    instances = list(instances_seen(trials, study))
+    guess = np.array([1 / len(row.options.split()) for seen in instances for row in seen.rows])
+    found = []
+    for name in KLEIN_LEARNERS:
+        # Every learner gets the same chance, so two that behave alike score exactly alike.
+        runs = [
+            response_chances(name, instances, study, stream(seed, participant, run), settings)
+            for run in range(1 if name == "ideal" else RUNS)
+        ]
+        fitted = fit_lapse(np.mean(runs, axis=0), guess)
+        found.append(Replayed(participant, name, len(guess), *fitted, float(np.log(guess).sum())))
+    return found
+
+
+def response_chances(
+    name: str,
+    instances: Sequence[Seen],
+    study: KleinStudy,
+    chance: np.random.Generator,
+    settings: KleinSettings,
+) -> list[float]:
+    """The probability of each answer that was given, before that trial's feedback."""
+    learner, chances = new_learner(name, study.group, chance, settings), []
+    for seen in instances:
+        learner.begin(seen.strings, seen.shapes)
+        for row in seen.rows:
+            item = Item(row.start, row.operator, row.end)
+            chances.append(learner.chances(item, row.asked)[row.response])
+            if row.feedback:
+                learner.learn(item)
+    return chances
+
+
+def fit_lapse(chances: Floats, guess: Floats) -> tuple[float, float]:
+    """The greatest log-likelihood of a mixture with guessing, and guessing's share of it."""
+    lapses = _LAPSES if chances.all() else _LAPSES[1:]
+    totals = np.log(np.outer(1 - lapses, chances) + np.outer(lapses, guess)).sum(axis=1)
+    return float(totals.max()), float(lapses[totals.argmax()])

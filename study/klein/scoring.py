@@ -1,0 +1,66 @@
+"""Each Klein participant's scores: by instance, and by kind of question."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from study.dataset import KleinDataset, KleinParticipant
+from study.klein.design import KleinStudy
+from study.klein.schedule import QUESTIONS
+from study.scoring import Rules, unusable
+
+RULES_USED = ("include_unfinished", "include_with_real")
+MEASURES = ("errors", "trials", "reached", "deducible", "undeducible")
+
+
+@dataclass(frozen=True)
+class KleinScored:
+    participant: KleinParticipant
+    exclusion: str  # empty for someone who is included
+    instances: dict[int, dict[str, float]]  # `MEASURES`, for each instance that is learnt
+    transfer: float  # first-block accuracy on deducible items, after the first instance
+    questions: dict[str, float]  # accuracy on deducible questions with no feedback, by kind
+
+
+def score_klein(data: KleinDataset, rules: Rules) -> list[KleinScored]:
+    """Nobody is left out for low accuracy: that would select people on what is being measured."""
+    learnt, scored = data.study.learning_instances, []
+    for person in data.participants:
+        rows = person.trials
+        deducible = rows[rows["deducible"] == 1]
+        later = deducible[deducible["instance"].isin(learnt[1:]) & (deducible["block"] == 1)]
+        probes = deducible[deducible["feedback"] == 0]
+        scored.append(
+            KleinScored(
+                person,
+                unusable(person, data, rules),
+                {n: _instance(rows[rows["instance"] == n], data.study) for n in learnt},
+                _mean(later["correct"].to_numpy()),
+                {q: _mean(probes["correct"][probes["asked"] == q].to_numpy()) for q in QUESTIONS},
+            )
+        )
+    return scored
+
+
+def _instance(rows: pd.DataFrame, study: KleinStudy) -> dict[str, float]:
+    """`trials` includes the perfect block. An instance that was broken off has no totals."""
+    block, correct, deducible = (
+        rows[name].to_numpy() for name in ("block", "correct", "deducible")
+    )
+    scores = dict.fromkeys(MEASURES, np.nan)
+    scores["deducible"] = _mean(correct[(block == 1) & (deducible == 1)])
+    scores["undeducible"] = _mean(correct[(block == 1) & (deducible == 0)])
+    blocks = block.max(initial=0)
+    last = correct[block == blocks]
+    if len(last) == study.n_items and (last.all() or blocks == study.learning.max_blocks):
+        scores |= {
+            "errors": int((correct == 0).sum()),
+            "trials": len(rows),
+            "reached": int(last.all()),
+        }
+    return scores
+
+
+def _mean(flags: np.ndarray) -> float:
+    return float(flags.mean()) if len(flags) else np.nan

@@ -70,9 +70,6 @@ class Draws(NamedTuple):
     copies: int
     chance: np.random.Generator
     network: Mapping[str, Any]  # changes to the network's settings
-    # If given, a learner may call it with a run of trials and its values for them. It is told
-    # which copies to go on with, and gives the values of those copies' ancestors in the end.
-    resample: Callable[[slice, Floats], Integers] | None = None
 
 
 @dataclass(frozen=True)
@@ -87,7 +84,6 @@ class Learner:
     parameters: tuple[Parameter, ...] = ()
     stochastic: bool = False
     typical_inverse_temperature: float = 3.0
-    resamples: bool = False  # whether it calls `Draws.resample` on every one of the trials
     learns: bool = True  # if not, the choice rule has no inverse temperature
     source: str = ""  # for a user's own, a checksum of its file
 

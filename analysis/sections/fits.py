@@ -38,7 +38,7 @@ def fits(evidence: Evidence, stored: Stored | None) -> Section:
         section.say("Each fit was drawn towards the group's by an empirical Bayes prior.")
     copies = evidence.of_included(stored.table("copies.csv"))
     if len(copies):
-        _against_copies(section, table, copies, ranking, settings["resample"])
+        _against_copies(section, table, copies, ranking)
     predictive_checks(section, evidence, stored, models)
     return section
 
@@ -63,7 +63,6 @@ def _against_copies(
     fits: pd.DataFrame,
     copies: pd.DataFrame,
     ranking: pd.DataFrame,
-    resampled: bool,
 ) -> None:
     section.add(Heading("Stochastic learners"))
     score = "cv_log_likelihood" if ranking["cv_nats"].notna().all() else "log_likelihood"
@@ -88,7 +87,6 @@ def _against_copies(
         "A stochastic learner's likelihood is a mean over K runs, which underestimates it, the "
         f"more so the fewer runs carry the weight. {stability}. To try more, fit with "
         f"--set copies={most * 4}."
-        + (" The comparison above uses a particle filter instead." if resampled else "")
     )
     shown = nats.map(lambda x: number(x, 3)).rename(columns=lambda k: f"K = {k}")
     effective = ranking.set_index("model")["effective_copies"]

@@ -1,6 +1,5 @@
 """The likelihood of one participant's choices under one learner."""
 
-from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
@@ -10,7 +9,7 @@ from modelling.choice import ChoiceRule, all_parameters
 from modelling.fitting.settings import FitSettings
 from modelling.learner import Draws, Learner, Trials
 from modelling.workers import stream
-from study.maps import Floats, Integers
+from study.maps import Floats
 
 Mask = NDArray[np.bool_]
 NUDGE = 1e-6
@@ -55,7 +54,8 @@ class Likelihood:
 
     def by_trial(self, point: Floats) -> Floats:
         """Each copy's log probability of each choice, and 0 for a miss: (copies, trials)."""
-        return self._log_probabilities(self.rule(point), self.values(point), slice(None))
+        p = self.rule(point).p_option1(self.values(point))
+        return np.log(np.where(self._chose_1, p, 1 - p)) * self.answered
 
     def with_gradient(self, point: Floats, scored: Mask) -> tuple[float, Floats]:
         """The log likelihood of the scored choices, and its gradient at this point."""
@@ -80,35 +80,7 @@ class Likelihood:
                 gradient[i] = (parameter.high - parameter.low) * (by_drive * effect).sum()
         return total, gradient
 
-    def filtered(self, point: Floats, observed: Mask) -> tuple[float, Floats]:
-        """A particle filter: between batches, copies that explain the observed choices multiply.
-
-        Returns the log likelihood of those choices, and `by_trial` for the surviving lineages.
-        """
-        rule, chance = self.rule(point), stream(0, self._seed, "resampling")
-        total = 0.0
-
-        def resample(run: slice, values: Floats) -> Integers:
-            nonlocal total
-            logs = self._log_probabilities(rule, values, run)[:, observed[run]].sum(axis=1)
-            gained, shares = log_mean_exp(logs)
-            total += gained
-            # Systematic resampling, which loses the fewest copies to chance.
-            marks = (chance.random() + np.arange(len(shares))) / len(shares)
-            return np.minimum(np.searchsorted(shares.cumsum(), marks), len(shares) - 1)
-
-        values = self._run_learner(tuple(point[: len(self.learner.parameters)]), resample)
-        return total, self._log_probabilities(rule, values, slice(None))
-
-    def _log_probabilities(self, rule: ChoiceRule, values: Floats, run: slice) -> Floats:
-        p = rule.p_option1(values)
-        return np.log(np.where(self._chose_1[run], p, 1 - p)) * self.answered[run]
-
-    def _run_learner(
-        self, own: tuple[float, ...], resample: Callable[[slice, Floats], Integers] | None = None
-    ) -> Floats:
+    def _run_learner(self, own: tuple[float, ...]) -> Floats:
         named = {p.name: p.from_unit(x) for p, x in zip(self.learner.parameters, own, strict=True)}
-        draws = Draws(
-            self._settings.copies, stream(0, self._seed), self._settings.network, resample
-        )
+        draws = Draws(self._settings.copies, stream(0, self._seed), self._settings.network)
         return self.learner.trajectories(self._trials, draws, named)

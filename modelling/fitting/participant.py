@@ -72,11 +72,6 @@ def fit_participant(job: Job) -> Fit:
         [(k, _pooled(by_trial.sum(axis=1), k), _held_out(fold_logs, k)) for k in sizes]
     )
     _, log_likelihood, held_out = by_copies[-1]
-    if settings.resample and learner.resamples:
-        log_likelihood = likelihood.filtered(best, answered)[0]
-        # Lineages that survived one fold's choices are equally likely given those choices.
-        lineages = [likelihood.filtered(point, fold)[1][:, ~fold] for fold, point in tested]
-        held_out = sum(log_mean_exp(logs.sum(axis=1))[0] for logs in lineages) if tested else np.nan
 
     p_option1, weights = (
         likelihood.rule(best).p_option1(values),

@@ -13,7 +13,6 @@ class FitSettings(Settings):
     starts: int = Field(ge=1, le=1000)
     fold_run: int = Field(ge=1)
     group_prior: bool
-    resample: bool
     prior_count: float = Field(ge=0.01, le=1000)
     network: dict[str, Any]
 

@@ -48,17 +48,14 @@ def values(variant: str, trials: Trials, draws: Draws, teach: Teacher = teach) -
     predicted = np.empty((draws.copies, len(trials.task)))
     for start, end in pairwise(batch_edges(trials.task)):
         predicted[:, start:end] = predictions(network, trials, slice(start, end))
-        if draws.resample:
-            network.keep(kept := draws.resample(slice(start, end), predicted[:, start:end]))
-            predicted = predicted[kept]
         if end < len(trials.task):
             teach(network, trials, slice(start, end))
     return predicted
 
 
 LEARNERS = [
-    Learner("sbl", partial(values, "minimal"), stochastic=True, resamples=True),
-    Learner("sbl-increased", partial(values, "increased"), stochastic=True, resamples=True),
+    Learner("sbl", partial(values, "minimal"), stochastic=True),
+    Learner("sbl-increased", partial(values, "increased"), stochastic=True),
     Learner(
         "sbl-reduced-precision",
         partial(values, "reduced-precision"),

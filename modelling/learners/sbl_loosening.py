@@ -26,4 +26,4 @@ def teach_and_loosen(network: Network, trials: Trials, batch: slice) -> None:
 
 
 values = partial(sbl.values, "minimal", teach=teach_and_loosen)
-LEARNERS = [Learner("sbl-loosening", values, stochastic=True, resamples=True)]
+LEARNERS = [Learner("sbl-loosening", values, stochastic=True)]

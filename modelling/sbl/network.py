@@ -114,15 +114,6 @@ class Network:
         twin._chance = np.random.default_rng(seed)
         return twin
 
-    def keep(self, copies: Integers) -> None:
-        """Go on with these copies, which may repeat, in place of the present ones."""
-
-        def of(part: Part) -> Part:
-            return Part(part.mean[copies], part.precision[copies], part.start_precision[copies])
-
-        self.first_layer, self.copies = of(self.first_layer), len(copies)
-        self.subnetworks = {task: of(part) for task, part in self.subnetworks.items()}
-
     def loosen(self, share: Floats) -> None:
         """Move each copy's first-layer log precision this share of the way back to the initial."""
         precision, initial = self.first_layer.precision, self._initial_first_layer().precision

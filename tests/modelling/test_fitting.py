@@ -16,7 +16,7 @@ from modelling.fitting.group_prior import GroupPrior, estimate_prior
 from modelling.fitting.likelihood import Likelihood
 from modelling.fitting.participant import Job, fit_participant
 from modelling.fitting.settings import fit_settings
-from modelling.learner import Learner, Trials
+from modelling.learner import Trials
 from modelling.learners import find_learner
 from tests.helpers import ROOT, rows_of, trial_file, write_rows
 
@@ -102,46 +102,6 @@ def test_the_quick_search_ends_where_scipy_can_do_no_better(name):
             bounds=[(0, 1)] * len(fit.point),
         )
         assert -polished.fun == pytest.approx(fit.log_likelihood, abs=0.02)
-
-
-def test_resampling_raises_the_networks_likelihood():
-    gains = []
-    for seed in range(6):
-        chosen = person("sbl-increased", {"inverse_temperature": 4, "bias": 0}, seed=seed)
-        jobs = [
-            Job(
-                find_learner("sbl"),
-                *chosen,
-                fit_settings(["copies=8", f"resample={flag}"]),
-                str(seed),
-            )
-            for flag in ("true", "false")
-        ]
-        gains.append(np.subtract(*(fit_participant(job).log_likelihood for job in jobs)))
-    assert np.mean(gains) > 0
-
-
-def coins(trials, draws):
-    """Tosses for a new value every ten trials, so its exact likelihood is a product of means."""
-    values = np.empty((draws.copies, len(trials.task)))
-    for start in range(0, len(trials.task), 10):
-        run = slice(start, start + 10)
-        values[:, run] = draws.chance.choice([0.1, 0.9], (draws.copies, 1))
-        if draws.resample:
-            values = values[draws.resample(run, values[:, run])]
-    return values
-
-
-def test_the_particle_filter_finds_the_exact_likelihood_where_a_plain_mean_falls_short():
-    trials, _ = person("chance", {"bias": 0})
-    choice = np.repeat(np.random.default_rng(2).integers(1, 3, 20), 10).astype(float)
-    learner = Learner("coins", coins, stochastic=True, resamples=True)
-    likelihood = Likelihood(learner, trials, choice, fit_settings(["copies=2000"]), "x")
-    point = np.array([0.1, 0.5])
-    each = plain_likelihoods(np.array([[0.1], [0.9]]), choice, 3, 0).reshape(2, 20, 10)
-    exact = np.log(each.prod(axis=2).mean(axis=0)).sum()
-    assert likelihood.filtered(point, likelihood.answered)[0] == pytest.approx(exact, abs=0.4)
-    assert likelihood.with_gradient(point, likelihood.answered)[0] < exact - 10
 
 
 def test_the_group_prior_is_the_maximum_likelihood_one_for_gaussian_data():

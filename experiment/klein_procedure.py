@@ -21,8 +21,12 @@ class KleinProcedure:
         self._next = next(self._plan, None)
 
     def remaining(self) -> list[KleinPhase]:
-        done = self._conductor.session.phases_done
-        return [phase for phase in self._conductor.study.phases_run if phase.name not in done]
+        phases = self._conductor.study.phases_run
+        names = [phase.name for phase in phases]
+        # The rows decide: files restored from a copy may be behind the session's own notes.
+        finished = names[: names.index(self._next.phase)] if self._next else names
+        done = set(finished) & set(self._conductor.session.phases_done)
+        return [phase for phase in phases if phase.name not in done]
 
     def remind(self, phase: KleinPhase) -> None:
         if self._next and self._next.phase == phase.name:

@@ -9,6 +9,7 @@ import pandas as pd
 from analysis.blocks import Picture, Section, Table, by_direction
 from analysis.klein.summaries import by_instance, draw_means, draw_people, mean_cell, mean_within
 from analysis.stats.simple import paired_difference
+from analysis.stats.statistic import counted
 from analysis.style import LINES, panels
 from study.klein.design import KleinStudy
 from study.klein.scoring import KleinScored
@@ -26,9 +27,10 @@ def learning(study: KleinStudy, people: Sequence[KleinScored]) -> Section:
         f"include that block. Someone who never reached it counts as {most} trials, the limit."
     )
     if failures := int((scores["reached"] == 0).sum()):
+        attempts = counted(int(np.isfinite(scores["reached"]).sum()), "instance")
         section.warn(
-            f"The criterion was not reached in {failures} of {np.isfinite(scores['reached']).sum()} "
-            "instances, so the means understate how long learning takes."
+            f"The criterion was not reached in {failures} of {attempts}, so the means understate "
+            "how long learning takes."
         )
     if people:
         figure, axes = panels(1, 2, 2.5)
@@ -45,7 +47,6 @@ def learning(study: KleinStudy, people: Sequence[KleinScored]) -> Section:
             for column in scores["reached"].T
         ]
         section.add(Picture("klein-learning", caption, figure), Table("Means [95% CI]", shown))
-    last = instances[-1]
     for name, label in _LABELS.items():
         for place in dict.fromkeys((0, len(instances) - 1)):
             section.find(
@@ -57,7 +58,7 @@ def learning(study: KleinStudy, people: Sequence[KleinScored]) -> Section:
         if len(instances) > 1:
             section.find(
                 f"{name}_saved",
-                f"{label}: instance 1 minus instance {last}",
+                f"{label}: first instance minus last",
                 partial(paired_difference, scores[name][:, 0] - scores[name][:, -1]),
                 by_direction(
                     f"{label} fell from the first instance to the last",

@@ -55,8 +55,8 @@ def resemblance(replays: pd.DataFrame) -> Section:
         return section
     section.say(
         "Each learner was put through each participant's own trials and feedback, and scored by "
-        f"the probability that it gave to their answers. A network's answers are averaged over {RUNS} "
-        "runs, and one lapse rate is fitted for each participant and learner. Learners within "
+        f"the probability that it gave to their answers. A network's answers are averaged over "
+        f"{RUNS} runs, and a lapse rate is fitted for each participant and learner. Those within "
         f"{NEAR:g} log units of a participant's best are not told apart. The ideal learner knows "
         "the group from the first trial, which no participant can."
     )

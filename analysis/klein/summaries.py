@@ -15,6 +15,7 @@ from study.maps import Floats
 
 Limits = tuple[float, float]
 SHARE: Limits = (0, 1)
+_FLAT = 1e-12  # Less spread than this is rounding error.
 
 
 def by_instance(people: Sequence[KleinScored], instances: Sequence[int], measure: str) -> Floats:
@@ -24,8 +25,10 @@ def by_instance(people: Sequence[KleinScored], instances: Sequence[int], measure
 
 
 def mean_within(values: ArrayLike, limits: Limits) -> Statistic:
-    """A t interval, cut off where the score itself must stop."""
+    """A t interval, cut off where the score itself must stop. Equal scores give none."""
     found = mean(values)
+    if found.ci_high - found.ci_low < _FLAT:
+        return replace(found, ci_low=NAN, ci_high=NAN)
     low, high = np.clip([found.ci_low, found.ci_high], *limits)
     return replace(found, ci_low=low, ci_high=high)
 
@@ -39,7 +42,7 @@ def _mean_or_gap(values: ArrayLike, limits: Limits) -> Statistic:
 
 def mean_cell(values: ArrayLike, limits: Limits, places: int) -> str:
     found = _mean_or_gap(values, limits)
-    spread = "" if found.n < 2 else f" {interval(found.ci_low, found.ci_high, places)}"
+    spread = "" if np.isnan(found.ci_low) else f" {interval(found.ci_low, found.ci_high, places)}"
     return number(found.value, places) + spread
 
 

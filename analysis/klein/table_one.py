@@ -30,8 +30,8 @@ def table_one(table: pd.DataFrame, changes: Sequence[str] = ()) -> Section:
     section.say(
         "Transfer is how many items of a new instance a learner gets right without being taught "
         "them. It depends on the order of the items: Phillips's Table 1 gives the best order, and "
-        "its ++ marks operator and start-state questions as well. First pass is the expected number "
-        "right when each item is asked before it is taught. Never fitted counts the runs that "
+        "its ++ marks operator and start-state questions as well. First pass is the expected "
+        "number right when each item is asked before it is taught. Never fitted counts runs that "
         "could not learn the new instance; they are kept in every score."
     )
     if changes:
@@ -60,7 +60,9 @@ def _agreement(table: pd.DataFrame, claimed: np.ndarray) -> str:
     agreed = (
         f"Best-order transfer is as published in {len(compared) - len(odd)} of {len(compared)} rows"
     )
-    return f"{agreed}: {'; '.join(odd)}." if odd else f"{agreed}."
+    if not odd:
+        return f"{agreed}."
+    return f"{agreed}: {'; '.join(odd)}. docs/klein-learners.md says what transfer depends on."
 
 
 def _picture(table: pd.DataFrame, claimed: np.ndarray) -> Picture:

@@ -10,8 +10,8 @@ from study.klein.design import KleinStudy
 from study.klein.shapes import SHAPES
 
 _PROMPT_Y, _ITEM_Y, _OPTIONS_Y, _KEYS_Y = 0.27, 0.1, -0.15, -0.255
-_SLOTS_X = (-0.28, -0.04, 0.28)  # of the string, the shape and the string that they lead to
-_ARROW = [(0.06, 0), (0.15, 0), (0.13, 0.015), (0.15, 0), (0.13, -0.015)]
+_SLOTS_X = (-0.28, -0.06, 0.28)  # of the string, the shape and the string that they lead to
+_ARROW = [(0.04, 0), (0.13, 0), (0.11, 0.015), (0.13, 0), (0.11, -0.015)]
 _WIDEST_STEP, _BOX_HEIGHT = 0.26, 0.13
 _SHAPE_RADIUS = 0.05
 _LETTER_WIDTH = 0.8  # of a wide capital, to its height

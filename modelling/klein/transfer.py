@@ -44,7 +44,7 @@ def measure_transfer(
     sizes = Counter(sorted(classes, key=lambda subset: (subset.bit_count(), subset)))
     parts = [range(start, min(start + CHUNK, runs)) for start in range(0, runs, CHUNK)]
     pieces = [(name, group, list(sizes), part, seed, settings) for name in names for part in parts]
-    results = iter(list(workers.map("transfer", probe_runs, pieces)))
+    results = iter(list(workers.map("Measuring transfer", probe_runs, pieces)))
     published = _published(group)
     rows, tables = [], []
     for name in names:

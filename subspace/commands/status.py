@@ -42,6 +42,10 @@ def command(
         return
     design = max(sessions, key=lambda session: session.started or "").study
     filled, target = filled_cells(roster), per_cell or design.participants_per_cell
+    if len(design.cells) == 1:
+        done = filled[design.cells[0].name]
+        say(f"{done} of the {target} participants needed; {max(target - done, 0)} still to run.")
+        return
     needed = {cell.name: max(target - filled[cell.name], 0) for cell in design.cells}
     show_table(
         ["Cell", "Filled", "To fill"], ([name, filled[name], n] for name, n in needed.items())

@@ -74,7 +74,7 @@ def _table_one(
         section.say(
             f"Run {command}, then this report again."
             if study.n_items <= MAX_ITEMS
-            else f"Transfer can be measured for {MAX_ITEMS} items, and this group has {study.n_items}."
+            else f"Transfer is measured for up to {MAX_ITEMS} items, not {study.n_items}."
         )
         return section
     section.files["table1.csv"] = table

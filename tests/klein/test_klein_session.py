@@ -89,7 +89,8 @@ def test_deducible_agrees_with_trying_every_alignment(cyclic):
     assert read["deducible"].tolist() == [row.deducible for row in rows]
 
 
-def test_a_crash_after_any_write_loses_nothing_and_repeats_nothing():
+def test_a_crash_after_any_write_loses_nothing_and_repeats_nothing(monkeypatch):
+    monkeypatch.setattr("os.fsync", lambda _: None)  # Only the process dies, not the machine.
     player = erring(lambda q: q.order % 9 == 2)
     whole = run_simulated(NewSession(Path("whole"), SHORT, "simulated"), player).writer.record
     for writes in count():
@@ -116,6 +117,16 @@ def test_rows_that_are_not_the_sessions_own_are_not_resumed():
     write_rows(trial_file("data"), [*rows[:-1], rows[-1] | {"correct": "0"}])
     with pytest.raises(InputError, match="does not follow"):
         ResumedSession(Path("data"), "001").plan()
+
+
+def test_rows_lost_from_a_finished_phase_are_asked_again():
+    with pytest.raises(Crash), crash_after(38):
+        session()
+    Path("data/sub-001/sub-001_journal.jsonl").unlink()
+    assert '"learning"' in Path("data/sub-001/sub-001_session.json").read_text().split('"study"')[0]
+    write_rows(trial_file("data"), rows_of(trial_file("data"))[:30])
+    ending = run_simulated(ResumedSession(Path("data"), "001"), erring(lambda question: False))
+    assert len(ending.writer.record.trials) == 52
 
 
 def displayed(on_question):

@@ -139,7 +139,7 @@ def test_the_search_runs_on_vector_instructions():
 
 def test_the_reference_holds_on_a_processor_with_no_wide_or_fused_instructions():
     reference = Path(__file__).with_name("test_reference_network.py")
-    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", reference]
+    command = [sys.executable, "-m", "pytest", "-q", "-n0", "-p", "no:cacheprovider", reference]
     plain = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}
     ending = subprocess.run(command, env=plain, capture_output=True, text=True)
     assert ending.returncode == 0, ending.stdout

@@ -1,7 +1,7 @@
 """The one reader of participants' records: a data folder, or a lab's own CSV."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -170,7 +170,7 @@ def _participants_in(
     file: Path, study: AnyStudy, session: AnySession | None
 ) -> Iterator[BaseParticipant]:
     torn = bool(session and session.status != "complete")
-    kind: Callable[..., BaseParticipant]
+    kind: Any  # the class of participant that goes with the study, and so with the session
     if isinstance(study, KleinStudy):
         kind, trials = KleinParticipant, read_klein_trials(file, study, may_be_torn=torn)
         if session and not torn:

@@ -1,5 +1,6 @@
 """Untimed screens: messages and questions. Sizes are shares of the window's height."""
 
+from functools import cached_property
 from typing import Any
 
 from psychopy import visual
@@ -15,9 +16,16 @@ _OPTIONS_TOP, _OPTIONS_HEIGHT = 0.24, 0.6
 _TYPED_SHOWN = 1500  # characters around the cursor
 
 
+class _TextBox(visual.TextBox2):
+    @cached_property
+    def palette(self) -> Any:
+        """Ours never changes. PsychoPy works it out thrice a drawing, which is most of its cost."""
+        return super().palette
+
+
 def text_box(window: Any, text: str, font: str, colour: str, **layout: Any) -> Any:
     settings = {"units": "height", "letterHeight": _LETTERS, "alignment": "center"} | layout
-    return visual.TextBox2(
+    return _TextBox(
         window,
         text,
         font=font,

@@ -56,10 +56,5 @@ def values(variant: str, trials: Trials, draws: Draws, teach: Teacher = teach) -
 LEARNERS = [
     Learner("sbl", partial(values, "minimal"), stochastic=True),
     Learner("sbl-increased", partial(values, "increased"), stochastic=True),
-    Learner(
-        "sbl-reduced-precision",
-        partial(values, "reduced-precision"),
-        stochastic=True,
-        resamples=True,
-    ),
+    Learner("sbl-reduced-precision", partial(values, "reduced-precision"), stochastic=True),
 ]

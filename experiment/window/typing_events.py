@@ -23,6 +23,20 @@ _MOTIONS: dict[int, Action] = {
 }
 
 
+def _compose_under_pointer(handle: Any) -> None:
+    """On X11, keys go to the inner window while the pointer is over it.
+
+    pyglet's input method listens only to the outer one, so a dead key's accent would be lost.
+    """
+    if look_up := getattr(handle, "_event_text_symbol", None):
+
+        def readdressed(event: Any) -> Any:
+            event.xkey.window = handle._window
+            return look_up(event)
+
+        handle._event_text_symbol = readdressed
+
+
 class TypingEvents:
     """pyglet calls the `on_…` methods. Returning True keeps an event from PsychoPy's buffers."""
 
@@ -31,6 +45,7 @@ class TypingEvents:
         self._edits: deque[Edit] = deque(maxlen=1000)
         self.close_requested = False
         handle.push_handlers(self)
+        _compose_under_pointer(handle)
 
     def take(self) -> list[Edit]:
         edits = list(self._edits)

@@ -15,7 +15,6 @@ from analysis.preview_script import (
     WORDS_A_MINUTE,
     Page,
     common_pages,
-    key_name,
     opening_pages,
     page,
 )
@@ -123,7 +122,7 @@ def _draw_questions(questions: Sequence[PlannedQuestion], study: KleinStudy) -> 
             box = Rectangle((x - 0.45 * step, -0.215), 0.9 * step, 0.13, fill=False)
             axes.add_patch(box).set_edgecolor(getattr(study.colours, edge))
             _draw_token(axes, study, option, question.asked, x, -0.15)
-            axes.text(x, -0.265, key_name(study, study.answer_keys[place]), size=6, **style)
+            axes.text(x, -0.265, study.key_name(study.answer_keys[place]), size=6, **style)
         axes.set(xlim=(-0.8, 0.8), ylim=(-0.5, 0.5))
     return figure
 

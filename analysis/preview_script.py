@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from study.common import BaseStudy, Cell
 from study.design import Study
 from study.phases import InstructionsPhase, Phase, PracticePhase, QuestionnairePhase, TrialsPhase
-from study.wording import fill
 
 RESPONSE_SECONDS = 1.0
 WORDS_A_MINUTE = 180
@@ -40,35 +39,23 @@ class Moment:
     below: str = ""
 
 
-def worded(study: BaseStudy, text: str, task: int | None = None, **values: object) -> str:
-    keys = study.keys
-    named = {"proceed": keys.proceed, "yes": keys.yes, "no": keys.no}
-    named |= {"key1": keys.options[0], "key2": keys.options[1]}
-    values |= {name: key_name(study, key) for name, key in named.items()}
-    return fill(text, **study.placeholders(task) | values)
-
-
-def key_name(study: BaseStudy, key: str) -> str:
-    return study.text.key_names.get(key, key.upper())
-
-
 def page(study: BaseStudy, text: str, task: int | None = None, **values: object) -> Page:
-    return Page(worded(study, text, task, **values), worded(study, study.text.proceed))
+    return Page(study.worded(text, task, **values), study.worded(study.text.proceed))
 
 
 def opening_pages(study: BaseStudy) -> list[Page]:
     return [
-        Page(worded(study, study.text.key_check, key=key_name(study, key)))
+        Page(study.worded(study.text.key_check, key=study.key_name(key)))
         for key in study.answer_keys
     ]
 
 
 def common_pages(study: BaseStudy, kind: str) -> Iterator[Page]:
     """Those of the phases that every kind of study has."""
-    footer = worded(study, study.text.proceed)
+    footer = study.worded(study.text.proceed)
     if kind == "consent":
         yield from (Page(text, footer) for text in study.consent.pages)
-        yield Page(worded(study, study.consent.question))
+        yield Page(study.worded(study.consent.question))
     elif kind == "demographics":
         yield from _demographics(study)
     elif kind == "debrief":
@@ -119,10 +106,10 @@ def _choice(study: BaseStudy, question: str, options: list[str]) -> Page:
 
 def _questionnaire(study: Study, task: int) -> Iterator[Page]:
     wording, text = study.questionnaire, study.text
-    yield Page(worded(study, wording.description, task), text.typing_help, question=True)
-    yield _choice(study, worded(study, wording.strategy, task), list(wording.strategies.values()))
+    yield Page(study.worded(wording.description, task), text.typing_help, question=True)
+    yield _choice(study, study.worded(wording.strategy, task), list(wording.strategies.values()))
     line = " ———————— ".join(wording.timeline_ends)
-    yield Page(f"{worded(study, wording.timeline, task)}\n\n{line}", text.line_help, question=True)
+    yield Page(f"{study.worded(wording.timeline, task)}\n\n{line}", text.line_help, question=True)
 
 
 def _demographics(study: BaseStudy) -> Iterator[Page]:
@@ -131,7 +118,7 @@ def _demographics(study: BaseStudy) -> Iterator[Page]:
             yield _choice(study, question.text, question.options)
         elif question.range:
             low, high = question.range
-            hint = worded(study, study.text.number_help, low=low, high=high)
+            hint = study.worded(study.text.number_help, low=low, high=high)
             yield Page(question.text, hint, question=True)
         else:
             yield Page(question.text, study.text.typing_help, question=True)

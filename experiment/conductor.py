@@ -73,16 +73,6 @@ class Conductor(Generic[OwnStudy]):
             Interruption(after_trial=len(self.record.trials), reason=reason, time=timestamp())
         )
 
-    def worded(self, text: str, task: int | None = None, **values: object) -> str:
-        keys = self.study.keys
-        named = {"proceed": keys.proceed, "yes": keys.yes, "no": keys.no}
-        named |= {"key1": keys.options[0], "key2": keys.options[1]}
-        values |= {name: self.key_name(key) for name, key in named.items()}
-        return fill(text, **self.study.placeholders(task) | values)
-
-    def key_name(self, key: str) -> str:
-        return self.study.text.key_names.get(key, key.upper())
-
     def page(self, text: str) -> None:
         self.choose(self._with_footer(text), self.study.keys.proceed)
 
@@ -123,13 +113,13 @@ class Conductor(Generic[OwnStudy]):
 
     def _confirm(self) -> bool:
         keys = self.study.keys
-        self.stage.show(Message(self.worded(self.study.text.stop)))
+        self.stage.show(Message(self.study.worded(self.study.text.stop)))
         stopping = self._key(keys.no, keys.yes, ESCAPE) != keys.no
         self.stage.take_stray_keys()
         return stopping
 
     def _with_footer(self, text: str) -> Message:
-        return Message(text, self.worded(self.study.text.proceed))
+        return Message(text, self.study.worded(self.study.text.proceed))
 
     def _key(self, *keys: str) -> str:
         press = self.stage.wait_for_key(keys)

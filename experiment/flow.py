@@ -61,7 +61,7 @@ def _run_phases(conductor: Conductor[Any], resuming: bool) -> None:
     if remaining := procedure.remaining():
         # A wrong layout or a dead keyboard shows up here, and not as 500 misses.
         for key in study.answer_keys:
-            text = conductor.worded(study.text.key_check, key=conductor.key_name(key))
+            text = conductor.study.worded(study.text.key_check, key=conductor.study.key_name(key))
             conductor.choose(Message(text), key)
         if resuming:
             procedure.remind(remaining[0])

@@ -61,7 +61,7 @@ class KleinProcedure:
 
     def _show(self, *pages: str, **values: Any) -> None:
         for page in pages:
-            self._conductor.page(self._conductor.worded(page, **values))
+            self._conductor.page(self._conductor.study.worded(page, **values))
 
 
 def _play(

@@ -32,9 +32,13 @@ class Profile(Settings):
     refresh_hz: float | None = Field(default=None, gt=0)  # as measured then
 
 
-def saved_profiles() -> Path:
+def settings_folder() -> Path:
     root = os.environ.get("SUBSPACE_HOME") or user_config_path("subspace-lab", appauthor=False)
-    return Path(root) / "monitors"
+    return Path(root)
+
+
+def saved_profiles() -> Path:
+    return settings_folder() / "monitors"
 
 
 def profile_path(name: str) -> Path:

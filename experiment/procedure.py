@@ -44,7 +44,7 @@ class SubspaceProcedure:
         if isinstance(phase, TrialsPhase):
             for task in phase.tasks:
                 conductor.page(
-                    conductor.worded(conductor.study.text.resumed, phase.shown_as or task)
+                    conductor.study.worded(conductor.study.text.resumed, phase.shown_as or task)
                 )
 
     def run(self, phase: Phase) -> None:
@@ -52,7 +52,7 @@ class SubspaceProcedure:
         match phase:
             case InstructionsPhase():
                 for page in phase.pages:
-                    conductor.page(conductor.worded(page, phase.task))
+                    conductor.page(conductor.study.worded(page, phase.task))
             case PracticePhase():
                 run_practice(conductor, phase)
             case TrialsPhase():

@@ -17,7 +17,10 @@ def ask_consent(conductor: Conductor[BaseStudy]) -> None:
     consent, keys = conductor.study.consent, conductor.study.keys
     for page in consent.pages:
         conductor.page(page)
-    if conductor.choose(Message(conductor.worded(consent.question)), keys.yes, keys.no) == keys.no:
+    if (
+        conductor.choose(Message(conductor.study.worded(consent.question)), keys.yes, keys.no)
+        == keys.no
+    ):
         conductor.page(consent.declined)
         raise ConsentDeclined("consent was declined")
 
@@ -32,7 +35,7 @@ def ask_demographics(conductor: Conductor[BaseStudy]) -> None:
             answers[name] = question.options[conductor.ask(form).chosen or 0]
         elif question.range:
             low, high = question.range
-            hint = conductor.worded(text.number_help, low=low, high=high)
+            hint = conductor.study.worded(text.number_help, low=low, high=high)
             typed = conductor.ask(Typing(question.text, hint, range=question.range)).typed
             answers[name] = int(typed) if typed else ""
         else:
@@ -48,20 +51,20 @@ def ask_strategy(conductor: Conductor[Study], phase: QuestionnairePhase) -> None
     answered = {row.question for row in conductor.record.answers if row.phase == phase.name}
 
     if "description" not in answered:
-        question = conductor.worded(wording.description, phase.task)
+        question = conductor.study.worded(wording.description, phase.task)
         typed = conductor.ask(Typing(question, text.typing_help)).typed
         conductor.save(AnswerRow(*where, "description", typed))
 
     if "strategy" not in answered:
         order = shuffled(wording.strategies, random_stream(study.seed, *where))
         options = tuple(wording.strategies[name] for name in order)
-        question = conductor.worded(wording.strategy, phase.task)
+        question = conductor.study.worded(wording.strategy, phase.task)
         ticked = order[conductor.ask(Choosing(question, text.choice_help, options)).chosen or 0]
         right = study.maps[map_name].right_strategy
         correct = None if right is None else int(ticked == right)
         conductor.save(AnswerRow(*where, "strategy", ticked, correct, " ".join(order)))
 
     if "timeline" not in answered:
-        question = conductor.worded(wording.timeline, phase.task)
+        question = conductor.study.worded(wording.timeline, phase.task)
         mark = conductor.ask(Marking(question, text.line_help, wording.timeline_ends)).mark
         conductor.save(AnswerRow(*where, "timeline", mark))

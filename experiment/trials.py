@@ -56,7 +56,7 @@ def run_trials(
 
 def run_practice(conductor: Conductor[Study], phase: PracticePhase) -> None:
     study, session = conductor.study, conductor.session
-    conductor.page(conductor.worded(study.practice.before, phase.task))
+    conductor.page(conductor.study.worded(study.practice.before, phase.task))
     chance = random_stream(study.seed, session.participant, phase.name)
     for option in shuffled((1 + i % 2 for i in range(study.practice.trials)), chance):
         word = PracticeWord(study.tasks[phase.task - 1].options[option - 1])
@@ -64,7 +64,7 @@ def run_practice(conductor: Conductor[Study], phase: PracticePhase) -> None:
         session.practice.append(PracticeTrial(option=option, choice=played.choice, rt=played.rt))
         conductor.stage.hold(study.timing.feedback)
         conductor.attend_to_requests()
-    conductor.page(conductor.worded(study.practice.after, phase.task))
+    conductor.page(conductor.study.worded(study.practice.after, phase.task))
 
 
 def _play(
@@ -109,10 +109,12 @@ def _rest(conductor: Conductor[Study], last: PlannedTrial, rounds: int) -> bool:
         return False
     began = conductor.record.trials[-1].feedback_onset + study.timing.feedback
     earliest = began + study.cell(session.condition).break_seconds
-    text = conductor.worded(study.text.rest, block=last.round, blocks=rounds)
+    text = conductor.study.worded(study.text.rest, block=last.round, blocks=rounds)
     while (left := earliest - conductor.clock()) > 1e-6:
         seconds = math.ceil(left - 0.05) or 1
-        conductor.stage.show(Message(text, conductor.worded(study.text.countdown, seconds=seconds)))
+        conductor.stage.show(
+            Message(text, conductor.study.worded(study.text.countdown, seconds=seconds))
+        )
         conductor.stage.hold(left - seconds + 1)
         conductor.attend_to_requests()
     conductor.page(text)

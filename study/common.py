@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field
 
 from study.errors import pick
 from study.settings import Count, Name, Settings
-from study.wording import Consent, Debrief, DemographicQuestion, SessionText
+from study.wording import Consent, Debrief, DemographicQuestion, SessionText, fill
 
 MAX_TRIALS = 20_000
 _NAMED_KEYS = ("space", "return", "left", "right", "up", "down")
@@ -97,6 +97,17 @@ class BaseStudy(Settings):
     def placeholders(self, task: int | None) -> dict[str, object]:
         """What this kind of study puts into its wording."""
         return {}
+
+    def worded(self, text: str, task: int | None = None, **values: object) -> str:
+        """With its {placeholders} filled in."""
+        keys = self.keys
+        named = {"proceed": keys.proceed, "yes": keys.yes, "no": keys.no}
+        named |= {"key1": keys.options[0], "key2": keys.options[1]}
+        values |= {name: self.key_name(key) for name, key in named.items()}
+        return fill(text, **self.placeholders(task) | values)
+
+    def key_name(self, key: str) -> str:
+        return self.text.key_names.get(key, key.upper())
 
     def cell(self, name: str) -> Cell:
         """The cell with this name, or with this number counted from 1."""

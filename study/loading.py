@@ -1,5 +1,7 @@
 """Study files: finding one, and following what it extends."""
 
+import re
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, overload
@@ -42,11 +44,17 @@ def not_for_klein(what: str) -> InputError:
     )
 
 
+def _plain_name(path: Path) -> str:
+    """Fit for a folder on any system: "étude (2).toml" gives "etude-2"."""
+    letters = unicodedata.normalize("NFKD", path.stem).encode("ascii", "ignore").decode()
+    return re.sub(r"[^A-Za-z0-9_]+", "-", letters).strip("-_")[:60] or "study"
+
+
 def _with_base(path: Path, descendants: tuple[Path, ...] = ()) -> Table:
     if path.resolve() in descendants:
         raise InputError(f"{path}: extends leads back to this file. Remove the loop.")
     # Named after its file unless it says otherwise, so it never shares its base's data folder.
-    table = {"name": "-".join(path.stem.split())} | read_toml(path)
+    table = {"name": _plain_name(path)} | read_toml(path)
     if isinstance(stimuli := table.get("stimuli"), dict) and "images" in stimuli:
         stimuli["image_folder"] = str(path.resolve().parent)
     if "extends" not in table:

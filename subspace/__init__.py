@@ -7,6 +7,7 @@ from typing import Any
 _HOMES = {
     "InputError": "study.errors",
     "load_study": "study.loading",
+    "read_any_data": "study.dataset",
     "read_data": "study.dataset",
     "Network": "modelling.sbl.network",
     "network_settings": "modelling.sbl.settings",

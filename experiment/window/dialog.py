@@ -1,29 +1,67 @@
 """The start dialog, for a session begun with no arguments."""
 
-from typing import NamedTuple
+import html
+import textwrap
+from contextlib import suppress
 
 from psychopy import gui
+from pydantic import BaseModel, ValidationError
 
-MODES = ("Start a new session", "Resume an unfinished session", "Pilot, in a window")
+from experiment.monitor import settings_folder
+from study.loading import DEFAULT_STUDY
+from study.records import json_bytes
+
+NEW, RESUME, PILOT = MODES = (
+    "Start a new session",
+    "Resume an unfinished session",
+    "Pilot, in a window",
+)
+_LABELS = {
+    "participant": "Participant (empty: the next number)",
+    "mode": "What to do",
+    "study": "Study (a name or a .toml file)",
+    "booth": "Booth (if there are several)",
+    "monitor": "Monitor profile",
+    "copy_to": "Folder for a second copy (optional)",
+}
 
 
-class Start(NamedTuple):
+class Start(BaseModel):
     participant: str = ""
-    mode: str = MODES[0]
-    study: str = ""
+    mode: str = NEW
+    study: str = DEFAULT_STUDY
     booth: str = ""
     monitor: str = "default"
+    copy_to: str = ""
+
+
+def last_time() -> Start:
+    """A forgotten booth would give two people one ID, so the booth's settings are kept."""
+    with suppress(OSError, ValidationError):
+        return Start.model_validate_json((settings_folder() / "dialog.json").read_bytes())
+    return Start()
+
+
+def _remember(start: Start) -> None:
+    with suppress(OSError):
+        settings_folder().mkdir(parents=True, exist_ok=True)
+        lasting = start.model_copy(update={"participant": "", "mode": NEW})
+        (settings_folder() / "dialog.json").write_bytes(json_bytes(lasting))
 
 
 def ask_how_to_start(before: Start, problem: str = "") -> Start | None:
     """None if it is cancelled."""
     dialog = gui.Dlg(title="Subspace Lab")
     if problem:
-        dialog.addText(problem, color="red")
-    dialog.addField("participant", before.participant, label="Participant (empty: the next number)")
-    dialog.addField("mode", before.mode, choices=list(MODES), label="What to do")
-    dialog.addField("study", before.study, label="Study (a name or a .toml file)")
-    dialog.addField("booth", before.booth, label="Booth (if there are several)")
-    dialog.addField("monitor", before.monitor, label="Monitor profile")
+        lines = "<br>".join(map(html.escape, textwrap.wrap(problem, 70)))
+        dialog.addText(f"<b>{lines}</b>")
+    for key, label in _LABELS.items():
+        choices = list(MODES) if key == "mode" else None
+        dialog.addField(key, getattr(before, key), choices=choices, label=label)
     answers = dialog.show()
-    return Start(**{key: str(answers[key]).strip() for key in Start._fields}) if dialog.OK else None
+    if not dialog.OK:
+        return None
+    # Windows puts quotes round a path that is copied.
+    start = Start(**{key: str(answers[key]).strip().strip('"') for key in _LABELS})
+    _remember(start)
+    return start

@@ -1,4 +1,4 @@
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -134,21 +134,21 @@ def _from_dialog() -> "Ending":
     from experiment.launch import require_a_screen
 
     require_a_screen()
-    from experiment.window.dialog import MODES, Start, ask_how_to_start
+    from experiment.window.dialog import PILOT, RESUME, Start, ask_how_to_start, last_time
 
-    request, problem = _Request(), ""
-    start: Start | None = Start(study=request.study)
+    problem = ""
+    start: Start | None = last_time()
     while start and (start := ask_how_to_start(start, problem)):
         try:
             return _run(
-                replace(
-                    request,
-                    study=start.study.strip('"'),
+                _Request(
+                    study=start.study,
                     participant=start.participant or None,
                     booth=start.booth,
                     monitor=start.monitor,
-                    resume=start.mode == MODES[1],
-                    pilot=start.mode == MODES[2],
+                    copy_to=Path(start.copy_to) if start.copy_to else None,
+                    resume=start.mode == RESUME,
+                    pilot=start.mode == PILOT,
                 )
             )
         except InputError as error:

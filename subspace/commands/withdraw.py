@@ -34,5 +34,5 @@ def command(
     if erase:
         say(
             "Results, exports and booths' folders made before now still hold their data. Run "
-            "`subspace fit` and `subspace report` again, and withdraw them in the booth too."
+            "`subspace fit`, `report` and `export` again, and withdraw them in the booth too."
         )

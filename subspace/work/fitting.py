@@ -62,6 +62,13 @@ def fit(
         folder.write("comparison.csv", comparison)
 
     notes = [*found.notes, *bound_warnings(found.fits)]
+    cut = [
+        person.id
+        for person in dataset.participants
+        if person.session and person.finished and len(person.trials) != dataset.study.n_trials
+    ]
+    if cut:
+        notes.append(f"marked complete, but without all of the study's trials: {', '.join(cut)}")
     if left_out and compared.empty:
         notes.append("the analysis rules exclude everyone, so all are compared regardless")
     elif left_out:

@@ -6,9 +6,11 @@ import struct
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+import psutil
 
 WIDTH, HEIGHT = 1024, 768
 PIXELS_PER_DEGREE = 60 * math.radians(1) * 1920 / 53  # the default profile's
@@ -25,6 +27,7 @@ class Booth:
     def __init__(self, folder):
         self.folder = Path(folder)
         self.session = None
+        self._left_behind = []
 
     def __enter__(self):
         frames = self.folder / "frames"
@@ -45,23 +48,27 @@ class Booth:
 
     def __exit__(self, *_):
         self.kill()
+        # A killed session's keyboard server hangs if the screen goes before it has noticed.
+        for process in self._left_behind:
+            with suppress(psutil.Error):
+                process.kill()
         self._server.terminate()
         self._server.communicate()
 
-    def start(self, *arguments, program=("-m", "subspace"), **options):
+    def start(self, *arguments, program=("-m", "subspace"), python=sys.executable):
         with (self.folder / "printed.txt").open("w") as printed:
             self.session = subprocess.Popen(
-                [sys.executable, *program, *map(str, arguments)],
+                [python, *program, *map(str, arguments)],
                 stdin=subprocess.DEVNULL,
                 stdout=printed,
                 stderr=subprocess.STDOUT,
                 cwd=self.folder,
                 env=self.environment,
-                **options,
             )
 
     def kill(self):
-        if self.session:
+        if self.session and self.session.poll() is None:
+            self._left_behind += psutil.Process(self.session.pid).children()
             self.session.kill()
             self.session.wait()
 

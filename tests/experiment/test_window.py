@@ -183,6 +183,7 @@ def test_with_no_arguments_a_dialog_starts_the_session(booth):
     booth.press("Tab", "Down", "Down")
     booth.turn("Return")
     booth.until(Path("data/menghi2021-pilot/sub-P7/sub-P7_trials.csv").exists)
+    assert json.loads(Path("home/dialog.json").read_text())["participant"] == ""
 
 
 def test_a_monitor_center_profile_is_read(booth):

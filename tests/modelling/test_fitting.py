@@ -259,6 +259,11 @@ def test_one_bad_participant_does_not_stop_the_rest(cli, cohort):
     for folder in sorted(cohort.glob("sub-*"))[5:]:
         shutil.rmtree(folder)
     printed = cli("fit", "--data", cohort, "--models", "base-rate,chance", "--jobs", 1)
-    for note in ("001 made no choices", "base-rate could not be fitted to 002", "bias for 1 of 4"):
+    for note in (
+        "001 made no choices",
+        "base-rate could not be fitted to 002",
+        "bias for 1 of 4",
+        "study's trials: 002",
+    ):
         assert note in printed
     assert list(pd.read_csv("results/cohort/comparison.csv")["participants"]) == [3, 3]

@@ -33,6 +33,11 @@ def test_best_accuracies_are_those_measured_from_the_archive():
     assert best == {"Sub1": 0.9517, "Add1": 0.9517, "Sub2": 0.9253, "Add2": 0.9253}
 
 
+def test_a_study_is_named_after_its_file():
+    Path("étude (2).toml").write_text('extends = "quick"')
+    assert load_study("étude (2).toml").name == "etude-2"
+
+
 def test_eight_cells():
     orders = [("Add1", "Add2"), ("Sub1", "Sub2"), ("Add1", "Sub2"), ("Sub1", "Add2")]
     expected = {(order, seconds) for order in orders for seconds in (12, 120)}

@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
@@ -78,7 +78,8 @@ def run_in_window(
                     session.warnings.append(f"{display.markers.lost} markers could not be sent.")
                     writer.add(session)
                 _finish(writer)
-                say_goodbye(stage, writer)
+                with suppress(Stopped):  # The session is complete, whatever the keyboard does now.
+                    say_goodbye(stage, writer)
     return ending
 
 

@@ -33,6 +33,7 @@ class Start(BaseModel):
     booth: str = ""
     monitor: str = "default"
     copy_to: str = ""
+    override: str = ""
 
 
 def last_time() -> Start:
@@ -45,23 +46,27 @@ def last_time() -> Start:
 def _remember(start: Start) -> None:
     with suppress(OSError):
         settings_folder().mkdir(parents=True, exist_ok=True)
-        lasting = start.model_copy(update={"participant": "", "mode": NEW})
+        lasting = start.model_copy(update={"participant": "", "mode": NEW, "override": ""})
         (settings_folder() / "dialog.json").write_bytes(json_bytes(lasting))
 
 
 def ask_how_to_start(before: Start, problem: str = "") -> Start | None:
     """None if it is cancelled."""
     dialog = gui.Dlg(title="Subspace Lab")
+    dialog.requiredMsg.hide()  # No field is required.
+    labels = dict(_LABELS)
+    if "--override-rig" in problem:
+        labels["override"] = "Reason to go on regardless (recorded)"
     if problem:
         lines = "<br>".join(map(html.escape, textwrap.wrap(problem, 70)))
         dialog.addText(f"<b>{lines}</b>")
-    for key, label in _LABELS.items():
+    for key, label in labels.items():
         choices = list(MODES) if key == "mode" else None
         dialog.addField(key, getattr(before, key), choices=choices, label=label)
     answers = dialog.show()
     if not dialog.OK:
         return None
     # Windows puts quotes round a path that is copied.
-    start = Start(**{key: str(answers[key]).strip().strip('"') for key in _LABELS})
+    start = Start(**{key: str(answers[key]).strip().strip('"') for key in labels})
     _remember(start)
     return start

@@ -1,15 +1,21 @@
 """Key presses with their own time stamps, on the clock that flips are timed by."""
 
+import io
 import os
 import socket
 import subprocess
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, redirect_stdout
+from pathlib import Path
 
 from psychopy import logging
 
+from experiment.conductor import Stopped
 from experiment.stage import Press
 from study.errors import InputError
 
+_PATIENCE = 10  # seconds
 _PTB_PROBE = """
 from psychopy.hardware.keyboard import KeyboardDevice
 keyboard = KeyboardDevice(backend="ptb")
@@ -50,17 +56,45 @@ class IohubKeys:
         with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as spare:
             spare.bind(("127.0.0.1", 0))
             port = spare.getsockname()[1]
-        self._hub = launchHubServer(udp_port=port, Keyboard={"use_keymap": "psychopy"})
+        try:
+            # It warns about a monitor that it has no use for. A Windows console's streams do not
+            # survive being swapped.
+            with nullcontext() if sys.platform == "win32" else _children_silenced():
+                self._hub = launchHubServer(udp_port=port, Keyboard={"use_keymap": "psychopy"})
+        except RuntimeError as error:
+            raise InputError(f"The iohub keyboard did not start ({error}). Try again.") from None
+        self._hub.udp_client.sock.settimeout(_PATIENCE)  # or a dead server would freeze the screen
         self._hub.syncClock(logging.defaultClock)
         # Not through PsychoPy's Keyboard, which can turn a key coming up into a press.
         self._device = self._hub.getDevice("keyboard")
 
     def presses(self) -> list[Press]:
-        events = self._device.getKeys()
+        try:
+            events = self._device.getKeys()
+        except (RuntimeError, TypeError):  # what PsychoPy makes of no reply
+            raise Stopped("the keyboard's server stopped answering") from None
         return [Press(e.key.lower(), e.time) for e in events if e.type == "KEYBOARD_PRESS"]
 
     def close(self) -> None:
-        self._hub.quit()
+        # It has nothing to save, and after Ctrl-C `quit` would wait for it for ever.
+        self._hub._server_process.kill()
+        with redirect_stdout(io.StringIO()):
+            self._hub.quit()
+
+
+@contextmanager
+def _children_silenced() -> Iterator[None]:
+    """A process that is started meanwhile prints nowhere, for as long as it lives."""
+    usual = {descriptor: os.dup(descriptor) for descriptor in (1, 2)}
+    try:
+        with Path(os.devnull).open("w") as nowhere:
+            for descriptor in usual:
+                os.dup2(nowhere.fileno(), descriptor)
+            yield
+    finally:
+        for descriptor, saved in usual.items():
+            os.dup2(saved, descriptor)
+            os.close(saved)
 
 
 def choose_backend(wanted: str) -> tuple[str, list[str]]:

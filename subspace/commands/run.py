@@ -147,6 +147,7 @@ def _from_dialog() -> "Ending":
                     booth=start.booth,
                     monitor=start.monitor,
                     copy_to=Path(start.copy_to) if start.copy_to else None,
+                    override_rig=start.override or None,
                     resume=start.mode == RESUME,
                     pilot=start.mode == PILOT,
                 )

@@ -2,6 +2,7 @@
 
 import math
 import os
+import signal
 import struct
 import subprocess
 import sys
@@ -64,6 +65,8 @@ class Booth:
                 stderr=subprocess.STDOUT,
                 cwd=self.folder,
                 env=self.environment,
+                # A shell's background job would inherit deafness to Ctrl-C.
+                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
             )
 
     def kill(self):

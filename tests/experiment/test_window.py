@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import signal
 import subprocess
 import time
 import tomllib
@@ -10,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 
 from tests.experiment.booth import HEIGHT, PIXELS_PER_DEGREE, PROFILE, WIDTH
@@ -136,6 +138,18 @@ def test_awkward_keys_equipment_a_kill_and_escape(booth):
     after = rows_of(trial_file("data"))
     assert (after[:3], [row["order"] for row in after[3:]]) == (before, ["4"])
     assert [stop["after_trial"] for stop in session_of()["interruptions"]] == [3, 4]
+
+
+@pytest.mark.parametrize("fault", ["Ctrl-C", "stopped answering"])
+def test_ctrl_c_or_a_dead_keyboard_ends_the_session_with_its_trials(booth, fault):
+    booth.start(*PILOT)
+    booth.open_pages()
+    booth.answer("g")
+    booth.stimulus()
+    session = psutil.Process(booth.session.pid)
+    for process in (*session.children(), *[session] * (fault == "Ctrl-C")):
+        process.send_signal(signal.SIGINT if fault == "Ctrl-C" else signal.SIGKILL)
+    assert f"{fault}. 1 of 100 trials are safe" in booth.ends_with(1)
 
 
 def test_the_rig_check_then_a_refused_and_an_overridden_real_session(booth):

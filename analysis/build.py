@@ -67,7 +67,7 @@ def write_report(
             further(evidence),
             fits(evidence, results.fits),
             simulations(results.simulations),
-            timing(evidence),
+            timing(data),
             write_up(folder, evidence, main, banners),
         ]
         write_page(

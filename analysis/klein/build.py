@@ -9,10 +9,12 @@ import pandas as pd
 from analysis.blocks import Section
 from analysis.build import BANNERS
 from analysis.klein.learning import learning
-from analysis.klein.people import interruptions, participants
+from analysis.klein.people import participants
 from analysis.klein.resemblance import closest_learners, replay_all, resemblance
 from analysis.klein.transfer import questions, transfer
+from analysis.klein.write_up import write_up
 from analysis.page import maker, statistics_table, write_page
+from analysis.sections.timing import timing
 from analysis.stats.statistic import counted
 from analysis.style import RC
 from modelling.workers import Workers
@@ -38,22 +40,23 @@ def write_klein_report(
     study, scored = data.study, score_klein(data, rules)
     included = [each for each in scored if not each.exclusion]
     origins = {each.participant.origin for each in included or scored}
+    banners = [banner for origin, banner in _BANNERS.items() if origin in origins]
     replays = replay_all(study, included, seed, workers)
     with matplotlib.rc_context(RC):
+        main = [learning(study, included), transfer(study, included), questions(study, included)]
         sections = [
             participants(data, scored, closest_learners(replays)),
-            learning(study, included),
-            transfer(study, included),
-            questions(study, included),
+            *main,
             resemblance(replays),
             table_one(),
-            interruptions(data),
+            timing(data),
+            write_up(folder, data, [(s.participant, s.exclusion) for s in scored], main, banners),
         ]
         write_page(
             folder / "report.html",
             f"Report on {data.path.resolve().name}",
             f"Study {study.name} · {counted(len(included), 'participant')} · {maker()}",
-            [banner for origin, banner in _BANNERS.items() if origin in origins],
+            banners,
             sections,
         )
     statistics = statistics_table(sections, {}).assign(origin=" and ".join(sorted(origins)))

@@ -77,23 +77,3 @@ def _row(scored: KleinScored, closest: dict[str, str]) -> dict[str, object]:
     for measure, name in _COLUMN_NAMES.items():
         row |= {f"{name}_instance{n}": scores[measure] for n, scores in scored.instances.items()}
     return row | {f"accuracy_{asked}": score for asked, score in scored.questions.items()}
-
-
-def interruptions(data: KleinDataset) -> Section:
-    section = Section("Interruptions")
-    sessions = [person.session for person in data.participants if person.session]
-    stops = [
-        (session.participant, stop.after_trial, stop.reason)
-        for session in sessions
-        for stop in session.interruptions
-    ]
-    if stops:
-        section.say("A question that was on the screen at an interruption was asked again.")
-        shown = pd.DataFrame(stops, columns=["Participant", "After trial", "What happened"])
-        section.add(Table("Pauses, stops and crashes", shown, folded=len(stops) > 20))
-    else:
-        section.say("No interruption is recorded.")
-    if notes := [(session.participant, note) for session in sessions for note in session.warnings]:
-        shown = pd.DataFrame(notes, columns=["Participant", "Warning"])
-        section.add(Table("Warnings recorded with the sessions", shown, folded=len(notes) > 6))
-    return section

@@ -4,10 +4,9 @@ import numpy as np
 import pandas as pd
 
 from analysis.blocks import Section, Table
-from analysis.evidence import Evidence
 from analysis.stats.statistic import counted, number
-from study.dataset import Participant
-from study.design import Timing
+from study.common import SessionTiming
+from study.dataset import BaseDataset, BaseParticipant
 
 # A session is flagged when more than this share of its trials is off by a frame or more.
 _BAD_SHARE = 0.05
@@ -15,9 +14,9 @@ _ASSUMED_HZ = 60  # where the refresh rate was not recorded
 _SCREENS = ("fixation", "confirmation", "feedback")
 
 
-def timing(evidence: Evidence) -> Section:
-    section, study = Section("Timing and interruptions"), evidence.data.study
-    people = [person for person in evidence.data.participants if person.origin != "simulated"]
+def timing(data: BaseDataset) -> Section:
+    section, study = Section("Timing and interruptions"), data.study
+    people = [person for person in data.participants if person.origin != "simulated"]
     errors = {person.id: overruns(person, study.timing) for person in people}
     timed = [person for person in people if errors[person.id].notna().any(axis=None)]
     if timed:
@@ -28,7 +27,7 @@ def timing(evidence: Evidence) -> Section:
         section.say("There are no measured onsets here: the data are simulated, or have none.")
     rows = [
         (person.id, "unknown" if stop.after_trial is None else stop.after_trial, stop.reason)
-        for person in evidence.data.participants
+        for person in data.participants
         if person.session
         for stop in person.session.interruptions
     ]
@@ -42,25 +41,27 @@ def timing(evidence: Evidence) -> Section:
     return section
 
 
-def overruns(person: Participant, planned: Timing) -> pd.DataFrame:
+def overruns(person: BaseParticipant, planned: SessionTiming) -> pd.DataFrame:
     """How many seconds longer than planned each screen of each trial lasted."""
     trials = person.trials
     stops = {stop.after_trial for stop in person.session.interruptions} if person.session else set()
     following = trials.shift(-1)
     runs_on = (following["order"] == trials["order"] + 1) & ~trials["order"].isin(stops)
-    for name in ("phase", "block"):
+    for name in {"phase", "instance", "block"} & set(trials):
         runs_on &= following[name] == trials[name]
+    if "instance" in trials:  # In a Klein study, a confirmation takes the place of no feedback.
+        runs_on &= trials["feedback"] == 1
     # Other software may leave a gap after its feedback, as the original study's did.
     runs_on &= bool(person.session and person.session.rig)
     lengths = {
         "fixation": trials["stimulus_onset"] - trials["fixation_onset"],
-        "confirmation": trials["feedback_onset"] - trials["confirmation_onset"],
+        "confirmation": trials["feedback_onset"] - trials.get("confirmation_onset", np.nan),
         "feedback": (following["fixation_onset"] - trials["feedback_onset"]).where(runs_on),
     }
     return pd.DataFrame({name: lengths[name] - getattr(planned, name) for name in _SCREENS})
 
 
-def _session_row(person: Participant, errors: pd.DataFrame) -> dict[str, object]:
+def _session_row(person: BaseParticipant, errors: pd.DataFrame) -> dict[str, object]:
     rig = person.session.rig if person.session else {}
     rigs = [rig, *rig.get("resumed_on", [])]
     frame = 1 / (rig.get("refresh_hz") or _ASSUMED_HZ)
@@ -83,7 +84,7 @@ def _session_row(person: Participant, errors: pd.DataFrame) -> dict[str, object]
 
 
 def _summarise(
-    section: Section, table: pd.DataFrame, errors: pd.DataFrame, planned: Timing
+    section: Section, table: pd.DataFrame, errors: pd.DataFrame, planned: SessionTiming
 ) -> None:
     flagged = table[table["flags"] != ""]
     verdict = f"Flagged for timing: {len(flagged)} of {counted(len(table), 'session')}."

@@ -155,6 +155,6 @@ def test_a_pilot_among_real_participants_is_left_out(cohort):
 def test_only_the_session_that_dropped_frames_is_flagged():
     play(SimulatedDisplay())
     play(SimulatedDisplay(drop=lambda screen, frame: screen == Fixation() and frame == 3))
-    table = timing(evidence_of("data")).files["timing.csv"]
+    table = timing(read_data("data")).files["timing.csv"]
     assert list(table["dropped_frames"]) == [0, 50]
     assert list(table["flags"]) == ["", "100% of trials were off time"]

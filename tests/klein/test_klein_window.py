@@ -82,5 +82,6 @@ def test_a_whole_session_killed_and_resumed_ends_in_a_report(booth, cli, monkeyp
     cli("report", "--data", "data", "--out", "out", "--jobs", 1)
     page = Path("out/report.html").read_text(encoding="utf-8")
     assert "Pilot data" in page and "ended without warning" in page
+    assert "timed by the clock" in page and "The task ran in PsychoPy" in page
     (person,) = rows_of("out/participants.csv")
     assert (person["errors_instance1"], person["trials_to_criterion_instance1"]) == ("1", "16")

@@ -1,6 +1,5 @@
 """How results depend on who people were, what they declared and which maps they had."""
 
-from collections import Counter
 from functools import partial
 from itertools import combinations
 
@@ -8,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.blocks import Heading, Section, by_direction, if_clear
+from analysis.drafting import described
 from analysis.evidence import RELATIONS, Evidence, accuracy
 from analysis.sections.strategies import answers
 from analysis.stats import simple
@@ -127,32 +127,8 @@ def by_subspace_of_map(section: Section, evidence: Evidence) -> None:
                 )
 
 
-def described(evidence: Evidence) -> tuple[dict[str, pd.Series], list[str]]:
-    """The numeric demographics, by included participant, and a phrase for every question."""
-    sessions = [scored.participant.session for scored in evidence.included]
-    table = pd.DataFrame(
-        [session.demographics if session else {} for session in sessions], dtype=object
-    )
-    numeric, phrases = {}, []
-    for name, column in table.items():
-        given = column[column.notna() & (column != "")]
-        if given.empty:
-            continue
-        unanswered = f", {missing} not given" if (missing := len(column) - len(given)) else ""
-        if all(isinstance(value, int) for value in given):
-            x = numeric[name] = given.astype(float).reindex(column.index)
-            sd = f"SD = {x.std():.1f}, " if len(given) > 1 else ""
-            phrases.append(
-                f"{name}: M = {x.mean():.1f}, {sd}range {x.min():g} to {x.max():g}{unanswered}"
-            )
-        else:
-            counts = ", ".join(f"{count} {value}" for value, count in Counter(given).most_common())
-            phrases.append(f"{name}: {counts}{unanswered}")
-    return numeric, phrases
-
-
 def demographics(section: Section, evidence: Evidence) -> None:
-    numeric, phrases = described(evidence)
+    numeric, phrases = described([scored.participant for scored in evidence.included])
     if not phrases:
         return
     section.add(Heading("Demographics"))

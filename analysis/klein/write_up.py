@@ -1,0 +1,52 @@
+"""Text to start a paper on a Klein study from."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from analysis.blocks import Section
+from analysis.drafting import add_draft, apparatus_text, listed, sample_text
+from analysis.stats.statistic import counted
+from study.dataset import BaseParticipant, KleinDataset
+from study.klein.design import KleinStudy
+
+
+def write_up(
+    folder: Path,
+    data: KleinDataset,
+    scored: Sequence[tuple[BaseParticipant, str]],
+    main: Sequence[Section],
+    banners: Sequence[str],
+) -> Section:
+    section = Section("For a paper")
+    if sessions := [person.session for person, exclusion in scored if not exclusion]:
+        method = [sample_text(data, scored), _task(data.study), apparatus_text(sessions)]
+        method.append("Tests were two-sided at α = .05, and were not corrected for their number.")
+        add_draft(section, folder, method, main, banners)
+    return section
+
+
+def _task(study: KleinStudy) -> str:
+    group, timing = study.group, study.timing
+    operators = [
+        f"{name} led from {', '.join(group.states)} to {', '.join(ends)}"
+        for name, ends in group.operators.items()
+    ]
+    learnt = len(study.learning_instances)
+    text = (
+        f"Participants learnt {counted(learnt, 'instance')} of one structure, in which "
+        f"{listed(operators)}. Each instance gave the states new letter strings and the operators "
+        f"new shapes. After a fixation cross of {timing.fixation * 1000:g} ms, a string and a "
+        "shape were shown, and participants chose in their own time which string followed. The "
+        f"right answer was then shown for {timing.feedback * 1000:g} ms. Blocks of all "
+        f"{study.n_items} items were repeated until one was perfect, for "
+        f"{study.learning.max_blocks} at most."
+    )
+    if study.learning.opening == "different-shapes":
+        text += " Each instance opened with different shapes."
+    if probed := len(study.instance_phases) - learnt:
+        text += (
+            f" In {counted(probed, 'further instance')}, one study trial for each shape was "
+            "followed by questions on the end state, the operator and the start state of every "
+            "other item, with no feedback."
+        )
+    return text

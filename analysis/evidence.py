@@ -87,16 +87,15 @@ class Evidence:
     def _block_lengths(self) -> dict[int, list[int]]:
         if all(person.participant.session for person in self.included):
             return {}
-        longest = (
-            self.trials[~self.trials["retest"]].groupby(["task", "block", "participant"]).size()
-        )
-        return {
-            task: own.groupby("block")
-            .max()
-            .reindex(range(1, own.index.max()[1] + 1), fill_value=0)
-            .tolist()
-            for task, own in longest.groupby("task")
-        }
+        sizes = self.trials[~self.trials["retest"]].groupby(["task", "block", "participant"]).size()
+        lengths = {}
+        for task, own in sizes.groupby("task"):
+            # Blocks that most people have: one person's extra trial makes no block for everyone.
+            people = own.groupby("block").size()
+            last = people.index[people > people.max() / 2].max()
+            usual = own.groupby("block").median().round().astype(int)
+            lengths[task] = usual.reindex(range(1, last + 1), fill_value=0).tolist()
+        return lengths
 
     def of_included(self, table: pd.DataFrame) -> pd.DataFrame:
         return table[table["participant"].isin([p.participant.id for p in self.included])]

@@ -30,6 +30,8 @@ def from_data(evidence: Evidence) -> Pool:
     people = [_person(study, rules, person.tasks) for person in evidence.included]
     origins = " and ".join(sorted({person.participant.origin for person in evidence.included}))
     return _pool(
+        study,
+        rules,
         people,
         f"Studies are drawn, with replacement, from the {len(people)} included {origins} "
         f"participants of {evidence.data.path.resolve().name}. This takes their effects for the "
@@ -56,6 +58,8 @@ def from_model(
         else "parameters drawn around typical values, and not fitted to anyone"
     )
     return _pool(
+        study,
+        rules,
         people,
         f"Studies are drawn from {len(people):,} people simulated in {study.name} by "
         f"{population.learner.name}, with {parameters}. {each * len(cells) - len(people):,} more "
@@ -83,22 +87,33 @@ def _simulate(
 def _person(study: Study, rules: Rules, tasks: dict[int, TaskScore]) -> _Person:
     source, target = tasks.get(rules.source_task), tasks.get(rules.target_task)
     scores = [task.accuracy(rules.anova_accuracy) if task else np.nan for task in (source, target)]
-    first, second = (study.maps[task.map].subspace if task else "" for task in (source, target))
     retained = -source.interference if source else np.nan
-    return (first, "same" if second in (first, "") else "different"), [*scores, retained]
+    return _key(study, [task.map for task in (source, target) if task]), [*scores, retained]
 
 
-def _pool(people: list[_Person], description: str) -> Pool:
+def _key(study: Study, maps: list[str]) -> tuple[str, str]:
+    subspaces = [study.maps[name].subspace for name in maps] or [""]
+    return subspaces[0], "same" if len(set(subspaces)) == 1 else "different"
+
+
+def _pool(study: Study, rules: Rules, people: list[_Person], description: str) -> Pool:
     scores = np.array([own for _, own in people]).reshape(-1, 3)
     measured = ~np.isnan(scores).all(axis=0)
     whole = [(key, own) for key, own in people if not np.isnan(np.array(own)[measured]).any()]
-    keys = sorted({key for key, _ in whole})
-    cells = {key: np.array([own for k, own in whole if k == key]) for key in keys}
-    if not cells or min(map(len, cells.values())) < _FEWEST:
-        raise InputError(
-            f"Power needs {_FEWEST} included participants or more for each order of maps. Use more "
-            "data, another model, or --set chance_percentile=0."
-        )
+    cells = {}
+    for order in study.map_orders:
+        pair = [
+            order[task - 1] for task in (rules.source_task, rules.target_task) if task <= len(order)
+        ]
+        key = _key(study, pair)
+        cells[key] = np.array([own for each, own in whole if each == key])
+        if len(cells[key]) < _FEWEST:
+            raise InputError(
+                f"Power needs {_FEWEST} included participants or more for each order of maps, and "
+                f"{' then '.join(pair)} has {len(cells[key])}. Use more data, another model, or "
+                "--set chance_percentile=0."
+            )
+    cells = dict(sorted(cells.items()))
     if not measured[TARGET]:
         return Pool(cells, ["above_chance"], description)
     if {relation for _, relation in cells} != set(RELATIONS):

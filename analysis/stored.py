@@ -8,9 +8,11 @@ import pandas as pd
 
 from study.dataset import Dataset
 from study.delimited import as_typed
+from study.design import Study
 from study.errors import InputError
 from study.files import checksum
 from study.results import provenance_path, read_provenance
+from study.settings import validate
 
 _TEXT = ("participant", "model", "reading", "variant", "task1", "at_bound")
 
@@ -59,14 +61,23 @@ def find_stored(folder: Path, command: str, main_file: str) -> Stored | None:
 
 
 def find_fits(folder: Path, data: Dataset) -> Stored | None:
-    fits = find_stored(folder, "fit", "fits.csv")
-    if fits and (theirs := fits.provenance["inputs"]) != data.checksums:
-        odd = sorted(
-            k for k in {*theirs, *data.checksums} if theirs.get(k) != data.checksums.get(k)
-        )
+    if fits := find_stored(folder, "fit", "fits.csv"):
+        check_fits_are_of(fits, data, ", or add --no-fits")
+    return fits
+
+
+def check_fits_are_of(fits: Stored, data: Dataset, other_cure: str = "") -> None:
+    theirs, cure = fits.provenance["inputs"], f"Run `subspace fit` again{other_cure}."
+    if odd := sorted(
+        k for k in {*theirs, *data.checksums} if theirs.get(k) != data.checksums.get(k)
+    ):
         more = f" and {len(odd) - 1} more" if len(odd) > 1 else ""
         raise InputError(
-            f"The fits in {folder} were made from other data than {data.path} ({odd[0]}{more} "
-            "added, changed or gone). Run `subspace fit` again, or add --no-fits."
+            f"The fits in {fits.folder} were made from other data than {data.path} "
+            f"({odd[0]}{more} added, changed or gone). {cure}"
         )
-    return fits
+    if (fitted := validate(Study, fits.settings["study"], fits.folder)).differences(data.study):
+        raise InputError(
+            f"The fits in {fits.folder} were made under another design, {fitted.name}. "
+            f"Give that as --study. Otherwise: {cure}"
+        )

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from study.errors import InputError
 from study.files import replace_file
-from study.records import AnySession, read_session, record_paths
+from study.records import AnySession, identity, read_session, record_paths
 from study.writer import Files
 
 
@@ -18,7 +18,7 @@ class Copier:
     def __init__(self, folder: Path, session: AnySession) -> None:
         self._folder = folder
         self._paths = record_paths(folder, session.participant)
-        self._identity = (session.started, session.condition)
+        self._identity = identity(session)
         self._changed = threading.Condition()
         self._wanted: Files = {}
         self._tried: Files = self._wanted
@@ -58,7 +58,7 @@ class Copier:
             self._paths.folder.mkdir(exist_ok=True)
             if any(path.suffix != ".draft" for path in self._paths.folder.iterdir()):
                 there = read_session(self._paths.session)
-                if (there.started, there.condition) != self._identity:
+                if identity(there) != self._identity:
                     raise InputError(f"{self._paths.folder} holds another session with this ID")
             # First, so that whatever else is there can be recognised as this session's.
             if not self._paths.session.exists():

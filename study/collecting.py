@@ -8,7 +8,16 @@ from study.errors import InputError
 from study.files import check_can_be_folder, staged
 from study.journal import recover
 from study.locks import is_running
-from study.records import AnySession, RecordPaths, participant_folders, paths_in, read_withdrawal
+from study.records import (
+    AnySession,
+    RecordPaths,
+    all_folders,
+    id_key,
+    identity,
+    participant_folders,
+    paths_in,
+    read_withdrawal,
+)
 from study.withdrawal import erase_all_but_notice, stored_session
 
 
@@ -25,16 +34,18 @@ class Collected:
 def collect(sources: Sequence[Path], data: Path) -> Collected:
     check_can_be_folder(data)
     here = {key: paths_in(folder) for key, folder in participant_folders(data).items()}
-    found = {key: [paths] for key, paths in here.items()}
+    found: dict[str, list[RecordPaths]] = {}
+    for folder in all_folders(data):
+        found.setdefault(id_key(folder.name[4:]), []).append(paths_in(folder))
     result = Collected()
     for source in sources:
-        if not (folders := participant_folders(source)):
+        if not (folders := all_folders(source)):
             raise InputError(f"{source} holds no sub-… folders. Give each booth's data folder.")
-        for key, folder in folders.items():
+        for folder in folders:
             if is_running(source, folder.name[4:]) or is_running(data, folder.name[4:]):
                 result.running.append(folder.name[4:])
             else:
-                found.setdefault(key, []).append(paths_in(folder))
+                found.setdefault(id_key(folder.name[4:]), []).append(paths_in(folder))
 
     plans = {key: _merge(copies) for key, copies in found.items()}
     _refuse_mixed_studies([paths for copies in found.values() for paths in copies])
@@ -70,6 +81,10 @@ def _merge(copies: list[RecordPaths]) -> tuple[str, dict[str, bytes]]:
     notice, holder = max(notices, key=lambda pair: pair[0].erased, default=(None, copies[0]))
     withdrawal = {copies[0].withdrawal.name: holder.withdrawal.read_bytes()} if notice else {}
     if notice and notice.erased:
+        for other in copies:
+            session = stored_session(other)
+            if other.trials.exists() and not (session and identity(session) == notice.session):
+                raise _conflict(holder, other)
         return name, withdrawal
     best = copies[0]
     for other in copies[1:]:
@@ -87,20 +102,20 @@ def _further(one: RecordPaths, other: RecordPaths) -> RecordPaths:
         if all(ours.get(name) == theirs.get(name) for name in records):
             return one
         first, second = stored_session(one), stored_session(other)
-        if first and second and _identity(first) == _identity(second):
+        if first and second and identity(first) == identity(second):
             for behind, ahead, session in ((one, other, first), (other, one, second)):
                 unfinished = behind.journal.exists() or session.status != "complete"
                 if unfinished and _leads_to(behind, ahead):
                     return ahead
-    raise InputError(
+    raise _conflict(one, other)
+
+
+def _conflict(one: RecordPaths, other: RecordPaths) -> InputError:
+    return InputError(
         f"{one.folder} and {other.folder} have one ID but different contents, so nothing was "
         "collected. If they are one person, move the wrong copy elsewhere; if they are two, "
         "keep one in another data folder, and use --booth from now on."
     )
-
-
-def _identity(session: AnySession) -> tuple[object, ...]:
-    return session.started, session.condition, session.seed
 
 
 def _leads_to(behind: RecordPaths, ahead: RecordPaths) -> bool:
@@ -151,7 +166,7 @@ def _shared_rules(folders: list[Path]) -> bytes | None:
 
 def first_session(sources: Sequence[Path]) -> AnySession:
     for source in sources:
-        for folder in participant_folders(source).values():
+        for folder in all_folders(source):
             if session := stored_session(paths_in(folder)):
                 return session
     raise InputError(f"{sources[0]} holds no sessions. Give each booth's data folder.")

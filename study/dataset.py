@@ -24,8 +24,8 @@ from study.records import (
     KleinSession,
     Session,
     Withdrawal,
+    all_folders,
     id_key,
-    participant_folders,
     paths_in,
     read_session,
     read_withdrawal,
@@ -102,19 +102,21 @@ class KleinDataset(BaseDataset):
     participants: list[KleinParticipant]
 
 
-def read_data(path: str | Path, study: str | Path | None = None) -> Dataset:
+def read_data(path: str | Path, study: str | Path | AnyStudy | None = None) -> Dataset:
     """As `read_any_data`, for work that means nothing in a Klein study."""
     if isinstance(data := read_any_data(path, study), KleinDataset):
         raise not_for_klein(f"{path} holds a Klein study's data")
     return data
 
 
-def read_any_data(path: str | Path, study: str | Path | None = None) -> Dataset | KleinDataset:
+def read_any_data(
+    path: str | Path, study: str | Path | AnyStudy | None = None
+) -> Dataset | KleinDataset:
     """Read and check a data set. `study` is for CSVs that have no session.json beside them."""
     path = Path(path)
     files, passed_over = trial_files(path)
     notices = {sibling(file, "_withdrawal.json") for file in files}
-    notices.update(paths_in(folder).withdrawal for folder in participant_folders(path).values())
+    notices.update(paths_in(folder).withdrawal for folder in all_folders(path))
     withdrawals = [found for notice in sorted(notices) if (found := read_withdrawal(notice))]
     files = [file for file in files if not sibling(file, "_withdrawal.json").exists()]
     if not files:
@@ -150,9 +152,13 @@ def _session_beside(file: Path) -> AnySession | None:
     return read_session(stored) if stored.exists() else None
 
 
-def _shared_study(sessions: dict[Path, AnySession], named: str | Path | None) -> AnyStudy:
+def _shared_study(
+    sessions: dict[Path, AnySession], named: str | Path | AnyStudy | None
+) -> AnyStudy:
     studies: dict[object, AnyStudy] = {file: session.study for file, session in sessions.items()}
-    if named is not None:
+    if isinstance(named, Study | KleinStudy):
+        studies[f"the study {named.name}"] = named
+    elif named is not None:
         studies[f"--study {named}"] = load_study(named)
     if not studies:
         return load_study()

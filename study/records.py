@@ -1,5 +1,6 @@
 """What a participant's folder holds (format version 1)."""
 
+import hashlib
 import json
 import platform
 import re
@@ -111,6 +112,12 @@ class PracticeTrial(BaseModel):
     rt: float | None
 
 
+def identity(session: "BaseSession") -> str:
+    """The same for every copy of one session, however far it got, and for no other session."""
+    facts = session.started, session.condition, session.seed
+    return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
+
+
 class Withdrawal(BaseModel):
     """A file of its own, which outlives erased data so that the ID is never used again."""
 
@@ -119,6 +126,7 @@ class Withdrawal(BaseModel):
     reason: str
     time: str
     erased: bool
+    session: str = ""  # its `identity`, so that erasing never reaches a namesake
 
 
 class BaseSession(BaseModel):
@@ -179,10 +187,13 @@ def paths_in(folder: Path) -> RecordPaths:
     return RecordPaths(folder, *(folder / f"{folder.name}_{end}" for end in ends))
 
 
+def all_folders(data: Path) -> list[Path]:
+    return sorted(folder for folder in data.glob("[sS][uU][bB]-*") if folder.is_dir())
+
+
 def participant_folders(data: Path) -> dict[str, Path]:
-    """By `id_key`."""
-    folders = sorted(folder for folder in data.glob("[sS][uU][bB]-*") if folder.is_dir())
-    return {id_key(folder.name[4:]): folder for folder in folders}
+    """By `id_key`, for finding one. Folders copied in by hand can share a key."""
+    return {id_key(folder.name[4:]): folder for folder in all_folders(data)}
 
 
 def timestamp() -> str:

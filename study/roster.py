@@ -17,6 +17,7 @@ from study.records import (
     AnySession,
     Origin,
     RecordPaths,
+    all_folders,
     checked_id,
     id_key,
     participant_folders,
@@ -40,7 +41,7 @@ class Place:
 def read_roster(data: Path) -> list[Place]:
     """One damaged folder never hides the others, or stops the next session."""
     check_can_be_folder(data)
-    return [_place(paths_in(folder)) for folder in participant_folders(data).values()]
+    return [_place(paths_in(folder)) for folder in all_folders(data)]
 
 
 def _place(paths: RecordPaths) -> Place:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal, Self
 
 import numpy as np
@@ -10,8 +11,10 @@ from numpy.typing import NDArray
 from pydantic import Field, model_validator
 from scipy.special import bdtr
 
+from study.common import BaseStudy
 from study.dataset import BaseDataset, BaseParticipant, Dataset, Participant
-from study.errors import pick
+from study.design import Study
+from study.errors import InputError, pick
 from study.settings import CONFIG, Settings, merged, read_toml, validate
 
 Measure = Literal["trials", "blocks"]
@@ -54,19 +57,26 @@ class Rules(Settings):
         return floor
 
 
-def default_rules(changes: Sequence[str] = ()) -> Rules:
-    return validate(Rules, read_toml(CONFIG / "analysis.toml"), CONFIG / "analysis.toml", changes)
-
-
 def load_rules(data: BaseDataset, changes: Sequence[str] = ()) -> Rules:
+    return rules_for(data.study, data.path, changes)
+
+
+def rules_for(study: BaseStudy, data: Path | None, changes: Sequence[str] = ()) -> Rules:
+    """The shipped rules, then those beside the data, then `--set`."""
     source = CONFIG / "analysis.toml"
     table = read_toml(source)
-    if (own := data.folder / "analysis.toml").exists():
+    if data and (own := (data if data.is_dir() else data.parent) / "analysis.toml").exists():
         source, table = own, merged(table, read_toml(own))
     rules = validate(Rules, table, source, changes)
-    if isinstance(data, Dataset):
+    if isinstance(study, Study):
         for name in (name for each in rules.rt_floor_exceptions for name in each.maps or ()):
-            pick(name, data.study.maps, f"{source}: rt_floor_exceptions.maps")
+            pick(name, study.maps, f"{source}: rt_floor_exceptions.maps")
+        pair = rules.source_task, rules.target_task
+        if max(pair) > len(study.tasks) and pair != (1, 2):  # One task alone needs no rule.
+            raise InputError(
+                f"source_task or target_task is {max(pair)}, but the study {study.name} has no "
+                "such task. Correct the rule, or describe your design with --study."
+            )
     return rules
 
 

@@ -77,8 +77,24 @@ def read_trials(path: Path, study: Study, *, may_be_torn: bool = False) -> pd.Da
     if "block" not in columns:
         columns["block"] = _blocks_by_design(task, trial, study)
     columns["retest"], columns["cued_task"] = _roles(task, trial, columns["phase"], study)
+    _refuse_unknown_order(sheet, study, bool(columns["retest"].any()))
     in_order = np.argsort(columns["order"], kind="stable")
     return pd.DataFrame({name: values[in_order] for name, values in columns.items()})
+
+
+def _refuse_unknown_order(sheet: Sheet, study: Study, has_retests: bool) -> None:
+    """Task and trial do not say when a retest or an interleaved trial came, or how it was shown."""
+    phases = [phase for arm in study.arms or [""] for phase in study.trial_phases(arm)]
+    needs = {
+        "order": has_retests or any(phase.interleaved_with for phase in phases),
+        "phase": has_retests and any(phase.shown_as for phase in phases),
+    }
+    for name, needed in needs.items():
+        if needed and sheet.lines and not any(sheet.text(name)):
+            raise InputError(
+                f"{sheet.path}: the study {study.name} retests or interleaves its tasks, so its "
+                f"files need the column {name} too. Add it."
+            )
 
 
 def _participants(sheet: Sheet) -> np.ndarray:

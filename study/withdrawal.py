@@ -10,6 +10,7 @@ from study.records import (
     AnySession,
     RecordPaths,
     Withdrawal,
+    identity,
     json_bytes,
     read_session,
     read_withdrawal,
@@ -35,7 +36,7 @@ def withdraw(paths: RecordPaths, reason: str, *, erase: bool, copy_to: Path | No
                 "none, give the data folder itself)."
             )
         there = stored_session(copy)
-        if there and (not session or there.started == session.started):
+        if there and identity(there) == _identity_in(paths):
             places.insert(0, copy)
     for place in places:
         record_withdrawal(place, reason, erase=erase)
@@ -52,6 +53,12 @@ def stored_session(paths: RecordPaths) -> AnySession | None:
         return None
 
 
+def _identity_in(paths: RecordPaths) -> str:
+    if session := stored_session(paths):
+        return identity(session)
+    return notice.session if (notice := read_withdrawal(paths.withdrawal)) else ""
+
+
 def record_withdrawal(paths: RecordPaths, reason: str, *, erase: bool) -> None:
     earlier = read_withdrawal(paths.withdrawal)
     notice = Withdrawal(
@@ -59,6 +66,7 @@ def record_withdrawal(paths: RecordPaths, reason: str, *, erase: bool) -> None:
         reason=reason,
         time=earlier.time if earlier else timestamp(),
         erased=erase or bool(earlier and earlier.erased),
+        session=_identity_in(paths),
     )
     replace_file(paths.withdrawal, json_bytes(notice), durable=True)
     if notice.erased:

@@ -15,7 +15,10 @@ from analysis.style import LINES, chance_line, panels, shared_legend
 
 def accuracy_by_subspace(evidence: Evidence) -> Section:
     section = Section("Accuracy")
-    for task in range(1, len(evidence.data.study.tasks) + 1):
+    planned = range(1, len(evidence.data.study.tasks) + 1)
+    for task in sorted(
+        {*planned, *(task for person in evidence.included for task in person.tasks)}
+    ):
         section.find(
             f"accuracy_task{task}",
             f"Task {task}",

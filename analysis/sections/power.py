@@ -4,7 +4,6 @@ import pandas as pd
 
 from analysis.blocks import Picture, Section, Table
 from analysis.pools import Pool
-from analysis.stats.power import TESTS
 from analysis.stats.statistic import ALPHA
 from analysis.style import SERIES, panels, shared_legend
 
@@ -21,7 +20,7 @@ def verdicts(table: pd.DataFrame) -> pd.DataFrame:
         rates = f"{own['false_positive_rate'].min():.1%} to {own['false_positive_rate'].max():.1%}"
         rows.append(
             {
-                "Test": TESTS[name].title,
+                "Test": own["title"].iloc[0],
                 "Statistic": name,
                 "Smallest size tried with 80% power": str(enough["participants"].min())
                 if len(enough)
@@ -52,12 +51,12 @@ def power_section(table: pd.DataFrame, pool: Pool) -> Section:
 def _curves(table: pd.DataFrame) -> Picture:
     figure, axes = panels(1, 2, 3.6)
     left, right = axes[0]
-    for (name, own), style in zip(table.groupby("test", sort=False), SERIES, strict=False):
+    for (_, own), style in zip(table.groupby("test", sort=False), SERIES, strict=False):
         for panel, rate, ci in (
             (left, "power", "ci"),
             (right, "false_positive_rate", "false_positive_ci"),
         ):
-            panel.plot(own["participants"], own[rate], **style, label=TESTS[name].title)
+            panel.plot(own["participants"], own[rate], **style, label=own["title"].iloc[0])
             band = own["participants"], own[f"{ci}_low"], own[f"{ci}_high"]
             panel.fill_between(*band, color=style["color"], alpha=0.15, linewidth=0)
     for panel, level, title in ((left, WANTED, "Power"), (right, ALPHA, "False-positive rate")):

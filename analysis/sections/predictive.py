@@ -13,7 +13,7 @@ from analysis.style import BLUE, LINES, chance_line, draw_map, label_maps, panel
 from study.maps import stimulus_index
 
 _MOST_MAPS = 3  # models whose choice maps are drawn
-_EFFECTS = {"gain": "Task 2, same − different", "r_same": "r, same", "r_different": "r, different"}
+_EFFECTS = {"gain": "Gain, same − different", "r_same": "r, same", "r_different": "r, different"}
 
 
 def predictive_checks(

@@ -21,7 +21,7 @@ Factors = Mapping[str, tuple[Sequence[str], Sequence[str]]]  # name: (levels, ea
 def f_statistic(f: float, df1: float, df2: float, n: int) -> Statistic:
     """With partial eta squared, and its interval from the noncentral F distribution."""
 
-    def bound(chance: float) -> float:
+    def bound(f: float, chance: float) -> float:
         if stats.f.cdf(f, df1, df2) <= chance:
             return 0.0
         highest = 100 + 20 * f * df1
@@ -32,9 +32,8 @@ def f_statistic(f: float, df1: float, df2: float, n: int) -> Statistic:
         centre = optimize.brentq(excess, 0, highest)
         return centre / (centre + df1 + df2 + 1)
 
-    low, high = (bound(0.975), bound(0.025)) if f < 1e6 else (np.nan, np.nan)
-    if high == 0:  # F is so small that even no effect makes it unlikely: there is no interval.
-        low = high = np.nan
+    # Below F = 1 the usual upper limit shrinks to nothing, which no sample can warrant.
+    low, high = (bound(f, 0.975), bound(max(f, 1), 0.025)) if f < 1e6 else (np.nan, np.nan)
     return Statistic(
         "F",
         f,

@@ -70,13 +70,13 @@ class Test(NamedTuple):
 TESTS = {
     "z_all": Test("Correlation higher in the same subspace", _fisher_z),
     "r_same_all": Test("Positive correlation in the same subspace", _r_same),
-    "gain_all": Test("Task 2 better in the same subspace", _groups_differ((0, 1, 0), False)),
+    "gain_all": Test("Task {target} better in the same subspace", _groups_differ((0, 1, 0), False)),
     "F_interaction_all": Test("Task × subspace", _groups_differ((-1, 1, 0), True)),
     "F_subspace_all": Test("Subspace, over both tasks", _groups_differ((1, 1, 0), True)),
     "interference_subspace": Test(
         "Less interference in the same subspace", _groups_differ((0, 0, 1), False)
     ),
-    "change": Test("Task 2 better than task 1", _improves),
+    "change": Test("Task {target} better than task {source}", _improves),
     "above_chance": Test("Accuracy above chance", _learns),
 }
 TRANSFER_TESTS = list(TESTS)[:5]

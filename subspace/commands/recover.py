@@ -20,7 +20,7 @@ def command(
         Path | None,
         Option(help="Simulate from the fits in this folder.", show_default="typical values"),
     ] = None,
-    data: Annotated[Path | None, Option(help="Short for --results results/<its name>.")] = None,
+    data: Annotated[Path | None, Option(help="Use the fits of these data.")] = None,
     study: Annotated[
         str | None, Option(help="The design.", show_default="that of the fits, else menghi2021")
     ] = None,
@@ -49,6 +49,7 @@ def command(
             options.listed(models or ""),
             results,
             participants,
+            data=data,
             study=study,
             seed=seed,
             changes=changes or (),

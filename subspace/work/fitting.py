@@ -48,12 +48,12 @@ def fit(
         "network_defaults": network_settings().model_dump(),
         "study": dataset.study.model_dump(mode="json"),
     }
+    scored = score(dataset, load_rules(dataset))
     store = FitStore(out / ".finished-fits")
     with result_folder(out, "fit", recorded, seed, dataset.checksums) as folder:
         found = fit_cohort(dataset, learners, settings, seed, workers or Workers(), store)
         recorded["notes"] = found.notes
         # Everyone is fitted, so that a change of exclusion rule needs no new fit.
-        scored = score(dataset, load_rules(dataset))
         left_out = recorded["left_out"] = [p.participant.id for p in scored if p.exclusion]
         compared = found.fits[~found.fits["participant"].isin(left_out)]
         comparison = compare(found.fits if compared.empty else compared, settings.prior_count)

@@ -9,13 +9,13 @@ from analysis import pools
 from analysis.evidence import Evidence
 from analysis.page import write_section
 from analysis.sections.power import power_section
-from analysis.stats.power import power_table
+from analysis.stats.power import TESTS, power_table
 from modelling.learners import find_learner
 from modelling.workers import Workers
 from study.dataset import read_data
 from study.errors import InputError
 from study.results import result_folder
-from study.scoring import default_rules, load_rules
+from study.scoring import load_rules, rules_for
 from subspace.work.populations import population, saved_fits, study_for
 
 DEFAULT_SIZES = (20, 40, 80, 120, 160, 240, 320, 480)
@@ -46,12 +46,13 @@ def power(
         rules, inputs = load_rules(dataset, changes), dataset.checksums
         people = pools.from_data(Evidence(dataset, rules))
     else:
-        fits, rules = saved_fits(results), default_rules(changes)
+        fits = saved_fits(results, data)
         best = fits.table("comparison.csv")["model"][0] if fits else "subspace"
         source, design = (
             population(find_learner(model or best, "--model"), fits),
             study_for(study, fits),
         )
+        rules = rules_for(design, Path(data) if data else None, changes)
         inputs = {"fits.csv": fits.provenance["outputs"]["fits.csv"]} if fits else {}
         settings |= {
             "model": source.learner.name,
@@ -63,5 +64,7 @@ def power(
         Path(out), "power", settings | {"rules": rules.model_dump()}, seed, inputs
     ) as folder:
         table = power_table(people.cells, people.tests, sorted(set(sizes)), replications, seed)
+        pair = {"source": rules.source_task, "target": rules.target_task}
+        table["title"] = [TESTS[name].title.format(**pair) for name in table["test"]]
         write_section(folder.path / "power.html", lambda: power_section(table, people))
     return table

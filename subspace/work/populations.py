@@ -3,24 +3,28 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from analysis.stored import Stored, find_stored
+from analysis.stored import Stored, check_fits_are_of, find_stored
 from modelling.fitting.settings import FitSettings, fit_settings
 from modelling.learner import Learner
 from modelling.learners import find_learner
 from modelling.population import Population, fitted_sets
+from study.dataset import read_data
 from study.design import Study
 from study.errors import InputError
 from study.loading import DEFAULT_STUDY, load_subspace_study
 from study.settings import validate
 
 
-def saved_fits(results: str | Path | None) -> Stored | None:
+def saved_fits(results: str | Path | None, data: str | Path | None = None) -> Stored | None:
+    """With `data`, only fits that are of those data as they are now."""
     if results is None:
         return None
     folder = Path(results).parent if Path(results).name == "fits.csv" else Path(results)
-    if stored := find_stored(folder, "fit", "fits.csv"):
-        return stored
-    raise InputError(f"{folder} holds no fits. Run `subspace fit` first, or check --results.")
+    if not (stored := find_stored(folder, "fit", "fits.csv")):
+        raise InputError(f"{folder} holds no fits. Run `subspace fit` first, or check --results.")
+    if data is not None:
+        check_fits_are_of(stored, read_data(data, study_for(None, stored)))
+    return stored
 
 
 def study_for(study: str | Path | None, fits: Stored | None, changes: Sequence[str] = ()) -> Study:

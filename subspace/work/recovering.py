@@ -32,13 +32,14 @@ def recover(
     results: str | Path | None = None,
     participants: int | None = None,
     *,
+    data: str | Path | None = None,
     study: str | Path | None = None,
     seed: int = 0,
     changes: Sequence[str] = (),
     workers: Workers | None = None,
 ) -> Recovered:
     """With `results`, people are simulated from the fits there: by default one for each."""
-    out, fits = Path(out), saved_fits(results)
+    out, fits = Path(out), saved_fits(results, data)
     names = models or (list(fits.settings["models"]) if fits else DEFAULT_MODELS)
     populations = [
         replace(population(each, fits, changes), spread=_WIDE) for each in find_learners(names)

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -76,6 +77,16 @@ def test_a_retest_is_scored_apart_and_a_silent_one_is_hidden_from_learners():
         assert set(shown(trials, 5).task[500:]) == {told}
 
 
+@pytest.mark.parametrize(
+    ("study", "column"), [("retest", "order"), ("retest", "phase"), ("interleaved", "order")]
+)
+def test_a_file_that_does_not_say_when_its_trials_came_is_refused(study, column):
+    rows = rows_of(evidence_of(study, 1).data.participants[0].file)
+    write_rows("own.csv", rows, [name for name in rows[0] if name != column])
+    with pytest.raises(subspace.InputError, match=f"need the column {column}"):
+        subspace.read_data("own.csv", study)
+
+
 def test_interleaving_mixes_the_same_balanced_trials():
     for scored in evidence_of("interleaved").included:
         trials = scored.participant.trials
@@ -107,6 +118,9 @@ def test_half_block_changes_by_hand():
     )
     changes = half_block_changes(evidence).iloc[0]
     assert changes["within"] == pytest.approx((halves[..., 1] - halves[..., 0]).mean())
+    steps = np.diff(halves.reshape(2, 10))
+    around = (steps[:, :-1:2] + steps[:, 2::2]) / 2
+    assert changes["contrast"] == pytest.approx((around - steps[:, 1::2]).mean())
     assert changes["between"] == pytest.approx((halves[:, 1:, 0] - halves[:, :-1, 1]).mean())
 
 

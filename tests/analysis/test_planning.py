@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from statsmodels.stats.power import TTestIndPower
 
+import subspace
 from analysis.sections.power import verdicts
 from analysis.stats import simple
 from analysis.stats.anova import split_plot
@@ -43,14 +44,14 @@ def test_power_matches_theory_and_false_positives_are_one_in_twenty():
             TTestIndPower().power(0.5, row.participants / 2, 0.05), abs=0.025
         )
     assert list(table["false_positive_rate"]) == pytest.approx([0.05] * 16, abs=0.012)
-    assert not verdicts(table)["False positives"].str.contains("too many").any()
+    assert not verdicts(table.assign(title=""))["False positives"].str.contains("too many").any()
 
 
 def test_a_test_that_is_too_liberal_for_the_data_is_called_out():
     chance = np.random.default_rng(2)
     heavy = chance.normal(size=(4000, 3)) * chance.lognormal(size=(4000, 1))
     table = power_table({("a", "same"): heavy, ("a", "different"): heavy}, ["z_all"], [80], 1000, 0)
-    assert "too many" in verdicts(table)["False positives"][0]
+    assert "too many" in verdicts(table.assign(title=""))["False positives"][0]
 
 
 def test_power_by_resampling_a_data_set(cli, cohort):
@@ -61,6 +62,18 @@ def test_power_by_resampling_a_data_set(cli, cohort):
     assert "16 included simulated participants" in Path("results/cohort/power.html").read_text(
         encoding="utf-8"
     )
+
+
+def test_power_refuses_an_empty_cell_and_stale_fits(cli, cohort):
+    cli("fit", "--data", cohort, "--models", "chance")
+    cli("power", "--data", cohort, "--model", "chance", "--pool", 20, "--sizes", 20)
+    assert " 0 more were left out" in Path("results/cohort/power.html").read_text(encoding="utf-8")
+    for person in subspace.read_data(cohort).participants:
+        if person.session.condition.startswith("Add1-Add2"):
+            cli("withdraw", person.id, "--data", cohort)
+    assert "Add1 then Add2 has 0" in cli("power", "--data", cohort, status=2)
+    assert "other data" in cli("power", "--data", cohort, "--model", "chance", status=2)
+    assert "other data" in cli("recover", "--data", cohort, status=2)
 
 
 def test_recovery_finds_what_made_the_data(cli):

@@ -92,10 +92,13 @@ def test_a_labs_own_eight_columns(cli, cohort):
     rows = [row for file in sorted(cohort.glob("*/*_trials.csv")) for row in rows_of(file)]
     odd = {"001": "=1+1", "002": "<script>alert(1)</script>", "003": "NA"}
     rows = [row | {"participant": odd.get(row["participant"], row["participant"])} for row in rows]
+    rows.append(rows[-1] | {"trial": 51})  # One stray trial must cost nobody else their blocks.
     write_rows("own.csv", rows, REQUIRED_COLUMNS)
     cli("fit", "--data", "own.csv", "--study", "quick", "--out", "out", "--models", "chance")
     page, statistics = report(cli, "own.csv", "--study", "quick", "--set", "chance_percentile=0")
     assert "no RT rule was applied" in page
+    assert statistics["n"]["F_task2_block"] == 16
+    assert "another design" in cli("report", "--data", "own.csv", "--results", "out", status=2)
     assert "For 16 participants" in page
     assert "<script>" not in page
     for name in ("fits.csv", "participants.csv"):

@@ -149,6 +149,10 @@ def test_tiny_or_flat_samples_give_a_finite_value_or_a_reason(a, b):
         assert "nan" not in found.apa()
 
 
+def test_a_tiny_f_does_not_claim_a_tiny_interval():
+    assert f_statistic(0.001, 1, 38, 40).effect_ci_high > 0.1
+
+
 def test_apa_style():
     r = Statistic("r", -0.08926, 40, 38, p=0.58394, ci_low=-0.39, ci_high=0.2286)
     assert r.apa() == "r(38) = −.09, 95% CI [−.39, .23], p = .584"

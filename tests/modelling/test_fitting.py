@@ -175,6 +175,12 @@ def test_finished_fits_are_kept_and_never_stale(cohort, fitted, monkeypatch):
     assert new_fits(changes=["lapse=0.1"]) == new_fits(seed=1) == 17
 
 
+def test_a_misspelt_rule_is_found_before_any_fit(cli, cohort):
+    (cohort / "analysis.toml").write_text("chance_percentil = 0")
+    assert "Did you mean" in cli("fit", "--data", cohort, status=2)
+    assert not Path("results").exists()
+
+
 def example_learner():
     """The one in the manual."""
     page = (ROOT / "docs" / "fitting.md").read_text(encoding="utf-8")

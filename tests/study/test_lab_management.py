@@ -78,14 +78,22 @@ def test_collecting_again_skips_copies_and_brings_a_resumed_session_up_to_date(c
     assert snapshot(Path("all/sub-A-002")) == snapshot(Path("booth/sub-A-002"))
 
 
-@pytest.mark.parametrize("fault", ["edited", "other person", "other study"])
+@pytest.mark.parametrize(
+    "fault", ["edited", "other person", "erased namesake", "zeros", "other study"]
+)
 def test_a_conflict_collects_nothing(cli, fault):
     visit("one"), visit("one")
     if fault == "edited":
         shutil.copytree("one", "two")
         write_rows(trial_file("two"), rows_of(trial_file("two"))[:-1])
-    elif fault == "other person":
+    elif fault in ("other person", "erased namesake"):
         visit("two", study=TINY.model_copy(update={"seed": 5}))
+        if fault == "erased namesake":
+            cli("withdraw", "001", "--data", "two", "--erase")
+    elif fault == "zeros":
+        run_simulated(NewSession(Path("two"), TINY, "simulated", "07"), good_player)
+        run_simulated(NewSession(Path("three"), TINY, "simulated", "7"), good_player)
+        Path("three/sub-7").rename("two/sub-7")
     else:
         visit("two", "B", load_study("quick"))
     before = snapshot(Path())

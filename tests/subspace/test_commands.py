@@ -26,6 +26,7 @@ from tests.helpers import ROOT, rows_of, snapshot, trial_file, write_rows
         ("fit --data cohort --out cohort", "is in the data folder"),
         ("fit --data cohort --out broken.zip/x", "is a file"),
         ("report --data cohort --set rt_flor=1", "Did you mean rt_floor"),
+        ("report --data cohort --set target_task=3", "has no such task"),
         ("simulate --set prior_scal=5", "Did you mean prior_scale"),
         ("simulate --set max_starts=0", "max_starts is 0"),
         ("simulate --set features", "key=value"),

@@ -54,13 +54,25 @@ def half_block_changes(evidence: Evidence) -> pd.DataFrame:
     halves = trials.assign(late=late)[trials["kept"]].pivot_table("correct", keys, "late")
     halves = halves.reindex(columns=[False, True])
     following = halves[False].rename(lambda block: block - 1, level="block").reindex(halves.index)
-    changes = {"within": halves[True] - halves[False], "between": following - halves[True]}
+    within, between = halves[True] - halves[False], following - halves[True]
+    # Learning slows down, so a break is set against the blocks on both sides of it.
+    next_within = within.rename(lambda block: block - 1, level="block").reindex(halves.index)
+    changes = {
+        "within": within,
+        "between": between,
+        "contrast": (within + next_within) / 2 - between,
+    }
     return pd.DataFrame(changes).groupby("participant").mean()
 
 
 def within_and_between(section: Section, evidence: Evidence) -> None:
     changes = half_block_changes(evidence)
     section.add(Heading("Learning within and between blocks"))
+    section.say(
+        "The contrast sets each break against the two blocks around it. Do not take it alone for "
+        "an effect of rest: where blocks are balanced, their halves are not alike, and a learner "
+        "that knows nothing of breaks can show one too. Compare it with a `subspace cohort`."
+    )
     for name, label, when in (
         ("within", "Within blocks", "from the first half of a block to the second"),
         ("between", "Between blocks", "from the half-block before a break to the one after"),
@@ -78,10 +90,10 @@ def within_and_between(section: Section, evidence: Evidence) -> None:
     section.find(
         "change_within_minus_between",
         "Within − between",
-        partial(simple.paired_difference, changes["within"] - changes["between"]),
+        partial(simple.paired_difference, changes["contrast"]),
         by_direction(
-            "More was gained within blocks",
-            "More was gained over breaks",
+            "The change was larger within blocks",
+            "The change was larger between blocks",
             "The two did not clearly differ",
         ),
     )

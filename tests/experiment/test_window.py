@@ -140,6 +140,31 @@ def test_awkward_keys_equipment_a_kill_and_escape(booth):
     assert [stop["after_trial"] for stop in session_of()["interruptions"]] == [3, 4]
 
 
+def test_the_ptb_keyboard_that_windows_and_macos_use(booth):
+    Path("rig.toml").write_text(PROFILE + 'keyboard = "ptb"')
+    booth.start(*PILOT, "--monitor", "rig.toml", "--set", "timing.response=1")
+    if os.geteuid() != 0:
+        assert "ptb keyboard crashes" in booth.ends_with(2)
+        return
+    booth.open_pages()
+    for key in "gjgj":
+        booth.stimulus()
+        booth.xdotool("keydown", key, "sleep", 0.006, "keyup", key)
+        booth.until(lambda: not booth.pies())
+    booth.stimulus()
+    booth.xdotool("keydown", "g")  # answers this trial, and comes up during the next
+    booth.until(lambda: not booth.pies())
+    booth.stimulus()
+    booth.xdotool("keyup", "g", "key", "Escape")
+    booth.page()
+    booth.press("y")
+    booth.ends_with(1)
+    rows = rows_of(trial_file("data"))
+    assert [row["choice"] for row in rows] == ["1", "2", "1", "2", "1", ""]
+    assert all(0 < float(row["rt"]) <= 1 for row in rows[:5])
+    assert session_of()["rig"]["keyboard"] == "ptb"
+
+
 @pytest.mark.parametrize("fault", ["Ctrl-C", "stopped answering"])
 def test_ctrl_c_or_a_dead_keyboard_ends_the_session_with_its_trials(booth, fault):
     booth.start(*PILOT)

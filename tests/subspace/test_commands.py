@@ -1,5 +1,4 @@
 import json
-import os
 import shutil
 import signal
 import subprocess
@@ -73,21 +72,6 @@ def test_the_demo_and_running_it_again_over_someone_elses_data(cli):
     assert "is kept" in cli("demo", status=2)
 
 
-def test_the_launchers_work_with_no_data_and_no_psychopy(tmp_path):
-    (tmp_path / "blocked").mkdir()
-    (tmp_path / "blocked" / "psychopy.py").write_text("raise ImportError")
-
-    def launch(script, *flags):
-        environment = os.environ | {"PYTHONPATH": str(tmp_path / "blocked")}
-        return subprocess.check_output([sys.executable, ROOT / script, *flags], env=environment)
-
-    launch("modelling/simulate.py", "--runs", "20", "--set", "max_starts=2")
-    assert b"simulated cohort" in launch("analysis/report.py", "--study", "quick")
-    page = Path("results/example/report.html").read_text(encoding="utf-8")
-    assert "max_starts=2), so no published value is shown" in page
-    assert not Path("data").exists()
-
-
 def test_the_one_data_set_is_found_and_several_are_listed(cli, cohort):
     shutil.copytree(cohort, "data/first")
     cli("fit", "--models", "chance")
@@ -108,7 +92,9 @@ def test_a_seed_fixes_a_cohort_and_its_fits_whatever_the_cores(cli):
 def test_a_new_simulation_leaves_none_of_the_last_ones_files(cli):
     cli("simulate", "--runs", 3, "--variant", "minimal", "--sweep")
     assert len(pd.read_csv("results/simulations/starts.csv")) == 3 * 2 * 5
-    cli("simulate", "--runs", 1, "--variant", "Blocks", "--reading", "archive")
+    cli("simulate", "--runs", 1, "--variant", "Blocks", "--reading", "archive", "--set", "hidden=3")
+    page = Path("results/simulations/simulations.html").read_text(encoding="utf-8")
+    assert "hidden=3), so no published value is shown" in page
     assert not Path("results/simulations/starts.csv").exists()
 
 

@@ -1,6 +1,9 @@
 """The manual's examples run, and what it points to exists."""
 
+import os
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -11,6 +14,16 @@ from tests.helpers import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+def test_the_readmes_scripts_work_with_no_data_and_no_psychopy():
+    Path("psychopy.py").write_text("raise ImportError")
+    environment = os.environ | {"PYTHONPATH": str(Path.cwd())}
+    for script in re.findall(r"(?m)^uv run python (\S+)", PAGES[0].read_text(encoding="utf-8")):
+        subprocess.run([sys.executable, ROOT / script], env=environment, check=True)
+    page = Path("results/example/report.html").read_text(encoding="utf-8")
+    assert all(text in page for text in ("Simulated data", "1,000 runs", "Claim supported"))
+    assert not Path("data").exists()
 
 
 def test_the_python_examples_run():

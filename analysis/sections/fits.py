@@ -32,7 +32,9 @@ def fits(evidence: Evidence, stored: Stored | None) -> Section:
     for note in stored.settings["notes"]:
         section.warn(f"Left out of the comparison: {note}.")
     if warnings := bound_warnings(table):
-        section.warn(f"Read these as limits, not as measurements. {'. '.join(warnings)}.")
+        section.warn("Some estimates are at a bound. Read those as limits, not as measurements.")
+        listed = pd.DataFrame({"Estimates at a bound": warnings})
+        section.add(Table("Which they are", listed, folded=len(warnings) > 3))
     section.add(_parameters(table))
     if settings["group_prior"]:
         section.say("Each fit was drawn towards the group's by an empirical Bayes prior.")

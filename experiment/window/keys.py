@@ -6,15 +6,17 @@ import socket
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, redirect_stdout
+from contextlib import contextmanager, nullcontext, redirect_stdout, suppress
 from pathlib import Path
 
+import psutil
 from psychopy import logging
 
 from experiment.conductor import Stopped
 from experiment.stage import Press
 from study.errors import InputError
 
+_OWNER = "SUBSPACE_SESSION_PID"
 _PATIENCE = 10  # seconds
 _PTB_PROBE = """
 from psychopy.hardware.keyboard import KeyboardDevice
@@ -52,6 +54,8 @@ class IohubKeys:
     def __init__(self) -> None:
         from psychopy.iohub import launchHubServer
 
+        _end_abandoned_servers()
+        os.environ[_OWNER] = str(os.getpid())  # The server inherits it.
         # A port of its own: after a crash, the old server may linger on the usual one.
         with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as spare:
             spare.bind(("127.0.0.1", 0))
@@ -80,6 +84,16 @@ class IohubKeys:
         self._hub._server_process.kill()
         with redirect_stdout(io.StringIO()):
             self._hub.quit()
+
+
+def _end_abandoned_servers() -> None:
+    """A crashed session's server never exits. Only those that our sessions started are ended."""
+    for process in psutil.process_iter(["cmdline"]):
+        if any(part.endswith("start_iohub_process.py") for part in process.info["cmdline"] or ()):
+            with suppress(psutil.Error):
+                owner = process.environ().get(_OWNER, "")
+                if owner.isdecimal() and not psutil.pid_exists(int(owner)):
+                    process.kill()
 
 
 @contextmanager

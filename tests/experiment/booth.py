@@ -49,7 +49,7 @@ class Booth:
 
     def __exit__(self, *_):
         self.kill()
-        # A killed session's keyboard server hangs if the screen goes before it has noticed.
+        # A killed session's keyboard server lingers until the next session starts.
         for process in self._left_behind:
             with suppress(psutil.Error):
                 process.kill()

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import time
 import tomllib
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -122,6 +123,7 @@ def test_awkward_keys_equipment_a_kill_and_escape(booth):
     booth.xdotool("keydown", "j", "sleep", 0.006, "keyup", "j")
     booth.until(lambda: not booth.pies())
     booth.stimulus()
+    (server,) = psutil.Process(booth.session.pid).children()
     booth.kill()
     assert list(os.read(port, 100)) == [1, 2, 3, 4, 1, 2, 4, 1, 2, 3, 4, 1, 2]
     os.close(port), os.close(device)
@@ -130,6 +132,8 @@ def test_awkward_keys_equipment_a_kill_and_escape(booth):
 
     booth.start("run", "--resume", "--participant", "1", "--data", "data")
     booth.open_pages(1)
+    with suppress(psutil.NoSuchProcess):
+        assert server.status() == psutil.STATUS_ZOMBIE  # ended, if not yet reaped
     booth.stimulus()
     booth.press("Escape", "g")
     booth.page()

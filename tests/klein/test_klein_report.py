@@ -15,7 +15,7 @@ from modelling.workers import Workers
 from study.dataset import read_any_data
 from study.errors import InputError
 from study.klein.scoring import score_klein
-from study.scoring import default_rules
+from study.scoring import rules_for
 from subspace.work import klein_reporting
 from tests.experiment.players import Crash, crash_after
 from tests.helpers import rows_of, snapshot, trial_file, write_rows
@@ -36,7 +36,7 @@ def page():
 def test_scores_are_those_counted_by_hand():
     wrong = {1: (1, 2, 3, 4, 9), 2: (1, 5), 3: range(8, 49, 8), 4: ()}
     session(lambda q: q.asked == "start" or q.trial in wrong.get(q.instance, ()))
-    (scored,) = score_klein(read_any_data("data"), default_rules())
+    (scored,) = score_klein(read_any_data("data"), rules_for(subspace.load_study("klein4"), None))
     table = pd.DataFrame(scored.instances).T
     assert table["errors"].tolist() == [5, 2, 6, 0]
     assert table["trials"].tolist() == [24, 16, 48, 8]
@@ -57,7 +57,9 @@ def test_replaying_finds_the_learner_that_made_the_answers():
             "data", "klein4", model, 1, changes=["skip=[]"], parameters={"lapse": lapse}
         )
     data = read_any_data("data")
-    replays = replay_all(data.study, score_klein(data, default_rules()), 0, Workers(1))
+    replays = replay_all(
+        data.study, score_klein(data, rules_for(subspace.load_study("klein4"), None)), 0, Workers(1)
+    )
     found = [names.split(" or ")[0] for names in closest_learners(replays).values()]
     assert found == ["weight-sharing", "tensor", "ideal", "guessing"]
 

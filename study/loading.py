@@ -30,6 +30,10 @@ def load_study(name: str | Path = DEFAULT_STUDY, changes: Sequence[str] = ()) ->
     return study.model_copy(update={"stimuli": located(study.stimuli, path)})
 
 
+def seeded_study(study: str | Path, seed: int | None, changes: Sequence[str] = ()) -> AnyStudy:
+    return load_study(study, [*changes, *([] if seed is None else [f"seed={seed}"])])
+
+
 def load_subspace_study(name: str | Path = DEFAULT_STUDY, changes: Sequence[str] = ()) -> Study:
     """For work that means nothing in a Klein study."""
     if isinstance(study := load_study(name, changes), KleinStudy):

@@ -36,9 +36,8 @@ Scheduler = Annotated[
     str | None,
     Option(metavar="ADDRESS", help="A Dask scheduler, as host:port. It never changes a result."),
 ]
-Results = Annotated[
-    Path | None,
-    Option(help="Where the fits are.", show_default="results/<the data folder's name>"),
+StudyOfFits = Annotated[
+    str | None, Option(help="The design.", show_default="that of the fits, else menghi2021")
 ]
 Booth = Annotated[str, Option(help="This booth's name, such as A. It begins each ID: A-001.")]
 Monitor = Annotated[str, Option(help="A saved or Monitor Center profile's name, or a TOML file.")]

@@ -8,7 +8,6 @@ from analysis.stats.anova import f_statistic
 from analysis.stats.statistic import NAN, Statistic, Unavailable, counted
 from study.maps import Floats
 
-Z95 = float(stats.norm.ppf(0.975))
 _FLAT = 1e-12  # Less spread than this is rounding error.
 
 

@@ -53,7 +53,7 @@ class KleinTrials:
         }
         prompts = (text.ask_end, text.ask_operator, text.ask_start, text.correct, text.incorrect)
         self._prompts = {prompt: write(prompt, 0.035) for prompt in (*prompts, "")}
-        self._keys = [write(text.key_names.get(k, k.upper()), 0.03) for k in study.answer_keys]
+        self._keys = [write(study.key_name(k), 0.03) for k in study.answer_keys]
         corners = [(-1, -1), (-1, 1), (1, 1), (1, -1)]
         box = [(x * 0.45 * self._step, y * _BOX_HEIGHT / 2) for x, y in corners]
         self._box = shape(box, lineColor=colours.fixation, lineWidth=1)

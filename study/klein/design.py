@@ -127,7 +127,7 @@ class KleinStudy(BaseStudy):
         return f"{trials} trials"  # How many there will be depends on the answers.
 
     def placeholders(self, task: int | None) -> dict[str, object]:
-        names = [self.text.key_names.get(key, key.upper()) for key in self.answer_keys]
+        names = [self.key_name(key) for key in self.answer_keys]
         return {
             "strings": len(self.group.states),
             "shapes": len(self.group.operators),

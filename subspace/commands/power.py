@@ -20,9 +20,7 @@ def command(
     data: Annotated[
         Path | None, Option(help="Resample these participants; with --model, use their fits.")
     ] = None,
-    study: Annotated[
-        str | None, Option(help="The design.", show_default="that of the fits, else menghi2021")
-    ] = None,
+    study: options.StudyOfFits = None,
     sizes: Annotated[
         str, Option(help="Total numbers of participants.")
     ] = "20,40,80,120,160,240,320,480",

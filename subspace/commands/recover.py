@@ -21,9 +21,7 @@ def command(
         Option(help="Simulate from the fits in this folder.", show_default="typical values"),
     ] = None,
     data: Annotated[Path | None, Option(help="Use the fits of these data.")] = None,
-    study: Annotated[
-        str | None, Option(help="The design.", show_default="that of the fits, else menghi2021")
-    ] = None,
+    study: options.StudyOfFits = None,
     participants: Annotated[
         int | None,
         Option(help="Simulated by each model.", show_default="one for each fit, else 40"),

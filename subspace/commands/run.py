@@ -87,7 +87,7 @@ def _run(request: _Request) -> "Ending":
 
 def _booking(request: _Request) -> "Booking":
     from experiment.booking import NewSession, ResumedSession
-    from study.loading import load_study
+    from study.loading import seeded_study
     from study.roster import booth_id
 
     if request.resume:
@@ -97,8 +97,7 @@ def _booking(request: _Request) -> "Booking":
             )
         participant = booth_id(request.participant, request.booth)
         return ResumedSession(request.data or _folder_holding(participant, request), participant)
-    seed = [] if request.seed is None else [f"seed={request.seed}"]
-    study = load_study(request.study, [*(request.changes or ()), *seed])
+    study = seeded_study(request.study, request.seed, request.changes or ())
     data = request.data or data_folder(study.name, request.origin)
     return NewSession(
         data, study, request.origin, request.participant, request.booth, request.condition

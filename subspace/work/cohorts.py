@@ -12,7 +12,7 @@ from modelling.workers import Progress, stream
 from study.errors import InputError, pick
 from study.files import check_can_be_folder, checksum
 from study.klein.design import KleinStudy
-from study.loading import DEFAULT_STUDY, AnyStudy, load_study
+from study.loading import DEFAULT_STUDY, AnyStudy, load_study, seeded_study
 from study.records import Session
 from study.results import provenance_path, read_provenance, result_folder
 from study.schedule import PlannedTrial
@@ -20,10 +20,6 @@ from subspace.work.klein_cohorts import DEFAULT_KLEIN_MODEL, klein_player
 from subspace.work.populations import population_of
 
 MAX_PARTICIPANTS = 10_000
-
-
-def seeded_study(study: str | Path, seed: int | None, changes: Sequence[str] = ()) -> AnyStudy:
-    return load_study(study, [*changes, *([] if seed is None else [f"seed={seed}"])])
 
 
 def player(population: Population, fixed: Mapping[str, float] | None = None) -> Player:

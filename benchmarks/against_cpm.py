@@ -25,16 +25,20 @@ from modelling.fitting.likelihood import Likelihood
 from modelling.fitting.participant import Job, fit_participant, starting_points
 from modelling.fitting.search import maximise
 from modelling.fitting.settings import fit_settings
-from modelling.learner import shown
 from modelling.learners import find_learner
-from study.dataset import Participant, read_data
+from modelling.reward_maps.paradigm import trials_shown
+from study.design.loading import load_study
+from study.reading.dataset import Participant, read_data
 
+STUDY = load_study()
 SETTINGS = fit_settings()
 
 
 def job_of(person: Participant) -> Job:
     choice = np.array(person.trials["choice"], dtype=float)
-    return Job(find_learner("configural"), shown(person.trials, 5), choice, SETTINGS, person.id)
+    return Job(
+        find_learner("configural"), trials_shown(person.trials, STUDY), choice, SETTINGS, person.id
+    )
 
 
 def ours(people: list[Participant]) -> float:

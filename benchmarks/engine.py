@@ -18,8 +18,8 @@ from modelling.sbl.engine import line
 from modelling.sbl.engine.ascent import Posteriors, Problems, fit_all
 from modelling.sbl.engine.functions import ACTIVATIONS
 from modelling.sbl.engine.workspace import new_workspace
-from study.loading import load_study
-from study.maps import Floats, stimulus_grid
+from study.arrays import Floats, stimulus_grid
+from study.design.loading import load_study
 
 FITS, PLAIN_FITS, ROUNDS = 2000, 40, 5
 U1, U2 = (u.astype(float) for u in stimulus_grid(5))
@@ -32,12 +32,12 @@ class Task:
     """One fit each from `FITS` starting points, each on its own 100 trials of a map."""
 
     def __init__(self, name: str, activation: str) -> None:
-        chance = np.random.default_rng(0)
+        rng = np.random.default_rng(0)
         self.net = equations.Architecture(1, 4, activation)
-        trials = chance.multinomial(100, np.full(25, 1 / 25), FITS)
-        option1 = chance.binomial(trials, load_study().maps[name].probabilities(5))
+        trials = rng.multinomial(100, np.full(25, 1 / 25), FITS)
+        option1 = rng.binomial(trials, load_study().maps[name].probabilities(5))
         self.trials, self.option1 = trials.astype(float), option1.astype(float)
-        self.starts = chance.standard_normal((FITS, 17)) / np.sqrt(PRECISION)
+        self.starts = rng.standard_normal((FITS, 17)) / np.sqrt(PRECISION)
 
     def plain(self, fits: slice) -> Floats:
         prior, found = equations.Gaussian(np.zeros(17), PRECISION), []

@@ -12,7 +12,7 @@ import numpy as np
 
 from modelling.compiling import helper, inlined
 from modelling.sbl.engine.search import bounded_search
-from study.maps import Floats
+from study.arrays import Floats
 
 W2, W, B1, B2, B = 3, 7, 11, 12, 16
 

@@ -17,9 +17,9 @@ import psutil
 from Xlib import XK, X, display
 from Xlib.ext import xtest
 
-from study.journal import recover
-from study.records import record_paths
-from study.schedule import make_schedule
+from study.records.journal import recover
+from study.records.schema import record_paths
+from study.reward_maps.schedule import make_schedule
 from tests.experiment.booth import Booth
 from tests.experiment.kills import survive_kills
 
@@ -41,16 +41,16 @@ def simulated_kills() -> None:
 
 
 def window_kills() -> None:
-    chance = random.Random(1)
+    rng = random.Random(1)
     with booth() as b:
         paths, saved = record_paths(b.folder / "data", "001"), []
         for kill in range(10):
             b.start(*PILOT, *ONE_LONG_BLOCK, *["--resume"] * bool(kill))
             b.open_pages(1 if kill else 2)
-            seen = [b.answer("g") for _ in range(chance.randint(1, 4))]
+            seen = [b.answer("g") for _ in range(rng.randint(1, 4))]
             b.stimulus()  # so each of those trials was completed
             b.press("j")
-            time.sleep(chance.uniform(0, 0.55))
+            time.sleep(rng.uniform(0, 0.55))
             b.kill()
             trials = recover(paths).trials
             new = trials[len(saved) :]
@@ -82,7 +82,7 @@ def starts() -> None:
 
 def long_session() -> None:
     """500 presses, every other one a 6 ms tap, sent at times that this process notes."""
-    chance, sent, memory = random.Random(1), [], []
+    rng, sent, memory = random.Random(1), [], []
     with booth() as b:
         b.start(*PILOT, *BRIEF, *ONE_LONG_BLOCK, program=[Path(__file__).with_name("timed_run.py")])
         b.open_pages()
@@ -90,8 +90,8 @@ def long_session() -> None:
         codes = [screen.keysym_to_keycode(XK.string_to_keysym(key)) for key in "gj"]
         for trial in range(500):
             b.until(b.pies)
-            time.sleep(chance.uniform(0.02, 0.06))
-            choice = chance.randrange(2)
+            time.sleep(rng.uniform(0.02, 0.06))
+            choice = rng.randrange(2)
             xtest.fake_input(screen, X.KeyPress, codes[choice])
             sent.append((choice + 1, time.time()))
             screen.sync()

@@ -15,7 +15,8 @@ from typing import Any
 from psychopy import visual
 from psychopy.iohub.client.keyboard import Keyboard
 
-from experiment.screens import Confirmation, Feedback, Fixation, Stimulus
+from experiment.reward_maps.screens import Confirmation, Feedback, Stimulus
+from experiment.session.screens import Fixation
 from experiment.window.display import WindowDisplay
 from subspace.cli import main
 

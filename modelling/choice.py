@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from modelling.learner import Learner, Parameter
-from study.maps import Floats
+from study.arrays import Floats
 
 INVERSE_TEMPERATURE = Parameter("inverse_temperature", 0.0, 30.0, 3.0)
 BIAS = Parameter("bias", -5.0, 5.0, 0.0)

@@ -4,7 +4,7 @@ import hashlib
 from functools import cache
 from pathlib import Path
 
-from study.settings import CONFIG
+from study.design.settings import CONFIG
 
 
 @cache

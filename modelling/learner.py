@@ -7,10 +7,9 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
+from study.arrays import Floats, Integers, stimulus_index
 from study.errors import InputError
-from study.maps import Floats, Integers, stimulus_index
 
 
 class _Shown(NamedTuple):
@@ -24,8 +23,25 @@ class _Shown(NamedTuple):
 class Trials(_Shown):
     """What a learner is shown, in order. Each array has one entry a trial.
 
-    A fit runs a learner hundreds of times, so what follows from them is worked out once.
+    Attributes
+    ----------
+    task : ndarray of int
+        The task as the participant was told it.
+    u1, u2 : ndarray of int
+        The left and the right stimulus, from 1 to `levels`.
+    outcome : ndarray of float
+        1 for option 1, 0 for option 2, and NaN where no feedback was shown.
+    levels : int
+    stimulus : ndarray of int
+        The pair of stimuli as one number, from 0.
+
+    Examples
+    --------
+    >>> subspace.Trials(np.array([1]), np.array([2]), np.array([3]), np.array([1.0]), 5).stimulus
+    array([7])
     """
+
+    # A fit runs a learner hundreds of times, so what follows from the arrays is worked out once.
 
     @cached_property
     def stimulus(self) -> Integers:
@@ -38,19 +54,30 @@ class Trials(_Shown):
         return np.searchsorted(tasks, self.task), len(tasks)
 
 
-def shown(rows: pd.DataFrame, levels: int) -> Trials:
-    """From a participant's rows, already in the order of the session."""
-    task, u1, u2 = (np.array(rows[name], dtype=np.int64) for name in ("cued_task", "u1", "u2"))
-    outcome = np.where(rows["feedback"] == 1, rows["outcome"] == 1, np.nan)
-    return Trials(task, u1, u2, outcome, levels)
-
-
 class Parameter(NamedTuple):
+    """One of a learner's free parameters.
+
+    Parameters
+    ----------
+    name : str
+    low, high : float
+        The limits of the search.
+    typical : float
+        Where fits start, and what simulated participants are drawn around.
+    log : bool
+        Whether to search on a logarithmic scale.
+
+    Examples
+    --------
+    >>> subspace.Parameter("rate", low=0, high=1, typical=0.2).from_unit(0.5)
+    0.5
+    """
+
     name: str
     low: float
     high: float
-    typical: float  # where fits start, and what simulated participants are drawn around
-    log: bool = False  # search on a logarithmic scale
+    typical: float
+    log: bool = False
 
     def from_unit(self, share: float) -> float:
         """The value that is this share of the way from `low` to `high`."""
@@ -68,15 +95,36 @@ class Draws(NamedTuple):
     """What a stochastic learner is given besides the trials."""
 
     copies: int
-    chance: np.random.Generator
+    rng: np.random.Generator
     network: Mapping[str, Any]  # changes to the network's settings
+
+    @property
+    def chance(self) -> np.random.Generator:
+        """Another name for `rng`, which users' learners may have."""
+        return self.rng
 
 
 @dataclass(frozen=True)
 class Learner:
-    """`values(trials, **parameters)` gives P(option 1) on each trial, from earlier trials alone.
+    """A model of learning, for `fit`, `cohort`, `recover` and `power`.
 
-    A stochastic learner's is `values(trials, draws, **parameters)`, and gives (copies, trials).
+    Parameters
+    ----------
+    name : str
+    values : callable
+        ``values(trials, **parameters)`` gives P(option 1) on each trial, from earlier trials alone.
+    parameters : tuple of Parameter
+    stochastic : bool
+        If so, it is called as ``values(trials, draws, **parameters)``, draws from ``draws.rng``,
+        and gives a row for each of ``draws.copies``.
+
+    Examples
+    --------
+    >>> def values(trials, slope):
+    ...     return 1 / (1 + np.exp(slope * (trials.u2 - trials.u1)))
+    >>> bigger = subspace.Learner("bigger", values, (subspace.Parameter("slope", -3, 3, 1),))
+    >>> subspace.cohort(study="quick", model=bigger, participants=2).participants
+    [<Participant 001: 100 trials>, <Participant 002: 100 trials>]
     """
 
     name: str

@@ -1,5 +1,7 @@
 """Learners that users write, in files of their own."""
 
+import hashlib
+import marshal
 import re
 import runpy
 import traceback
@@ -27,16 +29,21 @@ def load_learners(path: Path, taken: Collection[str]) -> list[Learner]:
         learners = runpy.run_path(str(path), run_name="own_learner").get("LEARNERS")
         if not (isinstance(learners, list) and {type(each) for each in learners} == {Learner}):
             raise InputError("end it with LEARNERS = [Learner(name, values, parameters)].")
-        for learner in learners:
-            _check_definition(learner, taken)
-            _check_behaviour(learner)
+        return [checked(each, taken, checksum(path)) for each in learners]
     except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+        raise InputError(f"{path}: {error.with_flags}") from None
     except Exception as error:  # Whatever goes wrong in the user's code is theirs to mend.
         frames = traceback.extract_tb(error.__traceback__)
         lines = [f", line {frame.lineno}" for frame in frames if frame.filename == str(path)]
         raise InputError(f"{path}{''.join(lines[-1:])}: {type(error).__name__}: {error}") from None
-    return [replace(learner, source=checksum(path)) for learner in learners]
+
+
+def checked(learner: Learner, taken: Collection[str], source: str = "") -> Learner:
+    """One that was defined in a notebook has no file, so its code stands for one."""
+    _check_definition(learner, taken)
+    _check_behaviour(learner)
+    code = marshal.dumps(getattr(learner.values, "__code__", None) or repr(learner.values), 2)
+    return replace(learner, source=source or hashlib.sha256(code).hexdigest())
 
 
 def _check_definition(learner: Learner, taken: Collection[str]) -> None:
@@ -56,10 +63,10 @@ def _check_definition(learner: Learner, taken: Collection[str]) -> None:
 
 def _check_behaviour(learner: Learner) -> None:
     """A learner that peeks would win every comparison, so it is caught before any."""
-    chance, typical = np.random.default_rng(0), {p.name: p.typical for p in learner.parameters}
-    outcome = chance.integers(0, 2, 120).astype(float)
+    rng, typical = np.random.default_rng(0), {p.name: p.typical for p in learner.parameters}
+    outcome = rng.integers(0, 2, 120).astype(float)
     outcome[7] = np.nan
-    u1, u2 = chance.integers(1, 6, (2, 120))
+    u1, u2 = rng.integers(1, 6, (2, 120))
     trials = Trials(np.repeat([1, 2], 60), u1, u2, outcome, 5)
     found = []
     for changed_from in (120, 37, 100):
@@ -69,5 +76,5 @@ def _check_behaviour(learner: Learner) -> None:
         if not np.allclose(found[0][:, : changed_from + 1], found[-1][:, : changed_from + 1]):
             raise InputError(
                 f"{learner.name}'s value for a trial changes with that trial's outcome or a later "
-                "one, or at random. Predict first and learn after, and take chance from `draws`."
+                "one, or at random. Predict first and learn after, and draw only from `draws.rng`."
             )

@@ -4,16 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
-from modelling import actor
 from modelling.choice import all_parameters
-from modelling.fitting.settings import FitSettings
+from modelling.choosing import SPREAD, draw_parameters
+from modelling.fitting.settings import FitSettings, fit_settings
 from modelling.learner import Learner
-from modelling.workers import stream
-from study.design import Cell, Study
+from study.design.settings import Changes, validate
 from study.errors import InputError
-from study.schedule import PlannedTrial, make_schedule
+from study.results import Results
 
 
 @dataclass(frozen=True)
@@ -21,37 +19,31 @@ class Population:
     learner: Learner
     settings: FitSettings
     fitted: Sequence[dict[str, float]] = ()
-    spread: float = actor.SPREAD
+    spread: float = SPREAD
 
-    def parameters(
-        self, chance: np.random.Generator, number: int | None = None
-    ) -> dict[str, float]:
+    def parameters(self, rng: np.random.Generator, number: int | None = None) -> dict[str, float]:
         """Numbered people take the fitted sets in turn; others draw one."""
         if not self.fitted:
-            return actor.draw_parameters(self.learner, chance, self.spread)
-        index = int(chance.integers(len(self.fitted))) if number is None else number
+            return draw_parameters(self.learner, rng, self.spread)
+        index = int(rng.integers(len(self.fitted))) if number is None else number
         return self.fitted[index % len(self.fitted)]
 
-    def person(
-        self, study: Study, cell: Cell, number: int, seed: int
-    ) -> tuple[dict[str, float], list[PlannedTrial], list[int | None]]:
-        """A simulated person's parameters, and their choices on a schedule of their own."""
-        name = f"{seed}/{self.learner.name}/{cell.name}/{number}"
-        chance, schedule = stream(0, name), make_schedule(study, cell, name)
-        parameters = self.parameters(chance, number)
-        levels = study.stimuli.levels
-        return (
-            parameters,
-            schedule,
-            actor.play(self.learner, parameters, schedule, levels, self.settings, chance),
-        )
 
-
-def fitted_sets(fits: pd.DataFrame, learner: Learner, place: object) -> list[dict[str, float]]:
-    own, names = fits[fits["model"] == learner.name], [p.name for p in all_parameters(learner)]
-    if own.empty or own.reindex(columns=names).isna().any(axis=None):
+def population_of(learner: Learner, fits: Results | None, changes: Changes = ()) -> Population:
+    if not fits:
+        return Population(learner, fit_settings(changes))
+    if fits.settings["models"].get(learner.name, learner.source) != learner.source:
         raise InputError(
-            f"{place} has no fits of {learner.name} as it is now defined. "
+            f"{learner.name} has changed since it was fitted. Run `subspace fit` again."
+        )
+    table, names = fits.table("fits.csv"), [p.name for p in all_parameters(learner)]
+    included = table[~table["participant"].isin(fits.settings["left_out"])]
+    table = included if len(included) else table
+    own = table[table["model"] == learner.name].reindex(columns=names)
+    if own.empty or own.isna().any(axis=None):
+        raise InputError(
+            f"{fits.place} has no fits of {learner.name} as it is now defined. "
             f"Run `subspace fit --models {learner.name}`."
         )
-    return own[names].to_dict("records")
+    settings = validate(FitSettings, fits.settings["fitting"], fits.place, changes)
+    return Population(learner, settings, own.to_dict("records"))

@@ -2,17 +2,16 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 import pandas as pd
 
-from modelling.actor import shown_to
 from modelling.fitting.batch import fit_jobs
 from modelling.fitting.cohort import summary
 from modelling.fitting.participant import Job
 from modelling.fitting.store import FitStore
+from modelling.paradigm import fitting_of
 from modelling.population import Population
 from modelling.workers import Workers
-from study.design import Study
+from study.design.base import Study
 from study.errors import InputError
 
 
@@ -25,15 +24,13 @@ def recover(
     store: FitStore | None = None,
 ) -> pd.DataFrame:
     """One row for each simulated person and fitted model. `true_…` columns made the choices."""
-    rows, all_jobs = [], []
+    rows, all_jobs, simulate = [], [], fitting_of(study).simulate_person
     for source in populations:
         name, cells = source.learner.name, study.cells
-        pieces = [(study, cells[n % len(cells)], n, seed) for n in range(participants)]
-        people = list(workers.map(f"Simulating {name}", source.person, pieces))
+        pieces = [(study, source, cells[n % len(cells)], n, seed) for n in range(participants)]
+        people = list(workers.map(f"Simulating {name}", simulate, pieces))
         jobs, labels = [], []
-        for number, (parameters, schedule, choices) in enumerate(people):
-            choice = np.array(choices, dtype=float)
-            trials = shown_to(schedule, np.isnan(choice), study.stimuli.levels)
+        for number, (parameters, trials, choice, _) in enumerate(people):
             truth = {f"true_{key}": value for key, value in parameters.items()}
             for fitted in populations:
                 jobs.append(

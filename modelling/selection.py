@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import integrate, special
 
-from study.maps import Floats
+from study.arrays import Floats
 
 
 class Selection(NamedTuple):

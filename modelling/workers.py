@@ -16,17 +16,33 @@ Result = TypeVar("Result")
 Progress = Callable[[str, int, int], None]  # what is being done, pieces finished, pieces in all
 
 
-def stream(seed: int, *purpose: object) -> np.random.Generator:
-    """Chance that depends on the seed and the purpose, never on who runs the work or when."""
+def seeded_rng(seed: int, *purpose: object) -> np.random.Generator:
+    """A generator that depends on the seed and the purpose, never on who runs the work or when."""
     digest = hashlib.sha256("/".join(map(str, (seed, *purpose))).encode()).digest()
     return np.random.default_rng(int.from_bytes(digest))
 
 
 @dataclass(frozen=True)
 class Workers:
-    jobs: int | None = None  # None for every core
+    """Where long computations run. It never changes a result.
+
+    Parameters
+    ----------
+    jobs : int, optional
+        How many cores to use. The default is all.
+    progress : callable, optional
+        Called as ``progress(label, done, total)``.
+    scheduler : str, optional
+        A Dask scheduler's address, to use its workers instead.
+
+    Examples
+    --------
+    >>> one_core = subspace.Workers(jobs=1)
+    """
+
+    jobs: int | None = None
     progress: Progress = lambda *_: None
-    scheduler: str | None = None  # a Dask scheduler's address, to use its workers instead
+    scheduler: str | None = None
 
     def map(
         self,

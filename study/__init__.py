@@ -1,1 +1,1 @@
-"""What everything agrees on: designs, reward maps, schedules, records and scoring."""
+"""What everything agrees on: designs, records, and how data are read and exported."""

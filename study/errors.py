@@ -1,11 +1,50 @@
 """The one error that means "the input needs mending", as opposed to a fault in the program."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+_ARGUMENTS = {"set": "changes", "no-fits": "fits=False", "jobs": "workers", "scheduler": "workers"}
+_ARGUMENTS |= {name: f"{name}s" for name in ("reading", "variant", "parameter")}
+# A command in backticks is for typing in a terminal, so it keeps its flags.
+_FLAG = re.compile(r"`[^`]*`|(?<!\S)--(?P<flag>[a-z][a-z-]*)(?: (?P<value>[^\s:]+)(?=: ))?")
+
 
 class InputError(Exception):
-    """Bad input. The message names the place and the cure."""
+    """Bad input. The message names the place and the cure.
+
+    Attributes
+    ----------
+    with_flags : str
+        The message as the command line prints it. ``str(error)`` names arguments instead.
+
+    Examples
+    --------
+    >>> try:
+    ...     subspace.cohort(participants=0)
+    ... except subspace.InputError as error:
+    ...     print(error)
+    `participants=0`: use 1 to 10,000.
+    """
+
+    @property
+    def with_flags(self) -> str:
+        return super().__str__()
+
+    def __str__(self) -> str:
+        return _FLAG.sub(_as_argument, self.with_flags)
+
+
+def _as_argument(found: re.Match[str]) -> str:
+    if not (flag := found["flag"]):
+        return found[0]
+    name = _ARGUMENTS.get(flag, flag.replace("-", "_"))
+    return f"`{name}={found['value']}`" if found["value"] else f"`{name}`"
+
+
+def message_of(error: Exception) -> str:
+    """The message to print in a terminal, or to quote in another `InputError`."""
+    return error.with_flags if isinstance(error, InputError) else str(error)
 
 
 def suggestion(wrong: str, known: Iterable[str]) -> str:
@@ -24,3 +63,14 @@ def pick(name: str, known: Iterable[str], place: str) -> str:
     raise InputError(
         f"{place}: {name!r} is unknown.{suggestion(name, names)} Use one of: {', '.join(names)}."
     )
+
+
+def listed_names(names: str | Iterable[str]) -> list[str]:
+    """The names in "a,b" or in a list, each once."""
+    parts = names.split(",") if isinstance(names, str) else names
+    return list(dict.fromkeys(name.strip() for name in parts if name.strip()))
+
+
+def check_range(flag: str, value: float, low: float, high: float) -> None:
+    if not low <= value <= high:
+        raise InputError(f"{flag} {value}: use {low:,} to {high:,}.")

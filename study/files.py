@@ -7,6 +7,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from study.errors import InputError
 
@@ -101,3 +102,9 @@ def sync_folder(folder: Path) -> None:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
+
+
+def as_path(given: Any, flag: str) -> Path:
+    if not isinstance(given, str | os.PathLike):
+        raise InputError(f"{flag} is a {type(given).__name__}. Give a path.")
+    return Path(given)

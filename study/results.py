@@ -1,104 +1,158 @@
 """Result tables, and the record of what made them."""
 
+import io
 import json
+import os
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import pandas as pd
 
-from study.delimited import as_text
 from study.errors import InputError
-from study.files import checksum, read_text, staged
-from study.records import versions
+from study.files import as_path, checksum, read_text, staged
+from study.reading.delimited import as_text, as_typed
+from study.records.schema import versions
 
 
-def write_table(table: pd.DataFrame, path: Path) -> None:
-    text_columns = table.columns[[not pd.api.types.is_numeric_dtype(t) for t in table.dtypes]]
-    safe = table.assign(
-        **{
-            name: table[name].map(lambda cell: as_text(cell) if isinstance(cell, str) else cell)
-            for name in text_columns
-        }
+def _cure(command: str) -> str:
+    return f"Run `subspace {command.partition('-')[0]}` again, as it was run before."
+
+
+def table_bytes(table: pd.DataFrame) -> bytes:
+    safe = {
+        name: column.map(
+            {cell: as_text(cell) if isinstance(cell, str) else cell for cell in column.unique()}
+        )
+        for name, column in table.items()
+        if not pd.api.types.is_numeric_dtype(column.dtype)
+        and any(isinstance(cell, str) and as_text(cell) != cell for cell in column.unique())
+    }
+    return (
+        table.assign(**safe).to_csv(index=False, float_format="%.10g", lineterminator="\n").encode()
     )
-    safe.to_csv(path, index=False, float_format="%.10g", lineterminator="\n")
+
+
+@dataclass
+class Results:
+    """One command's tables and what made them, in memory or in a folder.
+
+    A table always comes back as its CSV holds it, so that writing it first changes no number.
+    """
+
+    command: str
+    settings: dict[str, Any]
+    seed: int | None
+    inputs: Mapping[str, str]  # SHA-256 checksums by file name, as are `outputs`
+    outputs: dict[str, str] = field(default_factory=dict)
+    folder: Path | None = None
+    computed: dict[str, pd.DataFrame] = field(default_factory=dict)  # by the name of the CSV
+    _read: dict[str, pd.DataFrame] = field(default_factory=dict)
+
+    @property
+    def place(self) -> object:
+        return self.folder or "--results"
+
+    @property
+    def provenance(self) -> dict[str, Any]:
+        return {key: getattr(self, key) for key in _RECORDED}
+
+    def has(self, name: str) -> bool:
+        return name in self.outputs or name in self.computed
+
+    def content(self, name: str) -> bytes:
+        if name in self.computed:
+            return table_bytes(self.computed[name])
+        path = Path(self.folder or "", name)
+        if not path.is_file() or checksum(path) != self.outputs.get(name):
+            raise InputError(
+                f"{path} is missing, or has changed since it was written. {_cure(self.command)}"
+            )
+        return path.read_bytes()
+
+    def table(self, name: str) -> pd.DataFrame:
+        if name not in self._read:
+            # A participant may be called NA, or 007.
+            options = {"dtype": dict.fromkeys(_TEXT, str), "keep_default_na": False}
+            table = pd.read_csv(io.BytesIO(self.content(name)), na_values=[""], **options)
+            if "participant" in table:
+                ids = table["participant"]
+                table["participant"] = ids.map({each: as_typed(each) for each in ids.unique()})
+            self._read[name] = table
+        return self._read[name]
+
+
+class HasResults(Protocol):
+    """What `fit` returns."""
+
+    @property
+    def results(self) -> Results: ...
+
+
+ResultsLike = str | os.PathLike[str] | HasResults
+
+
+def find_results(source: ResultsLike | None, command: str, main_file: str) -> Results | None:
+    """What this command left in a folder, or returned."""
+    if source is None:
+        return None
+    if isinstance(held := getattr(source, "results", None), Results):
+        return held if held.command == command else None
+    folder = as_path(source, "--results")
+    if provenance_path(folder, command).exists() or (folder / main_file).exists():
+        return Results(command, **read_provenance(folder, command), folder=folder)
+    return None
+
+
+def write_provenance(folder: Path, results: Results) -> None:
+    record = {"command": results.command, **results.provenance, "versions": versions()}
+    text = json.dumps(record, indent=2, ensure_ascii=False) + "\n"
+    provenance_path(folder, results.command).write_text(text, encoding="utf-8")
+
+
+@contextmanager
+def result_folder(out: Path, results: Results) -> Iterator[Path]:
+    """Yields a scratch folder for any files besides the tables, which are added at the end.
+
+    Results reach `out` only when all are made, and replace all of the last run's.
+    """
+    try:
+        earlier = read_provenance(out, results.command)["outputs"]
+    except InputError:
+        earlier = {}
+    with staged(out) as scratch:
+        yield scratch
+        for name in results.computed:
+            (scratch / name).write_bytes(results.content(name))
+        files = sorted(file for file in scratch.rglob("*") if file.is_file())
+        results.outputs = {file.relative_to(scratch).as_posix(): checksum(file) for file in files}
+        write_provenance(scratch, results)
+    for name in earlier.keys() - results.outputs.keys():
+        stale = out / name
+        ours = stale.is_file() and stale.resolve().is_relative_to(out.resolve())
+        if ours and checksum(stale) == earlier[name]:  # An edited file is the user's.
+            stale.unlink()
+
+
+def optional_folder(out: Any, results: Results) -> AbstractContextManager[Path | None]:
+    """With no `out`, nothing is written, and there is no folder."""
+    return nullcontext() if out is None else result_folder(as_path(out, "--out"), results)
+
+
+_RECORDED = ("settings", "seed", "inputs", "outputs")
+_TEXT = ("participant", "model", "reading", "variant", "task1", "at_bound")
 
 
 def provenance_path(folder: Path, command: str) -> Path:
     return folder / f"provenance-{command}.json"
 
 
-def write_provenance(
-    folder: Path,
-    command: str,
-    settings: Mapping[str, Any],
-    seed: int | None,
-    inputs: Mapping[str, str],
-    outputs: Mapping[str, str] | None = None,
-) -> None:
-    """`inputs` and `outputs` are SHA-256 checksums by file name."""
-    record = {
-        "command": command,
-        "settings": settings,
-        "seed": seed,
-        "versions": versions(),
-        "inputs": inputs,
-        "outputs": outputs or {},
-    }
-    text = json.dumps(record, indent=2, ensure_ascii=False) + "\n"
-    provenance_path(folder, command).write_text(text, encoding="utf-8")
-
-
 def read_provenance(folder: Path, command: str) -> dict[str, Any]:
     path = provenance_path(folder, command)
     try:
         record = json.loads(read_text(path))
-        return {key: record[key] for key in ("settings", "seed", "inputs", "outputs")}
+        return {key: record[key] for key in _RECORDED}
     except (InputError, ValueError, LookupError, TypeError):
-        raise InputError(f"{path} is missing or damaged. Run `subspace {command}` again.") from None
-
-
-@dataclass
-class ResultFolder:
-    path: Path
-    command: str
-    settings: Mapping[str, Any]
-    seed: int | None
-    inputs: Mapping[str, str]
-
-    def write(self, name: str, table: pd.DataFrame) -> None:
-        write_table(table, self.path / name)
-
-    def record(self) -> dict[str, str]:
-        """Write the provenance of the files that are here now, and return their checksums."""
-        own = provenance_path(self.path, self.command)
-        files = sorted(file for file in self.path.rglob("*") if file.is_file() and file != own)
-        outputs = {file.relative_to(self.path).as_posix(): checksum(file) for file in files}
-        write_provenance(self.path, self.command, self.settings, self.seed, self.inputs, outputs)
-        return outputs
-
-
-@contextmanager
-def result_folder(
-    out: Path,
-    command: str,
-    settings: Mapping[str, Any],
-    seed: int | None,
-    inputs: Mapping[str, str],
-) -> Iterator[ResultFolder]:
-    """Results reach `out` only when all are made, and replace all of the last run's."""
-    try:
-        earlier = read_provenance(out, command)["outputs"]
-    except InputError:
-        earlier = {}
-    with staged(out) as scratch:
-        folder = ResultFolder(scratch, command, settings, seed, inputs)
-        yield folder
-        outputs = folder.record()
-    for name in earlier.keys() - outputs.keys():
-        stale = out / name
-        ours = stale.is_file() and stale.resolve().is_relative_to(out.resolve())
-        if ours and checksum(stale) == earlier[name]:  # An edited file is the user's.
-            stale.unlink()
+        raise InputError(f"{path} is missing or damaged. {_cure(command)}") from None

@@ -36,7 +36,7 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         _app()(arguments, prog_name="subspace")
     except InputError as error:
-        _refuse(str(error))
+        _refuse(error.with_flags)
     except OSError as error:
         place = error.filename2 or error.filename or "A file"
         _refuse(

@@ -25,9 +25,10 @@ Out = Annotated[
 Changes = Annotated[
     list[str] | None, Option("--set", metavar="KEY=VALUE", help="Override one setting; repeatable.")
 ]
-Seed = Annotated[int, Option(min=0, help="Fixes all chance.")]
+Seed = Annotated[int, Option(min=0, help="Fixes everything that is random.")]
 StudySeed = Annotated[
-    int | None, Option("--seed", min=0, help="Fixes all chance.", show_default="the study's")
+    int | None,
+    Option("--seed", min=0, help="Fixes everything that is random.", show_default="the study's"),
 ]
 Jobs = Annotated[
     int | None, Option(min=1, help="Cores to use. It never changes a result.", show_default="all")
@@ -41,8 +42,3 @@ StudyOfFits = Annotated[
 ]
 Booth = Annotated[str, Option(help="This booth's name, such as A. It begins each ID: A-001.")]
 Monitor = Annotated[str, Option(help="A saved or Monitor Center profile's name, or a TOML file.")]
-
-
-def listed(text: str) -> list[str]:
-    """The names in "a,b"."""
-    return list(dict.fromkeys(name.strip() for name in text.split(",") if name.strip()))

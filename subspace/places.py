@@ -1,8 +1,13 @@
 """Where data and results go when no folder is given."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from study.errors import InputError
+from study.files import as_path
+
+if TYPE_CHECKING:
+    from study.reading.dataset import Dataset
 
 DATA, RESULTS = Path("data"), Path("results")
 ARCHIVE = DATA / "menghi2021-archive"
@@ -20,8 +25,8 @@ def results_folder(data: Path) -> Path:
 
 def the_data_set(study: str | None = None) -> Path | None:
     """The one data set under data/, or the one of the named study. None if there is none."""
-    from study.discovery import holds_data
-    from study.loading import load_study
+    from study.design.loading import load_study
+    from study.reading.discovery import holds_data
 
     entries = sorted(DATA.iterdir()) if DATA.is_dir() else []
     found = [path for path in entries if not path.name.startswith(".") and holds_data(path)]
@@ -46,7 +51,9 @@ def existing_data(data: Path | None, study: str | None = None) -> Path:
     )
 
 
-def check_apart(out: Path, data: Path) -> None:
+def check_apart(out: str | Path | None, data: "Dataset") -> None:
     """Results among the data would be read as data next time."""
-    if data.is_dir() and data.resolve() in (out.resolve(), *out.resolve().parents[:1]):
-        raise InputError(f"--out {out} is in the data folder. Give a folder outside it.")
+    if out is not None and data.on_disk and data.path.is_dir():
+        place = as_path(out, "--out").resolve()
+        if data.path.resolve() in (place, place.parent):
+            raise InputError(f"--out {out} is in the data folder. Give a folder outside it.")

@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 from rich import box
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 from rich.table import Table
 from rich.text import Text
+
+import subspace
 
 
 def say(text: str = "") -> None:
@@ -22,6 +25,16 @@ def show_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None
         table.add_row(*(Text(str(cell)) for cell in row))
     console = Console()
     (console if console.is_terminal else Console(width=120)).print(table)
+
+
+def show_frame(shown: Any) -> None:
+    show_table(list(shown), shown.itertuples(index=False))
+
+
+@contextmanager
+def working(jobs: int | None, scheduler: str | None = None) -> Iterator["subspace.Workers"]:
+    with progress() as update:
+        yield subspace.Workers(jobs, update, scheduler)
 
 
 @contextmanager

@@ -1,16 +1,25 @@
 """Errors and trials to criterion, instance by instance."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 
-from analysis.blocks import Picture, Section, Table, by_direction
-from analysis.klein.summaries import by_instance, draw_means, draw_people, mean_cell, mean_within
+from analysis.klein.summaries import (
+    Limits,
+    by_instance,
+    draw_means,
+    draw_people,
+    mean_cell,
+    mean_within,
+)
+from analysis.page.blocks import Section, Table, by_direction, picture
+from analysis.page.style import LINES, panels
 from analysis.stats.simple import paired_difference
 from analysis.stats.statistic import counted
-from analysis.style import LINES, panels
+from study.arrays import Floats
 from study.klein.design import KleinStudy
 from study.klein.scoring import KleinScored
 
@@ -33,12 +42,6 @@ def learning(study: KleinStudy, people: Sequence[KleinScored]) -> Section:
             "how long learning takes."
         )
     if people:
-        figure, axes = panels(1, 2, 2.5)
-        for own, (name, label) in zip(axes[0], _LABELS.items(), strict=True):
-            draw_people(own, instances, scores[name])
-            draw_means(own, instances, scores[name], limits[name], **LINES["same"])
-            own.set(xlabel="Instance", ylabel=label, xticks=instances, ylim=(0, None))
-        caption = "Learning by instance. Means with 95% intervals; each grey line is a participant."
         shown = pd.DataFrame({"Instance": instances})
         for name, label in _LABELS.items():
             shown[label] = [mean_cell(column, limits[name], 1) for column in scores[name].T]
@@ -46,7 +49,7 @@ def learning(study: KleinStudy, people: Sequence[KleinScored]) -> Section:
             f"{np.nansum(column):.0f} of {np.isfinite(column).sum()}"
             for column in scores["reached"].T
         ]
-        section.add(Picture("klein-learning", caption, figure), Table("Means [95% CI]", shown))
+        section.add(_draw(instances, scores, limits), Table("Means [95% CI]", shown))
     for name, label in _LABELS.items():
         for place in dict.fromkeys((0, len(instances) - 1)):
             section.find(
@@ -67,3 +70,16 @@ def learning(study: KleinStudy, people: Sequence[KleinScored]) -> Section:
                 ),
             )
     return section
+
+
+@picture(
+    "klein-learning",
+    "Learning by instance. Means with 95% intervals; each grey line is a participant.",
+)
+def _draw(instances: list[int], scores: dict[str, Floats], limits: Mapping[str, Limits]) -> Figure:
+    figure, axes = panels(1, 2, 2.5)
+    for own, (name, label) in zip(axes[0], _LABELS.items(), strict=True):
+        draw_people(own, instances, scores[name])
+        draw_means(own, instances, scores[name], limits[name], **LINES["same"])
+        own.set(xlabel="Instance", ylabel=label, xticks=instances, ylim=(0, None))
+    return figure

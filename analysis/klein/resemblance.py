@@ -5,11 +5,12 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 
-from analysis.blocks import Picture, Section, Table, by_direction
+from analysis.page.blocks import Section, Table, by_direction, picture
+from analysis.page.style import BLUE, panels
 from analysis.stats.simple import paired_difference
 from analysis.stats.statistic import counted, number
-from analysis.style import BLUE, panels
 from modelling.klein.learners import KLEIN_LEARNERS
 from modelling.klein.replay import RUNS, Replayed, replay
 from modelling.klein.settings import klein_settings
@@ -106,7 +107,11 @@ def _compare_best(section: Section, gains: pd.DataFrame, ranked: list[str]) -> N
         )
 
 
-def _picture(gains: pd.DataFrame) -> Picture:
+@picture(
+    "klein-resemblance",
+    "How well each learner predicts the answers. Grey: participants. Blue: their mean.",
+)
+def _picture(gains: pd.DataFrame) -> Figure:
     figure, ((axes,),) = panels(1, 1, 2.7, width=6)
     behind, rows = gains.sub(gains.max(axis=1), axis=0).to_numpy(), np.arange(gains.shape[1])
     spread = np.linspace(-0.25, 0.25, len(gains) + 2)[1:-1, None]
@@ -115,5 +120,4 @@ def _picture(gains: pd.DataFrame) -> Picture:
     axes.set_yticks(rows, gains.columns)
     axes.invert_yaxis()
     axes.set_xlabel("Log-likelihood, relative to the participant's best learner")
-    caption = "How well each learner predicts the answers. Grey: participants. Blue: their mean."
-    return Picture("klein-resemblance", caption, figure)
+    return figure

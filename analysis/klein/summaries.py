@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 
 from analysis.stats.simple import mean
 from analysis.stats.statistic import NAN, Statistic, Unavailable, interval, number
+from study.arrays import Floats
 from study.klein.scoring import KleinScored
-from study.maps import Floats
 
 Limits = tuple[float, float]
 SHARE: Limits = (0, 1)

@@ -1,14 +1,15 @@
 """Phillips's Table 1: the transfer that was published, beside the transfer that is measured."""
 
 import re
-from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 
-from analysis.blocks import Picture, Section, Table
+from analysis.page.blocks import Section, Table, picture
+from analysis.page.style import BLUE, GREY, VERMILLION, panels, shared_legend
 from analysis.stats.statistic import counted, number
-from analysis.style import BLUE, GREY, VERMILLION, panels, shared_legend
+from study.design.settings import Changes
 
 TITLE = "Transfer in the learners"
 _COLUMNS = {
@@ -22,7 +23,7 @@ _COLUMNS = {
 }
 
 
-def table_one(table: pd.DataFrame, changes: Sequence[str] = ()) -> Section:
+def table_one(table: pd.DataFrame, changes: Changes = ()) -> Section:
     """`table` is klein.csv, and `changes` the settings that it was measured with."""
     section, runs = Section(TITLE), counted(int(table["runs"].iloc[0]), "run")
     published = table["published"].fillna("").astype(str)
@@ -65,7 +66,8 @@ def _agreement(table: pd.DataFrame, claimed: np.ndarray) -> str:
     return f"{agreed}: {'; '.join(odd)}. docs/klein-learners.md says what transfer depends on."
 
 
-def _picture(table: pd.DataFrame, claimed: np.ndarray) -> Picture:
+@picture("klein-table1", "Transfer in each learner, by the order of the items.")
+def _picture(table: pd.DataFrame, claimed: np.ndarray) -> Figure:
     figure, ((axes,),) = panels(1, 1, 2.9, width=6)
     rows = np.arange(len(table))
     axes.hlines(rows, table["worst"], table["best"], color="#bbbbbb", zorder=0)
@@ -80,4 +82,4 @@ def _picture(table: pd.DataFrame, claimed: np.ndarray) -> Picture:
     axes.invert_yaxis()
     axes.set_xlabel("Items right without being taught")
     shared_legend(figure)
-    return Picture("klein-table1", "Transfer in each learner, by the order of the items.", figure)
+    return figure

@@ -5,15 +5,15 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
-from analysis.blocks import Picture, Section, Table, by_direction
 from analysis.klein.summaries import SHARE, by_instance, draw_means, mean_cell, mean_within
+from analysis.page.blocks import Section, Table, by_direction, picture
+from analysis.page.style import BLUE, LINES, panels, shared_legend
 from analysis.stats.simple import paired_difference
-from analysis.style import BLUE, LINES, panels, shared_legend
+from study.arrays import Floats
 from study.klein.design import KleinStudy
 from study.klein.scoring import KleinScored
-from study.maps import Floats
 
 _KINDS = {"end": "End state", "operator": "Operator", "start": "Start state"}
 _ACCURACY_AXIS = (-0.03, 1.05)
@@ -21,7 +21,7 @@ _ACCURACY_AXIS = (-0.03, 1.05)
 
 def transfer(study: KleinStudy, people: Sequence[KleinScored]) -> Section:
     section, instances = Section("Transfer"), study.learning_instances
-    chance = 1 / len(study.group.states)
+    guessing = 1 / len(study.group.states)
     scores = {name: by_instance(people, instances, name) for name in ("deducible", "undeducible")}
     section.say(
         "In an instance's first block every item is new. It is deducible if someone who knew the "
@@ -43,7 +43,7 @@ def transfer(study: KleinStudy, people: Sequence[KleinScored]) -> Section:
         partial(mean_within, later, SHARE),
         lambda found: f"Participants got {found.value:.0%} of the deducible new items right",
     )
-    _against_chance(section, "transfer", "The transfer score", later, chance)
+    _against_chance(section, "transfer", "The transfer score", later, guessing)
     section.find(
         "transfer_gain",
         "The transfer score minus the same score in instance 1",
@@ -61,9 +61,10 @@ def transfer(study: KleinStudy, people: Sequence[KleinScored]) -> Section:
     return section
 
 
-def _picture(
-    study: KleinStudy, people: Sequence[KleinScored], scores: dict[str, Floats]
-) -> Picture:
+@picture(
+    "klein-transfer", "Accuracy on new items. Means with 95% intervals; the grey line is guessing."
+)
+def _picture(study: KleinStudy, people: Sequence[KleinScored], scores: dict[str, Floats]) -> Figure:
     instances, trials = study.learning_instances, np.arange(1, study.n_items + 1)
     figure, ((left, right),) = panels(1, 2, 2.8, sharey=True)
     for name, label, line, shift in (
@@ -86,8 +87,7 @@ def _picture(
     for axes in (left, right):
         axes.axhline(1 / len(study.group.states), color="#bbbbbb", linewidth=0.8, zorder=0)
     shared_legend(figure)
-    caption = "Accuracy on new items. Means with 95% intervals; the grey line is guessing."
-    return Picture("klein-transfer", caption, figure)
+    return figure
 
 
 def _first_block(person: KleinScored, instances: list[int], trials: np.ndarray) -> Floats:
@@ -109,13 +109,10 @@ def questions(study: KleinStudy, people: Sequence[KleinScored]) -> Section:
         "three ways. Only deducible questions count."
     )
     states, operators = len(study.group.states), len(study.group.operators)
-    chances = {"end": 1 / states, "operator": 1 / operators, "start": 1 / states}
+    guessing = {"end": 1 / states, "operator": 1 / operators, "start": 1 / states}
     scores = {asked: np.array([person.questions[asked] for person in people]) for asked in _KINDS}
     if people:
-        figure, axes = panels(1, 1, 2.5)
-        _draw_kinds(axes[0, 0], np.column_stack(list(scores.values())), list(chances.values()))
-        caption = "Accuracy by kind of question. Means with 95% intervals; grey lines are guessing."
-        section.add(Picture("klein-questions", caption, figure))
+        section.add(_draw_kinds(np.column_stack(list(scores.values())), list(guessing.values())))
     for asked, label in _KINDS.items():
         section.find(
             f"accuracy_{asked}",
@@ -124,7 +121,7 @@ def questions(study: KleinStudy, people: Sequence[KleinScored]) -> Section:
             lambda found: f"Participants got {found.value:.0%} right",
         )
         _against_chance(
-            section, f"accuracy_{asked}", f"{label} accuracy", scores[asked], chances[asked]
+            section, f"accuracy_{asked}", f"{label} accuracy", scores[asked], guessing[asked]
         )
     section.find(
         "end_minus_start",
@@ -139,21 +136,27 @@ def questions(study: KleinStudy, people: Sequence[KleinScored]) -> Section:
     return section
 
 
-def _draw_kinds(axes: Axes, scores: Floats, chances: list[float]) -> None:
+@picture(
+    "klein-questions",
+    "Accuracy by kind of question. Means with 95% intervals; grey lines are guessing.",
+)
+def _draw_kinds(scores: Floats, guessing: list[float]) -> Figure:
+    figure, ((axes,),) = panels(1, 1, 2.5)
     places = np.arange(len(_KINDS))
-    axes.hlines(chances, places - 0.3, places + 0.3, color="#bbbbbb", linewidth=0.8)
+    axes.hlines(guessing, places - 0.3, places + 0.3, color="#bbbbbb", linewidth=0.8)
     spread = np.linspace(-0.22, -0.08, len(scores))[:, None]
     axes.plot(places + spread, scores, ".", color="#999999", alpha=0.5)
     draw_means(axes, places, scores, SHARE, color=BLUE, marker="o", linestyle="none")
     axes.set_xticks(places, _KINDS.values())
     axes.set(ylabel="Accuracy", ylim=_ACCURACY_AXIS)
+    return figure
 
 
-def _against_chance(section: Section, id: str, label: str, scores: Floats, chance: float) -> None:
+def _against_chance(section: Section, id: str, label: str, scores: Floats, guessing: float) -> None:
     section.find(
         f"{id}_over_chance",
-        f"{label} minus guessing ({chance:.0%})",
-        partial(paired_difference, scores - chance),
+        f"{label} minus guessing ({guessing:.0%})",
+        partial(paired_difference, scores - guessing),
         by_direction(
             "That is better than guessing",
             "That is worse than guessing",

@@ -1,1 +1,1 @@
-"""The report, one module a section. Each turns the evidence into a `Section`."""
+"""The sections that any paradigm's pages can have."""

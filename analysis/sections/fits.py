@@ -1,24 +1,31 @@
 """Which learner predicts people's choices best."""
 
+from collections.abc import Callable, Sequence
+from typing import Any
+
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 
-from analysis.blocks import Heading, Picture, Section, Table
-from analysis.evidence import Evidence
-from analysis.sections.predictive import predictive_checks
+from analysis.page.blocks import Heading, Section, Table, picture
+from analysis.page.style import BLUE, panels
 from analysis.stats.statistic import counted, interval, number
-from analysis.stored import Stored
-from analysis.style import BLUE, panels
 from modelling.comparison import bound_warnings, compare
 from modelling.own_learners import FIT_COLUMNS
+from study.results import Results
 
 
-def fits(evidence: Evidence, stored: Stored | None) -> Section:
+def fits(
+    stored: Results | None,
+    included: Sequence[str],
+    checks: Callable[[Section, Results, list[str]], None],
+) -> Section:
+    """`checks` adds the paradigm's predictive checks of the models, which come best first."""
     section = Section("Model fits")
     if not stored:
         section.say("No fits are shown. Run `subspace fit` on these data, then the report again.")
         return section
-    table = evidence.of_included(stored.table("fits.csv"))
+    table = stored.table("fits.csv").query("participant in @included")
     if table.empty or table.groupby("participant").size().max() < table["model"].nunique():
         section.say("No included participant has a fit of every model.")
         return section
@@ -38,10 +45,10 @@ def fits(evidence: Evidence, stored: Stored | None) -> Section:
     section.add(_parameters(table))
     if settings["group_prior"]:
         section.say("Each fit was drawn towards the group's by an empirical Bayes prior.")
-    copies = evidence.of_included(stored.table("copies.csv"))
+    copies = stored.table("copies.csv").query("participant in @included")
     if len(copies):
         _against_copies(section, table, copies, ranking)
-    predictive_checks(section, evidence, stored, models)
+    checks(section, stored, models)
     return section
 
 
@@ -134,7 +141,8 @@ def _ranking(ranking: pd.DataFrame) -> Table:
     return Table(caption, pd.DataFrame(columns))
 
 
-def _scores(table: pd.DataFrame, models: list[str]) -> Picture:
+@picture("fits", "How well each model predicts each participant. The black bar is the mean.")
+def _scores(table: pd.DataFrame, models: list[str]) -> Figure:
     held_out = table["cv_log_likelihood"].notna().any()
     nats = -table["cv_log_likelihood" if held_out else "log_likelihood"] / table["n_trials"]
     figure, axes = panels(1, 1, 0.9 + 0.3 * len(models), width=6)
@@ -148,8 +156,7 @@ def _scores(table: pd.DataFrame, models: list[str]) -> Picture:
     panel.set_yticks(range(len(models)), models)
     panel.set_xlabel(f"Nats a choice, {'held out' if held_out else 'in sample'} (lower is better)")
     panel.invert_yaxis()
-    caption = "How well each model predicts each participant. The black bar is the mean."
-    return Picture("fits", caption, figure)
+    return figure
 
 
 def _parameters(table: pd.DataFrame) -> Table:
@@ -162,3 +169,33 @@ def _parameters(table: pd.DataFrame) -> Table:
     ]
     shown = pd.DataFrame(rows, columns=["Model", "Parameter", "Median", "Quartiles"])
     return Table("Fitted parameters (each participant's are in fits.csv)", shown, folded=True)
+
+
+def _badness(fit: dict[str, Any]) -> float:
+    return fit["bic"] / 2 if np.isnan(fit["cv_log_likelihood"]) else -fit["cv_log_likelihood"]
+
+
+def _fit_row(fit: dict[str, Any]) -> list[str]:
+    others = ("participant", "model", "at_bound", *FIT_COLUMNS)
+    bounded = str(fit["at_bound"]).split()
+    parameters = [
+        f"{name} {number(value, 3)}{' (at a bound)' * (name in bounded)}"
+        for name, value in fit.items()
+        if name not in others and not np.isnan(value)
+    ]
+    nats = (
+        number(-fit[name] / fit["n_trials"], 3) for name in ("cv_log_likelihood", "log_likelihood")
+    )
+    return [fit["model"], *nats, ", ".join(parameters)]
+
+
+def own_fits(fits: pd.DataFrame) -> dict[str, tuple[str, Section]]:
+    """For each participant, their best model and a table of their fits."""
+    ranked: dict[str, list[list[str]]] = {}
+    for row in sorted(fits.to_dict("records"), key=_badness):
+        ranked.setdefault(row["participant"], []).append(_fit_row(row))
+    columns, caption = ["Model", "Held out", "In sample", "Parameters"], "Nats a choice, best first"
+    return {
+        person: (rows[0][0], Section("Fits", [Table(caption, pd.DataFrame(rows, columns=columns))]))
+        for person, rows in ranked.items()
+    }

@@ -1,140 +1,91 @@
-"""Who took part, who was left out and why, and which trials count."""
+"""Who took part, who was left out and why, and a page for each."""
 
-from collections import Counter
+from collections.abc import Iterator, Sequence
 
-import numpy as np
 import pandas as pd
 
-from analysis.blocks import Section, Table
-from analysis.evidence import Evidence
-from analysis.stats.statistic import counted, number
+from analysis.page.blocks import Links, Paragraph, Section, Table
+from analysis.page.rendering import render
+from analysis.paradigm import Findings
+from analysis.stats.statistic import counted
+from study.analysis_rules import Scored
+from study.paradigm import records_of
+from study.reading.dataset import Dataset
+from study.records.schema import PLAIN_ID
 
-_MEASURES = {"trials": "the mean over trials", "blocks": "the mean of the block accuracies"}
+_MOST_NAMED = 12
 
 
-def participants(evidence: Evidence) -> Section:
-    section, data = Section("Participants"), evidence.data
-    table = section.files["participants.csv"] = _table(evidence)
-    left_out = table[table["included"] == 0]
+def participants(data: Dataset, found: Findings) -> Section:
+    section = Section("Participants")
+    rows = [
+        {"participant": each.participant.id, "included": int(not each.exclusion)}
+        | {"exclusion": each.exclusion, "origin": each.participant.origin}
+        | found.row_of(each)
+        for each in found.scored
+    ]
+    rows += [
+        {"participant": notice.participant, "included": 0}
+        | {"exclusion": f"withdrawn: {notice.reason}"}
+        for notice in data.withdrawals
+    ]
+    table = section.files["participants.csv"] = pd.DataFrame(rows)
+    included = int(table["included"].sum())
+    verb = "is" if included == 1 else "are"
     section.say(
-        f"{counted(len(evidence.included), 'participant')} of {len(table)} "
-        f"{'is' if len(evidence.included) == 1 else 'are'} included. {_trial_counts(evidence)}"
+        f"{counted(included, 'participant')} of {len(table)} {verb} included. {found.counts}"
     )
-    if len(left_out):
-        shown = left_out[["participant", "condition", "exclusion"]]
-        section.add(
-            Table(
-                "Left out of the statistics",
-                shown.set_axis(["Participant", "Cell", "Reason"], axis=1),
-            )
-        )
-    section.add(_cells(evidence, table))
-    section.say(rules_text(evidence))
+    if included < len(table):
+        titles = {"participant": "Participant", "condition": "Cell", "exclusion": "Reason"}
+        shown = table[table["included"] == 0].filter(titles).rename(columns=titles).fillna("")
+        section.add(Table("Left out of the statistics", shown))
     if data.passed_over:
         section.warn(
             f"Not read, as not trial files: {', '.join(p.name for p in data.passed_over)}."
         )
-    if short := _shorter_than_planned(evidence):
-        section.warn(
-            f"Included, but without the study's {data.study.n_trials} trials: {', '.join(short)}. "
-            "If these data are from another design, name it with --study."
-        )
-    accuracies = [name for name in table if name.startswith("accuracy_task")]
-    shown = table[["participant", "condition", "trials", "missed", "outside_rt_limits"]].fillna("")
-    shown = shown.set_axis(["Participant", "Cell", "Trials", "Missed", "Outside RT limits"], axis=1)
-    for name in accuracies:
-        shown[f"Task {name.removeprefix('accuracy_task')}"] = table[name].map(
-            lambda x: number(x, 3)
-        )
-    section.add(Table("Each participant's accuracy (also in participants.csv)", shown, folded=True))
+    _flag_short_sessions(section, data, found.scored)
+    section.add(*found.about_people, Links("A page for each", _addresses(found.scored)))
     return section
 
 
-def _table(evidence: Evidence) -> pd.DataFrame:
-    rows = []
-    for scored in evidence.scored:
-        person = scored.participant
-        answered = int(person.trials["choice"].count())
-        row: dict[str, object] = {
-            "participant": person.id,
-            "included": int(not scored.exclusion),
-            "exclusion": scored.exclusion,
-            "origin": person.origin,
-            "condition": evidence.condition(person),
-            "subspace": evidence.relation(scored),
-            "trials": len(person.trials),
-            "missed": len(person.trials) - answered,
-            "outside_rt_limits": answered - int(scored.kept.sum()),
-            "interruptions": len(person.session.interruptions) if person.session else np.nan,
-        }
-        for task, score in scored.tasks.items():
-            row[f"map_task{task}"] = score.map
-            row[f"accuracy_task{task}"] = score.accuracy("trials")
-            row[f"block_mean_task{task}"] = score.accuracy("blocks")
-            if score.retest_by_block:
-                row[f"interference_task{task}"] = score.interference
-        rows.append(row)
-    rows += [
-        {"participant": notice.participant, "included": 0, "condition": ""}
-        | {"exclusion": f"withdrawn: {notice.reason}"}
-        for notice in evidence.data.withdrawals
-    ]
-    counts = dict.fromkeys(["trials", "missed", "outside_rt_limits"], "Int64")
-    return pd.DataFrame(rows).astype(counts).astype(dict.fromkeys(counts, object))
+def _flag_short_sessions(section: Section, data: Dataset, scored: Sequence[Scored]) -> None:
+    has_planned_trials = records_of(data.study.kind).has_planned_trials
+    odd: dict[str, list[str]] = {}
+    for each in scored:
+        person = each.participant
+        if (person.finished or not each.exclusion) and not has_planned_trials(person, data.study):
+            fate = "Left out, and" if each.exclusion else "Included, but"
+            odd.setdefault(fate, []).append(
+                f"{person.id} ({data.study.progress(len(person.trials))})"
+            )
+    for fate, names in odd.items():
+        more = f", and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
+        section.warn(
+            f"{fate} without the trials that the study plans: {', '.join(names[:_MOST_NAMED])}"
+            f"{more}. If these data are from another design, name it with --study."
+        )
 
 
-def _trial_counts(evidence: Evidence) -> str:
-    trials = evidence.trials
-    if trials.empty:
-        return "There is nothing to analyse yet."
-    missed, kept = int(trials["choice"].isna().sum()), int(trials["kept"].sum())
-    return (
-        f"Of their {len(trials):,} trials, {missed:,} were missed and "
-        f"{len(trials) - missed - kept:,} fell outside the RT limits, which leaves {kept:,}."
-    )
+def _addresses(scored: Sequence[Scored]) -> dict[str, str]:
+    """Any ID can be a heading, but not a file's name. No ID of ours begins with _."""
+    ids = enumerate((each.participant.id for each in scored), 1)
+    return {
+        id: f"participants/sub-{id if PLAIN_ID.fullmatch(id) else f'_{n}'}.html" for n, id in ids
+    }
 
 
-def _cells(evidence: Evidence, table: pd.DataFrame) -> Table:
-    included = Counter(table["condition"][table["included"] == 1])
-    others = Counter(table["condition"][(table["included"] == 0) & (table["condition"] != "")])
-    planned = [cell.name for cell in evidence.data.study.cells]
-    names = [*included, *others]
-    if all(name in planned for name in names):  # A lab's own CSV may not name the break length.
-        names = planned
-    rows = [(name, included[name], others[name]) for name in dict.fromkeys(names)]
-    return Table("Cells", pd.DataFrame(rows, columns=["Cell", "Included", "Left out"]))
-
-
-def rules_text(evidence: Evidence) -> str:
-    rules, answered = evidence.rules, evidence.trials.dropna(subset="choice")
-    exceptions = "".join(
-        f"; {e.seconds:g} s in task {e.task}" + (f" for {' → '.join(e.maps)}" if e.maps else "")
-        for e in rules.rt_floor_exceptions
-    )
-    timing = (
-        f"Responses slower than {evidence.data.study.timing.response:g} s are dropped, as are "
-        f"those faster than a floor ({rules.rt_floor:g} s{exceptions})."
-    )
-    if untimed := int(answered["rt"].isna().sum()):
-        timing += f" No RT rule was applied to the {untimed:,} responses that have no rt."
-    if untimed and untimed == len(answered):
-        timing = "These data have no rt, so no RT rule was applied."
-    chance = (
-        f"Anyone below percentile {rules.chance_percentile:g} of guessing in every task is "
-        "left out."
-        if rules.chance_percentile
-        else "Nobody is left out for low accuracy."
-    )
-    return (
-        f"{timing} {chance} Accuracy is {_MEASURES[rules.correlation_accuracy]} for correlations "
-        f"and the gain, and {_MEASURES[rules.anova_accuracy]} for ANOVAs, means and SDs. Tests are "
-        "two-sided at α = .05, and are not corrected for their number."
-    )
-
-
-def _shorter_than_planned(evidence: Evidence) -> list[str]:
-    people = [scored.participant for scored in evidence.included]
-    odd = [
-        f"{p.id} ({len(p.trials)})" for p in people if len(p.trials) != evidence.data.study.n_trials
-    ]
-    return odd if len(odd) <= 12 else [*odd[:12], f"and {len(odd) - 12} more"]
+def participant_pages(found: Findings, banners: Sequence[str]) -> Iterator[tuple[str, str]]:
+    for each, address in zip(found.scored, _addresses(found.scored).values(), strict=True):
+        person, title = each.participant, f"Participant {each.participant.id}"
+        opening = Section(title, [Links("Back to", {"the report": "../report.html"})])
+        if each.exclusion:
+            opening.warn(f"Left out of the statistics: {each.exclusion}.")
+        events = Section("Interruptions and warnings")
+        for stop in person.session.interruptions if person.session else ():
+            events.say(
+                f"After trial {stop.after_trial}: " * (stop.after_trial is not None) + stop.reason
+            )
+        events.add(*map(Paragraph, person.session.warnings if person.session else ()))
+        about = filter(None, [found.row_of(each).get("condition"), f"{len(person.trials)} trials"])
+        sections = [opening, *found.page_of(each), events]
+        yield address, render(title, " · ".join(map(str, about)), banners, sections)

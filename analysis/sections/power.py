@@ -1,11 +1,11 @@
 """Power against sample size, and the false-positive rate with no effect present."""
 
 import pandas as pd
+from matplotlib.figure import Figure
 
-from analysis.blocks import Picture, Section, Table
-from analysis.pools import Pool
+from analysis.page.blocks import Section, Table, picture
+from analysis.page.style import SERIES, panels, shared_legend
 from analysis.stats.statistic import ALPHA
-from analysis.style import SERIES, panels, shared_legend
 
 WANTED = 0.8
 
@@ -31,9 +31,9 @@ def verdicts(table: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def power_section(table: pd.DataFrame, pool: Pool) -> Section:
+def power_section(table: pd.DataFrame, basis: str) -> Section:
     section = Section("Power", files={"power.csv": table})
-    section.say(pool.description)
+    section.say(basis)
     section.say(
         f"Each point is {table['replications'].iloc[0]:,} studies, with participants split evenly "
         "over the orders of maps. Sizes count included participants. Power is the share with "
@@ -48,7 +48,8 @@ def power_section(table: pd.DataFrame, pool: Pool) -> Section:
     return section
 
 
-def _curves(table: pd.DataFrame) -> Picture:
+@picture("power", "Power, and the false-positive rate with no effect present.")
+def _curves(table: pd.DataFrame) -> Figure:
     figure, axes = panels(1, 2, 3.6)
     left, right = axes[0]
     for (_, own), style in zip(table.groupby("test", sort=False), SERIES, strict=False):
@@ -65,4 +66,4 @@ def _curves(table: pd.DataFrame) -> Picture:
     left.set_ylim(0, 1.02)
     right.set_ylim(0, max(0.15, right.get_ylim()[1]))
     shared_legend(figure, columns=2)
-    return Picture("power", "Power, and the false-positive rate with no effect present.", figure)
+    return figure

@@ -2,14 +2,16 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 
-from analysis.blocks import Heading, Picture, Section, Table
+from analysis.page.blocks import Heading, Picture, Section, Table, picture
+from analysis.page.style import BLUE, panels, plain_log_axes
 from analysis.stats import simple
 from analysis.stats.statistic import Unavailable, interval, number
-from analysis.style import BLUE, panels, plain_log_axes
 from modelling.choice import all_parameters
 from modelling.learner import Learner, Parameter
 
@@ -37,7 +39,8 @@ def recovery(table: pd.DataFrame, learners: Sequence[Learner], from_fits: bool) 
         names = ", ".join(f"{row.model}'s {row.parameter}" for row in poor.itertuples())
         section.warn(f"Poorly recovered (r below {_POOR}), so unfit for comparing people: {names}.")
     for learner in learners:
-        section.add(_scatter([pair for pair in pairs if pair[0] == learner.name]))
+        draw = partial(_scatter, [pair for pair in pairs if pair[0] == learner.name])
+        section.add(Picture(f"recovery-{learner.name}", f"The parameters of {learner.name}.", draw))
 
     confusion = section.files["confusion.csv"] = _confusion(table, [each.name for each in learners])
     if len(learners) > 1:
@@ -83,7 +86,7 @@ def shown_parameters(found: pd.DataFrame) -> Table:
     )
 
 
-def _scatter(pairs: list[_Pair]) -> Picture:
+def _scatter(pairs: list[_Pair]) -> Figure:
     columns = min(len(pairs), 4)
     figure, axes = panels(math.ceil(len(pairs) / columns), columns, 1.9, width=0.3 + 1.67 * columns)
     for panel, (_, parameter, true, fitted) in zip(axes.flat, pairs, strict=False):
@@ -97,7 +100,7 @@ def _scatter(pairs: list[_Pair]) -> Picture:
         panel.remove()
     for panel in axes[:, 0]:
         panel.set_ylabel("Fitted")
-    return Picture(f"recovery-{pairs[0][0]}", f"The parameters of {pairs[0][0]}.", figure)
+    return figure
 
 
 def _confusion(table: pd.DataFrame, names: list[str]) -> pd.DataFrame:
@@ -112,7 +115,8 @@ def _confusion(table: pd.DataFrame, names: list[str]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["generator", "best", "n", "share", "ci_low", "ci_high"])
 
 
-def _matrix(confusion: pd.DataFrame) -> Picture:
+@picture("confusion", "Which model wins for one person. Intervals are in confusion.csv.")
+def _matrix(confusion: pd.DataFrame) -> Figure:
     names = list(confusion["generator"].unique())
     shares = confusion["share"].to_numpy().reshape(len(names), -1)
     figure, axes = panels(1, 1, 1.7 + 0.38 * len(names), width=min(7, 2.2 + 0.5 * len(names)))
@@ -125,6 +129,4 @@ def _matrix(confusion: pd.DataFrame) -> Picture:
     panel.set_yticks(np.arange(len(names)) + 0.5, names)
     panel.set(xlabel="Best on held-out choices", ylabel="Made the data")
     panel.invert_yaxis()
-    return Picture(
-        "confusion", "Which model wins for one person. Intervals are in confusion.csv.", figure
-    )
+    return figure

@@ -1,12 +1,14 @@
 """How well each session kept time, and what interrupted it."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
-from analysis.blocks import Section, Table
+from analysis.page.blocks import Section, Table
 from analysis.stats.statistic import counted, number
-from study.common import SessionTiming
-from study.dataset import BaseDataset, BaseParticipant
+from study.design.base import SessionTiming
+from study.reading.dataset import Dataset, Participant
 
 # A session is flagged when more than this share of its trials is off by a frame or more.
 _BAD_SHARE = 0.05
@@ -14,10 +16,10 @@ _ASSUMED_HZ = 60  # where the refresh rate was not recorded
 _SCREENS = ("fixation", "confirmation", "feedback")
 
 
-def timing(data: BaseDataset) -> Section:
+def timing(data: Dataset, block_columns: Sequence[str]) -> Section:
     section, study = Section("Timing and interruptions"), data.study
     people = [person for person in data.participants if person.origin != "simulated"]
-    errors = {person.id: overruns(person, study.timing) for person in people}
+    errors = {person.id: overruns(person, study.timing, block_columns) for person in people}
     timed = [person for person in people if errors[person.id].notna().any(axis=None)]
     if timed:
         table = pd.DataFrame([_session_row(person, errors[person.id]) for person in timed])
@@ -41,15 +43,17 @@ def timing(data: BaseDataset) -> Section:
     return section
 
 
-def overruns(person: BaseParticipant, planned: SessionTiming) -> pd.DataFrame:
+def overruns(
+    person: Participant, planned: SessionTiming, block_columns: Sequence[str]
+) -> pd.DataFrame:
     """How many seconds longer than planned each screen of each trial lasted."""
     trials = person.trials
     stops = {stop.after_trial for stop in person.session.interruptions} if person.session else set()
     following = trials.shift(-1)
     runs_on = (following["order"] == trials["order"] + 1) & ~trials["order"].isin(stops)
-    for name in {"phase", "instance", "block"} & set(trials):
+    for name in block_columns:
         runs_on &= following[name] == trials[name]
-    if "instance" in trials:  # In a Klein study, a confirmation takes the place of no feedback.
+    if "confirmation_onset" not in trials:  # It then comes only in place of feedback.
         runs_on &= trials["feedback"] == 1
     # Other software may leave a gap after its feedback, as the original study's did.
     runs_on &= bool(person.session and person.session.rig)
@@ -61,7 +65,7 @@ def overruns(person: BaseParticipant, planned: SessionTiming) -> pd.DataFrame:
     return pd.DataFrame({name: lengths[name] - getattr(planned, name) for name in _SCREENS})
 
 
-def _session_row(person: BaseParticipant, errors: pd.DataFrame) -> dict[str, object]:
+def _session_row(person: Participant, errors: pd.DataFrame) -> dict[str, object]:
     rig = person.session.rig if person.session else {}
     rigs = [rig, *rig.get("resumed_on", [])]
     frame = 1 / (rig.get("refresh_hz") or _ASSUMED_HZ)

@@ -13,7 +13,7 @@ from scipy import optimize, stats
 from scipy.linalg import helmert
 
 from analysis.stats.statistic import Statistic, Unavailable
-from study.maps import Floats
+from study.arrays import Floats
 
 Factors = Mapping[str, tuple[Sequence[str], Sequence[str]]]  # name: (levels, each person's level)
 
@@ -21,13 +21,13 @@ Factors = Mapping[str, tuple[Sequence[str], Sequence[str]]]  # name: (levels, ea
 def f_statistic(f: float, df1: float, df2: float, n: int) -> Statistic:
     """With partial eta squared, and its interval from the noncentral F distribution."""
 
-    def bound(f: float, chance: float) -> float:
-        if stats.f.cdf(f, df1, df2) <= chance:
+    def bound(f: float, tail: float) -> float:
+        if stats.f.cdf(f, df1, df2) <= tail:
             return 0.0
         highest = 100 + 20 * f * df1
 
         def excess(centre: float) -> float:
-            return np.nan_to_num(stats.ncf.cdf(f, df1, df2, centre)) - chance
+            return np.nan_to_num(stats.ncf.cdf(f, df1, df2, centre)) - tail
 
         centre = optimize.brentq(excess, 0, highest)
         return centre / (centre + df1 + df2 + 1)

@@ -6,7 +6,7 @@ from scipy import optimize, stats
 
 from analysis.stats.anova import f_statistic
 from analysis.stats.statistic import NAN, Statistic, Unavailable, counted
-from study.maps import Floats
+from study.arrays import Floats
 
 _FLAT = 1e-12  # Less spread than this is rounding error.
 
@@ -99,9 +99,9 @@ def _standardised(name: str, d: float, scale: float, df: int) -> _Effect:
     """The interval holds the noncentralities that would not make this t surprising."""
     t = d / scale
 
-    def excess(centre: float, chance: float) -> float:
+    def excess(centre: float, tail: float) -> float:
         below = stats.nct.cdf(t, df, centre)
-        return (float(centre < t) if np.isnan(below) else below) - chance  # NaN far in a tail
+        return (float(centre < t) if np.isnan(below) else below) - tail  # NaN far in a tail
 
     reach = 4 + 3 * abs(t) / np.sqrt(df)
     low, high = (optimize.brentq(excess, t - reach, t + reach, (q,)) for q in (0.975, 0.025))

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy import stats
 
 from analysis.stats.statistic import NAN, Statistic, Unavailable
-from study.maps import Floats
+from study.arrays import Floats
 
 FEWEST = 12
 _LARGEST_EFFECT = 25  # Past this, the outcomes are separated and there is no estimate.

@@ -7,9 +7,9 @@ from contextlib import suppress
 from psychopy import gui
 from pydantic import BaseModel, ValidationError
 
-from experiment.monitor import settings_folder
-from study.loading import DEFAULT_STUDY
-from study.records import json_bytes
+from experiment.rig.monitor import settings_folder
+from study.design.loading import DEFAULT_STUDY
+from study.records.schema import json_bytes
 
 NEW, RESUME, PILOT = MODES = (
     "Start a new session",
@@ -19,7 +19,7 @@ NEW, RESUME, PILOT = MODES = (
 _LABELS = {
     "participant": "Participant (empty: the next number)",
     "mode": "What to do",
-    "study": "Study (a name or a .toml file)",
+    "study": "RewardMapStudy (a name or a .toml file)",
     "booth": "Booth (if there are several)",
     "monitor": "Monitor profile",
     "copy_to": "Folder for a second copy (optional)",

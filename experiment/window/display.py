@@ -9,25 +9,23 @@ from typing import Any
 
 from psychopy import logging, monitors, visual
 
-from experiment.forms import Edit
-from experiment.markers import Markers
-from experiment.monitor import Profile
-from experiment.rig import measure_refresh
-from experiment.screens import Blank, Choosing, Marking, Screen
-from experiment.stage import ESCAPE, Press
+from experiment.rig.markers import Markers
+from experiment.rig.monitor import Profile
+from experiment.rig.screen_test import measure_refresh
+from experiment.session.forms import Edit
+from experiment.session.screens import Blank, Choosing, Marking, Screen
+from experiment.session.stage import ESCAPE, Press
 from experiment.window.keys import IohubKeys, PtbKeys, choose_backend
 from experiment.window.painter import Painter
 from experiment.window.typing_events import TypingEvents
-from study.loading import AnyStudy
+from study.design.base import Study
 
 PILOT_SIZE = (800, 600)
 _CLOCK_HZ = 60  # for a screen with no measurable refresh
 
 
 class WindowDisplay:
-    def __init__(
-        self, study: AnyStudy, profile: Profile, windowed: bool, closing: ExitStack
-    ) -> None:
+    def __init__(self, study: Study, profile: Profile, windowed: bool, closing: ExitStack) -> None:
         backend, self.warnings = choose_backend(profile.keyboard)
         self.markers = None
         if profile.marker_port:
@@ -96,7 +94,7 @@ class WindowDisplay:
         }
 
 
-def _open_window(study: AnyStudy, profile: Profile, windowed: bool) -> Any:
+def _open_window(study: Study, profile: Profile, windowed: bool) -> Any:
     logging.console.setLevel(logging.ERROR)
     monitor = monitors.Monitor("subspace-lab", profile.width_cm, profile.distance_cm, autoLog=False)
     monitor.setSizePix((profile.width_px, profile.height_px))
@@ -117,6 +115,6 @@ def _open_window(study: AnyStudy, profile: Profile, windowed: bool) -> Any:
 
 
 @contextmanager
-def open_display(study: AnyStudy, profile: Profile, *, windowed: bool) -> Iterator[WindowDisplay]:
+def open_display(study: Study, profile: Profile, *, windowed: bool) -> Iterator[WindowDisplay]:
     with ExitStack() as closing:
         yield WindowDisplay(study, profile, windowed, closing)

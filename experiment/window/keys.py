@@ -12,8 +12,8 @@ from pathlib import Path
 import psutil
 from psychopy import logging
 
-from experiment.conductor import Stopped
-from experiment.stage import Press
+from experiment.session.live import Stopped
+from experiment.session.stage import Press
 from study.errors import InputError
 
 _OWNER = "SUBSPACE_SESSION_PID"

@@ -5,8 +5,8 @@ from typing import Any
 
 from psychopy import visual
 
-from experiment.screens import Choosing, Form, Marking, Message, Screen, Typing
-from study.common import SessionColours
+from experiment.session.screens import Choosing, Form, Marking, Message, Screen, Typing
+from study.design.base import SessionColours
 
 WIDTH = 1.2  # fits a 4:3 window
 _LETTERS = 0.03

@@ -4,28 +4,17 @@ from typing import Any
 
 from psychopy import visual
 
-from experiment.screens import (
-    Blank,
-    Feedback,
-    Form,
-    Message,
-    PracticeWord,
-    Question,
-    Screen,
-    Stimulus,
-)
-from experiment.window.klein_trials import KleinTrials
+from experiment.paradigm import sessions_of
+from experiment.session.screens import Blank, Form, Message, Screen, TrialScreen
 from experiment.window.pages import Pages
-from experiment.window.subspace_trials import SubspaceTrials
+from study.design.base import Study
 from study.errors import InputError
-from study.klein.design import KleinStudy
-from study.loading import AnyStudy
 
 _PATCH = 0.08  # of the window's height
 
 
 class Painter:
-    def __init__(self, window: Any, study: AnyStudy, photodiode: str) -> None:
+    def __init__(self, window: Any, study: Study, photodiode: str) -> None:
         font = study.text.font
         try:
             self.pages = Pages(window, font, study.colours)
@@ -33,19 +22,14 @@ class Painter:
             if "font" not in repr(error).lower():
                 raise
             raise InputError(f"text.font: {font} is not installed. Use Noto Sans.") from None
-        self._trials = (
-            KleinTrials(window, study)
-            if isinstance(study, KleinStudy)
-            else SubspaceTrials(window, study)
-        )
+        self._trials = sessions_of(study.kind).painter(window, study)
         self._patches = _photodiode_patches(window, photodiode)
         for part in self._trials.everything():  # The first drawing of anything is slow.
             part.draw()
         window.clearBuffer()
 
     def parts(self, screen: Screen) -> list[Any]:
-        # An answer follows its question at once, so there the patch marks it by going dark.
-        lit = isinstance(screen, Stimulus | PracticeWord | Feedback | Question)
+        lit = isinstance(screen, TrialScreen) and screen.lit
         return [*self._content(screen), *self._patches[lit]]
 
     def _content(self, screen: Screen) -> list[Any]:

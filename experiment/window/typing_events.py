@@ -9,7 +9,7 @@ from typing import Any
 
 from pyglet.window import key
 
-from experiment.forms import Action, Edit
+from experiment.session.forms import Action, Edit
 
 _MOTIONS: dict[int, Action] = {
     key.MOTION_LEFT: "left",

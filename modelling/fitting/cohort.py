@@ -11,12 +11,13 @@ from modelling.fitting.batch import fit_jobs
 from modelling.fitting.participant import REPLICATES, Fit, Job
 from modelling.fitting.settings import FitSettings
 from modelling.fitting.store import FitStore
-from modelling.learner import Learner, shown
+from modelling.learner import Learner
 from modelling.own_learners import FIT_COLUMNS
+from modelling.paradigm import fitting_of
 from modelling.workers import Workers
-from study.dataset import Dataset, Participant
 from study.errors import InputError
-from study.records import id_key
+from study.reading.dataset import Dataset, Participant
+from study.records.schema import id_key
 
 _NEAR_BOUND = 1e-3  # of a parameter's range
 
@@ -37,12 +38,13 @@ def fit_cohort(
     workers: Workers,
     store: FitStore | None = None,
 ) -> Fits:
+    fitting = fitting_of(data.study)
     people = [person for person in data.participants if _has_choices(person)]
     if not people:
         raise InputError(f"{data.path} holds no choices to fit. Check the choice column.")
     jobs, owners = [], []
     for person in people:
-        trials = shown(person.trials, data.study.stimuli.levels)
+        trials = fitting.trials_shown(person.trials, data.study)
         choice = np.array(person.trials["choice"], dtype=float)
         own_seed = f"{seed}/{id_key(person.id)}"  # so a fit does not depend on who else is there
         jobs += [Job(learner, trials, choice, settings, own_seed) for learner in learners]

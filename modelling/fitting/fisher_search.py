@@ -9,7 +9,7 @@ import numpy as np
 from modelling.choice import BIAS, INVERSE_TEMPERATURE
 from modelling.fitting.fisher_steps import damped_step, fit_rule, survey_all
 from modelling.fitting.likelihood import NUDGE, Likelihood, Mask
-from study.maps import Floats
+from study.arrays import Floats
 
 _RULE = (INVERSE_TEMPERATURE, BIAS)
 _LIMITS = np.array([*(p.low for p in _RULE), *(p.high for p in _RULE)])

@@ -7,7 +7,7 @@ Only the trials in `scored` count.
 import math
 
 from modelling.compiling import helper, inlined, kernel
-from study.maps import Floats, Integers
+from study.arrays import Floats, Integers
 
 
 @inlined

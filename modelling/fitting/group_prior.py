@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import logit
 
 from modelling.learner import Parameter
-from study.maps import Floats
+from study.arrays import Floats
 
 _WIDE = 2.0**2
 _NARROWEST = 0.05**2

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from modelling.choice import ChoiceRule, all_parameters
 from modelling.fitting.settings import FitSettings
 from modelling.learner import Draws, Learner, Trials
-from modelling.workers import stream
-from study.maps import Floats
+from modelling.workers import seeded_rng
+from study.arrays import Floats
 
 Mask = NDArray[np.bool_]
 NUDGE = 1e-6
@@ -82,5 +82,5 @@ class Likelihood:
 
     def _run_learner(self, own: tuple[float, ...]) -> Floats:
         named = {p.name: p.from_unit(x) for p, x in zip(self.learner.parameters, own, strict=True)}
-        draws = Draws(self._settings.copies, stream(0, self._seed), self._settings.network)
+        draws = Draws(self._settings.copies, seeded_rng(0, self._seed), self._settings.network)
         return self.learner.trajectories(self._trials, draws, named)

@@ -11,8 +11,8 @@ from modelling.fitting.likelihood import Likelihood, Mask, log_mean_exp
 from modelling.fitting.search import maximise
 from modelling.fitting.settings import FitSettings
 from modelling.learner import Learner, Trials
-from modelling.workers import stream
-from study.maps import Floats
+from modelling.workers import seeded_rng
+from study.arrays import Floats
 
 REPLICATES = 32
 
@@ -46,7 +46,7 @@ class Fit(NamedTuple):
 def starting_points(job: Job) -> Floats:
     typical = [parameter.to_unit(parameter.typical) for parameter in all_parameters(job.learner)]
     shape = job.settings.starts - 1, len(typical)
-    others = stream(0, job.seed, "starts").uniform(0.02, 0.98, shape)
+    others = seeded_rng(0, job.seed, "starts").uniform(0.02, 0.98, shape)
     others[:, -1] = typical[-1]  # The bias is easy to find from zero.
     return np.vstack([typical, others])
 
@@ -77,7 +77,7 @@ def fit_participant(job: Job) -> Fit:
         likelihood.rule(best).p_option1(values),
         _weights_before_each_trial(by_trial),
     )
-    draws = stream(0, job.seed, "replicates").random((REPLICATES, len(answered)))
+    draws = seeded_rng(0, job.seed, "replicates").random((REPLICATES, len(answered)))
     shares = log_mean_exp(by_trial.sum(axis=1))[1]
     return Fit(
         n_trials=int(answered.sum()),

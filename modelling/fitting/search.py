@@ -9,7 +9,7 @@ from scipy.special import expit, logit
 from modelling.fitting.fisher_search import climb
 from modelling.fitting.group_prior import GroupPrior
 from modelling.fitting.likelihood import Likelihood, Mask
-from study.maps import Floats
+from study.arrays import Floats
 
 
 class Optimum(NamedTuple):

@@ -1,10 +1,9 @@
-from collections.abc import Sequence
 from typing import Any
 
 from pydantic import Field
 
 from modelling.sbl.settings import network_settings
-from study.settings import CONFIG, Settings, read_toml, validate
+from study.design.settings import CONFIG, Changes, Settings, read_toml, validate
 
 
 class FitSettings(Settings):
@@ -17,7 +16,7 @@ class FitSettings(Settings):
     network: dict[str, Any]
 
 
-def fit_settings(changes: Sequence[str] = ()) -> FitSettings:
+def fit_settings(changes: Changes = ()) -> FitSettings:
     path = CONFIG / "models" / "fitting.toml"
     settings = validate(FitSettings, read_toml(path), path, changes)
     network_settings(**settings.network)  # refuses a misspelt key before any work is done

@@ -16,7 +16,7 @@ from modelling.fingerprint import fingerprint
 from modelling.fitting.participant import Fit, Job
 from modelling.learner import Draws
 from study.files import replace_file
-from study.records import versions
+from study.records.schema import versions
 
 
 def _digest(*parts: object) -> str:

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from modelling.compiling import inlined, kernel
-from study.maps import Floats, Integers
+from study.arrays import Floats, Integers
 
 Layers = tuple[Floats, Floats, Floats]
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from modelling.compiling import helper, kernel
-from study.maps import Floats, Integers
+from study.arrays import Floats, Integers
 
 Weights = tuple[Floats, Floats, Floats]
 Triple = tuple[int, int, int]
@@ -123,7 +123,7 @@ def _copy(source: Weights, target: Weights) -> None:
 
 @kernel
 def revise(
-    weights: Weights, core: Floats, seen: Integers, rule: Rule, chance: np.random.Generator
+    weights: Weights, core: Floats, seen: Integers, rule: Rule, rng: np.random.Generator
 ) -> None:
     """Start afresh and replay `seen` until all of it is learnt. Keep the best attempt."""
     inputs = np.empty_like(weights[0])
@@ -136,9 +136,9 @@ def revise(
         for slot in range(2 if rule.tied else 3):
             for token in range(len(attempt[slot])):
                 for unit in range(len(attempt[slot])):
-                    attempt[slot][token, unit] = rule.initial_weight * chance.random()
+                    attempt[slot][token, unit] = rule.initial_weight * rng.random()
         for left in range(len(seen), 0, -1):  # Each item once, in a random order.
-            drawn = int(left * chance.random())
+            drawn = int(left * rng.random())
             row = order[drawn]
             order[drawn], order[left - 1] = order[left - 1], row
             bind(attempt, core, (seen[row, 0], seen[row, 1], seen[row, 2]), rule)

@@ -12,8 +12,8 @@ import numpy as np
 from modelling.klein.binding import Rule, bind, count_learnt, revise, strengthen
 from modelling.klein.learner import Instance
 from modelling.klein.settings import KleinSettings
-from study.deduction import Asked, Item
-from study.maps import Floats
+from study.arrays import Floats
+from study.klein.deduction import Asked, Item
 
 
 class Architecture(NamedTuple):
@@ -28,12 +28,12 @@ class HebbianNetwork:
         architecture: Architecture,
         states: int,
         operators: int,
-        chance: np.random.Generator,
+        rng: np.random.Generator,
         settings: KleinSettings,
     ) -> None:
         self.core = np.zeros((states, operators, states))
         self._omnidirectional = architecture.omnidirectional
-        self._chance = chance
+        self._rng = rng
         self._rule = Rule(
             tied=architecture.tied and settings.tie_weights,
             normalised=architecture.normalised and settings.normalise,
@@ -53,7 +53,7 @@ class HebbianNetwork:
         # With nothing yet to align to, each token recruits a hidden unit of its own.
         self._recruits = None
         if not self.core.any():
-            self._recruits = self._chance.permutation(states), self._chance.permutation(operators)
+            self._recruits = self._rng.permutation(states), self._rng.permutation(operators)
 
     def learn(self, item: Item) -> None:
         units = self._instance.remember(item)
@@ -66,9 +66,9 @@ class HebbianNetwork:
         bind(self.weights, self.core, units, self._rule)
         seen = self._instance.seen
         if count_learnt(self.weights, self.core, seen, self._rule) < len(seen):
-            revise(self.weights, self.core, seen, self._rule, self._chance)
+            revise(self.weights, self.core, seen, self._rule, self._rng)
 
-    def chances(self, item: Item, asked: Asked) -> dict[str, float]:
+    def probabilities(self, item: Item, asked: Asked) -> dict[str, float]:
         if asked != "end" and not self._omnidirectional:
             return self._instance.guess(asked)
         return self._instance.answer(asked, self._activity(item, asked))
@@ -87,4 +87,4 @@ class HebbianNetwork:
         return inputs @ self.core[:, operator.argmax(), end.argmax()]
 
     def _small_weights(self, units: int) -> Floats:
-        return self._rule.initial_weight * self._chance.random((units, units))
+        return self._rule.initial_weight * self._rng.random((units, units))

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from study.deduction import Asked, Deduction, Item
-from study.group import Group
+from study.klein.deduction import Asked, Deduction, Item
+from study.klein.group import Group
 
 
 class IdealLearner:
@@ -16,5 +16,5 @@ class IdealLearner:
     def learn(self, item: Item) -> None:
         self._deduction.observe(item)
 
-    def chances(self, item: Item, asked: Asked) -> dict[str, float]:
-        return self._deduction.chances(item, asked)
+    def probabilities(self, item: Item, asked: Asked) -> dict[str, float]:
+        return self._deduction.probabilities(item, asked)

@@ -5,8 +5,8 @@ from typing import Protocol
 
 import numpy as np
 
-from study.deduction import Asked, Item
-from study.maps import Floats, Integers
+from study.arrays import Floats, Integers
+from study.klein.deduction import Asked, Item
 
 
 class KleinLearner(Protocol):
@@ -18,7 +18,7 @@ class KleinLearner(Protocol):
     def learn(self, item: Item) -> None:
         """One trial's feedback."""
 
-    def chances(self, item: Item, asked: Asked) -> dict[str, float]:
+    def probabilities(self, item: Item, asked: Asked) -> dict[str, float]:
         """The probability of each answer. It neither reads the asked slot nor learns."""
 
 

@@ -8,7 +8,7 @@ from modelling.klein.learner import KleinLearner
 from modelling.klein.settings import KleinSettings, klein_settings
 from modelling.klein.weight_sharing import WeightSharingNetwork
 from study.errors import pick
-from study.group import Group
+from study.klein.group import Group
 
 _ARCHITECTURES = {
     "reduced": Architecture(),
@@ -21,13 +21,13 @@ KLEIN_LEARNERS = ("weight-sharing", *_ARCHITECTURES, "ideal")
 
 
 def new_learner(
-    name: str, group: Group, chance: np.random.Generator, settings: KleinSettings | None = None
+    name: str, group: Group, rng: np.random.Generator, settings: KleinSettings | None = None
 ) -> KleinLearner:
     """The networks are told only how many states and operators there are."""
     name = pick(name, KLEIN_LEARNERS, "learner")
     if name == "ideal":
         return IdealLearner(group)
-    given = len(group.states), len(group.operators), chance, settings or klein_settings()
+    given = len(group.states), len(group.operators), rng, settings or klein_settings()
     if name == "weight-sharing":
         return WeightSharingNetwork(*given)
     return HebbianNetwork(_ARCHITECTURES[name], *given)

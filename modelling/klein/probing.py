@@ -10,10 +10,10 @@ from modelling.klein.learner import KleinLearner
 from modelling.klein.learners import new_learner
 from modelling.klein.settings import KleinSettings
 from modelling.klein.symmetry import labelled_items, members
-from modelling.workers import stream
-from study.deduction import Asked, Item
-from study.group import Group
-from study.maps import Floats, Integers
+from modelling.workers import seeded_rng
+from study.arrays import Floats, Integers
+from study.klein.deduction import Asked, Item
+from study.klein.group import Group
 
 QUESTIONS: tuple[Asked, ...] = ("end", "operator", "start")
 
@@ -38,8 +38,8 @@ def probe_runs(
     never_fitted, first_never_fitted = np.zeros(len(subsets), dtype=np.int64), 0
     for run in runs:
         # Every learner meets the same labels, whatever chance it uses up itself.
-        labels, own = stream(seed, "klein labels", run), stream(seed, "klein", name, run)
-        trials = stream(seed, "klein trials", name, run)
+        labels, own = seeded_rng(seed, "klein labels", run), seeded_rng(seed, "klein", name, run)
+        trials = seeded_rng(seed, "klein trials", name, run)
         experienced = new_learner(name, group, own, settings)
         earlier = begin_instance(experienced, group, "earlier", labels)
         first_never_fitted += not train(experienced, earlier, trials, settings.max_blocks)
@@ -55,7 +55,7 @@ def probe_runs(
 
 
 def begin_instance(
-    learner: KleinLearner, group: Group, name: str, chance: np.random.Generator
+    learner: KleinLearner, group: Group, name: str, rng: np.random.Generator
 ) -> list[Item]:
     """Neither a token's spelling nor its place in the list says which state it stands for."""
     strings = [f"{name} string {n}" for n in range(len(group.states))]
@@ -63,17 +63,17 @@ def begin_instance(
     learner.begin(strings, shapes)
     return labelled_items(
         group,
-        [strings[n] for n in chance.permutation(len(strings))],
-        [shapes[n] for n in chance.permutation(len(shapes))],
+        [strings[n] for n in rng.permutation(len(strings))],
+        [shapes[n] for n in rng.permutation(len(shapes))],
     )
 
 
 def train(
-    learner: KleinLearner, items: Sequence[Item], chance: np.random.Generator, max_blocks: int
+    learner: KleinLearner, items: Sequence[Item], rng: np.random.Generator, max_blocks: int
 ) -> bool:
     """Shuffled blocks until the learner gives every item's end. Says whether it came to."""
     for _ in range(max_blocks):
-        for number in chance.permutation(len(items)):
+        for number in rng.permutation(len(items)):
             learner.learn(items[number])
         if all(score(learner, item, "end") == 1 for item in items):
             return True
@@ -87,4 +87,4 @@ def score(learner: KleinLearner, item: Item, asked: Asked) -> float:
         "" if asked == "operator" else item.operator,
         "" if asked == "end" else item.end,
     )
-    return learner.chances(question, asked)[getattr(item, asked)]
+    return learner.probabilities(question, asked)[getattr(item, asked)]

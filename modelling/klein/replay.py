@@ -8,11 +8,11 @@ import pandas as pd
 
 from modelling.klein.learners import KLEIN_LEARNERS, new_learner
 from modelling.klein.settings import KleinSettings
-from modelling.workers import stream
-from study.deduction import Item
+from modelling.workers import seeded_rng
+from study.arrays import Floats
+from study.klein.deduction import Item
 from study.klein.design import KleinStudy
 from study.klein.table import Seen, instances_seen
-from study.maps import Floats
 
 RUNS = 12  # of each network, whose answers depend on its starting weights
 _LAPSES = np.linspace(0, 1, 1001)
@@ -36,7 +36,9 @@ def replay(
     for name in KLEIN_LEARNERS:
         # Every learner gets the same chance, so two that behave alike score exactly alike.
         runs = [
-            response_chances(name, instances, study, stream(seed, participant, run), settings)
+            response_probabilities(
+                name, instances, study, seeded_rng(seed, participant, run), settings
+            )
             for run in range(1 if name == "ideal" else RUNS)
         ]
         fitted = fit_lapse(np.mean(runs, axis=0), guess)
@@ -44,27 +46,27 @@ def replay(
     return found
 
 
-def response_chances(
+def response_probabilities(
     name: str,
     instances: Sequence[Seen],
     study: KleinStudy,
-    chance: np.random.Generator,
+    rng: np.random.Generator,
     settings: KleinSettings,
 ) -> list[float]:
     """The probability of each answer that was given, before that trial's feedback."""
-    learner, chances = new_learner(name, study.group, chance, settings), []
+    learner, probabilities = new_learner(name, study.group, rng, settings), []
     for seen in instances:
         learner.begin(seen.strings, seen.shapes)
         for row in seen.rows:
             item = Item(row.start, row.operator, row.end)
-            chances.append(learner.chances(item, row.asked)[row.response])
+            probabilities.append(learner.probabilities(item, row.asked)[row.response])
             if row.feedback:
                 learner.learn(item)
-    return chances
+    return probabilities
 
 
-def fit_lapse(chances: Floats, guess: Floats) -> tuple[float, float]:
+def fit_lapse(probabilities: Floats, guess: Floats) -> tuple[float, float]:
     """The greatest log-likelihood of a mixture with guessing, and guessing's share of it."""
-    lapses = _LAPSES if chances.all() else _LAPSES[1:]
-    totals = np.log(np.outer(1 - lapses, chances) + np.outer(lapses, guess)).sum(axis=1)
+    lapses = _LAPSES if probabilities.all() else _LAPSES[1:]
+    totals = np.log(np.outer(1 - lapses, probabilities) + np.outer(lapses, guess)).sum(axis=1)
     return float(totals.max()), float(lapses[totals.argmax()])

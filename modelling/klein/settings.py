@@ -1,12 +1,11 @@
 """The settings of Phillips's learners and of the measurement of transfer."""
 
-from collections.abc import Sequence
 from functools import cache
 from typing import Self
 
 from pydantic import Field, model_validator
 
-from study.settings import CONFIG, Settings, Table, read_toml, validate
+from study.design.settings import CONFIG, Changes, Settings, Table, read_toml, validate
 
 _FILE = CONFIG / "models" / "klein.toml"
 
@@ -45,5 +44,5 @@ def _shipped() -> Table:
     return read_toml(_FILE)
 
 
-def klein_settings(changes: Sequence[str] = ()) -> KleinSettings:
+def klein_settings(changes: Changes = ()) -> KleinSettings:
     return validate(KleinSettings, _shipped(), _FILE, changes)

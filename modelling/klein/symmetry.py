@@ -5,8 +5,8 @@ Items are numbered operator by operator, and a subset is a number with one bit f
 
 from collections.abc import Sequence
 
-from study.deduction import Deduction, Item
-from study.group import Group
+from study.klein.deduction import Deduction, Item
+from study.klein.group import Group
 
 
 def labelled_items(group: Group, strings: Sequence[str], shapes: Sequence[str]) -> list[Item]:

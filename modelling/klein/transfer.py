@@ -14,9 +14,9 @@ from modelling.klein.probing import QUESTIONS, Probes, probe_runs
 from modelling.klein.settings import KleinSettings
 from modelling.klein.symmetry import labelled_items, members, representatives
 from modelling.workers import Workers
+from study.design.settings import CONFIG
 from study.errors import InputError, pick
-from study.group import Group
-from study.settings import CONFIG
+from study.klein.group import Group
 
 DEFAULT_RUNS = 200
 MAX_ITEMS = 12  # Each further item doubles the subsets to train on.

@@ -7,16 +7,16 @@ import numpy as np
 from modelling.klein.backpropagation import Layers, respond, train
 from modelling.klein.learner import Instance
 from modelling.klein.settings import KleinSettings
-from study.deduction import Asked, Item
-from study.maps import Floats
+from study.arrays import Floats
+from study.klein.deduction import Asked, Item
 
 
 class WeightSharingNetwork:
     def __init__(
-        self, states: int, operators: int, chance: np.random.Generator, settings: KleinSettings
+        self, states: int, operators: int, rng: np.random.Generator, settings: KleinSettings
     ) -> None:
         self._states, self._operators = states, operators
-        self._chance, self._settings = chance, settings
+        self._rng, self._settings = rng, settings
         self._trained = False
 
     def begin(self, strings: Sequence[str], shapes: Sequence[str]) -> None:
@@ -36,7 +36,7 @@ class WeightSharingNetwork:
             if (learnt := self._train(attempt)) > most:
                 most, self.layers = learnt, attempt
 
-    def chances(self, item: Item, asked: Asked) -> dict[str, float]:
+    def probabilities(self, item: Item, asked: Asked) -> dict[str, float]:
         if asked != "end":
             return self._instance.guess(asked)
         start, shape = self._instance.strings[item.start], self._instance.shapes[item.operator]
@@ -58,4 +58,4 @@ class WeightSharingNetwork:
 
     def _new_layer(self, units: int, inputs: int) -> Floats:
         limit = self._settings.weight_range
-        return self._chance.uniform(-limit, limit, (units, inputs + 1))
+        return self._rng.uniform(-limit, limit, (units, inputs + 1))

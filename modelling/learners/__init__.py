@@ -7,10 +7,11 @@ from importlib import import_module
 from pathlib import Path
 
 from modelling.learner import Learner
-from modelling.own_learners import load_learners
-from study.errors import InputError, pick
+from modelling.own_learners import checked, load_learners
+from study.errors import InputError, listed_names, pick
 
 OWN = Path("learners")
+Learners = str | Path | Learner | Sequence[str | Path | Learner]
 
 
 @cache
@@ -21,8 +22,11 @@ def shipped() -> dict[str, Learner]:
     return {each.name: each for module in modules for each in getattr(module, "LEARNERS", ())}
 
 
-def find_learner(name: str, place: str = "--models") -> Learner:
-    """A shipped learner, one in a file of the folder `learners`, or the one in a .py file."""
+def find_learner(name: str | Path | Learner, place: str = "--models") -> Learner:
+    """A shipped learner, one in a file of the folder `learners`, a .py file's, or one as given."""
+    if isinstance(name, Learner):
+        return name if name.source or name in shipped().values() else checked(name, shipped())
+    name = str(name)
     if name.lower().endswith(".py"):
         first, *others = load_learners(Path(name), shipped())
         if others:
@@ -35,10 +39,12 @@ def find_learner(name: str, place: str = "--models") -> Learner:
     return known[pick(name, known, place)]
 
 
-def find_learners(names: Sequence[str]) -> list[Learner]:
+def find_learners(models: Learners) -> list[Learner]:
     """`all` stands for every shipped learner."""
-    names = [names] if isinstance(names, str) else names
-    wanted = [each for name in names for each in (shipped() if name.lower() == "all" else [name])]
+    if isinstance(models, str):
+        models = [models] if Path(models).is_file() else listed_names(models)
+    given = [models] if isinstance(models, Learner | Path) else models
+    wanted = [each for one in given for each in (shipped() if str(one).lower() == "all" else [one])]
     if not wanted:
-        raise InputError("--models is empty. Name at least one, such as --models sbl,chance.")
+        raise InputError("--models is empty. Name at least one, such as sbl,chance.")
     return list({learner.name: learner for learner in map(find_learner, wanted)}.values())

@@ -3,7 +3,7 @@
 import numpy as np
 
 from modelling.learner import Learner, Trials
-from study.maps import Floats
+from study.arrays import Floats
 
 
 def values(trials: Trials) -> Floats:

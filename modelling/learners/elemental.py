@@ -12,7 +12,7 @@ import numpy as np
 
 from modelling.compiling import kernel
 from modelling.learner import Learner, Parameter, Trials
-from study.maps import Floats, Integers
+from study.arrays import Floats, Integers
 
 
 @kernel

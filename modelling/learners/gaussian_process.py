@@ -17,7 +17,7 @@ import numpy as np
 
 from modelling.compiling import kernel
 from modelling.learner import Learner, Parameter, Trials
-from study.maps import Floats, Integers, stimulus_grid
+from study.arrays import Floats, Integers, stimulus_grid
 
 
 @kernel

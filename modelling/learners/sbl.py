@@ -9,7 +9,7 @@ import numpy as np
 from modelling.learner import Draws, Learner, Trials
 from modelling.sbl.network import Network
 from modelling.sbl.settings import network_settings, simulation_settings
-from study.maps import Floats, Integers
+from study.arrays import Floats, Integers
 
 BATCH = simulation_settings(variant="blocks").batch_trials
 Teacher = Callable[[Network, Trials, slice], object]
@@ -33,7 +33,7 @@ def predictions(network: Network, trials: Trials, batch: slice) -> Floats:
 
 def new_network(variant: str, trials: Trials, draws: Draws) -> Network:
     settings = network_settings(variant=variant, **draws.network)
-    return Network(settings, draws.copies, draws.chance, trials.levels)
+    return Network(settings, draws.copies, draws.rng, trials.levels)
 
 
 def teach(network: Network, trials: Trials, batch: slice) -> Floats:

@@ -15,7 +15,7 @@ import numpy as np
 
 from modelling.learner import Draws, Learner, Trials
 from modelling.learners.sbl import new_network, predictions
-from study.maps import Floats
+from study.arrays import Floats
 
 WINDOW = 50  # one block of the experiment
 
@@ -32,7 +32,7 @@ def values(trials: Trials, draws: Draws) -> Floats:
             prior = latest
             window.clear()
         window.append(t)
-        seen, refitted = list(window), prior.branch(draws.chance)
+        seen, refitted = list(window), prior.branch(draws.rng)
         outcome = 2 - trials.outcome[seen]
         refitted.learn(trials.task[seen], trials.u1[seen], trials.u2[seen], outcome, latest)
         # A task that has left the window keeps the subnetwork of its last fit.

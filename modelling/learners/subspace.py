@@ -20,7 +20,7 @@ import numpy as np
 
 from modelling.compiling import kernel
 from modelling.learner import Learner, Parameter, Trials
-from study.maps import Floats, Integers, stimulus_grid
+from study.arrays import Floats, Integers, stimulus_grid
 
 # In slices. Estimated from the odd-numbered participants of Menghi, Kacar and Penny, and rounded.
 PROJECTION_WIDTH = 1.5

@@ -11,7 +11,7 @@ import numpy as np
 
 from modelling.compiling import kernel
 from modelling.learner import Learner, Trials
-from study.maps import Floats, Integers
+from study.arrays import Floats, Integers
 
 
 @kernel

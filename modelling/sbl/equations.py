@@ -11,7 +11,7 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import expit, ndtr
 
-from study.maps import Floats
+from study.arrays import Floats
 
 Function = Callable[[Floats], Floats]
 

@@ -1,7 +1,9 @@
 """The network over its life: a shared first layer, and a subnetwork for each task it meets."""
 
 import copy
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,8 +13,8 @@ from modelling.sbl.engine.functions import ACTIVATIONS
 from modelling.sbl.engine.workspace import new_workspace
 from modelling.sbl.equations import ACTIVATIONS as FUNCTIONS
 from modelling.sbl.settings import NetworkSettings, network_settings
+from study.arrays import Floats, Integers, sigmoid, stimulus_grid, stimulus_index
 from study.errors import InputError
-from study.maps import Floats, Integers, sigmoid, stimulus_grid, stimulus_index
 
 
 @dataclass(frozen=True)
@@ -28,21 +30,42 @@ class Part:
 
 
 class Network:
-    """`copies` networks that learn side by side, each from its own random starting points."""
+    """`copies` networks that learn side by side, each from its own random starting points.
+
+    Parameters
+    ----------
+    settings : NetworkSettings or mapping, optional
+        From `network_settings`, or that function's arguments. The default is the paper's network.
+    copies : int
+    seed : int or numpy.random.Generator
+    levels : int
+        Each of the two stimuli runs from 1 to this.
+
+    Examples
+    --------
+    >>> network = subspace.Network({"max_starts": 8}, copies=10)
+    >>> accuracy = network.learn(1, u1=[1, 5, 2], u2=[5, 1, 4], outcome=[1, 2, 1])
+    >>> network.predict(1).shape
+    (10, 5, 5)
+    """
 
     def __init__(
         self,
-        settings: NetworkSettings | None = None,
+        settings: NetworkSettings | Mapping[str, Any] | None = None,
         copies: int = 1,
         seed: int | np.random.Generator = 0,
         levels: int = 5,
     ) -> None:
-        self.settings = settings or network_settings()
+        self.settings = (
+            settings
+            if isinstance(settings, NetworkSettings)
+            else network_settings(**settings or {})
+        )
         self.copies = copies
         self.levels = levels
         self.first_layer = self._initial_first_layer()
         self.subnetworks: dict[int, Part] = {}  # by task, in the order met
-        self._chance = np.random.default_rng(seed)
+        self._rng = np.random.default_rng(seed)
         self._u1, self._u2 = (u.astype(float) for u in stimulus_grid(levels))
 
     def learn(
@@ -55,8 +78,17 @@ class Network:
     ) -> Floats:
         """Learn one batch, and return each copy's accuracy on it. An empty batch changes nothing.
 
-        Arguments are numbers, (trials,) or (copies, trials); `task` is the same for all copies.
-        An outcome is 1 or 2. If `start_at` has met these tasks, its means are the first start.
+        Parameters
+        ----------
+        task : int or (trials,) array
+        u1, u2, outcome : int, (trials,) array or (copies, trials) array
+            An outcome is 1 or 2.
+        start_at : Network, optional
+            If it has met these tasks, its means are the first starting point.
+
+        Returns
+        -------
+        (copies,) ndarray
         """
         task = _whole_numbers("task", task, 10**6)
         u1, u2 = _whole_numbers("u1", u1, self.levels), _whole_numbers("u2", u2, self.levels)
@@ -111,7 +143,7 @@ class Network:
         """A network that knows what this one knows now, and goes on by itself."""
         twin = copy.copy(self)
         twin.subnetworks = dict(self.subnetworks)
-        twin._chance = np.random.default_rng(seed)
+        twin._rng = np.random.default_rng(seed)
         return twin
 
     def loosen(self, share: Floats) -> None:
@@ -135,7 +167,7 @@ class Network:
         precision = spread = np.hstack([part.precision for part in parts])
         if new_tasks or settings.restart_spread == "first-batch":
             spread = np.hstack([part.start_precision for part in parts])
-        noise = self._chance.standard_normal((self.copies, settings.max_starts, mean.shape[1]))
+        noise = self._rng.standard_normal((self.copies, settings.max_starts, mean.shape[1]))
         starts = mean[:, None] + noise / np.sqrt(spread)[:, None]
         if start_at and start_at.subnetworks.keys() >= set(tasks):
             known = [start_at.first_layer, *(start_at.subnetworks[task] for task in tasks)]

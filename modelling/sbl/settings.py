@@ -1,13 +1,12 @@
 """The network's settings, and the readings and variants that are named sets of them."""
 
-from collections.abc import Sequence
 from functools import cache
 from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from study.design.settings import CONFIG, Changes, Settings, Table, read_toml, validate
 from study.errors import pick
-from study.settings import CONFIG, Settings, Table, read_toml, validate
 
 Activation = Literal["gelu", "relu", "cosine", "linear"]
 _FILE = CONFIG / "models" / "sbl.toml"
@@ -56,7 +55,7 @@ def variants() -> list[str]:
 
 
 def simulation_settings(
-    reading: str = "paper", variant: str = "minimal", changes: Sequence[str] = ()
+    reading: str = "paper", variant: str = "minimal", changes: Changes = ()
 ) -> SimulationSettings:
     shipped = _shipped()
     table = (
@@ -71,7 +70,25 @@ def simulation_settings(
 def network_settings(
     reading: str = "paper", variant: str = "minimal", **changes: Any
 ) -> NetworkSettings:
-    """A reading and variant of the network, with any settings changed by name."""
+    """The settings of a `Network`.
+
+    Parameters
+    ----------
+    reading : {"paper", "archive"}
+        Whether to follow the paper's text or the authors' released code.
+    variant : {"minimal", "increased", "reduced-precision", "blocks"}
+    **changes
+        Any settings to change, by the names in docs/models.md.
+
+    Returns
+    -------
+    NetworkSettings
+
+    Examples
+    --------
+    >>> subspace.network_settings(variant="increased", max_starts=8).features
+    2
+    """
     named = simulation_settings(reading, variant)
     table = named.model_dump(include=set(NetworkSettings.model_fields))
     return validate(NetworkSettings, table | changes, "network settings")

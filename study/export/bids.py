@@ -11,12 +11,12 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from study.delimited import as_text
 from study.errors import InputError
 from study.export.contents import Column, Contents, Described
 from study.files import check_can_be_folder, read_text
-from study.records import versions
-from study.results import provenance_path, read_provenance, result_folder
+from study.reading.delimited import as_text
+from study.records.schema import versions
+from study.results import Results, provenance_path, read_provenance, result_folder
 
 BIDS_VERSION = "1.10.1"
 _COMMAND = "export-bids"
@@ -30,8 +30,7 @@ def write_bids(contents: Contents, out: Path, inputs: Mapping[str, str]) -> dict
     task = _letters_and_digits(contents.study_name)
     tables = {task: contents.trials} | {task + name: t for name, t in contents.others.items()}
     settings = {"free_text": contents.free_text}
-    with result_folder(out, _COMMAND, settings, None, inputs) as folder:
-        root = folder.path
+    with result_folder(out, Results(_COMMAND, settings, None, inputs)) as root:
         _write_json(root / _DESCRIPTION, _description(contents, out / _DESCRIPTION))
         _write_json(root / "code" / "study.json", contents.design)
         _write_text(root / ".bidsignore", f"{provenance_path(root, _COMMAND).name}\n")

@@ -12,17 +12,17 @@ from xlsxwriter.exceptions import FileCreateError
 from study.errors import InputError
 from study.export.contents import Contents, Described
 from study.files import MAX_ROWS, checksum
-from study.results import read_provenance, result_folder
+from study.results import Results, read_provenance, result_folder
 
 
 def write_excel(contents: Contents, path: Path, inputs: Mapping[str, str]) -> None:
     command = f"export-excel-{path.stem}"
     _check_replaceable(path, command)
     tables = {"trials": contents.trials, "participants": contents.participants, **contents.others}
-    with result_folder(path.parent, command, {"file": path.name}, None, inputs) as folder:
+    with result_folder(path.parent, Results(command, {"file": path.name}, None, inputs)) as folder:
         options = {"constant_memory": True, "use_zip64": True}
         try:
-            with Workbook(folder.path / path.name, options) as book:
+            with Workbook(folder / path.name, options) as book:
                 # A fixed date, so that the same data give the same bytes.
                 about = {"title": contents.study_name, "comments": contents.not_real}
                 book.set_properties(about | {"created": datetime(2000, 1, 1)})

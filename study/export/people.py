@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
-from study.dataset import BaseDataset, BaseParticipant
-from study.delimited import column_name
+from study.design.wording import DemographicQuestion
 from study.export.contents import Column, Described, described
-from study.wording import DemographicQuestion
+from study.reading.dataset import Dataset, Participant
+from study.reading.delimited import column_name
 
 ORIGIN = Column(
     "Where the data came from.",
@@ -40,7 +40,7 @@ _NOTES = {
 _ARCHIVE_DEMOGRAPHICS = {"sex": "Sex, as recorded.", "hand": "Handedness, as recorded."}
 
 
-def trials_with_origin(data: BaseDataset) -> pd.DataFrame:
+def trials_with_origin(data: Dataset) -> pd.DataFrame:
     """A lab's CSV may have no origin column."""
     trials = data.trials()
     origins = {person.id: person.origin for person in data.participants}
@@ -48,7 +48,7 @@ def trials_with_origin(data: BaseDataset) -> pd.DataFrame:
 
 
 def participants_table(
-    people: Sequence[BaseParticipant],
+    people: Sequence[Participant],
     questions: Mapping[str, DemographicQuestion],
     *,
     private: bool,
@@ -80,7 +80,7 @@ def participants_table(
 def _demographic(
     name: str,
     question: DemographicQuestion | None,
-    people: Sequence[BaseParticipant],
+    people: Sequence[Participant],
     private: bool,
 ) -> Column | None:
     """None for typed text that is to be left out."""
@@ -94,7 +94,7 @@ def _demographic(
     return Column(text) if private else None
 
 
-def interruptions_table(people: Sequence[BaseParticipant], *, private: bool) -> Described:
+def interruptions_table(people: Sequence[Participant], *, private: bool) -> Described:
     columns = {
         "interruption": Column("Counts the participant's interruptions from 1."),
         "after_trial": Column("The order of the last trial before it, if that is known."),

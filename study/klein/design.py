@@ -4,13 +4,13 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from study.common import MAX_TRIALS, BaseStudy, Cell, check_phase_names, no_repeats
+from study.design.base import MAX_TRIALS, Cell, Study, no_repeats
+from study.design.phases import OpeningOrClosingPhase, check_phase_names
+from study.design.settings import Count, Name, Settings
+from study.design.wording import SessionText, allowing
 from study.errors import suggestion
-from study.group import Group
+from study.klein.group import Group
 from study.klein.shapes import SHAPES
-from study.phases import OpeningOrClosingPhase
-from study.settings import Count, Name, Settings
-from study.wording import SessionText, allowing
 
 _LONGEST_STRING = 5  # letters that fit an answer's box
 _PLACEHOLDERS = ("strings", "shapes", "instances", "blocks", "keys", "proceed")
@@ -83,7 +83,9 @@ class KleinText(SessionText):
     resumed: Page
 
 
-class KleinStudy(BaseStudy):
+class KleinStudy(Study):
+    REPLACED_WHOLE = ("demographics", "group.operators")
+
     kind: Literal["klein"]
     text: KleinText
     group: Group

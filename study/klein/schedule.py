@@ -5,9 +5,9 @@ from itertools import count
 from random import Random
 from typing import NamedTuple, get_args
 
-from study.deduction import Asked, Deduction, Item
+from study.klein.deduction import Asked, Deduction, Item
 from study.klein.design import KleinStudy, ProbePhase
-from study.schedule import random_stream, shuffled
+from study.randomness import schedule_rng, shuffled
 
 QUESTIONS: tuple[Asked, ...] = get_args(Asked)
 
@@ -45,8 +45,8 @@ class _Block(NamedTuple):
 def make_instances(study: KleinStudy, participant: str) -> list[Instance]:
     group = study.group
     states, operators = len(group.states), len(group.operators)
-    all_strings = shuffled(study.tokens.strings, random_stream(study.seed, participant, "strings"))
-    all_shapes = shuffled(study.tokens.shapes, random_stream(study.seed, participant, "shapes"))
+    all_strings = shuffled(study.tokens.strings, schedule_rng(study.seed, participant, "strings"))
+    all_shapes = shuffled(study.tokens.shapes, schedule_rng(study.seed, participant, "shapes"))
     instances = []
     for number in range(len(study.instance_phases)):
         strings = all_strings[number * states :][:states]
@@ -71,16 +71,16 @@ def planned_questions(
     order = 0
     instances = zip(study.instance_phases, make_instances(study, participant), strict=True)
     for number, (phase, instance) in enumerate(instances, 1):
-        chance = random_stream(study.seed, participant, "instance", number)
+        rng = schedule_rng(study.seed, participant, "instance", number)
         ideal, trials = Deduction(study.group, instance.strings, instance.shapes), count(1)
         probing = isinstance(phase, ProbePhase)
-        blocks = _probe(instance, chance) if probing else _learning(study, instance, chance)
+        blocks = _probe(instance, rng) if probing else _learning(study, instance, rng)
         for block, (questions, feedback) in enumerate(blocks, 1):
             for item, asked in questions:
                 order += 1
                 tokens = instance.shapes if asked == "operator" else instance.strings
                 where = order, phase.name, number, block, next(trials)
-                options = tuple(shuffled(tokens, chance))
+                options = tuple(shuffled(tokens, rng))
                 yield PlannedQuestion(
                     *where, item, asked, options, feedback, ideal.deducible(item, asked)
                 )
@@ -92,17 +92,17 @@ def planned_questions(
                 break
 
 
-def _learning(study: KleinStudy, instance: Instance, chance: Random) -> Iterator[_Block]:
+def _learning(study: KleinStudy, instance: Instance, rng: Random) -> Iterator[_Block]:
     for block in range(study.learning.max_blocks):
-        items = shuffled(instance.items, chance)
+        items = shuffled(instance.items, rng)
         if block == 0 and study.learning.opening == "different-shapes":
             opening, others = _one_of_each_shape(items)
-            items = opening + shuffled(others, chance)
+            items = opening + shuffled(others, rng)
         yield _Block([(item, "end") for item in items])
 
 
-def _probe(instance: Instance, chance: Random) -> Iterator[_Block]:
-    studied, others = _one_of_each_shape(shuffled(instance.items, chance))
+def _probe(instance: Instance, rng: Random) -> Iterator[_Block]:
+    studied, others = _one_of_each_shape(shuffled(instance.items, rng))
     yield _Block([(item, "end") for item in studied])
     joined = [(item.start, item.end) for item in instance.items]
     questions = [
@@ -112,7 +112,7 @@ def _probe(instance: Instance, chance: Random) -> Iterator[_Block]:
         # In some tables two shapes join the same strings, and the question has no one answer.
         if asked != "operator" or joined.count((item.start, item.end)) == 1
     ]
-    yield _Block(shuffled(questions, chance), feedback=False)
+    yield _Block(shuffled(questions, rng), feedback=False)
 
 
 def _one_of_each_shape(items: list[Item]) -> tuple[list[Item], list[Item]]:

@@ -5,36 +5,39 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from study.dataset import KleinDataset, KleinParticipant
+from study.analysis_rules import Rules, Scored, unusable
 from study.klein.design import KleinStudy
 from study.klein.schedule import QUESTIONS
-from study.scoring import Rules, unusable
+from study.klein.table import whole_instances
+from study.reading.dataset import Dataset
 
-RULES_USED = ("include_unfinished", "include_with_real")
 MEASURES = ("errors", "trials", "reached", "deducible", "undeducible")
 
 
 @dataclass(frozen=True)
-class KleinScored:
-    participant: KleinParticipant
-    exclusion: str  # empty for someone who is included
+class KleinScored(Scored):
     instances: dict[int, dict[str, float]]  # `MEASURES`, for each instance that is learnt
     transfer: float  # first-block accuracy on deducible items, after the first instance
     questions: dict[str, float]  # accuracy on deducible questions with no feedback, by kind
 
 
-def score_klein(data: KleinDataset, rules: Rules) -> list[KleinScored]:
+def score_klein(data: Dataset[KleinStudy], rules: Rules) -> list[KleinScored]:
     """Nobody is left out for low accuracy: that would select people on what is being measured."""
     learnt, scored = data.study.learning_instances, []
+    whole = {person.id: whole_instances(person.trials, data.study) for person in data.participants}
     for person in data.participants:
         rows = person.trials
+        # A lab's own file has no status. If all stop after the same instance, that was the design.
+        cut_off = whole[person.id] < max(
+            rows["instance"].to_numpy().max(initial=0), *whole.values()
+        )
         deducible = rows[rows["deducible"] == 1]
         later = deducible[deducible["instance"].isin(learnt[1:]) & (deducible["block"] == 1)]
         probes = deducible[deducible["feedback"] == 0]
         scored.append(
             KleinScored(
                 person,
-                unusable(person, data, rules),
+                unusable(person, data, rules, cut_off),
                 {n: _instance(rows[rows["instance"] == n], data.study) for n in learnt},
                 _mean(later["correct"].to_numpy()),
                 {q: _mean(probes["correct"][probes["asked"] == q].to_numpy()) for q in QUESTIONS},

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from study.maps import Floats
+from study.arrays import Floats
 
 
 def _round(corners: int, inner: float = 1.0) -> Floats:

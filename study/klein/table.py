@@ -3,23 +3,49 @@
 from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby
-from pathlib import Path
-from typing import Any, NamedTuple, get_args
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from study.common import MAX_TRIALS
-from study.deduction import Deduction, Item
-from study.delimited import Sheet, as_typed, read_sheet
 from study.errors import InputError
+from study.klein.deduction import Asked, Deduction, Item
 from study.klein.design import KleinStudy
 from study.klein.schedule import QUESTIONS
-from study.records import KleinRow, Origin
+from study.reading.cells import COUNTER, FLAG, known_names, origins, participant_ids
+from study.reading.dataset import Participant
+from study.reading.delimited import Sheet
+from study.records.schema import Origin
+
+
+class KleinRow(NamedTuple):
+    """One row of a Klein study's trial file. The columns up to `feedback` are enough to analyse."""
+
+    participant: str
+    instance: int
+    block: int
+    trial: int  # from 1 in each instance
+    start: str
+    operator: str
+    end: str
+    asked: Asked  # which of the three was hidden
+    options: str  # from left to right, with spaces between
+    response: str
+    feedback: int
+    correct: int
+    deducible: int  # by someone who knows the group, from the feedback so far
+    order: int
+    phase: str
+    condition: str
+    rt: float
+    fixation_onset: float
+    stimulus_onset: float
+    feedback_onset: float  # or of the confirmation, where there was no feedback
+    dropped_frames: int | None
+    origin: Origin
+
 
 REQUIRED_COLUMNS = KleinRow._fields[: KleinRow._fields.index("feedback") + 1]
-_COUNTER = (1, MAX_TRIALS, f"a whole number from 1 to {MAX_TRIALS:,}")
-_FLAG = (0, 1, "0 or 1")
 _MEASURES = ("rt", "fixation_onset", "stimulus_onset", "feedback_onset", "dropped_frames")
 _CURE = "Mend it, or restore the file from a copy."
 
@@ -32,30 +58,28 @@ class Seen(NamedTuple):
     rows: list[Any]  # named tuples, with the table's columns
 
 
-def read_klein_trials(path: Path, study: KleinStudy, *, may_be_torn: bool = False) -> pd.DataFrame:
+def read_trials(sheet: Sheet, study: KleinStudy) -> pd.DataFrame:
     """A checked trial file, of one participant or many, each in the order of their session.
 
     `correct`, `deducible` and `order` are worked out afresh from the other columns.
     """
-    sheet = read_sheet(path, REQUIRED_COLUMNS, may_be_torn=may_be_torn)
     last = len(study.instance_phases)
-    words = ("start", "operator", "end", "asked", "options", "response", "phase", "condition")
+    words = ("start", "operator", "end", "options", "response", "phase", "condition")
     table = pd.DataFrame(
         {
-            "participant": pd.Series(map(as_typed, sheet.text("participant")), dtype=object),
+            "participant": participant_ids(sheet),
+            "asked": known_names(sheet, "asked", QUESTIONS),
+            "origin": origins(sheet),
             "instance": sheet.whole_numbers("instance", 1, last, f"from 1 to {last}").astype(int),
-            "block": sheet.whole_numbers("block", *_COUNTER).astype(int),
-            "trial": sheet.whole_numbers("trial", *_COUNTER).astype(int),
-            "feedback": sheet.whole_numbers("feedback", *_FLAG).astype(int),
+            "block": sheet.whole_numbers("block", *COUNTER).astype(int),
+            "trial": sheet.whole_numbers("trial", *COUNTER).astype(int),
+            "feedback": sheet.whole_numbers("feedback", *FLAG).astype(int),
         }
-        | {name: pd.Series(sheet.text(name), dtype=object) for name in (*words, "origin")}
+        | {name: pd.Series(sheet.text(name), dtype=object) for name in words}
         | {name: sheet.numbers(name) for name in _MEASURES}
     )
-    for name in ("participant", "start", "operator", "end"):
+    for name in ("start", "operator", "end"):
         sheet.refuse_cells(name, (table[name] == "").to_numpy(), "filled in")
-    for name, known in (("asked", QUESTIONS), ("origin", ("", *get_args(Origin)))):
-        unknown = ~table[name].isin(known).to_numpy()
-        sheet.refuse_cells(name, unknown, f"one of: {', '.join(filter(None, known))}")
     sheet.refuse_cells("rt", (table["rt"] < 0).to_numpy(), "0 seconds or more")
 
     table = table.sort_values(["participant", "instance", "trial"], kind="stable")
@@ -68,7 +92,7 @@ def read_klein_trials(path: Path, study: KleinStudy, *, may_be_torn: bool = Fals
     table["correct"] = np.array(
         [row.response == getattr(row, row.asked) for row in table.itertuples()], int
     )
-    stated = sheet.whole_numbers("correct", *_FLAG, optional=True)
+    stated = sheet.whole_numbers("correct", *FLAG, optional=True)
     differs = ~np.isnan(stated) & (stated != table["correct"].sort_index().to_numpy())
     sheet.refuse_cells("correct", differs, "1 where the response is right, and 0 elsewhere")
     table["order"] = table.groupby("participant").cumcount() + 1
@@ -76,8 +100,8 @@ def read_klein_trials(path: Path, study: KleinStudy, *, may_be_torn: bool = Fals
     return table[columns].reset_index(drop=True)
 
 
-def check_whole(path: Path, trials: pd.DataFrame, study: KleinStudy) -> None:
-    """A finished session has every instance, each to its end. Lost rows would flatter a score."""
+def whole_instances(trials: pd.DataFrame, study: KleinStudy) -> int:
+    """How many instances, from the first, one participant's rows hold to their end."""
     instance, block, correct = (
         trials[name].to_numpy() for name in ("instance", "block", "correct")
     )
@@ -91,10 +115,8 @@ def check_whole(path: Path, trials: pd.DataFrame, study: KleinStudy) -> None:
                 last.all() or blocks == study.learning.max_blocks
             )
         if not whole:
-            raise InputError(
-                f"{path}: the session is complete, but instance {number} stops short. "
-                "Restore the file from a copy."
-            )
+            return number - 1
+    return len(study.instance_phases)
 
 
 def _fewest_probes(study: KleinStudy) -> int:
@@ -154,3 +176,12 @@ def _problem(row: Any, trial: int, block_before: int, seen: Seen) -> str:
     if sorted(row.options.split()) != answers:
         return f"options must list {', '.join(answers)}"
     return ""
+
+
+def refuse_lost_rows(person: Participant, study: KleinStudy) -> None:
+    """A finished session has every instance, each to its end. Lost rows would flatter a score."""
+    if (whole := whole_instances(person.trials, study)) < len(study.instance_phases):
+        raise InputError(
+            f"{person.file}: the session is complete, but instance {whole + 1} stops short. "
+            "Restore the file from a copy."
+        )

@@ -3,6 +3,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+import subspace
 from subspace.places import ARCHIVE
 from subspace.terminal import say
 
@@ -12,14 +13,11 @@ def command(
     data: Annotated[Path, Option(help="The data folder.")] = ARCHIVE,
 ) -> None:
     """Turn Menghi, Kacar and Penny's archive into our files."""
-    from subspace.work.importing import import_archive
-
-    archive = import_archive(source, data)
+    archive = subspace.import_archive(source, data)
     for title, lines in (
         ("Passed over", archive.passed_over),
         ("Not in the archive", archive.gaps),
     ):
         if lines:
             say("\n  ".join([f"{title}:", *lines]))
-    trials = sum(len(record.trials) for record in archive.records)
-    say(f"{data} holds the archive's {len(archive.records)} participants and {trials:,} trials.")
+    say(repr(archive))

@@ -6,11 +6,11 @@ from subspace.terminal import say
 
 def command(study: options.Study = "menghi2021", monitor: options.Monitor = "default") -> None:
     """Test this computer's screen, sizes and keyboard, and save its monitor profile."""
-    from experiment.check import check_rig
-    from experiment.conductor import Stopped
-    from experiment.launch import require_a_screen
-    from experiment.monitor import load_profile, save_profile
-    from study.loading import load_study
+    from experiment.rig.check import check_rig
+    from experiment.rig.monitor import load_profile, save_profile
+    from experiment.session.launch import require_a_screen
+    from experiment.session.live import Stopped
+    from study.design.loading import load_study
 
     design = load_study(study)
     require_a_screen()

@@ -3,6 +3,7 @@ from typing import Annotated
 
 from typer import Option
 
+import subspace
 from study.errors import InputError
 from subspace import options
 from subspace.places import data_folder
@@ -13,7 +14,7 @@ def command(
     study: options.Study = "menghi2021",
     model: Annotated[
         str | None,
-        Option(help="The learner that makes the choices.", show_default="sbl; for Klein, tensor"),
+        Option(help="The learner that makes the choices.", show_default="the study's usual one"),
     ] = None,
     participants: Annotated[
         int | None, Option(help="How many to add.", show_default="enough to fill every cell")
@@ -31,12 +32,10 @@ def command(
     changes: options.Changes = None,
 ) -> None:
     """Send simulated participants through the session flow, with no screen."""
-    from study.loading import load_study
-    from subspace.work.cohorts import cohort
 
-    data = data or data_folder(load_study(study, changes or ()).name, "simulated")
+    data = data or data_folder(subspace.load_study(study, changes).name, "simulated")
     with progress() as update:
-        added = cohort(
+        added = subspace.cohort(
             data,
             study,
             model,
@@ -44,7 +43,7 @@ def command(
             seed=seed,
             booth=booth,
             results=results,
-            changes=changes or (),
+            changes=changes,
             parameters=dict(map(_name_and_value, parameter or ())),
             progress=update,
         )

@@ -13,7 +13,7 @@ def command(
     data: options.NewData = None,
 ) -> None:
     """Merge booths' data folders into one. The sources are not changed."""
-    from study.collecting import collect, first_session
+    from study.records.collecting import collect, first_session
 
     if data is None:
         session = first_session(sources)

@@ -3,8 +3,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+import subspace
 from subspace import options
-from subspace.terminal import say, show_table
+from subspace.terminal import say, show_frame
 
 
 def command(
@@ -15,17 +16,16 @@ def command(
     ] = None,
 ) -> None:
     """Check a study, and preview its cells, length, maps and screens."""
-    from analysis.blocks import Paragraph, Table
-    from subspace.work.previewing import design
+    from analysis.page.blocks import Paragraph, Table
 
-    previewed = design(study, out, changes or ())
+    previewed = subspace.design(study, out, changes)
     blocks = previewed.section.blocks
     summary, *paragraphs = (block for block in blocks if isinstance(block, Paragraph))
     say(f"{study} is a valid study. {summary.text}\n")
     for block in blocks:
         if isinstance(block, Table) and not block.folded:
             say(block.caption)
-            show_table(list(block.shown), block.shown.itertuples(index=False))
+            show_frame(block.shown)
     for paragraph in paragraphs:
         if paragraph.warning:
             say(f"Warning: {paragraph.text}")

@@ -3,6 +3,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+import subspace
 from subspace import options
 from subspace.places import existing_data
 from subspace.terminal import say
@@ -30,9 +31,9 @@ def command(
     ] = False,
 ) -> None:
     """Export data for an archive, a spreadsheet or raters."""
-    from subspace.work.exporting import export
-
-    exported = export(kind, existing_data(data, study), out, study=study, free_text=free_text)
+    exported = subspace.export(
+        kind, existing_data(data, study), out, study=study, free_text=free_text
+    )
     say(f"Wrote {exported.summary} to {exported.path}.")
     for note in exported.notes:
         say(note)

@@ -3,10 +3,10 @@ from typing import Annotated
 
 from typer import Option
 
-from study.errors import InputError
+import subspace
 from subspace import options
 from subspace.places import RESULTS, results_folder
-from subspace.terminal import progress, say, show_table
+from subspace.terminal import say, show_frame, working
 
 
 def command(
@@ -37,27 +37,22 @@ def command(
 ) -> None:
     """Draw power against sample size for each transfer test."""
     from analysis.sections.power import verdicts
-    from modelling.workers import Workers
-    from subspace.work.planning import power
 
-    if not all(size.isdecimal() for size in options.listed(sizes)):
-        raise InputError(f"--sizes {sizes}: give whole numbers with commas between, as 40,80.")
     beside = results or (data and results_folder(data))
     out = out or (beside if beside and not beside.is_file() else RESULTS / "power")
-    with progress() as update:
-        table = power(
+    with working(jobs, scheduler) as workers:
+        table = subspace.power(
             out,
             model,
             beside if model else results,
             data,
             study=study,
-            sizes=[int(size) for size in options.listed(sizes)],
+            sizes=sizes,
             replications=replications,
             pool=pool,
             seed=seed,
-            changes=changes or (),
-            workers=Workers(jobs, update, scheduler),
+            changes=changes,
+            workers=workers,
         )
-    shown = verdicts(table).drop(columns="Statistic")
-    show_table(list(shown), shown.itertuples(index=False))
+    show_frame(verdicts(table).drop(columns="Statistic"))
     say(f"Open {out / 'power.html'}")

@@ -3,9 +3,10 @@ from typing import Annotated
 
 from typer import Option
 
+import subspace
 from subspace import options
 from subspace.places import RESULTS, results_folder
-from subspace.terminal import progress, say, show_table
+from subspace.terminal import say, show_frame, show_table, working
 
 
 def command(
@@ -36,25 +37,22 @@ def command(
 ) -> None:
     """Check that fitting finds the parameters, and the model, that made simulated data."""
     from analysis.sections.recovery import shown_parameters
-    from modelling.workers import Workers
-    from subspace.work.recovering import recover
 
     results = results or (data and results_folder(data))
     out = out or (results if results and results.is_dir() else RESULTS / "recovery")
-    with progress() as update:
-        found = recover(
+    with working(jobs, scheduler) as workers:
+        found = subspace.recover(
             out,
-            options.listed(models or ""),
+            models,
             results,
             participants,
             data=data,
             study=study,
             seed=seed,
-            changes=changes or (),
-            workers=Workers(jobs, update, scheduler),
+            changes=changes,
+            workers=workers,
         )
-    shown = shown_parameters(found.recovery).shown
-    show_table(list(shown), shown.itertuples(index=False))
+    show_frame(shown_parameters(found.recovery).shown)
     right = found.confusion[found.confusion["generator"] == found.confusion["best"]]
     show_table(
         ["Made the data", "Picked as best"],

@@ -3,10 +3,11 @@ from typing import Annotated
 
 from typer import Option
 
+import subspace
 from study.errors import InputError
 from subspace import options
 from subspace.places import RESULTS, results_folder, the_data_set
-from subspace.terminal import progress, say
+from subspace.terminal import say, working
 
 
 def command(
@@ -31,23 +32,20 @@ def command(
     jobs: options.Jobs = None,
 ) -> None:
     """Write the statistics and figures as one HTML page."""
-    from modelling.workers import Workers
-    from subspace.work.reporting import report
-
     if results and out and results != out and not results.exists():
         raise InputError(f"--results {results}: there is no such folder. Check the path.")
-    with progress() as update:
+    with working(jobs) as workers:
         if not (data := data or the_data_set(study)):
             from subspace.work.cohorts import fresh_cohort
 
             out = out or results or RESULTS / "example"
             say("There are no data under data/, so this report is of a simulated cohort.")
-            fresh_cohort(data := out / "data", seed, update, study or "menghi2021")
+            fresh_cohort(data := out / "data", seed, workers.progress, study or "menghi2021")
             results = results or out
         if not results:
             results = out if out and (out / "fits.csv").exists() else results_folder(data)
         out = out or results
-        statistics = report(
+        statistics = subspace.report(
             data,
             out,
             results,
@@ -55,8 +53,8 @@ def command(
             fits=fits,
             coding=coding,
             seed=seed,
-            changes=changes or (),
-            workers=Workers(jobs, update),
+            changes=changes,
+            workers=workers,
         )
     if missing := int(statistics["value"].isna().sum()):
         say(f"{missing} of {len(statistics)} statistics cannot be computed yet; the page says why.")

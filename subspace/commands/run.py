@@ -10,8 +10,8 @@ from subspace.places import DATA, data_folder
 from subspace.terminal import say
 
 if TYPE_CHECKING:
-    from experiment.launch import Booking, Ending
-    from study.records import Origin
+    from experiment.session.launch import Ending, Enrolment
+    from study.records.schema import Origin
 
 
 @dataclass(frozen=True)
@@ -67,28 +67,30 @@ def command(
 
 
 def _run(request: _Request) -> "Ending":
-    from experiment.launch import run_in_window, run_simulated
+    from experiment.session.launch import run_in_window, run_simulated
 
     if request.override_rig is not None and not request.override_rig.strip():
         raise InputError("--override-rig needs a reason, which is kept with the data.")
-    booking = _booking(request)
-    if request.copy_to and request.copy_to.resolve() == booking.data.resolve():
+    enrolment = _enrolment(request)
+    if request.copy_to and request.copy_to.resolve() == enrolment.data.resolve():
         raise InputError("--copy-to is the data folder itself. Give another folder.")
-    session = booking.plan()
+    session = enrolment.plan()
     if (session.origin == "simulated") != bool(request.simulate):
         cure = "Leave out --simulate" if request.simulate else "Add --simulate MODEL"
         raise InputError(f"Participant {session.participant} is {session.origin}. {cure}.")
     if request.simulate:
         from subspace.work.cohorts import player_for
 
-        return run_simulated(booking, player_for(session.study, request.simulate), request.copy_to)
-    return run_in_window(booking, request.monitor, request.override_rig, request.copy_to)
+        return run_simulated(
+            enrolment, player_for(session.study, request.simulate), request.copy_to
+        )
+    return run_in_window(enrolment, request.monitor, request.override_rig, request.copy_to)
 
 
-def _booking(request: _Request) -> "Booking":
-    from experiment.booking import NewSession, ResumedSession
-    from study.loading import seeded_study
-    from study.roster import booth_id
+def _enrolment(request: _Request) -> "Enrolment":
+    from experiment.session.enrolment import NewSession, ResumedSession
+    from study.design.loading import seeded_study
+    from study.records.roster import booth_id
 
     if request.resume:
         if request.participant is None:
@@ -97,7 +99,7 @@ def _booking(request: _Request) -> "Booking":
             )
         participant = booth_id(request.participant, request.booth)
         return ResumedSession(request.data or _folder_holding(participant, request), participant)
-    study = seeded_study(request.study, request.seed, request.changes or ())
+    study = seeded_study(request.study, request.seed, request.changes)
     data = request.data or data_folder(study.name, request.origin)
     return NewSession(
         data, study, request.origin, request.participant, request.booth, request.condition
@@ -106,11 +108,11 @@ def _booking(request: _Request) -> "Booking":
 
 def _folder_holding(participant: str, request: _Request) -> Path:
     """A resumed session uses its stored study, so the study file may be broken or gone by now."""
-    from study.loading import load_study
-    from study.records import id_key, participant_folders, paths_in
+    from study.design.loading import load_study
+    from study.records.schema import id_key, participant_folders, paths_in
 
     try:
-        named = data_folder(load_study(request.study, request.changes or ()).name, request.origin)
+        named = data_folder(load_study(request.study, request.changes).name, request.origin)
     except InputError:
         named = data_folder(Path(request.study).stem, request.origin)
     if id_key(participant) in participant_folders(named):
@@ -130,7 +132,7 @@ def _folder_holding(participant: str, request: _Request) -> Path:
 
 
 def _from_dialog() -> "Ending":
-    from experiment.launch import require_a_screen
+    from experiment.session.launch import require_a_screen
 
     require_a_screen()
     from experiment.window.dialog import PILOT, RESUME, Start, ask_how_to_start, last_time
@@ -152,7 +154,7 @@ def _from_dialog() -> "Ending":
                 )
             )
         except InputError as error:
-            problem = str(error)
+            problem = error.with_flags
     say("Cancelled. No session was started.")
     raise Exit(1)
 

@@ -22,23 +22,19 @@ def command(
     ] = None,
 ) -> None:
     """Show who is finished, who is not, and which cells are still to fill."""
-    from study.roster import filled_cells, read_roster
+    from study.records.roster import filled_cells, read_roster
+    from study.records.withdrawal import stored_session
 
     data = existing_data(data, study)
     if not (roster := read_roster(data)):
         raise InputError(f"{data} holds no sub-… folders. Check the path in --data.")
     states = Counter(place.state for place in roster)
     say(f"{data}: {', '.join(f'{count} {state}' for state, count in states.most_common())}.")
-    show_table(
-        ["Participant", "Cell", "State", "Note"],
-        (
-            [p.participant, p.session.condition if p.session else "", p.state, p.note]
-            for p in roster
-        ),
-    )
+    rows = ([place.participant, place.condition, place.state, place.note] for place in roster)
+    show_table(["Participant", "Cell", "State", "Note"], rows)
     if states["unfinished"]:
         say(f'To go on with one: subspace run --resume --participant ID --data "{data}"')
-    if not (sessions := [place.session for place in roster if place.session]):
+    if not (sessions := [found for place in roster if (found := stored_session(place.paths))]):
         return
     design = max(sessions, key=lambda session: session.started or "").study
     filled, target = filled_cells(roster), per_cell or design.participants_per_cell

@@ -21,9 +21,9 @@ def command(
     ] = None,
 ) -> None:
     """Record a withdrawal, which frees the cell and leaves the data out of everything."""
-    from study.locks import participant_lock
-    from study.roster import find_participant
-    from study.withdrawal import withdraw
+    from study.records.locks import participant_lock
+    from study.records.roster import find_participant
+    from study.records.withdrawal import withdraw
 
     data = existing_data(data, study)
     paths = find_participant(data, participant)

@@ -1,93 +1,114 @@
 """Simulated participants: a learner from `modelling`, in a session from `experiment`."""
 
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Mapping
+from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
 
-from experiment.cohort import run_cohort
-from experiment.launch import Player
-from modelling import actor
-from modelling.choice import all_parameters
-from modelling.population import Population
-from modelling.workers import Progress, stream
-from study.errors import InputError, pick
-from study.files import check_can_be_folder, checksum
-from study.klein.design import KleinStudy
-from study.loading import DEFAULT_STUDY, AnyStudy, load_study, seeded_study
-from study.records import Session
-from study.results import provenance_path, read_provenance, result_folder
-from study.schedule import PlannedTrial
-from subspace.work.klein_cohorts import DEFAULT_KLEIN_MODEL, klein_player
-from subspace.work.populations import population_of
+from experiment.session.cohort import run_cohort
+from experiment.session.launch import Player
+from modelling.fitting.earlier import earlier_fits
+from modelling.learner import Learner
+from modelling.paradigm import models_of
+from modelling.workers import Progress
+from study.design.base import Study
+from study.design.loading import DEFAULT_STUDY, StudyLike, load_study, seeded_study
+from study.design.settings import Changes
+from study.errors import InputError, check_range
+from study.files import as_path, check_can_be_folder, checksum
+from study.reading.dataset import read_data
+from study.results import Results, ResultsLike, provenance_path, read_provenance, result_folder
 
 MAX_PARTICIPANTS = 10_000
 
 
-def player(population: Population, fixed: Mapping[str, float] | None = None) -> Player:
-    learner, settings = population.learner, population.settings
-    known = {parameter.name: parameter for parameter in all_parameters(learner)}
-    chosen = {pick(name, known, "--parameter"): value for name, value in (fixed or {}).items()}
-    for name, value in chosen.items():
-        if not known[name].low <= value <= known[name].high:
-            raise InputError(
-                f"--parameter {name}: use {known[name].low:g} to {known[name].high:g}."
-            )
+class Added(list[str]):
+    """The IDs that `cohort` added. It also serves as the `data` of any other function."""
 
-    def play(session: Session, schedule: Sequence[PlannedTrial]) -> list[int | None]:
-        chance = stream(session.study.seed, "choices", session.participant)
-        parameters = population.parameters(chance) | chosen
-        session.source = {"model": learner.name, "parameters": parameters}
-        levels = session.study.stimuli.levels
-        return actor.play(learner, parameters, schedule, levels, settings, chance)
+    folder: Path
 
-    return play
-
-
-def default_model(study: AnyStudy) -> str:
-    return DEFAULT_KLEIN_MODEL if isinstance(study, KleinStudy) else "sbl"
+    def __fspath__(self) -> str:
+        return str(self.folder)
 
 
 def player_for(
-    study: AnyStudy,
-    model: str | None,
-    results: str | Path | None = None,
+    study: Study,
+    model: str | Learner | None,
+    results: ResultsLike | None = None,
     fixed: Mapping[str, float] | None = None,
 ) -> Player:
-    model = default_model(study) if model is None else model
-    if not isinstance(study, KleinStudy):
-        return player(population_of(model, results), fixed)
-    if results is not None:
-        raise InputError("--results: a Klein study has no fits to draw from. Leave it out.")
-    return klein_player(model, fixed or {})
+    models = models_of(study.kind)
+    return models.player(
+        study, models.default if model is None else model, earlier_fits(results), fixed or {}
+    )
 
 
 def cohort(
-    data: str | Path,
-    study: str | Path = DEFAULT_STUDY,
-    model: str | None = None,
+    data: str | os.PathLike[str] | None = None,
+    study: StudyLike = DEFAULT_STUDY,
+    model: str | Learner | None = None,
     participants: int | None = None,
     *,
     seed: int | None = None,
     booth: str = "",
-    results: str | Path | None = None,
-    changes: Sequence[str] = (),
+    results: ResultsLike | None = None,
+    changes: Changes = (),
     parameters: Mapping[str, float] | None = None,
     progress: Progress = lambda *_: None,
-) -> list[str]:
-    """Add simulated participants to `data`, by default enough to fill every cell. Returns IDs.
+) -> Any:
+    """Send simulated participants through a study's sessions.
 
-    With `results`, each takes the parameters fitted to someone there.
+    Parameters
+    ----------
+    data : path, optional
+        The data folder to add them to. Without it, nothing is kept on disk.
+    study : str, path, mapping or Study
+    model : str or Learner, optional
+        The learner that makes the choices. The default depends on the kind of study.
+    participants : int, optional
+        How many. The default is enough to fill every cell.
+    seed : int, optional
+        Fixes everything that is random. The default is the study's.
+    booth : str
+        Begins each ID, as in A-001.
+    results : Fitted or path, optional
+        Each person takes the parameters that were fitted to someone there.
+    changes : mapping, str or list of str
+        Changes to the study.
+    parameters : mapping, optional
+        Values to give everyone.
+    progress : callable, optional
+        Called as ``progress(label, done, total)``.
+
+    Returns
+    -------
+    list of str or Dataset
+        The new IDs, or the data set itself if there is no `data` folder.
+
+    Examples
+    --------
+    >>> subspace.cohort("data/example", "quick", "similarity", 3)
+    ['001', '002', '003']
     """
-    design = seeded_study(study, seed, changes)
+    design, label = seeded_study(study, seed, changes), "Simulating participants"
     count = (
         design.participants_per_cell * len(design.cells) if participants is None else participants
     )
-    if not 1 <= count <= MAX_PARTICIPANTS:
-        raise InputError(f"--participants {count}: use 1 to {MAX_PARTICIPANTS:,}.")
-    play, label = player_for(design, model, results, parameters), "Simulating participants"
+    check_range("--participants", count, 1, MAX_PARTICIPANTS)
+    play = player_for(design, model, results, parameters)
     progress(label, 0, count)
-    return run_cohort(
-        Path(data), design, play, count, booth, lambda done: progress(label, done, count)
-    )
+    with TemporaryDirectory() if data is None else nullcontext(data) as folder:
+        path = as_path(folder, "--data")
+        added = Added(
+            run_cohort(path, design, play, count, booth, lambda n: progress(label, n, count))
+        )
+        if data is None:
+            return replace(read_data(path), path=Path("a simulated cohort"), on_disk=False)
+    added.folder = path
+    return added
 
 
 def fresh_cohort(
@@ -101,6 +122,6 @@ def fresh_cohort(
         hidden = any(part.startswith(".") for part in file.relative_to(data).parts)
         if not hidden and made.get(file.relative_to(data).as_posix()) != checksum(file):
             raise InputError(f"{file} is not the example's own, so it is kept. Give another --out.")
-    settings = {"study": str(study), "model": default_model(load_study(study))}
-    with result_folder(data, "example", settings, seed, {}) as folder:
-        cohort(folder.path, study, seed=seed, progress=progress)
+    settings = {"study": str(study), "model": models_of(load_study(study).kind).default}
+    with result_folder(data, Results("example", settings, seed, {})) as folder:
+        cohort(folder, study, seed=seed, progress=progress)

@@ -1,19 +1,19 @@
 """A data set, exported for an archive, a spreadsheet or raters."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from study.coding import CODING_SHEET, write_coding_sheet
-from study.dataset import BaseDataset, Dataset, KleinDataset, read_any_data
-from study.discovery import sibling
+from study.design.loading import StudyLike
 from study.errors import InputError, pick
 from study.export.bids import write_bids
 from study.export.contents import Contents
 from study.export.excel import write_excel
-from study.export.klein import klein_contents
-from study.export.reward_maps import reward_map_contents
 from study.files import checksum
-from study.results import write_provenance
+from study.paradigm import offered, records_of
+from study.reading.dataset import DataLike, Dataset, read_data
+from study.reading.discovery import CODING_SHEET, sibling
+from study.results import Results, write_provenance
 from subspace.places import check_apart, results_folder
 
 _ENDINGS = {"bids": "", "excel": ".xlsx", "coding": ".csv"}
@@ -22,34 +22,64 @@ _FILE_ENDINGS = (".xlsx", ".xls", ".csv", ".tsv", ".zip", ".txt", ".json", ".ods
 
 @dataclass(frozen=True)
 class Exported:
-    path: Path  # the BIDS folder, the workbook or the coding sheet
+    """What `export` returns.
+
+    Attributes
+    ----------
+    path : Path
+        The BIDS folder, the workbook or the coding sheet.
+    summary : str
+    notes : list of str
+        What to know, or to do next.
+    """
+
+    path: Path
     summary: str
     notes: list[str]
 
 
 def export(
     kind: str,
-    data: str | Path,
+    data: DataLike,
     out: str | Path | None = None,
     *,
-    study: str | Path | None = None,
+    study: StudyLike | None = None,
     free_text: bool = False,
 ) -> Exported:
-    """`kind` is bids, excel or coding. Only BIDS, made for sharing, needs `free_text` asked for."""
-    kind, data = pick(kind, _ENDINGS, "export"), Path(data)
-    path = _destination(kind, data, Path(out) if out else None)
-    dataset, free_text = read_any_data(data, study), free_text or kind == "excel"
-    if isinstance(dataset, KleinDataset):
-        if kind == "coding":
-            raise InputError(
-                f"{data} holds a Klein study, which asks for no descriptions to rate. "
-                "Export it as bids or excel."
-            )
-        contents = klein_contents(dataset, free_text=free_text)
-    elif kind == "coding":
-        return _coding(dataset, path)
-    else:
-        contents = reward_map_contents(dataset, free_text=free_text)
+    """Export data for an archive, a spreadsheet or raters.
+
+    Parameters
+    ----------
+    kind : {"bids", "excel", "coding"}
+    data : Dataset, pandas.DataFrame or path
+        The trials: see `read_data`.
+    out : path, optional
+        A folder, or the name of the .xlsx or .csv file. The default is under results/.
+    study : str, path, mapping or Study, optional
+        The design, for trials that do not record it.
+    free_text : bool
+        Whether BIDS, which is made for sharing, gets typed answers, notes and dates too.
+
+    Returns
+    -------
+    Exported
+
+    Examples
+    --------
+    >>> data = subspace.cohort(study="quick", model="similarity", participants=2)
+    >>> subspace.export("excel", data, "example.xlsx").summary
+    '2 participants and 200 trials'
+    """
+    kind, dataset = pick(kind, _ENDINGS, "export"), read_data(data, study)
+    path, records = (
+        _destination(kind, dataset, Path(out) if out else None),
+        records_of(dataset.study.kind),
+    )
+    if kind == "coding":
+        return _coding(
+            dataset, path, offered(records.write_coding_sheet, dataset.study, "export coding")
+        )
+    contents = records.export(dataset, free_text or kind == "excel")
     notes = _notes(contents) + [f"{file} was passed over." for file in dataset.passed_over]
     if kind == "excel":
         write_excel(contents, path, _inputs(dataset))
@@ -60,8 +90,8 @@ def export(
     return Exported(path, f"{people:,} participants and {trials:,} trials", notes)
 
 
-def _destination(kind: str, data: Path, out: Path | None) -> Path:
-    results, ending = results_folder(data), _ENDINGS[kind]
+def _destination(kind: str, data: Dataset, out: Path | None) -> Path:
+    results, ending = results_folder(data.path), _ENDINGS[kind]
     named = out and not out.is_dir() and out.suffix.lower() in _FILE_ENDINGS
     if out and named and out.suffix.lower() != ending:
         wanted = f", or a file name ending in {ending}" if ending else ""
@@ -72,18 +102,20 @@ def _destination(kind: str, data: Path, out: Path | None) -> Path:
         path = out
     else:
         path = (out or results) / (CODING_SHEET if kind == "coding" else results.name + ending)
-    if path.resolve() == data.resolve():
+    if path.resolve() == data.path.resolve():
         raise InputError(f"--out {out or path} is the data itself. Give another --out.")
     check_apart(path if kind == "bids" else path.parent, data)
     return path
 
 
-def _inputs(data: BaseDataset) -> dict[str, str]:
+def _inputs(data: Dataset) -> dict[str, str]:
     """Unlike a fit, an export depends on the answers and sessions too."""
     endings = ("_questionnaire.csv", "_questionnaire.xlsx", "_session.json", "_journal.jsonl")
     files = sorted({sibling(person.file, end) for person in data.participants for end in endings})
     return data.checksums | {
-        file.relative_to(data.folder).as_posix(): checksum(file) for file in files if file.exists()
+        file.relative_to(data.folder).as_posix(): checksum(file)
+        for file in files
+        if data.on_disk and file.exists()
     }
 
 
@@ -103,10 +135,10 @@ def _bids_notes(labels: dict[str, str], free_text: bool) -> list[str]:
     ]
 
 
-def _coding(data: Dataset, path: Path) -> Exported:
-    rows = write_coding_sheet(data, path)
+def _coding(data: Dataset, path: Path, write_sheet: Callable[[Dataset, Path], int]) -> Exported:
+    rows = write_sheet(data, path)
     outputs = {path.name: checksum(path)}
-    write_provenance(path.parent, "export-coding", {}, None, _inputs(data), outputs)
+    write_provenance(path.parent, Results("export-coding", {}, None, _inputs(data), outputs))
     steps = [
         f"Give it and {path.stem}-guide.txt to your raters. They fill in the rating columns and "
         "save the sheet as CSV UTF-8."

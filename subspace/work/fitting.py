@@ -1,78 +1,155 @@
-"""Learners fitted to a data set, and written out."""
+"""Learners fitted to a data set."""
 
-from collections.abc import Sequence
+from html import escape
 from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
 
+from analysis.stats.statistic import number
 from modelling.comparison import bound_warnings, compare
 from modelling.fitting.cohort import fit_cohort
 from modelling.fitting.settings import fit_settings
 from modelling.fitting.store import FitStore
-from modelling.learners import find_learners
+from modelling.learner import Learner
+from modelling.learners import Learners, find_learners
 from modelling.sbl.settings import network_settings
 from modelling.workers import Workers
-from study.dataset import read_data
-from study.results import result_folder
-from study.scoring import load_rules, score
+from study.analysis_rules import load_rules
+from study.design.loading import StudyLike
+from study.design.settings import Changes
+from study.paradigm import records_of
+from study.reading.dataset import DataLike, read_data
+from study.results import Results, optional_folder
 from subspace.places import check_apart
 
+HOW_TO_READ = "Nats a choice; lower is better, and guessing is 0.693."
 DEFAULT_MODELS = ("sbl", "chance")
 
 
-class Fitted(NamedTuple):
+class _Tables(NamedTuple):
     fits: pd.DataFrame
     predictions: pd.DataFrame
     comparison: pd.DataFrame
     notes: list[str]
 
 
+class Fitted(_Tables):
+    """What `fit` returns. It serves as the `results` of any other function.
+
+    Attributes
+    ----------
+    fits : pandas.DataFrame
+        One row for each participant and learner, with its scores and parameters.
+    predictions : pandas.DataFrame
+        One row for each trial and learner.
+    comparison : pandas.DataFrame
+        One row a learner, best first.
+    notes : list of str
+        Anything to bear in mind, such as estimates at a bound.
+    """
+
+    results: Results
+    learners: list[Learner]
+
+    @property
+    def summary(self) -> pd.DataFrame:
+        """The comparison, as `subspace fit` prints it."""
+        rows = [
+            (
+                r.model,
+                *(number(x, 3) for x in (r.cv_nats, r.nats)),
+                f"{r.best_for} of {r.participants}",
+                number(r.protected_exceedance, 3),
+            )
+            for r in self.comparison.itertuples()
+        ]
+        columns = ["Model", "Held out", "In sample", "Best for", "Protected exceedance"]
+        return pd.DataFrame(rows, columns=columns)
+
+    def __repr__(self) -> str:
+        notes = (f"Note: {note}." for note in self.notes)
+        return "\n".join([HOW_TO_READ, self.summary.to_string(index=False), *notes])
+
+    def _repr_html_(self) -> str:
+        notes = "".join(f"<p>Note: {escape(note)}.</p>" for note in self.notes)
+        return f"<p>{HOW_TO_READ}</p>{self.summary.to_html(index=False)}{notes}"
+
+
 def fit(
-    data: str | Path,
-    out: str | Path,
-    models: Sequence[str] = DEFAULT_MODELS,
+    data: DataLike,
+    out: str | Path | None = None,
+    models: Learners = DEFAULT_MODELS,
     *,
-    study: str | Path | None = None,
+    study: StudyLike | None = None,
     seed: int = 0,
-    changes: Sequence[str] = (),
+    changes: Changes = (),
     workers: Workers | None = None,
 ) -> Fitted:
-    """Write fits.csv, predictions.csv and comparison.csv into `out`, and return them."""
+    """Fit learners to each participant's choices, and compare them.
+
+    Parameters
+    ----------
+    data : Dataset, pandas.DataFrame or path
+        The trials: see `read_data`.
+    out : path, optional
+        A folder for fits.csv, predictions.csv and comparison.csv. Without it, nothing is written.
+    models : str, Learner or a list of them
+        Names such as ``"similarity,chance"`` or ``"all"``, .py files, or your own learners.
+    study : str, path, mapping or Study, optional
+        The design, for trials that do not record it.
+    seed : int
+        Fixes everything that is random.
+    changes : mapping, str or list of str
+        Changes to the fitting settings, such as ``{"starts": 8}``.
+    workers : Workers, optional
+        Where the work runs. The default is every core.
+
+    Returns
+    -------
+    Fitted
+
+    Examples
+    --------
+    >>> data = subspace.cohort(study="quick", model="similarity", participants=4)
+    >>> subspace.fit(data, models="similarity,chance", changes="starts=2").fits.shape[0]
+    8
+    """
     learners, settings = find_learners(models), fit_settings(changes)
-    out, dataset = Path(out), read_data(data, study)
-    check_apart(out, dataset.path)
+    dataset = read_data(data, study)
+    check_apart(out, dataset)
     recorded: dict[str, object] = {
         "fitting": settings.model_dump(),
         "models": {learner.name: learner.source for learner in learners},
         "network_defaults": network_settings().model_dump(),
         "study": dataset.study.model_dump(mode="json"),
     }
-    scored = score(dataset, load_rules(dataset))
-    store = FitStore(out / ".finished-fits")
-    with result_folder(out, "fit", recorded, seed, dataset.checksums) as folder:
+    records, results = (
+        records_of(dataset.study.kind),
+        Results("fit", recorded, seed, dataset.checksums),
+    )
+    scored = records.score(dataset, load_rules(dataset))
+    with optional_folder(out, results):
+        store = None if out is None else FitStore(Path(out, ".finished-fits"))
         found = fit_cohort(dataset, learners, settings, seed, workers or Workers(), store)
         recorded["notes"] = found.notes
         # Everyone is fitted, so that a change of exclusion rule needs no new fit.
         left_out = recorded["left_out"] = [p.participant.id for p in scored if p.exclusion]
         compared = found.fits[~found.fits["participant"].isin(left_out)]
         comparison = compare(found.fits if compared.empty else compared, settings.prior_count)
-        for name in ("fits", "predictions", "replicates", "copies"):
-            folder.write(f"{name}.csv", getattr(found, name))
-        folder.write("comparison.csv", comparison)
-
+        results.computed = {f"{name}.csv": getattr(found, name) for name in found._fields[:-1]}
+        results.computed["comparison.csv"] = comparison
     notes = [*found.notes, *bound_warnings(found.fits)]
-    cut = [
-        person.id
-        for person in dataset.participants
-        if person.session and person.finished and len(person.trials) != dataset.study.n_trials
-    ]
-    if cut:
+    finished = [person for person in dataset.participants if person.session and person.finished]
+    if cut := [p.id for p in finished if not records.has_planned_trials(p, dataset.study)]:
         notes.append(f"marked complete, but without all of the study's trials: {', '.join(cut)}")
     if left_out and compared.empty:
         notes.append("the analysis rules exclude everyone, so all are compared regardless")
     elif left_out:
         notes.append(f"fitted, but excluded from the comparison: {', '.join(left_out)}")
-    if store.reused:
+    if store and store.reused:
         notes.append(f"finished fits used again: {store.reused}")
-    return Fitted(found.fits, found.predictions, comparison, notes)
+    # Copies, so that a user's changes to these tables never reach a report.
+    fitted = Fitted(found.fits.copy(), found.predictions.copy(), comparison.copy(), notes)
+    fitted.results, fitted.learners = results, learners
+    return fitted

@@ -1,70 +1,108 @@
-"""Power against sample size, run and written out."""
+"""Power against sample size."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from analysis import pools
-from analysis.evidence import Evidence
-from analysis.page import write_section
+from analysis.page.report import write_section
+from analysis.paradigm import analyses_of
 from analysis.sections.power import power_section
-from analysis.stats.power import TESTS, power_table
+from modelling.fitting.earlier import checksums_of, earlier_fits, fitted_learners, study_for
+from modelling.learner import Learner
 from modelling.learners import find_learner
+from modelling.population import population_of
 from modelling.workers import Workers
-from study.dataset import read_data
-from study.errors import InputError
-from study.results import result_folder
-from study.scoring import load_rules, rules_for
-from subspace.work.populations import population, saved_fits, study_for
+from study.analysis_rules import load_rules, rules_for
+from study.design.loading import StudyLike
+from study.design.settings import Changes
+from study.errors import InputError, check_range, listed_names
+from study.paradigm import offered
+from study.reading.dataset import DataLike, Dataset, read_data
+from study.results import Results, ResultsLike, optional_folder
 
 DEFAULT_SIZES = (20, 40, 80, 120, 160, 240, 320, 480)
 
 
 def power(
-    out: str | Path,
-    model: str | None = None,
-    results: str | Path | None = None,
-    data: str | Path | None = None,
+    out: str | Path | None = None,
+    model: str | Learner | None = None,
+    results: ResultsLike | None = None,
+    data: DataLike | None = None,
     *,
-    study: str | Path | None = None,
-    sizes: Sequence[int] = DEFAULT_SIZES,
+    study: StudyLike | None = None,
+    sizes: int | str | Sequence[int] = DEFAULT_SIZES,
     replications: int = 2000,
     pool: int = 1000,
     seed: int = 0,
-    changes: Sequence[str] = (),
+    changes: Changes = (),
     workers: Workers | None = None,
 ) -> pd.DataFrame:
-    """From `model`, with the parameters fitted in `results` if given; else by resampling `data`."""
-    if not sizes or not all(8 <= size <= 10_000 for size in sizes):
-        raise InputError("--sizes: give total numbers of participants from 8 to 10,000, as 40,80.")
-    if not (1 <= replications <= 100_000 and 20 <= pool <= 100_000):
-        raise InputError("--replications may be 1 to 100,000, and --pool 20 to 100,000.")
-    settings: dict[str, object] = {"sizes": list(sizes), "replications": replications}
+    """Estimate each transfer test's power against the number of participants.
+
+    Parameters
+    ----------
+    out : path, optional
+        A folder for the table and its page. Without it, nothing is drawn or written.
+    model : str or Learner, optional
+        Simulate people with this learner. The default is the best in `results`, else subspace.
+    results : Fitted or path, optional
+        Fits to take the learner's parameters from.
+    data : Dataset, pandas.DataFrame or path, optional
+        Without a `model`, studies are made by resampling these participants.
+    study : str, path, mapping or Study, optional
+        The design. The default is that of the fits, else menghi2021.
+    sizes : int, str or list of int
+        The total numbers of participants to try.
+    replications : int
+        How many studies of each size to simulate.
+    pool : int
+        How many people a model simulates, for those studies to draw from.
+    seed : int
+        Fixes everything that is random.
+    changes : mapping, str or list of str
+        Changes to the analysis rules.
+    workers : Workers, optional
+        Where the work runs. The default is every core.
+
+    Returns
+    -------
+    pandas.DataFrame
+        One row for each test and size.
+
+    Examples
+    --------
+    >>> subspace.power(sizes="40,80", pool=40, replications=100)["participants"].unique().tolist()
+    [40, 80]
+    """
+    given = listed_names(sizes if isinstance(sizes, str) else ",".join(map(str, np.ravel(sizes))))
+    if not given or not all(size.isdecimal() and 8 <= int(size) <= 10_000 for size in given):
+        raise InputError("--sizes: give whole numbers of participants from 8 to 10,000, as 40,80.")
+    check_range("--replications", replications, 1, 100_000)
+    check_range("--pool", pool, 20, 100_000)
+    totals = sorted(set(map(int, given)))
+    settings: dict[str, object] = {"sizes": totals, "replications": replications}
+    people: Any
     if model is None and data is not None:
-        dataset = read_data(data, study)
-        rules, inputs = load_rules(dataset, changes), dataset.checksums
-        people = pools.from_data(Evidence(dataset, rules))
+        people = read_data(data, study)
+        design, rules, inputs = people.study, load_rules(people, changes), people.checksums
     else:
-        fits = saved_fits(results, data)
+        fits = earlier_fits(results, data)
+        design, inputs = study_for(study, fits), checksums_of(fits)
         best = fits.table("comparison.csv")["model"][0] if fits else "subspace"
-        source, design = (
-            population(find_learner(model or best, "--model"), fits),
-            study_for(study, fits),
+        learner = find_learner(model or fitted_learners(results).get(best, best), "--model")
+        people = design, population_of(learner, fits), pool, workers or Workers()
+        beside = (data.path if data.on_disk else None) if isinstance(data, Dataset) else data
+        rules = rules_for(
+            design, Path(beside) if isinstance(beside, str | os.PathLike) else None, changes
         )
-        rules = rules_for(design, Path(data) if data else None, changes)
-        inputs = {"fits.csv": fits.provenance["outputs"]["fits.csv"]} if fits else {}
-        settings |= {
-            "model": source.learner.name,
-            "pool": pool,
-            "study": design.model_dump(mode="json"),
-        }
-        people = pools.from_model(design, source, rules, pool, seed, workers or Workers())
-    with result_folder(
-        Path(out), "power", settings | {"rules": rules.model_dump()}, seed, inputs
-    ) as folder:
-        table = power_table(people.cells, people.tests, sorted(set(sizes)), replications, seed)
-        pair = {"source": rules.source_task, "target": rules.target_task}
-        table["title"] = [TESTS[name].title.format(**pair) for name in table["test"]]
-        write_section(folder.path / "power.html", lambda: power_section(table, people))
+        settings |= {"model": learner.name, "pool": pool, "study": design.model_dump(mode="json")}
+    estimate = offered(analyses_of(design.kind).power, design, "power")
+    record = Results("power", settings | {"rules": rules.model_dump()}, seed, inputs)
+    with optional_folder(out, record) as folder:
+        table, basis = estimate(people, rules, totals, replications, seed)
+        write_section(power_section(table, basis), folder, "power.html")
     return table

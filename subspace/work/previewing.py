@@ -2,17 +2,16 @@
 
 import re
 import warnings
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from analysis.blocks import Section
-from analysis.page import write_section
-from analysis.preview import preview
-from analysis.preview_klein import klein_preview
-from study.klein.design import KleinStudy
-from study.loading import DEFAULT_STUDY, load_study
-from study.results import result_folder
+from analysis.page.blocks import Section
+from analysis.page.report import Report, write_section
+from analysis.paradigm import analyses_of
+from study.design.loading import DEFAULT_STUDY, StudyLike, load_study
+from study.design.settings import Changes
+from study.paradigm import offered
+from study.results import Results, optional_folder
 from subspace.places import RESULTS
 
 PAGE = "design.html"
@@ -21,27 +20,62 @@ _MISSING_LETTER = r"Glyph .* missing|Matplotlib currently does not support"
 
 @dataclass(frozen=True)
 class Previewed:
+    """What `design` returns. In a notebook it shows as its page.
+
+    Attributes
+    ----------
+    page : Path
+        Where the page is, if it was written.
+    lacks_letters : bool
+        Whether its sketches have boxes for letters that the font does not have.
+    """
+
     page: Path
-    section: Section
-    lacks_letters: bool  # The sketches have boxes for letters that the font does not have.
+    section: Section = field(repr=False)
+    lacks_letters: bool
+
+    def _repr_html_(self) -> str:
+        return Report(self.section.title, [self.section])._repr_html_()
 
 
 def design(
-    study: str | Path = DEFAULT_STUDY, out: str | Path | None = None, changes: Sequence[str] = ()
+    study: StudyLike = DEFAULT_STUDY,
+    out: str | Path | None = None,
+    changes: Changes = (),
+    *,
+    write: bool = True,
 ) -> Previewed:
-    """Check a study, and write a page of its cells, maps and screens."""
+    """Check a study, and preview its cells, length, maps and screens.
+
+    Parameters
+    ----------
+    study : str, path, mapping or Study
+    out : path, optional
+        The folder for the page. The default is results/<study>-design.
+    changes : mapping, str or list of str
+        Changes to the study.
+    write : bool
+        If false, nothing is drawn or written.
+
+    Returns
+    -------
+    Previewed
+
+    Examples
+    --------
+    >>> subspace.design({"extends": "quick", "name": "mine"}, write=False).section.title
+    'Design of mine'
+    """
     loaded = load_study(study, changes)
+    section = offered(analyses_of(loaded.kind).preview, loaded, "design")(loaded)
     out = Path(out) if out else RESULTS / f"{loaded.name}-design"
-    settings = {"study": loaded.model_dump(mode="json")}
+    record = Results("design", {"study": loaded.model_dump(mode="json")}, loaded.seed, {})
     with (
-        result_folder(out, "design", settings, loaded.seed, {}) as folder,
+        optional_folder(out if write else None, record) as folder,
         warnings.catch_warnings(record=True) as caught,
     ):
         warnings.filterwarnings("always", _MISSING_LETTER)
-        section = write_section(
-            folder.path / PAGE,
-            lambda: klein_preview(loaded) if isinstance(loaded, KleinStudy) else preview(loaded),
-        )
+        write_section(section, folder, PAGE)
     others = [each for each in caught if not re.match(_MISSING_LETTER, str(each.message))]
     for each in others:
         warnings.warn(each.message, stacklevel=2)

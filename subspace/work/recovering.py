@@ -1,66 +1,110 @@
-"""Parameter recovery and model confusion, run and written out."""
+"""Parameter recovery and model confusion."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
 
-from analysis.page import write_section
+from analysis.page.report import write_section
 from analysis.sections.recovery import recovery
 from modelling import recovery as simulation
+from modelling.fitting.earlier import checksums_of, earlier_fits, fitted_learners, study_for
 from modelling.fitting.store import FitStore
-from modelling.learners import find_learners
+from modelling.learners import Learners, find_learners
+from modelling.population import population_of
 from modelling.workers import Workers
-from study.errors import InputError
-from study.results import result_folder
-from subspace.work.populations import population, saved_fits, study_for
+from study.design.loading import StudyLike
+from study.design.settings import Changes
+from study.errors import check_range
+from study.reading.dataset import DataLike
+from study.results import Results, ResultsLike, optional_folder
 
 DEFAULT_MODELS = ("configural", "similarity", "subspace")
 _WIDE = 1.0  # Recovery needs people who differ, so typical parameters are spread widely.
 
 
 class Recovered(NamedTuple):
+    """What `recover` returns.
+
+    Attributes
+    ----------
+    recovery : pandas.DataFrame
+        For each parameter, how well its fitted values follow the true ones.
+    confusion : pandas.DataFrame
+        How often each model was picked as best for the people made by each.
+    """
+
     recovery: pd.DataFrame
     confusion: pd.DataFrame
 
+    def _repr_html_(self) -> str:
+        return "".join(table.round(3).to_html(index=False) for table in self)
+
 
 def recover(
-    out: str | Path,
-    models: Sequence[str] | None = None,
-    results: str | Path | None = None,
+    out: str | Path | None = None,
+    models: Learners | None = None,
+    results: ResultsLike | None = None,
     participants: int | None = None,
     *,
-    data: str | Path | None = None,
-    study: str | Path | None = None,
+    data: DataLike | None = None,
+    study: StudyLike | None = None,
     seed: int = 0,
-    changes: Sequence[str] = (),
+    changes: Changes = (),
     workers: Workers | None = None,
 ) -> Recovered:
-    """With `results`, people are simulated from the fits there: by default one for each."""
-    out, fits = Path(out), saved_fits(results, data)
-    names = models or (list(fits.settings["models"]) if fits else DEFAULT_MODELS)
-    populations = [
-        replace(population(each, fits, changes), spread=_WIDE) for each in find_learners(names)
-    ]
+    """Check that fitting finds the parameters, and the model, that made simulated data.
+
+    Parameters
+    ----------
+    out : path, optional
+        A folder for the tables and their page. Without it, nothing is drawn or written.
+    models : str, Learner or a list of them, optional
+        The default is those in `results`, else configural, similarity and subspace.
+    results : Fitted or path, optional
+        Simulate people from these fits, and not from widely spread parameters.
+    participants : int, optional
+        How many each model simulates. The default is one for each fit, else 40.
+    data : Dataset, pandas.DataFrame or path, optional
+        Refuse `results` unless they are the fits of these data.
+    study : str, path, mapping or Study, optional
+        The design. The default is that of the fits, else menghi2021.
+    seed : int
+        Fixes everything that is random.
+    changes : mapping, str or list of str
+        Changes to the fitting settings.
+    workers : Workers, optional
+        Where the work runs. The default is every core.
+
+    Returns
+    -------
+    Recovered
+
+    Examples
+    --------
+    >>> found = subspace.recover(models="configural", study="quick", participants=8)
+    >>> found.recovery["parameter"].tolist()
+    ['learning_rate', 'inverse_temperature', 'bias']
+    """
+    fits = earlier_fits(results, data)
+    fitted = [*fitted_learners(results).values()] or (fits and [*fits.settings["models"]])
+    learners = find_learners(models or fitted or DEFAULT_MODELS)
+    populations = [replace(population_of(each, fits, changes), spread=_WIDE) for each in learners]
     count = (len(populations[0].fitted) or 40) if participants is None else participants
-    if not 1 <= count <= 10_000:
-        raise InputError(f"--participants {count}: use 1 to 10,000.")
+    check_range("--participants", count, 1, 10_000)
     design = study_for(study, fits)
     settings = {
-        "models": [each.learner.name for each in populations],
+        "models": [learner.name for learner in learners],
         "participants": count,
         "fitting": populations[0].settings.model_dump(),
         "study": design.model_dump(mode="json"),
     }
-    inputs = {"fits.csv": fits.provenance["outputs"]["fits.csv"]} if fits else {}
-    with result_folder(out, "recover", settings, seed, inputs) as folder:
-        store = FitStore(out / ".finished-recovery")
+    with optional_folder(
+        out, record := Results("recover", settings, seed, checksums_of(fits))
+    ) as folder:
+        store = None if out is None else FitStore(Path(out, ".finished-recovery"))
         table = simulation.recover(design, populations, count, seed, workers or Workers(), store)
-        folder.write("recovered.csv", table)
-        learners = [each.learner for each in populations]
-        section = write_section(
-            folder.path / "recovery.html", lambda: recovery(table, learners, bool(fits))
-        )
+        record.computed["recovered.csv"] = table
+        write_section(section := recovery(table, learners, bool(fits)), folder, "recovery.html")
     return Recovered(section.files["recovery.csv"], section.files["confusion.csv"])

@@ -1,60 +1,166 @@
-"""The report on a data set, written out."""
+"""The report on a data set."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
 
-from analysis.build import Results, write_report
-from analysis.evidence import Evidence
-from analysis.stored import find_fits, find_stored
+from analysis.assembly import assemble
+from analysis.page.report import Report
+from analysis.paradigm import Request
+from modelling.fitting.earlier import check_fits_are_of
+from modelling.paradigm import models_of
 from modelling.workers import Workers
-from study.coding import CODING_SHEET, read_ratings
-from study.dataset import KleinDataset, read_any_data
+from study.analysis_rules import load_rules
+from study.design.loading import StudyLike
+from study.design.settings import Changes
 from study.errors import InputError
 from study.files import checksum
-from study.results import result_folder
-from study.scoring import load_rules
+from study.paradigm import offered, records_of
+from study.reading.dataset import DataLike, Dataset, read_data
+from study.reading.discovery import CODING_SHEET
+from study.results import Results, ResultsLike, find_results, optional_folder
 from subspace.places import SIMULATIONS, check_apart
-from subspace.work.klein_reporting import report_klein
 
 
-def report(
-    data: str | Path,
-    out: str | Path,
-    results: str | Path | None = None,
+def analyse(
+    data: DataLike,
+    results: ResultsLike | None = None,
     *,
-    study: str | Path | None = None,
+    study: StudyLike | None = None,
     fits: bool = True,
     coding: str | Path | None = None,
     seed: int = 0,
-    changes: Sequence[str] = (),
+    changes: Changes = (),
+    workers: Workers | None = None,
+) -> Report:
+    """Work out the report, and leave its figures to be drawn on request. Nothing is written.
+
+    Parameters
+    ----------
+    data : Dataset, pandas.DataFrame or path
+        The trials: see `read_data`.
+    results : Fitted or path, optional
+        What `fit` returned, or the folder that holds fits and simulations.
+    study : str, path, mapping or Study, optional
+        The design, for trials that do not record it.
+    fits : bool
+        Whether to show the fits, if there are any.
+    coding : path, optional
+        Rated strategy descriptions. The default is coding.csv beside the results or the data.
+    seed : int
+        Fixes everything that is random.
+    changes : mapping, str or list of str
+        Changes to the analysis rules, such as ``{"rt_floor": 0.2}``.
+    workers : Workers, optional
+        Where the work runs. The default is every core.
+
+    Returns
+    -------
+    Report
+
+    Examples
+    --------
+    >>> found = subspace.analyse(subspace.cohort(study="quick", model="subspace", participants=16))
+    >>> len(found.tables["participants"])
+    16
+    >>> found.figure("accuracy").savefig("accuracy.pdf")
+    """
+    return assemble(
+        _request(read_data(data, study), [results], fits, coding, seed, changes, workers)
+    )
+
+
+def report(
+    data: DataLike,
+    out: str | Path | None = None,
+    results: ResultsLike | None = None,
+    *,
+    study: StudyLike | None = None,
+    fits: bool = True,
+    coding: str | Path | None = None,
+    seed: int = 0,
+    changes: Changes = (),
     workers: Workers | None = None,
 ) -> pd.DataFrame:
-    """Write report.html with its tables and figures into `out`, and return the statistics.
+    """Write the report, with its tables and figures, and return its statistics.
 
-    Fits and simulations are taken from `results`, which is `out` unless given.
+    Parameters
+    ----------
+    data : Dataset, pandas.DataFrame or path
+        The trials: see `read_data`.
+    out : path, optional
+        The folder for report.html. Without it, nothing is drawn or written.
+    results : Fitted or path, optional
+        What `fit` returned, or the folder that holds fits and simulations. The default is `out`.
+    study : str, path, mapping or Study, optional
+        The design, for trials that do not record it.
+    fits : bool
+        Whether to show the fits, if there are any.
+    coding : path, optional
+        Rated strategy descriptions. The default is coding.csv beside the results or the data.
+    seed : int
+        Fixes everything that is random.
+    changes : mapping, str or list of str
+        Changes to the analysis rules, such as ``{"rt_floor": 0.2}``.
+    workers : Workers, optional
+        Where the work runs. The default is every core.
+
+    Returns
+    -------
+    pandas.DataFrame
+        One row a result, as in statistics.csv.
+
+    Examples
+    --------
+    >>> data = subspace.cohort(study="quick", model="subspace", participants=16)
+    >>> "gain_all" in subspace.report(data).set_index("id").index
+    True
     """
-    out, dataset = Path(out), read_any_data(data, study)
-    check_apart(out, dataset.path)
-    source = Path(results or out)
-    if source.is_file():
+    check_apart(out, dataset := read_data(data, study))
+    request = _request(dataset, [results or out, out], fits, coding, seed, changes, workers)
+    with optional_folder(out, request.record) as folder:
+        found = assemble(request)
+        request.record.computed["statistics.csv"] = found.statistics
+        if folder:
+            found.write(folder / "report.html")
+    return found.statistics
+
+
+def _request(
+    data: Dataset,
+    places: Sequence[ResultsLike | None],
+    fits: bool,
+    coding: str | Path | None,
+    seed: int,
+    changes: Changes,
+    workers: Workers | None,
+) -> Request:
+    """Fits and simulations come from the first of `places`, and ratings from any."""
+    study, source, records = data.study, places[0], records_of(data.study.kind)
+    folders = [Path(place) for place in places if isinstance(place, str | os.PathLike)]
+    if isinstance(source, str | os.PathLike) and Path(source).is_file():
         raise InputError(f"--results {source} is a file. Give the folder that holds it.")
-    if isinstance(dataset, KleinDataset):
-        if coding:
-            raise InputError("--coding: a Klein study has no descriptions to rate. Leave it out.")
-        return report_klein(dataset, out, source, seed, changes, workers or Workers())
-    rules = load_rules(dataset, changes)
-    found = Results(
-        find_fits(source, dataset) if fits else None,
-        find_stored(source, "simulate", "runs.csv")
-        or find_stored(SIMULATIONS, "simulate", "runs.csv"),
+    rules = load_rules(data, changes)
+    fitted = (
+        find_results(source, "fit", "fits.csv") if fits and models_of(study.kind).fitting else None
     )
-    sheets = [folder / CODING_SHEET for folder in (source, out, dataset.folder)]
-    sheet = Path(coding) if coding else next(filter(Path.exists, sheets), None)
-    evidence = Evidence(dataset, rules, read_ratings(sheet, dataset) if sheet else None)
-    inputs = dataset.checksums | ({sheet.name: checksum(sheet)} if sheet else {})
-    settings = {"rules": rules.model_dump(), "study": dataset.study.model_dump(mode="json")}
-    settings["results"] = {name: each.provenance for name, each in vars(found).items() if each}
-    with result_folder(out, "report", settings, seed, inputs) as folder:
-        return write_report(folder.path, evidence, found, seed, workers or Workers())
+    if fitted:
+        check_fits_are_of(fitted, data, ", or add --no-fits")
+    sheet = None
+    if coding:
+        offered(records.write_coding_sheet, study, "export coding")
+        sheet = Path(coding)
+    elif records.write_coding_sheet:
+        sheets = (folder / CODING_SHEET for folder in folders + [data.folder] * data.on_disk)
+        sheet = next(filter(Path.exists, sheets), None)
+    settings = {
+        "rules": rules.model_dump(include=set(records.rules)),
+        "study": study.model_dump(mode="json"),
+        "results": {"fits": fitted.provenance} if fitted else {},
+    }
+    rated = {sheet.name: checksum(sheet)} if sheet and sheet.is_file() else {}
+    record = Results("report", settings, seed, data.checksums | rated)
+    sources = [place for place in (source, SIMULATIONS) if place]
+    return Request(data, rules, fitted, sources, sheet, seed, workers or Workers(), record)

@@ -9,12 +9,13 @@ import pandas as pd
 import pytest
 
 import subspace
-from analysis.evidence import Evidence
-from analysis.sections.further.blocks import half_block_changes
-from analysis.sections.strategies import answers
-from modelling.learner import shown
-from study.coding import read_ratings, write_coding_sheet
-from study.scoring import load_rules
+from analysis.reward_maps.further.blocks import half_block_changes
+from analysis.reward_maps.sample import Sample
+from analysis.reward_maps.strategies import answers
+from modelling.reward_maps.paradigm import trials_shown
+from study.analysis_rules import load_rules
+from study.design.loading import load_study
+from study.reward_maps.coding import read_ratings, write_coding_sheet
 from tests.helpers import rows_of, write_rows
 
 DESIGNS = {
@@ -57,14 +58,14 @@ def test_a_design_runs_from_cohort_to_report(cli, name):
         assert not re.search(r"\bnan\b", text), page
 
 
-def evidence_of(study, people=8):
+def sample_of(study, people=8):
     subspace.cohort("d", study, "similarity", people)
     data = subspace.read_data("d")
-    return Evidence(data, load_rules(data, ["chance_percentile=0"]))
+    return Sample(data, load_rules(data, ["chance_percentile=0"]))
 
 
 def test_a_retest_is_scored_apart_and_a_silent_one_is_hidden_from_learners():
-    for scored in evidence_of("retest").included:
+    for scored in sample_of("retest").included:
         trials = scored.participant.trials
         assert list(trials["trial"][500:]) == list(range(251, 351))
         assert (trials["task"][500:] == 1).all()
@@ -74,21 +75,21 @@ def test_a_retest_is_scored_apart_and_a_silent_one_is_hidden_from_learners():
             right[200:250].mean() - right[500:550].mean()
         )
         told = 2 if scored.participant.session.condition.endswith("unwarned") else 1
-        assert set(shown(trials, 5).task[500:]) == {told}
+        assert set(trials_shown(trials, load_study("retest")).task[500:]) == {told}
 
 
 @pytest.mark.parametrize(
     ("study", "column"), [("retest", "order"), ("retest", "phase"), ("interleaved", "order")]
 )
 def test_a_file_that_does_not_say_when_its_trials_came_is_refused(study, column):
-    rows = rows_of(evidence_of(study, 1).data.participants[0].file)
+    rows = rows_of(sample_of(study, 1).data.participants[0].file)
     write_rows("own.csv", rows, [name for name in rows[0] if name != column])
     with pytest.raises(subspace.InputError, match=f"need the column {column}"):
         subspace.read_data("own.csv", study)
 
 
 def test_interleaving_mixes_the_same_balanced_trials():
-    for scored in evidence_of("interleaved").included:
+    for scored in sample_of("interleaved").included:
         trials = scored.participant.trials
         assert set(trials.groupby(["task", "block", "u1", "u2"]).size()) == {2}
         switches = (trials["task"].diff().fillna(0) != 0).sum()
@@ -100,23 +101,23 @@ def test_interleaving_mixes_the_same_balanced_trials():
 
 
 def test_probes_are_scored_but_teach_nothing():
-    trials = evidence_of("probes", 1).included[0].participant.trials
-    withheld = pd.Series(shown(trials, 7).outcome).isna()
+    trials = sample_of("probes", 1).included[0].participant.trials
+    withheld = pd.Series(trials_shown(trials, load_study("probes")).outcome).isna()
     assert withheld[245:].all()
     assert all(7 <= count <= 10 for count in Counter(trials["block"][withheld][:-49]).values())
     assert trials["correct"][245:].count() > 40
 
 
 def test_half_block_changes_by_hand():
-    evidence = evidence_of("menghi2021", 1)
+    sample = sample_of("menghi2021", 1)
     halves = (
-        evidence.trials["correct"]
-        .groupby(evidence.trials.index // 25)
+        sample.trials["correct"]
+        .groupby(sample.trials.index // 25)
         .mean()
         .to_numpy()
         .reshape(2, 5, 2)
     )
-    changes = half_block_changes(evidence).iloc[0]
+    changes = half_block_changes(sample).iloc[0]
     assert changes["within"] == pytest.approx((halves[..., 1] - halves[..., 0]).mean())
     steps = np.diff(halves.reshape(2, 10))
     around = (steps[:, :-1:2] + steps[:, 2::2]) / 2
@@ -141,7 +142,7 @@ def test_a_blind_coding_sheet_is_rated_and_read_back(cli, cohort):
     table.to_csv(sheet, sep=";", index=False)
     write_coding_sheet(data, sheet)  # Exporting again keeps the ratings.
 
-    declared = answers(Evidence(data, load_rules(data), read_ratings(sheet, data))).query(
+    declared = answers(Sample(data, load_rules(data), read_ratings(sheet, data))).query(
         "question == 'declared'"
     )
     assert declared[declared["valid"]].groupby("map")["correct"].sum().to_dict() == {

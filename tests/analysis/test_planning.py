@@ -8,15 +8,15 @@ import pytest
 from statsmodels.stats.power import TTestIndPower
 
 import subspace
+from analysis.reward_maps.power.tests import TESTS, power_table
 from analysis.sections.power import verdicts
 from analysis.stats import simple
 from analysis.stats.anova import split_plot
-from analysis.stats.power import TESTS, power_table
 
 
 def test_the_quick_tests_are_the_reports_tests():
-    chance = np.random.default_rng(0)
-    same, different = chance.random((11, 3)), chance.random((14, 3)) * 2
+    rng = np.random.default_rng(0)
+    same, different = rng.random((11, 3)), rng.random((14, 3)) * 2
     both = np.vstack([same, different])
     anova = split_plot(both[:, :2], {"subspace": ("sd", list("s" * 11 + "d" * 14))}, "task")
     r_same, r_different = (simple.correlation(*group.T[:2]) for group in (same, different))
@@ -48,8 +48,8 @@ def test_power_matches_theory_and_false_positives_are_one_in_twenty():
 
 
 def test_a_test_that_is_too_liberal_for_the_data_is_called_out():
-    chance = np.random.default_rng(2)
-    heavy = chance.normal(size=(4000, 3)) * chance.lognormal(size=(4000, 1))
+    rng = np.random.default_rng(2)
+    heavy = rng.normal(size=(4000, 3)) * rng.lognormal(size=(4000, 1))
     table = power_table({("a", "same"): heavy, ("a", "different"): heavy}, ["z_all"], [80], 1000, 0)
     assert "too many" in verdicts(table.assign(title=""))["False positives"][0]
 

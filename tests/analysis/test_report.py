@@ -9,14 +9,14 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from analysis.evidence import Evidence
-from analysis.sections.accuracy import accuracy_by_subspace
-from analysis.sections.correlations import correlations
-from analysis.sections.timing import timing
-from experiment.screens import Fixation
-from study.dataset import read_data
-from study.scoring import load_rules
-from study.tables import REQUIRED_COLUMNS
+import subspace
+from analysis.reward_maps.accuracy import accuracy_by_subspace
+from analysis.reward_maps.correlations import correlations
+from analysis.reward_maps.sample import Sample
+from experiment.session.screens import Fixation
+from study.analysis_rules import load_rules
+from study.reading.dataset import read_data
+from study.reward_maps.table import REQUIRED_COLUMNS
 from tests.experiment.players import SimulatedDisplay, play
 from tests.helpers import rows_of, snapshot, trial_file, write_rows
 
@@ -29,9 +29,9 @@ def report(cli, data, *flags):
     return page, pd.read_csv("out/statistics.csv", index_col="id")
 
 
-def evidence_of(path, study=None):
+def sample_of(path, study=None):
     data = read_data(path, study)
-    return Evidence(data, load_rules(data))
+    return Sample(data, load_rules(data))
 
 
 def test_a_simulated_cohort_gives_a_marked_self_contained_page(cli, cohort, chromium, tmp_path):
@@ -125,8 +125,8 @@ def test_sentences_follow_the_numbers(helped):
                 | {"u1": 1, "u2": 1, "choice": 1 if trial < right else 2, "outcome": 1}
                 for trial in range(250)
             ]
-    evidence = evidence_of(write_rows("own.csv", rows))
-    blocks = correlations(evidence).blocks + accuracy_by_subspace(evidence).blocks
+    sample = sample_of(write_rows("own.csv", rows))
+    blocks = correlations(sample).blocks + accuracy_by_subspace(sample).blocks
     said = {block.id: block.sentence for block in blocks if hasattr(block, "sentence")}
     assert "did better in task 2" in said[f"r_{helped}_all"]
     assert ("was higher" if helped == "same" else "was lower") in said["z_all"]
@@ -149,7 +149,7 @@ def test_a_pilot_among_real_participants_is_left_out(cohort):
     for session in sorted(cohort.glob("*/*_session.json")):
         origin = "pilot" if "001" in session.name else "real"
         session.write_text(session.read_text().replace('"simulated"', f'"{origin}"'))
-    assert [person.exclusion for person in evidence_of(cohort).scored[:2]] == [
+    assert [person.exclusion for person in sample_of(cohort).scored[:2]] == [
         "pilot data among real participants",
         "",
     ]
@@ -158,6 +158,6 @@ def test_a_pilot_among_real_participants_is_left_out(cohort):
 def test_only_the_session_that_dropped_frames_is_flagged():
     play(SimulatedDisplay())
     play(SimulatedDisplay(drop=lambda screen, frame: screen == Fixation() and frame == 3))
-    table = timing(read_data("data")).files["timing.csv"]
+    table = subspace.analyse("data").tables["timing"]
     assert list(table["dropped_frames"]) == [0, 50]
     assert list(table["flags"]) == ["", "100% of trials were off time"]

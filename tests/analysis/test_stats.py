@@ -11,21 +11,22 @@ from hypothesis import strategies as st
 from scipy import stats
 from statsmodels.stats.anova import anova_lm
 
-from analysis.sections.maps import relative_slope
-from analysis.stats import replications, simple
+from analysis.reward_maps.maps import relative_slope
+from analysis.reward_maps.simulations import replications
+from analysis.stats import simple
 from analysis.stats.anova import f_statistic, split_plot
 from analysis.stats.statistic import Statistic, Unavailable, interval, number, p_text
 from analysis.stats.trial_model import clustered_logistic
 
 
 @pytest.fixture
-def chance():
+def rng():
     return np.random.default_rng(0)
 
 
 @pytest.mark.filterwarnings("ignore:The inplace keyword")  # within pingouin
-def test_a_balanced_split_plot_matches_pingouin(chance):
-    scores = chance.normal(size=(24, 4)).cumsum(axis=1)
+def test_a_balanced_split_plot_matches_pingouin(rng):
+    scores = rng.normal(size=(24, 4)).cumsum(axis=1)
     groups = ["a", "b", "c"] * 8
     ours = split_plot(scores, {"group": (["a", "b", "c"], groups)}, "block")
     long = pd.DataFrame(scores).assign(group=groups, person=range(24)).melt(["group", "person"])
@@ -38,11 +39,11 @@ def test_a_balanced_split_plot_matches_pingouin(chance):
     assert ours["block"].epsilon == pytest.approx(pingouin.epsilon(centred, correction="gg"))
 
 
-def test_unequal_cells_match_type_three_regression(chance):
+def test_unequal_cells_match_type_three_regression(rng):
     table = pd.DataFrame(
-        {"a": chance.choice(["x", "y"], 37, p=[0.7, 0.3]), "b": chance.choice(["p", "q"], 37)}
+        {"a": rng.choice(["x", "y"], 37, p=[0.7, 0.3]), "b": rng.choice(["p", "q"], 37)}
     )
-    scores = chance.normal(size=(37, 2)) + (table[["a"]] == "x").to_numpy() * [0, 1]
+    scores = rng.normal(size=(37, 2)) + (table[["a"]] == "x").to_numpy() * [0, 1]
     ours = split_plot(scores, {"a": (["x", "y"], table["a"]), "b": (["p", "q"], table["b"])}, "t")
     for y, names in (
         (scores.sum(1), [None, "a", "b", "a:b"]),
@@ -53,8 +54,8 @@ def test_unequal_cells_match_type_three_regression(chance):
             assert name is None or (ours[name].value, ours[name].p) == pytest.approx((f, p))
 
 
-def test_t_tests_match_scipy_and_pingouin(chance):
-    a, b = chance.normal(0.5, 2, 14), chance.normal(size=23)
+def test_t_tests_match_scipy_and_pingouin(rng):
+    a, b = rng.normal(0.5, 2, 14), rng.normal(size=23)
     ours, theirs = simple.difference(a, b), stats.ttest_ind(a, b, equal_var=False)
     expected = theirs.statistic, theirs.df, theirs.pvalue, *theirs.confidence_interval()
     assert (ours.t, ours.df1, ours.p, ours.ci_low, ours.ci_high) == pytest.approx(expected)
@@ -68,38 +69,38 @@ def covers(found, truth):
     return found.effect_ci_low <= truth <= found.effect_ci_high
 
 
-def test_intervals_cover_the_truth_95_times_in_100(chance):
+def test_intervals_cover_the_truth_95_times_in_100(rng):
     def r(rho):
-        return simple.correlation(*chance.multivariate_normal([0, 0], [[1, rho], [rho, 1]], 20).T)
+        return simple.correlation(*rng.multivariate_normal([0, 0], [[1, rho], [rho, 1]], 20).T)
 
     hits = {
         "Δr": [covers(simple.fisher_z(r(0.6), r(-0.2)), 0.8) for _ in range(400)],
         "d": [
-            covers(simple.difference(*chance.normal([[0.8], [0]], size=(2, 12))), 0.8)
+            covers(simple.difference(*rng.normal([[0.8], [0]], size=(2, 12))), 0.8)
             for _ in range(400)
         ],
         "ηp²": [
-            covers(f_statistic(f, 2, 37, 40), 10 / 50) for f in chance.noncentral_f(2, 37, 10, 400)
+            covers(f_statistic(f, 2, 37, 40), 10 / 50) for f in rng.noncentral_f(2, 37, 10, 400)
         ],
     }
     for name, each in hits.items():
         assert np.mean(each) == pytest.approx(0.95, abs=0.035), name  # three standard errors
 
 
-def test_the_map_slope_matches_statsmodels(chance):
+def test_the_map_slope_matches_statsmodels(rng):
     log_odds, trials = np.linspace(-4, 4, 25), np.full(25, 40.0)
-    won = chance.binomial(40, stats.logistic.cdf(0.5 * log_odds)).astype(float)
+    won = rng.binomial(40, stats.logistic.cdf(0.5 * log_odds)).astype(float)
     theirs = sm.GLM(np.column_stack([won, trials - won]), log_odds, sm.families.Binomial()).fit()
     expected = theirs.params[0], *theirs.conf_int()[0]
     assert relative_slope(log_odds, trials, won) == pytest.approx(expected, abs=0.005)
     assert np.isnan(relative_slope(log_odds, trials, trials * (log_odds > 0))).all()
 
 
-def test_the_trial_model_matches_statsmodels_bias_reduced_gee(chance):
+def test_the_trial_model_matches_statsmodels_bias_reduced_gee(rng):
     person = pd.Series(np.repeat(np.arange(15), 30))
-    predictors = pd.DataFrame({"group": person % 2, "time": chance.normal(size=450)})
-    log_odds = predictors @ [0.5, 0.8] + chance.normal(size=15)[person]
-    correct = (chance.logistic(size=450) < log_odds).astype(float)
+    predictors = pd.DataFrame({"group": person % 2, "time": rng.normal(size=450)})
+    log_odds = predictors @ [0.5, 0.8] + rng.normal(size=15)[person]
+    correct = (rng.logistic(size=450) < log_odds).astype(float)
     gee = sm.GEE(correct, predictors.assign(one=1), person, family=sm.families.Binomial())
     theirs = gee.fit(cov_type="bias_reduced")
     for name, ours in clustered_logistic(correct, predictors, person).items():
@@ -116,8 +117,8 @@ def test_a_difference_of_shares_matches_statsmodels():
     assert ours.t**2 == pytest.approx(pearson * 74 / 75)
 
 
-def test_replication_measures_match_scipy(chance):
-    scores = chance.random((3, 40, 3))
+def test_replication_measures_match_scipy(rng):
+    scores = rng.random((3, 40, 3))
     found, (first, same, different) = replications.measures(scores), scores[2].T
     assert found["r_different"][2] == pytest.approx(stats.pearsonr(first, different).statistic)
     assert found["t_subspace"][2] == pytest.approx(stats.ttest_rel(same, different).statistic)

@@ -5,11 +5,11 @@ import signal
 import time
 from pathlib import Path
 
-from experiment.booking import NewSession, ResumedSession
-from experiment.launch import run_simulated
-from study.journal import recover
-from study.loading import load_study
-from study.records import record_paths
+from experiment.session.enrolment import NewSession, ResumedSession
+from experiment.session.launch import run_simulated
+from study.design.loading import load_study
+from study.records.journal import recover
+from study.records.schema import record_paths
 from tests.experiment.players import good_player
 from tests.helpers import rows_of
 
@@ -38,17 +38,17 @@ def _visit_until_killed(data, seconds):
     return status != 0
 
 
-def survive_kills(folder, kills, chance):
+def survive_kills(folder, kills, rng):
     """Returns the trials that had been saved at each kill."""
     began = time.perf_counter()
     _visit(Path(folder, "whole"))
     length, whole = time.perf_counter() - began, record_paths(Path(folder, "whole"), "001")
     saved_at = []
     while len(saved_at) < kills:
-        data = Path(folder, f"killed-{chance.getrandbits(40)}")
+        data = Path(folder, f"killed-{rng.getrandbits(40)}")
         paths, seen = record_paths(data, "001"), []
         for _ in range(3):
-            killed = _visit_until_killed(data, chance.uniform(0, 0.7 * length))
+            killed = _visit_until_killed(data, rng.uniform(0, 0.7 * length))
             if paths.folder.exists():
                 saved = recover(paths).trials
                 assert saved[: len(seen)] == seen, "a saved trial was lost or changed"

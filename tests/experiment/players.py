@@ -5,19 +5,23 @@ from contextlib import contextmanager
 from pathlib import Path
 from unittest.mock import patch
 
-from experiment.booking import NewSession
-from experiment.flow import run_session
-from experiment.forms import Edit
-from experiment.frames import FrameStage
-from experiment.screens import Choosing, Marking, Message, PracticeWord, Stimulus, Typing
-from experiment.stage import Press
-from study.journal import Journal
-from study.loading import load_study
+from experiment.reward_maps.screens import PracticeWord, Stimulus
+from experiment.session.enrolment import NewSession
+from experiment.session.flow import run_session
+from experiment.session.forms import Edit
+from experiment.session.frames import FrameStage
+from experiment.session.screens import Choosing, Marking, Message, Typing
+from experiment.session.stage import Press
+from study.design.loading import load_study
+from study.records.journal import Journal
+from study.reward_maps.schedule import make_schedule
 
 TINY = load_study("quick", ["blocks.per_phase=5", "blocks.trials=5"])
 
 
-def good_player(session, schedule):
+def good_player(record):
+    session, study = record.session, record.session.study
+    schedule = make_schedule(study, study.cell(session.condition), session.participant)
     return [None if trial.order % 17 == 0 else trial.outcome for trial in schedule]
 
 

@@ -10,14 +10,16 @@ from pathlib import Path
 
 import pytest
 
-from experiment import copier, launch
-from experiment.booking import NewSession, ResumedSession
-from experiment.launch import run_simulated
-from study import writer
-from study.dataset import read_data
-from study.journal import recover
-from study.records import record_paths
-from study.scoring import load_rules, score
+from experiment.session import copier
+from experiment.session.enrolment import NewSession, ResumedSession
+from experiment.session.launch import run_simulated
+from study.analysis_rules import load_rules
+from study.reading.dataset import read_data
+from study.records import writer
+from study.records.journal import recover
+from study.records.schema import record_paths
+from study.reward_maps.scoring import score
+from experiment.session import launch
 from tests.experiment.kills import survive_kills
 from tests.experiment.players import TINY, Crash, SimulatedDisplay, crash_after, good_player, play
 from tests.helpers import rows_of, snapshot, write_rows
@@ -28,9 +30,9 @@ NEW, RESUMED = NewSession(DATA, TINY, "simulated"), ResumedSession(DATA, "001")
 RUN = ("run", "--simulate", "chance", "--study", "quick", "--data", DATA)
 
 
-def crashed(entries=20, booking=NEW):
+def crashed(entries=20, enrolment=NEW):
     with crash_after(entries), pytest.raises(Crash):
-        run_simulated(booking, good_player)
+        run_simulated(enrolment, good_player)
     return recover(PATHS).trials
 
 

@@ -4,11 +4,12 @@ from pathlib import Path
 
 import pytest
 
-from experiment.conductor import Stopped
-from experiment.forms import Edit, can_be_submitted, edited
-from experiment.questions import ConsentDeclined
-from experiment.screens import Choosing, Fixation, Marking, Message, PracticeWord, Stimulus, Typing
-from study.dataset import read_data
+from experiment.reward_maps.screens import PracticeWord, Stimulus
+from experiment.session.forms import Edit, can_be_submitted, edited
+from experiment.session.live import Stopped
+from experiment.session.questions import ConsentDeclined
+from experiment.session.screens import Choosing, Fixation, Marking, Message, Typing
+from study.reading.dataset import read_data
 from tests.experiment.players import TINY, SimulatedDisplay, play
 from tests.helpers import rows_of, trial_file
 

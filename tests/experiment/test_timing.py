@@ -5,10 +5,11 @@ from itertools import pairwise
 
 import pytest
 
-from experiment.monitor import load_profile
-from experiment.rig import Refresh, measure_refresh, refresh_problems, size_problems
-from experiment.screens import Blank, Confirmation, Feedback, Fixation, Message, Stimulus
-from study.loading import load_study
+from experiment.reward_maps.screens import Confirmation, Feedback, Stimulus
+from experiment.rig.monitor import load_profile
+from experiment.rig.screen_test import Refresh, measure_refresh, refresh_problems, size_problems
+from experiment.session.screens import Blank, Fixation, Message
+from study.design.loading import load_study
 from tests.experiment.players import TINY, SimulatedDisplay, play
 
 
@@ -116,8 +117,8 @@ def test_steady_drawing_with_no_vertical_sync_is_not_taken_for_a_refresh_rate():
 
 
 def test_jitter_a_changed_rate_and_a_changed_resolution_are_refused():
-    chance, profile = random.Random(0), load_profile("default")
-    jittery = measured(lambda now: (int(now * 60 + 0.2) + 1) / 60 + chance.gauss(0, 0.0005))
+    rng, profile = random.Random(0), load_profile("default")
+    jittery = measured(lambda now: (int(now * 60 + 0.2) + 1) / 60 + rng.gauss(0, 0.0005))
     assert "vary by" in refresh_problems(profile, jittery)[0]
     checked = profile.model_copy(update={"refresh_hz": 144})
     assert "checked at 144.0 Hz" in refresh_problems(checked, Refresh(60, 0.01))[0]

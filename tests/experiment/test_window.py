@@ -54,7 +54,7 @@ def test_a_whole_quick_session_then_its_fit_and_report(booth, cli):
     red = (booth.look().astype(int) @ (1, -1, -1) > 150).nonzero()
     assert np.abs(red[1] - WIDTH / 2).max() == pytest.approx(1.5 * PIXELS_PER_DEGREE, abs=3.5)
 
-    chance, keys, seen = random.Random(1), [], []
+    rng, keys, seen = random.Random(1), [], []
     for trial in range(100):
         if trial == 50:
             questionnaire(booth, by_mouse=False)
@@ -63,7 +63,7 @@ def test_a_whole_quick_session_then_its_fit_and_report(booth, cli):
             booth.sit_out_break()
         pies = booth.until(booth.pies)
         sensible = "g" if abs(sum(pies[0]) - sum(pies[1])) < 2 else "j"
-        keys.append(None if trial in (3, 49, 60) else chance.choice([sensible] * 4 + ["g", "j"]))
+        keys.append(None if trial in (3, 49, 60) else rng.choice([sensible] * 4 + ["g", "j"]))
         seen.append(booth.answer(keys[-1]))
     questionnaire(booth, by_mouse=True)
     booth.turn("space")
@@ -232,7 +232,7 @@ def test_with_no_arguments_a_dialog_starts_the_session(booth):
 def test_a_monitor_center_profile_is_read(booth):
     script = """
 from psychopy import monitors
-from experiment.monitor import load_profile
+from experiment.rig.monitor import load_profile
 monitor = monitors.Monitor("Booth 2", width=41.5, distance=70)
 monitor.setSizePix([1680, 1050])
 monitor.save()

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from experiment.booking import NewSession
-from experiment.launch import run_simulated
+from experiment.session.enrolment import NewSession
+from experiment.session.launch import run_simulated
+from study.design.loading import load_study
 from study.klein.schedule import planned_questions
-from study.loading import load_study
 
 KLEIN = load_study("klein4", ['skip=["consent", "demographics"]'])
 CYCLIC = """
@@ -20,8 +20,8 @@ down = ["D", "A", "B", "C"]
 def erring(is_wrong):
     """A player who is right except on the questions that `is_wrong` picks."""
 
-    def play(session, rows):
-        correct, choices = [], []
+    def play(record):
+        session, correct, choices = record.session, [], []
         for question in planned_questions(session.study, session.participant, correct):
             right = question.options.index(question.answer)
             correct.append(int(not is_wrong(question)))
@@ -32,5 +32,5 @@ def erring(is_wrong):
 
 
 def session(is_wrong=lambda question: False, study=KLEIN, data="data"):
-    booking = NewSession(Path(data), study, "simulated")
-    return run_simulated(booking, erring(is_wrong)).writer.record
+    enrolment = NewSession(Path(data), study, "simulated")
+    return run_simulated(enrolment, erring(is_wrong)).writer.record

@@ -9,14 +9,14 @@ import pytest
 from scipy import stats
 
 import subspace
+from analysis.klein import simulating
 from analysis.klein.resemblance import closest_learners, replay_all
 from modelling.klein.replay import fit_lapse
 from modelling.workers import Workers
-from study.dataset import read_any_data
+from study.analysis_rules import rules_for
 from study.errors import InputError
 from study.klein.scoring import score_klein
-from study.scoring import rules_for
-from subspace.work import klein_reporting
+from study.reading.dataset import read_any_data
 from tests.experiment.players import Crash, crash_after
 from tests.helpers import rows_of, snapshot, trial_file, write_rows
 from tests.klein.klein_players import CYCLIC, session
@@ -26,7 +26,7 @@ ONE_CORE = ("--jobs", 1)
 
 @pytest.fixture(autouse=True)
 def _few_runs(monkeypatch):
-    monkeypatch.setattr(klein_reporting, "QUICK_RUNS", 1)
+    monkeypatch.setattr(simulating, "QUICK_RUNS", 1)
 
 
 def page():
@@ -100,7 +100,7 @@ def test_one_participant_of_another_group_is_reported_without_published_values(c
 
 
 def test_an_unfinished_session_is_left_out_unless_asked_for(cli, monkeypatch):
-    monkeypatch.setattr(klein_reporting, "_QUICK_ITEMS", 0)
+    monkeypatch.setattr(simulating, "_QUICK_ITEMS", 0)
     for writes in (1, 3):
         with pytest.raises(Crash), crash_after(writes):
             session()

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
+from analysis.klein import simulating
+from study.design.loading import load_study
 from study.klein.schedule import planned_questions
-from study.loading import load_study
-from subspace.work import klein_reporting
 from tests.experiment.booth import HEIGHT, WIDTH
 from tests.helpers import rows_of, trial_file
 
@@ -78,7 +78,7 @@ def test_a_whole_session_killed_and_resumed_ends_in_a_report(booth, cli, monkeyp
     assert [row["response"] for row in saved()] == responses
     session = json.loads(Path("data/sub-001/sub-001_session.json").read_text(encoding="utf-8"))
     assert [stop["after_trial"] for stop in session["interruptions"]] == [12]
-    monkeypatch.setattr(klein_reporting, "QUICK_RUNS", 1)
+    monkeypatch.setattr(simulating, "QUICK_RUNS", 1)
     cli("report", "--data", "data", "--out", "out", "--jobs", 1)
     page = Path("out/report.html").read_text(encoding="utf-8")
     assert "Pilot data" in page and "ended without warning" in page

@@ -6,7 +6,7 @@ from modelling.sbl import equations
 from modelling.sbl.engine.ascent import Posteriors, Problems, fit_all
 from modelling.sbl.engine.functions import ACTIVATIONS
 from modelling.sbl.engine.workspace import new_workspace
-from study.maps import stimulus_grid, stimulus_index
+from study.arrays import stimulus_grid, stimulus_index
 
 INPUTS = np.column_stack([*stimulus_grid(5), np.full(25, 6)]).astype(float)
 

@@ -29,10 +29,10 @@ architectures = st.builds(
 
 
 def random_problem(net, seed, trials=40):
-    chance, size = np.random.default_rng(seed), len(engine_order(net))
-    batch = counts(*chance.integers(1, 6, (2, trials)), chance.random(trials) < 0.5)
-    prior = eq.Gaussian(chance.normal(0, 0.3, size), chance.uniform(0.2, 3, size))
-    return chance.normal(0, 0.5, size), batch, prior
+    rng, size = np.random.default_rng(seed), len(engine_order(net))
+    batch = counts(*rng.integers(1, 6, (2, trials)), rng.random(trials) < 0.5)
+    prior = eq.Gaussian(rng.normal(0, 0.3, size), rng.uniform(0.2, 3, size))
+    return rng.normal(0, 0.5, size), batch, prior
 
 
 @numba.njit

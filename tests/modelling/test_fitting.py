@@ -10,7 +10,7 @@ import pytest
 from scipy import optimize
 
 import subspace
-from modelling import actor
+from modelling import choosing
 from modelling.fitting import batch
 from modelling.fitting.group_prior import GroupPrior, estimate_prior
 from modelling.fitting.likelihood import Likelihood
@@ -25,10 +25,10 @@ ONE_CORE = subspace.Workers(1)
 
 
 def person(name, parameters, length=200, seed=0):
-    chance = np.random.default_rng(seed)
-    u1, u2 = chance.integers(1, 6, (2, length))
+    rng = np.random.default_rng(seed)
+    u1, u2 = rng.integers(1, 6, (2, length))
     trials = Trials(np.repeat([1, 2], length // 2), u1, u2, (u1 > u2).astype(float), 5)
-    choice = actor.choose(find_learner(name), parameters, trials, SETTINGS, chance)
+    choice = choosing.choose(find_learner(name), parameters, trials, SETTINGS, rng)
     choice[::19] = trials.outcome[::19] = np.nan
     return trials, choice
 

@@ -18,10 +18,10 @@ SUM, DIFFERENCE = 1, -1
 
 
 def random_trials(task, levels=5, seed=0, missed=0.1):
-    chance, task = np.random.default_rng(seed), np.array(task, dtype=np.int64)
-    u1, u2 = chance.integers(1, levels + 1, (2, len(task)))
-    outcome = ((u1 > u2) ^ (chance.random(len(task)) < 0.15)).astype(float)
-    outcome[chance.random(len(task)) < missed] = NAN
+    rng, task = np.random.default_rng(seed), np.array(task, dtype=np.int64)
+    u1, u2 = rng.integers(1, levels + 1, (2, len(task)))
+    outcome = ((u1 > u2) ^ (rng.random(len(task)) < 0.15)).astype(float)
+    outcome[rng.random(len(task)) < missed] = NAN
     return Trials(task, u1, u2, outcome, levels)
 
 

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from modelling.reward_maps.simulation import Condition, simulate
 from modelling.sbl import equations as eq
 from modelling.sbl.settings import simulation_settings
-from modelling.sbl.simulation import Condition, simulate
 from modelling.workers import Workers
-from study.loading import load_study
-from study.maps import stimulus_grid
+from study.arrays import stimulus_grid
+from study.design.loading import load_study
 from subspace import InputError, Network, network_settings
 from tests.helpers import REFERENCE
 from tests.modelling.engine_calls import INPUTS, engine_order

@@ -11,13 +11,13 @@ from modelling.selection import exceedance, select
 @pytest.mark.parametrize("people", [20, 80, 400])
 def test_against_the_posterior_by_importance_sampling(people, prior_count):
     """Each person's evidence is decisive, as with 500 trials, so the method should be exact."""
-    chance = np.random.default_rng(people)
+    rng = np.random.default_rng(people)
     lead = round(1.6 * np.sqrt(people))  # enough to leave the omnibus risk in doubt
     own = np.append(np.zeros(lead, int), np.arange(people - lead) % 3)
-    log_evidence = -300 + chance.normal(size=(people, 3)) + 15 * np.eye(3)[own]
+    log_evidence = -300 + rng.normal(size=(people, 3)) + 15 * np.eye(3)[own]
     ours = select(log_evidence, prior_count)
 
-    frequencies = chance.dirichlet(np.full(3, prior_count), 600_000)
+    frequencies = rng.dirichlet(np.full(3, prior_count), 600_000)
     scaled = np.exp(log_evidence - log_evidence.max(axis=1, keepdims=True))
     parts = np.array_split(frequencies, 100)
     logs = np.concatenate([np.log(part @ scaled.T).sum(axis=1) for part in parts])

@@ -6,9 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from study.design.loading import load_study
 from study.errors import InputError
-from study.loading import load_study
-from study.schedule import make_schedule, next_cell
+from study.records.roster import next_cell
+from study.reward_maps.schedule import make_schedule
 
 STUDY = load_study()
 

@@ -3,10 +3,10 @@ from itertools import combinations, permutations
 import numpy as np
 import pytest
 
-from study.deduction import Deduction, Item
+from study.design.settings import validate
 from study.errors import InputError
-from study.group import MAX_OPERATORS, MAX_STATES, Group
-from study.settings import validate
+from study.klein.deduction import Deduction, Item
+from study.klein.group import MAX_OPERATORS, MAX_STATES, Group
 
 
 def table(states, **operators):
@@ -75,11 +75,11 @@ def test_two_trials_settle_the_rest_exactly_when_their_shapes_differ():
 
 
 def test_every_order_has_six_deducible_items_and_two_guesses():
-    items, chance = items_of(KLEIN, STRINGS, SHAPES), np.random.default_rng(1)
+    items, rng = items_of(KLEIN, STRINGS, SHAPES), np.random.default_rng(1)
     for _ in range(50):
         deduction, scores = reasoner(KLEIN), []
-        for item in [items[i] for i in chance.permutation(8)]:
-            scores.append(deduction.chances(item, "end")[item.end])
+        for item in [items[i] for i in rng.permutation(8)]:
+            scores.append(deduction.probabilities(item, "end")[item.end])
             assert deduction.deducible(item, "end") == (scores[-1] == 1)
             deduction.observe(item)
         assert sorted(scores) == pytest.approx([1 / 3, 1 / 2] + [1] * 6)
@@ -89,12 +89,12 @@ def test_every_order_has_six_deducible_items_and_two_guesses():
 @pytest.mark.parametrize("asked", ["end", "operator", "start"])
 def test_chances_match_a_count_of_possible_instances(group, asked):
     shapes = SHAPES[: len(group.operators)]
-    items, chance = items_of(group, STRINGS, shapes), np.random.default_rng(2)
+    items, rng = items_of(group, STRINGS, shapes), np.random.default_rng(2)
     worlds = [
         set(items_of(group, s, o)) for s in permutations(STRINGS) for o in permutations(shapes)
     ]
     for size in [0, 1, 1, 2, 2, 3, 3, 4]:
-        seen = [items[i] for i in chance.permutation(len(items))[:size]]
+        seen = [items[i] for i in rng.permutation(len(items))[:size]]
         possible = [world for world in worlds if world.issuperset(seen)]
         for item in items:
             counts = {
@@ -103,7 +103,7 @@ def test_chances_match_a_count_of_possible_instances(group, asked):
             }
             expected = {token: n / sum(counts.values()) for token, n in counts.items()}
             hidden = item._replace(**{asked: "?"})
-            assert reasoner(group, seen).chances(hidden, asked) == pytest.approx(expected)
+            assert reasoner(group, seen).probabilities(hidden, asked) == pytest.approx(expected)
 
 
 def test_a_contradiction_or_a_wrong_set_of_tokens_is_an_error():
@@ -122,4 +122,4 @@ def test_the_largest_table_is_deduced():
     assert not deduction.deducible(last, "end")
     for item in seen:
         deduction.observe(item)
-    assert deduction.chances(last, "end")[last.end] == 1
+    assert deduction.probabilities(last, "end")[last.end] == 1

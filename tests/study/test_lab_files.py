@@ -10,12 +10,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from openpyxl import Workbook
 
-from study import delimited, workbook
-from study.archive_files import open_archive
-from study.dataset import read_data
+from study.design.loading import load_study
 from study.errors import InputError
-from study.loading import load_study
-from study.tables import REQUIRED_COLUMNS, read_trials
+from study.paradigm import records_of
+from study.reading import delimited, workbook
+from study.reading.columns import read_mapped_sheet
+from study.reading.dataset import read_data
+from study.reward_maps.archive.unpacking import open_archive
+from study.reward_maps.table import REQUIRED_COLUMNS, read_trials
 from tests.helpers import rows_of, trial_file, write_rows
 
 COLUMNS = [*REQUIRED_COLUMNS, "rt"]
@@ -64,6 +66,10 @@ def sessions(draw):
     return rows
 
 
+def trials_in(path):
+    return read_trials(read_mapped_sheet(path, records_of("subspace")), QUICK)
+
+
 def as_rows(trials):
     cells = trials[COLUMNS].astype(object)
     return sorted(cells.where(cells.notna(), None).to_numpy().tolist(), key=lambda row: row[:4])
@@ -87,7 +93,7 @@ def test_a_workbook_reads_as_what_was_put_in(rows, as_text, above, left):
 
     table = [[None] * left + [cell(value) for value in row] for row in (COLUMNS, *reversed(rows))]
     book = save("données 1.xlsx", notes=[["task", "x"]], data=[["Spring"]] * above + table)
-    assert as_rows(read_trials(book, QUICK)) == sorted(rows, key=lambda row: row[:4])
+    assert as_rows(trials_in(book)) == sorted(rows, key=lambda row: row[:4])
 
 
 @given(
@@ -109,7 +115,7 @@ def test_any_coding_reads_back_through_columns_toml(rows, keys, miss, separator)
         'participant = "who"\ntrial = "n"\nu1 = "u2"\nu2 = "u1"\nchoice = "key"\nrt = "ms"\n'
         f"[codes.choice]\n{keys[0]} = 1\n{keys[1]} = 2\n"
     )
-    assert as_rows(read_trials(Path("t.csv"), QUICK)) == sorted(rows, key=lambda row: row[:4])
+    assert as_rows(trials_in(Path("t.csv"))) == sorted(rows, key=lambda row: row[:4])
 
 
 @given(rows=sessions(), at=st.floats(0, 1), junk=st.binary(max_size=4), cut=st.integers(0, 6))
@@ -119,7 +125,7 @@ def test_damage_gives_a_table_or_a_message_and_never_a_traceback(rows, at, junk,
         place = int(at * len(content))
         Path(name).write_bytes(content[:place] + junk + content[place + cut :])
         try:
-            assert read_trials(Path(name), QUICK)["u1"].between(1, 5).all()
+            assert trials_in(Path(name))["u1"].between(1, 5).all()
         except InputError as refusal:
             assert name in str(refusal)
 

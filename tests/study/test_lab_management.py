@@ -7,22 +7,22 @@ from pathlib import Path
 
 import pytest
 
-from experiment.booking import NewSession, ResumedSession
-from experiment.launch import run_simulated
-from study.dataset import read_data
-from study.loading import load_study
-from study.roster import filled_cells, read_roster
+from experiment.session.enrolment import NewSession, ResumedSession
+from experiment.session.launch import run_simulated
+from study.design.loading import load_study
+from study.reading.dataset import read_data
+from study.records.roster import filled_cells, read_roster
 from tests.experiment.players import TINY, Crash, crash_after, good_player
 from tests.helpers import rows_of, snapshot, trial_file, write_rows
 
 
 def visit(data, booth="", study=TINY, crash=None, **options):
-    booking = NewSession(Path(data), study, "simulated", booth=booth)
+    enrolment = NewSession(Path(data), study, "simulated", booth=booth)
     if crash is None:
-        return run_simulated(booking, good_player, **options).writer.record.session.participant
-    participant = booking.plan().participant
+        return run_simulated(enrolment, good_player, **options).writer.record.session.participant
+    participant = enrolment.plan().participant
     with crash_after(crash), pytest.raises(Crash):
-        run_simulated(booking, good_player)
+        run_simulated(enrolment, good_player)
     return participant
 
 
@@ -54,7 +54,7 @@ def test_96_people_in_four_booths_with_ten_dropouts_end_with_12_in_every_cell(cl
 def test_a_withdrawn_or_excluded_participants_cell_is_the_next_to_be_filled(cli):
     for _ in range(8):
         visit("data")
-    cells = {place.participant: place.session.condition for place in read_roster(Path("data"))}
+    cells = {place.participant: place.condition for place in read_roster(Path("data"))}
     cli("withdraw", "3", "--data", "data")
     rows = rows_of(trial_file("data", "005"))
     write_rows(
@@ -63,7 +63,7 @@ def test_a_withdrawn_or_excluded_participants_cell_is_the_next_to_be_filled(cli)
     assert "not above chance" in cli("status", "--data", "data")
     visit("data"), visit("data")
     roster = read_roster(Path("data"))
-    assert {place.session.condition for place in roster[-2:]} == {cells["003"], cells["005"]}
+    assert {place.condition for place in roster[-2:]} == {cells["003"], cells["005"]}
     assert list(filled_cells(roster).values()) == [1] * 8
 
 

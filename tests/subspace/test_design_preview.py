@@ -3,17 +3,18 @@ from random import Random
 
 import pytest
 
-from analysis import preview_script
-from analysis.blocks import Paragraph
-from analysis.preview import preview
-from analysis.preview_script import Page, minutes, opening_pages, screens_of
-from experiment.flow import run_session
-from experiment.screens import Message
-from experiment.simulated import SimulatedStage
-from study.journal import Record
-from study.loading import load_study
-from study.records import Session
-from study.writer import RecordWriter
+from analysis.page.blocks import Paragraph
+from analysis.preview.script import TextScreen, opening_pages
+from analysis.reward_maps.preview import script
+from analysis.reward_maps.preview.overview import preview
+from analysis.reward_maps.preview.script import minutes, screens_of
+from experiment.session.flow import run_session
+from experiment.session.screens import Message
+from experiment.session.simulated import SimulatedStage
+from study.design.loading import load_study
+from study.records.journal import Record
+from study.records.schema import Session
+from study.records.writer import RecordWriter
 from tests.helpers import snapshot
 
 
@@ -43,7 +44,9 @@ def test_the_preview_has_a_sessions_pages_in_its_order(name):
     study = load_study(name, ["skip=[]"])
     cell = study.cells[-1]
     screens = [each for phase in study.phases_in(cell.arm) for each in screens_of(study, phase)]
-    pages = [each.text for each in (*opening_pages(study), *screens) if isinstance(each, Page)]
+    pages = [
+        each.text for each in (*opening_pages(study), *screens) if isinstance(each, TextScreen)
+    ]
     pages, shown = (
         [text for text in texts if "Take a break" not in text]
         for texts in (pages, played(study, cell)[0].texts)
@@ -56,7 +59,7 @@ def test_the_length_is_that_of_a_session_at_the_same_pace(monkeypatch):
     study = load_study("retest", ["breaks.short=120"])
     stage, record = played(study, study.cells[0])
     mean_rt = sum(trial.rt for trial in record.trials) / len(record.trials)
-    monkeypatch.setattr(preview_script, "RESPONSE_SECONDS", mean_rt)
+    monkeypatch.setattr(script, "RESPONSE_SECONDS", mean_rt)
     assert minutes(study, study.cells[0]) == pytest.approx(stage.now() / 60, abs=0.5)
 
 

@@ -14,8 +14,8 @@ from openpyxl import load_workbook
 import subspace
 from study.export import excel
 from study.export.bids import bids_labels
-from study.records import id_key
-from study.tables import REQUIRED_COLUMNS
+from study.records.schema import id_key
+from study.reward_maps.table import REQUIRED_COLUMNS
 from tests.helpers import rows_of, snapshot, trial_file, write_rows
 
 TYPED = ["=1+1", "<script>alert(1)</script>", "<r>&</r>", 'a\tb\n"c"\x07']

@@ -8,7 +8,7 @@ from modelling.sbl.engine import line
 from modelling.sbl.engine.derivatives import differentiate
 from modelling.sbl.engine.search import bounded_search
 from modelling.sbl.engine.workspace import Workspace, pack
-from study.maps import Floats
+from study.arrays import Floats
 
 _MIN_STEPS = 7
 _SEARCHES = 4

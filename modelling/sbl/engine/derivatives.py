@@ -12,7 +12,7 @@ from modelling.sbl.engine.workspace import (
     Workspace,
     subnetwork,
 )
-from study.maps import Floats
+from study.arrays import Floats
 
 
 @inlined

@@ -10,7 +10,7 @@ from modelling.sbl.engine.derivatives import first_layer
 from modelling.sbl.engine.functions import LINEAR, activate, softplus
 from modelling.sbl.engine.lanes import Lanes, filled, load, store, total
 from modelling.sbl.engine.workspace import GROUP_ROWS, OPTION1, TRIALS, Workspace, subnetwork
-from study.maps import Floats
+from study.arrays import Floats
 
 
 @helper

@@ -6,7 +6,7 @@ import numpy as np
 
 from modelling.compiling import helper, inlined
 from modelling.sbl.engine.lanes import WIDTH
-from study.maps import Floats, Integers
+from study.arrays import Floats, Integers
 
 # Each group has these rows in `Workspace.groups`.
 U1, U2, TRIALS, OPTION1, GROUP_ROWS = range(5)

@@ -1,4 +1,4 @@
-from study.group import Group
+from study.klein.group import Group
 
 
 def group_of(states, **operators):

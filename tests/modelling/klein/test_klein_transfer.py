@@ -101,7 +101,7 @@ class Positional(IdealLearner):
     def learn(self, item):
         pass
 
-    def chances(self, item, asked):
+    def probabilities(self, item, asked):
         if asked != "end":
             return dict.fromkeys(self.strings + self.shapes, 0.0)
         end = KLEIN.step(self.strings.index(item.start), self.shapes.index(item.operator))
@@ -138,9 +138,9 @@ def test_held_out_items_are_never_taught_and_answers_never_shown(monkeypatch):
             super().learn(item)
             taught[-1].add(item)
 
-        def chances(self, item, asked):
+        def probabilities(self, item, asked):
             assert getattr(item, asked) == ""
-            return super().chances(item, asked)
+            return super().probabilities(item, asked)
 
     monkeypatch.setattr(probing, "new_learner", lambda *_: Spy(KLEIN))
     subsets = measured(KLEIN, ["ideal"], runs=1).subsets
@@ -176,8 +176,8 @@ def test_the_klein_group_has_43_classes(klein):
 
 @pytest.mark.parametrize("seed", range(5))
 def test_summaries_match_a_walk_through_every_order(seed):
-    chance = np.random.default_rng(seed)
-    suffices, accuracy = [False, *(chance.random(30) < 0.3), True], chance.random(32)
+    rng = np.random.default_rng(seed)
+    suffices, accuracy = [False, *(rng.random(30) < 0.3), True], rng.random(32)
     walks = [np.cumsum([0, *order]) for order in permutations([1, 2, 4, 8, 16])]
     left = [5 - [suffices[subset] for subset in walk].index(True) for walk in walks]
     assert transfer_over_orders(suffices) == pytest.approx((max(left), min(left), np.mean(left)))

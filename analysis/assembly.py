@@ -1,0 +1,39 @@
+"""A whole report: a paradigm's findings, with the sections that every report has."""
+
+from collections.abc import Iterator
+
+from analysis.page.rendering import maker
+from analysis.page.report import Report
+from analysis.paradigm import Request, analyses_of
+from analysis.sections.participants import participant_pages, participants
+from analysis.sections.timing import timing
+from analysis.sections.write_up import plain_text, write_up
+from analysis.stats.statistic import counted
+
+BANNERS = {
+    "simulated": "Simulated data. A model made these choices, and its RTs and answers are random.",
+    "pilot": "Pilot data. These sessions were run to try the study.",
+}
+
+
+def assemble(request: Request) -> Report:
+    data, found = request.data, analyses_of(request.data.study.kind).report(request)
+    included = [each for each in found.scored if not each.exclusion]
+    origins = {each.participant.origin for each in included or found.scored}
+    banners = [banner for origin, banner in BANNERS.items() if origin in origins]
+    draft = write_up(data, found)
+
+    def texts() -> Iterator[tuple[str, str]]:
+        yield from participant_pages(found, banners)
+        if included:
+            yield "write-up.txt", plain_text(draft, banners)
+
+    return Report(
+        f"Report on {data.name}",
+        [participants(data, found), *found.sections, timing(data, found.block_columns), draft],
+        f"Study {data.study.name} · {counted(len(included), 'participant')} · {maker()}",
+        banners,
+        found.published,
+        " and ".join(sorted(origins)),
+        texts,
+    )

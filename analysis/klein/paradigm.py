@@ -1,0 +1,40 @@
+"""The analyses of a Klein study."""
+
+from functools import partial
+
+from analysis.klein.learning import learning
+from analysis.klein.method import task_text
+from analysis.klein.participants import TESTS_TEXT, about_people, page_of, row_of
+from analysis.klein.preview import klein_preview
+from analysis.klein.resemblance import closest_learners, replay_all, resemblance
+from analysis.klein.simulating import measured_transfer, shown_transfer, simulate_klein
+from analysis.klein.transfer import questions, transfer
+from analysis.paradigm import Analyses, Findings, Request, Simulating
+from modelling.klein.settings import klein_settings
+from modelling.klein.transfer import DEFAULT_RUNS
+from study.klein.scoring import score_klein
+
+
+def _report(request: Request) -> Findings:
+    study, scored = request.data.study, score_klein(request.data, request.rules)
+    included = [each for each in scored if not each.exclusion]
+    replays = replay_all(study, included, request.seed, request.workers)
+    closest = closest_learners(replays)
+    main = [learning(study, included), transfer(study, included), questions(study, included)]
+    request.record.settings["learners"] = klein_settings().model_dump()
+    return Findings(
+        scored,
+        [*main, resemblance(replays), measured_transfer(request)],
+        main,
+        method=[task_text(study)],
+        analysis=TESTS_TEXT.replace(" are ", " were "),
+        row_of=partial(row_of, closest),
+        page_of=partial(page_of, replays),
+        about_people=about_people(scored, closest),
+        block_columns=("phase", "instance", "block"),
+    )
+
+
+ANALYSES = Analyses(
+    _report, klein_preview, Simulating(simulate_klein, shown_transfer, "klein.html", DEFAULT_RUNS)
+)

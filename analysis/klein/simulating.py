@@ -1,0 +1,91 @@
+"""Transfer in Phillips's learners, measured and written out, or found again."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from analysis.klein.table_one import TITLE, table_one
+from analysis.page.blocks import Paragraph, Section
+from analysis.page.report import write_section
+from analysis.paradigm import Request
+from analysis.stats.statistic import number
+from modelling.klein.learners import KLEIN_LEARNERS
+from modelling.klein.settings import klein_settings
+from modelling.klein.transfer import DEFAULT_RUNS, MAX_ITEMS, measure_transfer
+from modelling.workers import Workers
+from study.design.settings import Changes, change_texts
+from study.errors import InputError
+from study.klein.design import KleinStudy
+from study.results import Results, find_results, optional_folder
+
+_COMMAND = "simulate-klein"  # A name of its own, so that it can share a folder with runs.csv.
+
+
+QUICK_RUNS = 40  # for a report, where no simulation is saved
+_QUICK_ITEMS = 8  # A larger table takes minutes.
+
+
+def simulate_klein(
+    study: KleinStudy,
+    out: Path | None,
+    readings: list[str],
+    variants: list[str],
+    sweep: bool | None,
+    runs: int,
+    seed: int,
+    changes: Changes,
+    workers: Workers,
+) -> pd.DataFrame:
+    if sweep or [*readings, *variants] != ["paper", "all"]:
+        raise InputError(
+            "--reading, --variant and --sweep mean nothing in a Klein study. Leave them out."
+        )
+    learners, changed = klein_settings(changes), change_texts(changes)
+    settings = {"study": study.name, "group": study.group.model_dump(), "runs": runs}
+    settings |= {"changes": changed, "learners": learners.model_dump()}
+    with optional_folder(out, results := Results(_COMMAND, settings, seed, {})) as folder:
+        found = measure_transfer(study.group, KLEIN_LEARNERS, runs, seed, learners, workers)
+        results.computed = {"klein.csv": found.table, "klein-subsets.csv": found.subsets}
+        write_section(table_one(found.table, changed), folder, "klein.html")
+    return found.table
+
+
+def shown_transfer(table: pd.DataFrame) -> pd.DataFrame:
+    rows = [
+        (r.learner, r.published, r.best, r.worst, number(r.mean), number(r.first_pass))
+        for r in table.itertuples()
+    ]
+    return pd.DataFrame(
+        rows, columns=["Learner", "Published", "Best order", "Worst", "Mean", "First pass"]
+    )
+
+
+def measured_transfer(request: Request) -> Section:
+    """From the first source that has a measurement for this group, else measured now."""
+    study = request.data.study
+    for source in request.sources:
+        stored = find_results(source, _COMMAND, "klein.csv")
+        if stored and stored.settings.get("group") == study.group.model_dump():
+            request.record.settings["results"]["simulations"] = stored.provenance
+            table = stored.table("klein.csv")
+            return replace(
+                table_one(table, stored.settings["changes"]), files={"table1.csv": table}
+            )
+    command = f"`subspace simulate --study {'klein4' if study.name == 'klein4' else 'STUDY.toml'}`"
+    if study.n_items > MAX_ITEMS:
+        return Section(
+            TITLE,
+            [Paragraph(f"Transfer is measured for up to {MAX_ITEMS} items, not {study.n_items}.")],
+        )
+    if study.n_items > _QUICK_ITEMS:
+        return Section(TITLE, [Paragraph(f"Run {command}, then this report again.")])
+    table, _ = measure_transfer(
+        study.group, KLEIN_LEARNERS, QUICK_RUNS, request.seed, klein_settings(), request.workers
+    )
+    section = replace(table_one(table), files={"table1.csv": table})
+    section.say(
+        f"These were measured for this page, from few runs. {command} uses {DEFAULT_RUNS}, "
+        "and later reports then show its results without measuring again."
+    )
+    return section

@@ -1,0 +1,73 @@
+"""Sections, as one self-contained HTML page."""
+
+import base64
+import io
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup, escape
+from PIL import Image
+
+from analysis.page.blocks import Section
+from analysis.page.style import DOTS_AN_INCH, share_colour
+from analysis.stats.statistic import Statistic, number
+from study.records.schema import versions
+
+_NUMERIC = re.compile(r"(under|over)?[\d\[\]., %−–+<>=✓]*")
+_UNBROKEN = re.compile(r"(F\(\S+ )?\S+ (=|&lt;|&gt;) \S+|95% CI \[.*?\]")
+_COMMAND = re.compile(r"`(subspace [^`]*)`")
+templates = Environment(
+    loader=FileSystemLoader(Path(__file__).parent / "templates"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+templates.filters["kind"] = lambda block: type(block).__name__
+templates.filters["anchor"] = lambda title: re.sub(r"\W+", "-", title.lower()).strip("-")
+templates.filters["unbroken"] = lambda text: Markup(
+    _UNBROKEN.sub(r'<span class="unbroken">\g<0></span>', str(escape(text)))
+)
+templates.filters["commands"] = lambda text: Markup(
+    _COMMAND.sub(r"<kbd>\1</kbd>", str(escape(text)))
+)
+templates.filters["beside"] = lambda printed, ours: _beside(printed, ours)
+templates.filters["base64"] = lambda content: base64.b64encode(content).decode()
+templates.filters["inches"] = lambda png: Image.open(io.BytesIO(png)).width / DOTS_AN_INCH
+templates.filters["colour"] = share_colour
+templates.tests["numeric"] = lambda column: all(_NUMERIC.fullmatch(str(cell)) for cell in column)
+
+
+def render(
+    title: str,
+    subtitle: str,
+    banners: Sequence[str],
+    sections: Sequence[Section],
+    pngs: Mapping[str, bytes] | None = None,
+    published: Mapping[str, str] | None = None,
+) -> str:
+    """`published` holds values by statistic, as they were printed."""
+    return templates.get_template("page.html").render(
+        title=title,
+        subtitle=subtitle,
+        banners=banners,
+        sections=[section for section in sections if section.blocks],
+        pngs=pngs,
+        published=published or {},
+    )
+
+
+def maker() -> str:
+    return f"Subspace Lab {versions().get('subspace-lab', '')}".strip()
+
+
+def _beside(printed: str, ours: Statistic | None) -> dict[str, object]:
+    """It differs if it is out by more than one unit of its last printed digit."""
+    places = len(printed.partition(".")[2])
+    return {
+        "printed": printed.replace("-", "−"),
+        "ours": number(ours.value, places) if ours else "–",
+        "differs": bool(ours and abs(ours.value - float(printed)) > 10**-places),
+    }

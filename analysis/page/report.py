@@ -1,0 +1,118 @@
+"""A report: its sections, as numbers, as figures and as files."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from html import escape
+from itertools import chain
+from pathlib import Path
+from typing import TypeVar
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from analysis.page.blocks import Finding, Picture, Section
+from analysis.page.rendering import maker, render
+from analysis.page.style import drawn, png_of, save
+from analysis.stats.statistic import Statistic
+from study.errors import pick
+from study.results import table_bytes
+
+_Kind = TypeVar("_Kind")
+_FIRST_COLUMNS = ["id", "value", "df1", "df2", "p", "ci_low", "ci_high", "n"]
+
+
+@dataclass(repr=False)
+class Report:
+    """Results with their wording. Nothing is drawn or written until it is asked for.
+
+    In a notebook it shows as the whole page.
+
+    Attributes
+    ----------
+    statistics : pandas.DataFrame
+        One row a result, as in statistics.csv.
+    tables : dict of pandas.DataFrame
+        The numbers behind the page, by the name of their CSV file without its ending.
+    captions : dict of str
+        Each figure's caption, by the name that `figure` takes.
+    """
+
+    title: str
+    sections: Sequence[Section]
+    subtitle: str = field(default_factory=maker)
+    banners: Sequence[str] = ()
+    published: Mapping[str, str] = field(default_factory=dict)  # as printed, by statistic
+    origin: str = ""  # of the data
+    texts: Callable[[], Iterable[tuple[str, str]]] = tuple  # further files, each after its name
+
+    @cached_property
+    def statistics(self) -> pd.DataFrame:
+        rows = [
+            {"id": block.id}
+            | (asdict(block.statistic) if block.statistic else {})
+            | {"published": float(self.published.get(block.id, "nan"))}
+            | {"label": block.label, "note": "" if block.statistic else block.sentence}
+            for block in self._blocks(Finding)
+        ]
+        columns = dict.fromkeys([*_FIRST_COLUMNS, *Statistic.__dataclass_fields__])
+        table = pd.DataFrame(rows, columns=[*columns, "published", "label", "note"])
+        return table.assign(origin=self.origin)
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {Path(name).stem: t for each in self.sections for name, t in each.files.items()}
+
+    @property
+    def captions(self) -> dict[str, str]:
+        return {picture.name: picture.caption for picture in self._blocks(Picture)}
+
+    def figure(self, name: str) -> Figure:
+        """Draw one figure.
+
+        Parameters
+        ----------
+        name : str
+            One of the keys of `captions`.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            Change it as you like, and keep it with its ``savefig``.
+        """
+        pictures = {picture.name: picture for picture in self._blocks(Picture)}
+        return drawn(pictures[pick(name, pictures, "figure")].draw, self.banners)
+
+    def write(self, page: Path) -> None:
+        """Write the page, and beside it the tables, the figures and any further files."""
+        folder, pngs = page.parent, {}
+        for name in self.captions:
+            (folder / "figures").mkdir(exist_ok=True)
+            pngs[name] = save(self.figure(name), folder / "figures" / name)
+        for name, table in self.tables.items():
+            (folder / f"{name}.csv").write_bytes(table_bytes(table))
+        for name, text in chain(self.texts(), [(page.name, self._html(pngs))]):
+            (folder / name).parent.mkdir(exist_ok=True)
+            (folder / name).write_text(text, encoding="utf-8")
+
+    def _blocks(self, kind: type[_Kind]) -> list[_Kind]:
+        return [b for section in self.sections for b in section.blocks if isinstance(b, kind)]
+
+    def _html(self, pngs: Mapping[str, bytes]) -> str:
+        return render(self.title, self.subtitle, self.banners, self.sections, pngs, self.published)
+
+    def _repr_html_(self) -> str:
+        # In a frame, so that the page's style leaves the notebook's alone.
+        page = escape(self._html({name: png_of(self.figure(name)) for name in self.captions}))
+        return f'<iframe srcdoc="{page}" style="width: 100%; height: 40rem; border: 0"></iframe>'
+
+    def __repr__(self) -> str:
+        return (
+            f"<{self.title}: {len(self.statistics)} statistics; figures {', '.join(self.captions)}>"
+        )
+
+
+def write_section(section: Section, folder: Path | None, name: str) -> None:
+    """A page of one section, for a command other than `report`, if there is a folder for it."""
+    if folder:
+        Report(section.title, [section]).write(folder / name)

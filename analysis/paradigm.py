@@ -1,0 +1,69 @@
+"""What a paradigm declares about its report, its preview and its simulations."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from analysis.page.blocks import Block, Section
+from modelling.workers import Workers
+from study.analysis_rules import Rules, Scored
+from study.reading.dataset import Dataset
+from study.registry import find_part
+from study.results import Results, ResultsLike
+
+
+@dataclass(frozen=True)
+class Request:
+    """All that a report is made from. A paradigm adds to `record` whatever else it uses."""
+
+    data: Dataset
+    rules: Rules
+    fits: Results | None
+    sources: Sequence[ResultsLike]  # where simulations may be, best first
+    coding: Path | None
+    seed: int
+    workers: Workers
+    record: Results
+
+
+@dataclass(frozen=True)
+class Findings:
+    """A paradigm's share of a report. Who took part, timing and the write-up are added to it."""
+
+    scored: Sequence[Scored]
+    sections: Sequence[Section]
+    main: Sequence[Section]  # those of them whose results go into the write-up
+    method: Sequence[str]  # paragraphs on the task
+    analysis: str  # a paragraph on the rules
+    row_of: Callable[[Any], dict[str, object]]  # someone's columns of participants.csv
+    page_of: Callable[[Any], list[Section]]  # someone's own page
+    counts: str = ""  # a sentence on the included participants' trials
+    about_people: Sequence[Block] = ()
+    cautions: Sequence[str] = ()  # about the method
+    block_columns: Sequence[str] = ("phase", "block")  # A page may come where one changes.
+    published: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Simulating:
+    # It takes the study, out, readings, variants, sweep, runs, seed, changes and workers.
+    run: Callable[..., pd.DataFrame]
+    shown: Callable[[pd.DataFrame], pd.DataFrame]  # the summary, for a terminal
+    page: str
+    runs: int  # by default
+
+
+@dataclass(frozen=True)
+class Analyses:
+    report: Callable[[Request], Findings]
+    preview: Callable[[Any], Section] | None = None
+    simulating: Simulating | None = None
+    # From the people to draw on, the rules, sizes, replications and seed: a table, and its basis.
+    power: Callable[..., tuple[pd.DataFrame, str]] | None = None
+
+
+def analyses_of(kind: str) -> Analyses:
+    return find_part(Analyses, kind)

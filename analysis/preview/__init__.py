@@ -1,0 +1,1 @@
+"""A study's screens, sketched before anyone has run it."""

@@ -1,0 +1,1 @@
+"""The report on a study of reward maps, one module a section."""

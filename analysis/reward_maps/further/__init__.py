@@ -1,0 +1,22 @@
+"""Analyses that the paper mentions without reporting, and others that a reviewer will ask for."""
+
+from analysis.page.blocks import Section
+from analysis.reward_maps.further import blocks, people, trials
+from analysis.reward_maps.sample import Sample
+
+
+def further(sample: Sample) -> Section:
+    section = Section("Further analyses")
+    if not sample.included:
+        return section
+    section.say("These are exploratory. Among this many tests, some will pass .05 by chance.")
+    if sample.groups[0].members:
+        people.by_declared_rule(section, sample)
+        people.by_first_task(section, sample)
+        blocks.correlations_by_block(section, sample)
+        trials.logistic_model(section, sample)
+    people.by_subspace_of_map(section, sample)
+    blocks.within_and_between(section, sample)
+    trials.reaction_times(section, sample)
+    people.demographics(section, sample)
+    return section

@@ -1,0 +1,138 @@
+"""What happens within blocks, over the breaks between them, and from one block to the next."""
+
+from functools import partial
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from analysis.page.blocks import Heading, Section, by_direction, picture
+from analysis.page.style import LINES, panels, shared_legend
+from analysis.reward_maps.sample import Sample, accuracy, block_accuracies
+from analysis.stats import simple
+from analysis.stats.statistic import Unavailable
+from study.reward_maps.maps import RELATIONS
+
+
+def correlations_by_block(section: Section, sample: Sample) -> None:
+    source, target = sample.pair
+    blocks, rows = len(sample.block_lengths(target)), []
+    for relation in RELATIONS:
+        people = sample.having(relation, sample.included)
+        first = accuracy(people, source, sample.rules.correlation_accuracy)
+        for block, scores in enumerate(block_accuracies(people, target, blocks).T, 1):
+            try:
+                r = simple.correlation(first, scores)
+            except Unavailable:
+                continue
+            rows.append((relation, block, r.n, r.value, r.ci_low, r.ci_high, r.p))
+    if not rows:
+        return
+    table = pd.DataFrame(rows, columns=["subspace", "block", "n", "r", "ci_low", "ci_high", "p"])
+    section.files["correlations-by-block.csv"] = table
+    section.add(
+        Heading("Correlations block by block"), _draw_by_block(table, source, target, blocks)
+    )
+
+
+@picture(
+    "correlations-by-block",
+    "The correlation between the tasks, block by block, with 95% intervals.",
+)
+def _draw_by_block(table: pd.DataFrame, source: int, target: int, blocks: int) -> Figure:
+    figure, axes = panels(1, 1, 2.6, width=4.6)
+    panel = axes[0, 0]
+    for relation, own in table.groupby("subspace", sort=False):
+        errors = np.abs([own["r"] - own["ci_low"], own["ci_high"] - own["r"]])
+        x = own["block"] + (0.06 if relation == "different" else -0.06)
+        panel.errorbar(x, own["r"], errors, **LINES[relation], label=f"{relation} subspace")
+    panel.axhline(0, color="#bbbbbb", linewidth=0.8, zorder=0)
+    panel.set(xlabel=f"Block of task {target}", ylabel=f"r with task {source} accuracy")
+    panel.set_xticks(range(1, blocks + 1, 1 + blocks // 12))
+    shared_legend(figure)
+    return figure
+
+
+def half_block_changes(sample: Sample) -> pd.DataFrame:
+    """Each participant's mean change between half-blocks: within a block, and over a break."""
+    keys = ["participant", "task", "block"]
+    trials = sample.trials[~sample.trials["retest"]]
+    blocks = trials.groupby(keys)
+    late = blocks.cumcount() >= blocks["trial"].transform("size") / 2
+    halves = trials.assign(late=late)[trials["kept"]].pivot_table("correct", keys, "late")
+    halves = halves.reindex(columns=[False, True])
+    following = halves[False].rename(lambda block: block - 1, level="block").reindex(halves.index)
+    within, between = halves[True] - halves[False], following - halves[True]
+    # Learning slows down, so a break is set against the blocks on both sides of it.
+    next_within = within.rename(lambda block: block - 1, level="block").reindex(halves.index)
+    changes = {
+        "within": within,
+        "between": between,
+        "contrast": (within + next_within) / 2 - between,
+    }
+    return pd.DataFrame(changes).groupby("participant").mean()
+
+
+def within_and_between(section: Section, sample: Sample) -> None:
+    changes = half_block_changes(sample)
+    section.add(Heading("Learning within and between blocks"))
+    section.say(
+        "The contrast sets each break against the two blocks around it. Do not take it alone for "
+        "an effect of rest: where blocks are balanced, their halves are not alike, and a learner "
+        "that knows nothing of breaks can show one too. Compare it with a `subspace cohort`."
+    )
+    for name, label, when in (
+        ("within", "Within blocks", "from the first half of a block to the second"),
+        ("between", "Between blocks", "from the half-block before a break to the one after"),
+    ):
+        section.find(
+            f"change_{name}_blocks",
+            label,
+            partial(simple.paired_difference, changes[name]),
+            by_direction(
+                f"Accuracy rose {when}",
+                f"Accuracy fell {when}",
+                f"Accuracy did not clearly change {when}",
+            ),
+        )
+    section.find(
+        "change_within_minus_between",
+        "Within − between",
+        partial(simple.paired_difference, changes["contrast"]),
+        by_direction(
+            "The change was larger within blocks",
+            "The change was larger between blocks",
+            "The two did not clearly differ",
+        ),
+    )
+    _break_length(section, sample, changes["between"])
+
+
+def _break_length(section: Section, sample: Sample, over_breaks: pd.Series) -> None:
+    cells = {person.participant.id: sample.cell(person) for person in sample.included}
+    lengths = pd.Series(
+        {name: cell.break_seconds for name, cell in cells.items() if cell}, dtype=float
+    )
+    planned = sorted(set(sample.data.study.breaks.values()))
+    if lengths.empty or len(planned) < 2:
+        return
+    section.add(Heading("Break length"))
+    by_task = sample.learning_trials.groupby(["participant", "task"])["correct"].mean()
+    measures = {
+        "accuracy": ("Accuracy over all tasks", by_task.groupby("participant").mean()),
+        "change": ("The change over a break", over_breaks),
+    }
+    for short, long in combinations(planned, 2):
+        for key, (what, values) in measures.items():
+            groups = [values.reindex(lengths.index[lengths == each]) for each in (long, short)]
+            section.find(
+                f"break_{key}_{long:g}_{short:g}",
+                f"{what}, {long:g} s − {short:g} s",
+                partial(simple.difference, *groups),
+                by_direction(
+                    "It was higher with the longer breaks",
+                    "It was lower with the longer breaks",
+                    "It did not clearly depend on the break's length",
+                ),
+            )

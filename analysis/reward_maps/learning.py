@@ -1,0 +1,163 @@
+"""Learning block by block, in people and in the network."""
+
+import math
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from analysis.page.blocks import Heading, Section, by_direction, if_clear, picture
+from analysis.page.style import LINES, chance_line, panels, shared_legend
+from analysis.reward_maps.sample import Sample, block_accuracies
+from analysis.stats.anova import split_plot
+from analysis.stats.statistic import Statistic, Unavailable
+from modelling.sbl.settings import simulation_settings
+from modelling.workers import Workers
+from study.reward_maps.maps import RELATIONS
+
+MODEL_RUNS = 200
+
+
+def learning(sample: Sample, seed: int, workers: Workers) -> Section:
+    section = Section("Learning curves")
+    people = section.files["learning.csv"] = people_curves(sample)
+    if sample.signs:
+        section.add(_curves(sample, people, seed, workers))
+    if sample.has_transfer:
+        _block_anova(section, sample)
+    return section
+
+
+def _tasks(sample: Sample) -> list[int]:
+    return [task for task in sample.pair if task <= len(sample.data.study.tasks)]
+
+
+def people_curves(sample: Sample) -> pd.DataFrame:
+    rows = []
+    for sign in sample.signs:
+        for relation in (*RELATIONS, ""):
+            people = [p for p in sample.having(relation, sample.included) if sample.sign(p) == sign]
+            for task in _tasks(sample) if people else []:
+                lengths = sample.block_lengths(task)
+                scores = pd.DataFrame(block_accuracies(people, task, len(lengths)))
+                middles = np.cumsum(lengths) - np.array(lengths) / 2
+                rows += [
+                    (sign, relation, task, block + 1, middles[block], x.count(), x.mean(), x.sem())
+                    for block, x in scores.items()
+                ]
+    names = ["first_subspace", "subspace", "task", "block", "middle_trial", "n", "mean", "sem"]
+    return pd.DataFrame(rows, columns=names)
+
+
+def _model_curves(sample: Sample, seed: int, workers: Workers) -> pd.DataFrame:
+    """Run here and now, so that they are always of this study's maps and lengths."""
+    from modelling.reward_maps.simulation import Condition, simulate  # Only a figure needs numba.
+
+    study, settings = sample.data.study, simulation_settings(variant="blocks")
+    longest = max(sum(sample.block_lengths(task)) for task in _tasks(sample))
+    settings = settings.model_copy(update={"batches": math.ceil(longest / settings.batch_trials)})
+    orders = [tuple(order[task - 1] for task in _tasks(sample)) for order in study.map_orders]
+    paired = study.model_copy(update={"map_orders": orders})
+    conditions = [Condition("paper", "blocks", settings)]
+    curves = simulate(paired, conditions, MODEL_RUNS, seed, workers).curves
+    curves["first_subspace"] = [study.maps[name].subspace for name in curves["task1"]]
+    curves["middle_trial"] = curves["last_trial"] - settings.batch_trials / 2
+    return curves.groupby(["first_subspace", "task", "middle_trial"], as_index=False)[
+        "accuracy"
+    ].mean()
+
+
+def task_offsets(sample: Sample) -> dict[int, int]:
+    """Where each task starts on an axis that has one after the other."""
+    tasks = _tasks(sample)
+    return dict(zip(tasks, (0, sum(sample.block_lengths(tasks[0]))), strict=False))
+
+
+def draw_people(panel: Any, sample: Sample, curves: pd.DataFrame, **style: Any) -> None:
+    offsets = task_offsets(sample)
+    for (relation, task), own in curves.groupby(["subspace", "task"], sort=False):
+        label = f"{relation} subspace" if relation else "one task only"
+        x, errors = own["middle_trial"] + offsets[task], own["sem"].fillna(0)
+        panel.errorbar(x, own["mean"], errors, **LINES[relation or "other"] | style, label=label)
+    chance_line(panel)
+    if len(offsets) > 1:
+        panel.axvline(max(offsets.values()), color="#bbbbbb", linewidth=0.8, zorder=0)
+
+
+@picture(
+    "learning-curves",
+    "Accuracy by block, with standard errors, beside the network's. The network is not fitted to"
+    f" these people: it is the mean of {MODEL_RUNS} runs of the blocks variant. Its score is the "
+    "geometric mean of the probability that it gives to the outcome, so compare shapes and not "
+    "heights. After Fig 6 of the paper.",
+)
+def _curves(sample: Sample, people: pd.DataFrame, seed: int, workers: Workers) -> Figure:
+    model = _model_curves(sample, seed, workers)
+    figure, axes = panels(len(sample.signs), 2, 2.3, sharex=True, sharey=True)
+    offsets = task_offsets(sample)
+    for (left, right), (sign, maps) in zip(axes, sample.signs.items(), strict=True):
+        draw_people(left, sample, people[people["first_subspace"] == sign])
+        draw_people(right, sample, people.iloc[:0])
+        for name, own in model[model["first_subspace"] == sign].groupby("task"):
+            task = sample.pair[name != "task1"]
+            own = own[own["middle_trial"] < sum(sample.block_lengths(task))]
+            style = LINES.get(name, LINES["other"]) | {"markersize": 3}
+            label = "network, first task" if name == "task1" else None
+            right.plot(own["middle_trial"] + offsets[task], own["accuracy"], **style, label=label)
+        first = f"task {sample.pair[0]} = {' or '.join(maps)}"
+        left.set(title=f"People, {first}", ylabel="Accuracy")
+        right.set(title=f"Network, {first}", ylabel="Score")
+    for panel in axes[-1]:
+        panel.set_xlabel(f"Trial (task {', then task '.join(map(str, offsets))})")
+    shared_legend(figure)
+    return figure
+
+
+def _block_anova(section: Section, sample: Sample) -> None:
+    source, target = sample.pair
+    people, signs = sample.groups[0].members, list(sample.signs)
+    scores = block_accuracies(people, target, len(sample.block_lengths(target)))
+    relations = [sample.relation(person) for person in people]
+    first = [sample.sign(person) for person in people]
+    between: dict[str, Any] = {"subspace": (RELATIONS, relations)}
+    if len(signs) > 1:
+        between = {"sign": (signs, first)} | between
+    effects = cache(lambda: split_plot(scores, between, "block"))
+    cells = pd.Series(scores.mean(axis=1), dtype=float).groupby([relations, first]).mean()
+    ahead = sum(mean if relation == "same" else -mean for (relation, _), mean in cells.items())
+
+    def effect(name: str) -> Statistic:
+        if name not in effects():
+            raise Unavailable(f"task {target} has one block")
+        return effects()[name]
+
+    section.add(Heading(f"Task {target}: {'sign × ' * (len(signs) > 1)}subspace × block ANOVA"))
+    section.say(
+        f"Sign is the subspace of task {source}. Sums of squares are type III, and effects of "
+        "block carry the Greenhouse–Geisser correction; statistics.csv has both p values."
+    )
+    subspace = by_direction(
+        "The same-subspace group did better",
+        "The same-subspace group did worse",
+        "The groups did not clearly differ",
+        ahead,
+    )
+    section.find(f"F_task{target}_subspace", "Subspace", partial(effect, "subspace"), subspace)
+    wordings = {
+        "block": "Accuracy {} from block to block",
+        "block:subspace": "The gap between the groups {} from block to block",
+        "sign": "Accuracy {} with the first task's subspace",
+        "sign:subspace": "The gap between the groups {} with the first task's subspace",
+        "block:sign": "The course of learning {} with the first task's subspace",
+        "block:sign:subspace": "The course of the gap {} with the first task's subspace",
+    }
+    for name, wording in wordings.items():
+        if "sign" not in name or len(signs) > 1:
+            section.find(
+                f"F_task{target}_{name.replace(':', '_')}",
+                name.replace(":", " × ").capitalize(),
+                partial(effect, name),
+                if_clear(wording.format("changed"), wording.format("did not clearly change")),
+            )

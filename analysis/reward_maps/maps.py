@@ -1,0 +1,120 @@
+"""The reward maps as designed, and as the outcomes that people really saw."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from scipy import optimize, stats
+
+from analysis.page.blocks import Picture, Section, Table
+from analysis.page.style import draw_map, label_maps, panels
+from analysis.reward_maps.sample import Sample
+from analysis.stats.statistic import interval, number
+from study.arrays import Floats, stimulus_grid, stimulus_index
+from study.reward_maps.maps import LinearMap
+
+_STEEPEST = 50.0
+
+
+def maps(sample: Sample) -> Section:
+    section, study = Section("Reward maps"), sample.data.study
+    levels, skips = study.stimuli.levels, sample.rules.map_check_skips
+    trials = sample.trials
+    trials = trials[(trials["trial"] > skips) & trials["outcome"].notna()]
+    used = {name for order in study.map_orders for name in order} | set(trials["map"])
+    names = [name for name in study.maps if name in used]
+
+    rows, grids = [], {}
+    for name in names:
+        own, design = trials[trials["map"] == name], study.maps[name]
+        shown, option1 = _counts(own, levels)
+        grids[name] = design.probabilities(levels), option1 / np.where(shown, shown, np.nan)
+        log_odds = design.log_odds(*stimulus_grid(levels))
+        distinct, sequences = _distinct(own)
+        slope, low, high = relative_slope(log_odds, *_counts(distinct, levels))
+        followed = np.where(log_odds > 0, option1, shown - option1).sum()
+        rows.append(
+            {"map": name, "trials": len(own), "sequences": sequences}
+            | {"best_designed": design.best_accuracy(levels)}
+            | {"best_shown": followed / len(own) if len(own) else np.nan}
+            | {"slope": slope, "ci_low": low, "ci_high": high}
+        )
+        # Several maps are checked, and only a departure well past chance is worth a warning.
+        strict = relative_slope(log_odds, *_counts(distinct, levels), confidence=0.999)
+        if strict[1] > 1 or strict[2] < 1:
+            gain = design.gain if isinstance(design, LinearMap) else None
+            section.warn(
+                f"{name} was {'noisier' if slope < 1 else 'less noisy'} than designed: its "
+                f"log-odds were {number(slope)} times the stated ones, 95% CI {interval(low, high)}"
+                + (f", a gain of {slope * gain:.1f} and not {gain:g}" if gain else "")
+                + ". Comparisons with other maps are affected."
+            )
+    left_out = f" The first {skips} trials of each task are left out." if skips else ""
+    caption = f"The maps as designed, and the share of outcomes that were option 1.{left_out}"
+    table = section.files["maps.csv"] = pd.DataFrame(rows)
+    section.add(
+        Picture("reward-maps", f"{caption} After Fig 2 of the paper.", partial(_draw, grids)),
+        _shown(table),
+    )
+    return section
+
+
+def _draw(grids: dict[str, tuple[Floats, Floats]]) -> Figure:
+    figure, axes = panels(2, len(grids), 1.85, sharex=True, sharey=True)
+    for (above, below), (name, (designed, shown)) in zip(axes.T, grids.items(), strict=True):
+        draw_map(above, designed, f"{name}, designed")
+        mesh = draw_map(below, shown, f"{name}, shown")
+    label_maps(figure, mesh, "P(option 1)")
+    return figure
+
+
+def _counts(trials: pd.DataFrame, levels: int) -> tuple[Floats, Floats]:
+    stimulus = stimulus_index(trials["u1"], trials["u2"], levels)
+    shown = np.bincount(stimulus, minlength=levels**2).astype(float)
+    return shown, np.bincount(stimulus[trials["outcome"] == 1], minlength=levels**2).astype(float)
+
+
+def _distinct(trials: pd.DataFrame) -> tuple[pd.DataFrame, int]:
+    """People who shared a sequence of stimuli and outcomes are one observation of the map."""
+    cells = trials[["u1", "u2", "outcome"]].to_numpy(float)
+    places = trials.groupby(["participant", "task"]).indices.values()
+    unique = {cells[rows].tobytes(): rows for rows in places}
+    return trials.iloc[[row for rows in unique.values() for row in rows]], len(unique)
+
+
+def relative_slope(
+    log_odds: Floats, trials: Floats, option1: Floats, confidence: float = 0.95
+) -> tuple[float, float, float]:
+    """The factor on the designed log-odds that fits the outcomes best, with its profile interval.
+
+    NaN where the outcomes set no limit on it, as when all of them follow the map.
+    """
+
+    def cost(slope: float) -> float:
+        return float(trials @ np.logaddexp(0, slope * log_odds) - slope * option1 @ log_odds)
+
+    best = optimize.minimize_scalar(cost, bounds=(-_STEEPEST, _STEEPEST), method="bounded")
+    limit = best.fun + stats.chi2.ppf(confidence, 1) / 2
+    if min(cost(-_STEEPEST), cost(_STEEPEST)) <= limit:
+        return np.nan, np.nan, np.nan
+    ends = ((-_STEEPEST, best.x), (best.x, _STEEPEST))
+    low, high = (optimize.brentq(lambda slope: cost(slope) - limit, *end) for end in ends)
+    return best.x, low, high
+
+
+def _shown(table: pd.DataFrame) -> Table:
+    columns = {
+        "Map": table["map"],
+        "Trials": table["trials"].map("{:,}".format),
+        "Distinct sequences": table["sequences"],
+        "Best accuracy, designed": [number(x, 3) for x in table["best_designed"]],
+        "Best accuracy, shown": [number(x, 3) for x in table["best_shown"]],
+        "Slope": table["slope"].map(number),
+        "95% CI": list(map(interval, table["ci_low"], table["ci_high"])),
+    }
+    caption = (
+        "Best accuracy is that of always choosing the designed map's likelier option. The slope "
+        "is 1 if outcomes follow the designed log-odds, and counts a shared sequence once."
+    )
+    return Table(caption, pd.DataFrame(columns))

@@ -1,0 +1,82 @@
+"""The analyses of a study of reward maps."""
+
+import csv
+from functools import partial
+
+from analysis.paradigm import Analyses, Findings, Request, Simulating
+from analysis.reward_maps.accuracy import accuracy_by_subspace
+from analysis.reward_maps.correlations import correlations
+from analysis.reward_maps.designs import designs
+from analysis.reward_maps.further import further
+from analysis.reward_maps.learning import learning
+from analysis.reward_maps.maps import maps
+from analysis.reward_maps.method import design_text, trial_text
+from analysis.reward_maps.participant_page import page_maker
+from analysis.reward_maps.participants import about_people, row_of, rules_text, trial_counts
+from analysis.reward_maps.power.populations import power_of
+from analysis.reward_maps.predictive import predictive_checks
+from analysis.reward_maps.preview.overview import preview
+from analysis.reward_maps.sample import Sample
+from analysis.reward_maps.simulations.running import run_simulations, shown_summary
+from analysis.reward_maps.simulations.section import simulations
+from analysis.reward_maps.strategies import strategies
+from analysis.sections.fits import fits
+from study.design.settings import CONFIG
+from study.files import read_text
+from study.reading.dataset import Participant
+from study.results import find_results
+from study.reward_maps.coding import read_ratings
+
+_ARCHIVE_DIFFERS = (
+    "The method below is the design as published. In the archive, stimuli were not equally "
+    "frequent, and participants shared sequences."
+)
+
+
+def _report(request: Request) -> Findings:
+    data, sheet = request.data, request.coding
+    sample = Sample(data, request.rules, read_ratings(sheet, data) if sheet else None)
+    found = (find_results(source, "simulate", "runs.csv") for source in request.sources)
+    if simulated := next(filter(None, found), None):
+        request.record.settings["results"]["simulations"] = simulated.provenance
+    included = [scored.participant for scored in sample.included]
+    main = [
+        correlations(sample),
+        accuracy_by_subspace(sample),
+        learning(sample, request.seed, request.workers),
+        designs(sample),
+    ]
+    models = fits(request.fits, [p.id for p in included], partial(predictive_checks, sample))
+    return Findings(
+        sample.scored,
+        [maps(sample), *main, strategies(sample), further(sample), models, simulations(simulated)],
+        main,
+        method=[design_text(data.study), trial_text(data.study)],
+        analysis=rules_text(sample),
+        row_of=partial(row_of, sample),
+        page_of=page_maker(sample, request.fits),
+        counts=trial_counts(sample),
+        about_people=about_people(sample),
+        cautions=[_ARCHIVE_DIFFERS] * any(map(_from_archive, included)),
+        published=_published(sample),
+    )
+
+
+def _from_archive(person: Participant) -> bool:
+    return bool(person.session and "archive" in person.session.source)
+
+
+def _published(sample: Sample) -> dict[str, str]:
+    """Only beside the authors' own data: another lab may borrow their analysis rules."""
+    theirs = all(map(_from_archive, sample.data.participants))
+    if not (sample.rules.published and theirs and sample.pair == (1, 2)):
+        return {}
+    text = read_text(CONFIG / "published" / f"{sample.rules.published}-behaviour.csv")
+    return {
+        row["id"]: row["published"] for row in csv.DictReader(text.splitlines()) if row["published"]
+    }
+
+
+ANALYSES = Analyses(
+    _report, preview, Simulating(run_simulations, shown_summary, "simulations.html", 1000), power_of
+)

@@ -1,0 +1,1 @@
+"""Power for the transfer tests."""

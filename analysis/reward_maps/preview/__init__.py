@@ -1,0 +1,1 @@
+"""A study of reward maps, before anyone has run it."""

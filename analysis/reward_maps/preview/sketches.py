@@ -1,0 +1,75 @@
+"""Sketches of the stimuli and of a trial's screens."""
+
+from collections.abc import Sequence
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Polygon
+from PIL import Image, ImageOps
+
+from analysis.page.style import WIDTH
+from analysis.preview.sketches import ASPECT, blank_screens, lettering
+from analysis.reward_maps.preview.script import Moment
+from study.reward_maps.design import RewardMapStudy
+from study.reward_maps.geometry import layers_of
+
+_WORD_DEG = 0.6
+_THUMBNAIL_PIXELS = 400
+
+
+def draw_moments(moments: Sequence[Moment], study: RewardMapStudy) -> Figure:
+    """The middle of the screen, with sizes in proportion."""
+    figure, screens = blank_screens(len(moments), 4, study.colours.background, 0.24)
+    stimuli, style = study.stimuli, lettering(study)
+    beyond = stimuli.diameter_deg / 2 + 1.2 * _WORD_DEG
+    reach = max(stimuli.offset_deg + stimuli.diameter_deg, (beyond + _WORD_DEG) / ASPECT)
+    for axes, moment in zip(screens, moments, strict=True):
+        axes.set_title(moment.title, size=7, pad=3)
+        if moment.cross:
+            arm = min(
+                0.2 * stimuli.diameter_deg, 0.6 * (stimuli.offset_deg - stimuli.diameter_deg / 2)
+            )
+            for x, y in (((-arm, arm), (0, 0)), ((0, 0), (-arm, arm))):
+                axes.plot(x, y, color=study.colours.fixation, solid_capstyle="butt")
+        for side, level in zip((-1, 1), moment.levels or (), strict=False):
+            _draw_stimulus(axes, study, side, level, (side * stimuli.offset_deg, 0))
+        for words, height in ((moment.above, beyond), (moment.centre, 0), (moment.below, -beyond)):
+            axes.text(0, height, words, size=8, **style)
+        axes.set(xlim=(-reach, reach), ylim=(-reach * ASPECT, reach * ASPECT))
+    return figure
+
+
+def draw_levels(study: RewardMapStudy) -> Figure:
+    levels, step = study.stimuli.levels, 1.3 * study.stimuli.diameter_deg
+    cell = min(0.8, (WIDTH - 0.8) / levels)
+    figure = Figure(figsize=(cell * levels + 0.8, 2 * cell + 0.4), layout="constrained")
+    axes = figure.add_subplot(facecolor=study.colours.background)
+    for level in range(1, levels + 1):
+        for side in (-1, 1):
+            _draw_stimulus(axes, study, side, level, (level * step, -side * step / 2))
+    axes.set_xticks([n * step for n in range(1, levels + 1)], map(str, range(1, levels + 1)))
+    axes.set_yticks([step / 2, -step / 2], ["Left", "Right"])
+    axes.set(xlim=(step / 2, (levels + 0.5) * step), ylim=(-step, step), aspect="equal")
+    axes.spines[:].set_visible(False)
+    axes.tick_params(length=0)
+    return figure
+
+
+def _draw_stimulus(
+    axes: Axes, study: RewardMapStudy, side: int, level: int, centre: tuple[float, float]
+) -> None:
+    stimuli, (x, y) = study.stimuli, centre
+    radius = stimuli.diameter_deg / 2
+    if stimuli.shape == "images":
+        with Image.open(stimuli.image_files()[level - 1 + (side > 0) * stimuli.levels]) as stored:
+            image = ImageOps.exif_transpose(stored).convert("RGBA")
+        image.thumbnail((_THUMBNAIL_PIXELS, _THUMBNAIL_PIXELS))
+        across, up = (radius * length / max(image.size) for length in image.size)
+        axes.imshow(image, extent=(x - across, x + across, y - up, y + up), aspect="auto")
+        return
+    for part in layers_of(stimuli, side, level):
+        points, colour = part.points * radius + centre, getattr(study.colours, part.colour)
+        if part.colour == "outline":
+            axes.plot(*points.T, color=colour, linewidth=0.5)
+        else:
+            axes.add_patch(Polygon(points, facecolor=colour, linewidth=0))

@@ -1,0 +1,1 @@
+"""The network's simulations, set beside the paper's."""

@@ -1,0 +1,82 @@
+"""Figures of the network's simulations."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from analysis.page.blocks import Picture, picture
+from analysis.page.style import BLUE, GREY, LINES, draw_map, panels, shared_legend
+
+_COLUMNS = {
+    "Accuracy": {
+        "task1_accuracy": "other",
+        "same_accuracy": "same",
+        "different_accuracy": "different",
+    },
+    "Correlation of task 2 with task 1": {"r_same": "same", "r_different": "different"},
+}
+_LEGEND = {"other": "task 1", "same": "task 2, same", "different": "task 2, different"}
+
+
+@picture(
+    "simulated-transfer",
+    "Long-run values. Lines, where drawn, span 95% of replications of 40 runs.",
+)
+def transfer(summary: pd.DataFrame) -> Figure:
+    readings = list(summary["reading"].unique())
+    cases = list(dict.fromkeys(zip(summary["variant"], summary["task1"], strict=True)))
+    figure, axes = panels(len(readings), 2, 1.1 + 0.3 * len(cases), sharex="col", sharey=True)
+    for row, reading in zip(axes, readings, strict=True):
+        for panel, (title, measures) in zip(row, _COLUMNS.items(), strict=True):
+            shifts = np.linspace(-0.4, 0.4, len(measures) + 2)[1:-1]
+            for shift, (measure, line) in zip(shifts, measures.items(), strict=True):
+                own = summary[(summary["reading"] == reading) & (summary["measure"] == measure)]
+                y, style = np.arange(len(own)) + shift, LINES[line] | {"linestyle": ""}
+                panel.hlines(
+                    y, own["replication_low"], own["replication_high"], style["color"], alpha=0.4
+                )
+                panel.plot(own["value"], y, **style, label=_LEGEND[line])
+                if own["published"].notna().any():
+                    panel.plot(own["published"], y, "x", color="black", mew=0.9, label="published")
+            panel.set(title=f"{reading.capitalize()} reading", xlabel=title)
+        row[1].axvline(0, color="#bbbbbb", linewidth=0.8, zorder=0)
+    axes[0, 0].set_yticks(range(len(cases)), [f"{variant}, {first}" for variant, first in cases])
+    axes[0, 0].invert_yaxis()
+    shared_legend(figure)
+    return figure
+
+
+def learnt(runs: pd.DataFrame, values: pd.DataFrame) -> Picture:
+    """Of the first reading and variant that was run."""
+    reading, variant = runs.iloc[0][["reading", "variant"]]
+    caption = (
+        f"The mean value map after task 1, and the axis of the strongest feature ({variant}, "
+        f"{reading} reading). A learner is a run whose task 1 accuracy passed good_enough."
+    )
+    own = (t[(t["reading"] == reading) & (t["variant"] == variant)] for t in (runs, values))
+    return Picture("simulated-learning", caption, partial(_draw_learnt, *own))
+
+
+def _draw_learnt(runs: pd.DataFrame, values: pd.DataFrame) -> Figure:
+    firsts = list(runs["task1"].unique())
+    figure, axes = panels(len(firsts), 3, 2.1, width_ratios=(1, 1, 1.7))
+    for row, first in zip(axes, firsts, strict=True):
+        own = runs[runs["task1"] == first]
+        for panel, flag, name in ((row[0], 1, "learners"), (row[1], 0, "non-learners")):
+            angles = own["direction"][own["learnt"] == flag]
+            mean = values["value"][(values["task1"] == first) & (values["learnt"] == flag)]
+            grid = mean.to_numpy() if len(mean) else np.full(values["u1"].max() ** 2, np.nan)
+            mesh = draw_map(panel, grid, f"{first}:\n{name} ({len(angles) / len(own):.0%})")
+            panel.set_xlabel("u1")
+            style = {"color": BLUE, "alpha": 0.7} if flag else {"color": GREY, "histtype": "step"}
+            row[2].hist(angles, np.arange(-2.5, 185, 5), label=name, **style)
+        row[0].set_ylabel("u2")
+        row[2].set_xticks(
+            [0, 45, 90, 135, 180], ["0°", "45°\nsum", "90°", "135°\ndifference", "180°"]
+        )
+        row[2].set(title=f"{first}: the first layer's direction", ylabel="Runs")
+    figure.colorbar(mesh, ax=axes[:, :2], label="Value", shrink=0.6, aspect=25)
+    shared_legend(figure)
+    return figure

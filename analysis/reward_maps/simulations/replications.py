@@ -1,0 +1,70 @@
+"""What a simulation gives in the long run, and in samples as small as the paper's."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import stats
+
+from modelling.workers import seeded_rng
+from study.arrays import Floats
+
+PAPER_RUNS = 40
+RESAMPLES = 2000
+FEWEST_RUNS = 200  # Fewer would resemble their own samples of 40 too closely.
+SCORES = ["task1_accuracy", "same_accuracy", "different_accuracy"]
+CORRELATIONS = ["r_same", "r_different"]
+TESTS = ["t_task", "t_subspace", "z"]
+
+
+def measures(scores: Floats) -> dict[str, Floats]:
+    """The paper's figures for each sample of (samples, runs, 3) accuracies.
+
+    The t tests are paired. As in the paper, z treats the two correlations as independent.
+    """
+    n = scores.shape[1]
+    first, same, different = scores.transpose(2, 0, 1)
+    found = dict(zip(SCORES, scores.mean(axis=1).T, strict=True))
+    with np.errstate(all="ignore"):  # Scores that do not vary give NaN.
+        centred = scores - scores.mean(axis=1, keepdims=True)
+        unit = centred / np.sqrt((centred**2).sum(axis=1, keepdims=True))
+        found["r_same"], found["r_different"] = (unit[..., :1] * unit[..., 1:]).sum(axis=1).T
+        for name, gap in (("t_task", same - first), ("t_subspace", same - different)):
+            found[name] = gap.mean(axis=1) / gap.std(axis=1) * np.sqrt(n - 1)
+        apart = np.arctanh(found["r_same"]) - np.arctanh(found["r_different"])
+        found["z"] = apart * np.sqrt((n - 3) / 2) if n > 3 else np.full(len(scores), np.nan)
+    return found
+
+
+def draw_replications(values: Floats, *purpose: object) -> Floats:
+    """(RESAMPLES, 40, …): samples of the paper's size, drawn from all the runs."""
+    return values[seeded_rng(0, *purpose).integers(len(values), size=(RESAMPLES, PAPER_RUNS))]
+
+
+def long_run(runs: pd.DataFrame) -> dict[str, tuple[float, float, float]]:
+    """Each accuracy and correlation, and the paired gain, with a 95% interval."""
+    scores = runs[SCORES].assign(gain=runs["same_accuracy"] - runs["different_accuracy"])
+    quantile = stats.t.ppf(0.975, len(runs) - 1) if len(runs) > 1 else np.nan
+    found = {
+        name: (x.mean(), x.mean() - quantile * x.sem(), x.mean() + quantile * x.sem())
+        for name, x in scores.items()
+    }
+    for name, other in zip(CORRELATIONS, SCORES[1:], strict=True):
+        found[name] = _correlation(runs[SCORES[0]].to_numpy(), runs[other].to_numpy())
+    return found
+
+
+def _correlation(x: Floats, y: Floats) -> tuple[float, float, float]:
+    """Accuracies are bimodal, so the standard error is the delta method's and not Fisher's."""
+    if len(x) < 4 or not min(x.std(), y.std()) > 1e-12 or np.isnan(y).any():
+        return np.nan, np.nan, np.nan
+    x, y = stats.zscore(x), stats.zscore(y)
+    r = float(np.clip((x * y).mean(), -1 + 1e-12, 1 - 1e-12))
+    error = (x * y - r * (x**2 + y**2) / 2).std() / np.sqrt(len(x) - 3) / (1 - r**2)
+    low, high = np.tanh(np.arctanh(r) + np.array([-1, 1]) * stats.norm.ppf(0.975) * error)
+    return r, low, high
+
+
+def transfer_found(replicated: dict[str, Floats]) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """In each replication: is task 2 reliably better, and more correlated, in the same subspace?"""
+    gain = replicated["t_subspace"] > stats.t.ppf(0.975, PAPER_RUNS - 1)
+    return gain, replicated["z"] > stats.norm.ppf(0.975)

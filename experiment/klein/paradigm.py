@@ -1,0 +1,149 @@
+"""The Klein study's own phases: instructions, and instances of self-paced questions."""
+
+from collections.abc import Sequence
+from itertools import islice
+from typing import Any
+
+from experiment.klein.screens import Answered, Question
+from experiment.paradigm import Sessions, TrialPainter
+from experiment.session.live import LiveSession
+from experiment.session.screens import Fixation
+from experiment.session.stage import ESCAPE, Press
+from study.klein.design import KleinPhase, KleinStudy, LearningPhase, PagesPhase, ProbePhase
+from study.klein.schedule import PlannedQuestion, planned_questions
+from study.klein.table import KleinRow
+from study.records.journal import Record
+
+
+class KleinProcedure:
+    def __init__(self, live: LiveSession[KleinStudy]) -> None:
+        self._live = live
+        self._correct = [row.correct for row in live.record.trials]
+        plan = planned_questions(live.study, live.session.participant, self._correct)
+        self._plan = islice(plan, len(self._correct), None)
+        self._next = next(self._plan, None)
+
+    def remaining(self) -> list[KleinPhase]:
+        phases = self._live.study.phases_run
+        names = [phase.name for phase in phases]
+        # The rows decide: files restored from a copy may be behind the session's own notes.
+        finished = names[: names.index(self._next.phase)] if self._next else names
+        done = set(finished) & set(self._live.session.phases_done)
+        return [phase for phase in phases if phase.name not in done]
+
+    def remind(self, phase: KleinPhase) -> None:
+        if self._next and self._next.phase == phase.name:
+            self._show(self._live.study.text.resumed)
+
+    def run(self, phase: KleinPhase) -> None:
+        if isinstance(phase, PagesPhase):
+            self._show(*phase.pages)
+        elif isinstance(phase, LearningPhase | ProbePhase):
+            self._run_instances(phase)
+
+    def _run_instances(self, phase: LearningPhase | ProbePhase) -> None:
+        live, text = self._live, self._live.study.text
+        follows_a_trial = False
+        while (planned := self._next) and planned.phase == phase.name:
+            pages = []
+            if planned.trial == 1:
+                pages = [*(phase.pages if isinstance(phase, ProbePhase) else ()), text.new_instance]
+            elif not planned.feedback and live.record.trials[-1].feedback:
+                pages = [text.no_more_feedback]
+            self._show(*pages, instance=planned.instance)
+            if pages or not follows_a_trial:
+                live.stage.take_stray_keys()
+            row = _play(live, planned, follows_a_trial and not pages)
+            live.start_saving(row)  # while the feedback is up
+            timing = live.study.timing
+            live.stage.hold(timing.feedback if planned.feedback else timing.confirmation)
+            live.finish_saving()
+            self._correct.append(row.correct)
+            self._next = next(self._plan, None)
+            follows_a_trial = not live.attend_to_requests()
+
+    def _show(self, *pages: str, **values: Any) -> None:
+        for page in pages:
+            self._live.page(self._live.study.worded(page, **values))
+
+
+def _play(
+    live: LiveSession[KleinStudy], planned: PlannedQuestion, follows_a_trial: bool
+) -> KleinRow:
+    """A trial up to the moment when its feedback appears."""
+    stage, session, text = live.stage, live.session, live.study.text
+    start, operator, end = (
+        None if slot == planned.asked else token for slot, token in planned.item._asdict().items()
+    )
+    prompt = getattr(text, f"ask_{planned.asked}")
+    question = Question((start, operator, end), planned.options, prompt, planned.order)
+    keys = live.study.answer_keys[: len(planned.options)]
+    fixation_onset, onset, press = _ask(live, question, keys, follows_a_trial)
+    response = planned.options[keys.index(press.key)]
+    correct = response == planned.answer
+    verdict = text.correct if correct else text.incorrect
+    feedback = (planned.answer, verdict) if planned.feedback else (None, "")
+    feedback_onset = stage.show(Answered(question, response, *feedback))
+    return KleinRow(
+        participant=session.participant,
+        **_as_planned(planned),
+        response=response,
+        correct=int(correct),
+        condition=session.condition,
+        rt=round(press.time - onset, 6),
+        fixation_onset=live.clock(fixation_onset),
+        stimulus_onset=live.clock(onset),
+        feedback_onset=live.clock(feedback_onset),
+        dropped_frames=stage.take_dropped_frames(),
+        origin=session.origin,
+    )
+
+
+def _ask(
+    live: LiveSession[KleinStudy], question: Question, keys: Sequence[str], follows_a_trial: bool
+) -> tuple[float, float, Press]:
+    """The onsets of fixation and question, and the answer.
+
+    A question has no deadline for Escape and the pause key to wait for. They act at once, and the
+    trial then begins again.
+    """
+    stage, study = live.stage, live.study
+    while True:
+        fixation_onset = stage.show(Fixation())
+        if not follows_a_trial:
+            stage.take_dropped_frames()  # Frames lost on an untimed page do not matter.
+        stage.hold(study.timing.fixation)
+        onset = stage.show(question)
+        press = stage.wait_for_key((*keys, study.keys.pause, ESCAPE))
+        assert press, "a wait with no limit ends with a key"
+        if press.key in keys:
+            return fixation_onset, onset, press
+        live.attend_to_requests(press.key)
+        follows_a_trial = False
+
+
+def _as_planned(planned: PlannedQuestion) -> dict[str, Any]:
+    """The columns that are settled before the answer."""
+    columns = {name: value for name, value in planned._asdict().items() if name != "item"}
+    flags = {"feedback": int(planned.feedback), "deducible": int(planned.deducible)}
+    return columns | planned.item._asdict() | flags | {"options": " ".join(planned.options)}
+
+
+def _follows_schedule(study: KleinStudy, record: Record) -> bool:
+    rows = record.trials
+    plan = planned_questions(study, record.session.participant, [row.correct for row in rows])
+    planned = list(islice(plan, len(rows)))
+    return len(planned) == len(rows) and all(
+        _as_planned(question).items() <= row._asdict().items()
+        and row.correct == (row.response == question.answer)
+        for question, row in zip(planned, rows, strict=True)
+    )
+
+
+def _painter(window: Any, study: KleinStudy) -> TrialPainter:
+    from experiment.klein.drawing import KleinPainter  # It needs PsychoPy.
+
+    return KleinPainter(window, study)
+
+
+SESSIONS = Sessions(KleinProcedure, _follows_schedule, _painter)

@@ -1,0 +1,29 @@
+"""The screens of a Klein trial."""
+
+from dataclasses import dataclass
+
+from experiment.session.screens import Prompt, TrialScreen
+
+
+@dataclass(frozen=True)
+class Question(Prompt):
+    """A string, a shape and the string that they lead to, with one of the three to be chosen."""
+
+    tokens: tuple[str | None, str | None, str | None]  # None for the one that is asked
+    options: tuple[str, ...]
+    prompt: str
+    order: int
+
+
+@dataclass(frozen=True)
+class Answered(TrialScreen):
+    """It follows its question at once, so the patch marks it by going dark."""
+
+    of: Question
+    chosen: str
+    right: str | None = None  # None where feedback is withheld
+    verdict: str = ""
+
+    @property
+    def marker(self) -> int:  # type: ignore[override]
+        return 4 if self.right else 3

@@ -1,0 +1,42 @@
+"""What a paradigm declares about its sessions."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from experiment.session.live import LiveSession
+from experiment.session.screens import TrialScreen
+from study.records.journal import Record
+from study.registry import find_part
+
+
+class Procedure(Protocol):
+    """The phases that are one paradigm's own."""
+
+    def remaining(self) -> Sequence[Any]:
+        """The phases that the record does not yet hold the whole of."""
+
+    def remind(self, phase: Any) -> None:
+        """Tell someone whatever they need to know on resuming at this phase."""
+
+    def run(self, phase: Any) -> None:
+        """Run any phase but consent, demographics and the debrief, which all studies share."""
+
+
+class TrialPainter(Protocol):
+    def everything(self) -> list[Any]:
+        """Every PsychoPy object that a trial may draw, made beforehand."""
+
+    def parts(self, screen: TrialScreen) -> list[Any]: ...
+
+
+@dataclass(frozen=True)
+class Sessions:
+    procedure: Callable[[LiveSession[Any]], Procedure]
+    follows_schedule: Callable[[Any, Record], bool]  # Given the study, can this be resumed?
+    painter: Callable[[Any, Any], TrialPainter]  # from the window and the study
+    check_materials: Callable[[Any], None] = lambda study: None
+
+
+def sessions_of(kind: str) -> Sessions:
+    return find_part(Sessions, kind)

@@ -1,0 +1,1 @@
+"""The phases and screens of a study of reward maps."""

@@ -1,0 +1,89 @@
+"""`subspace check`: an assistant is led through the refresh rate, the keys and the sizes."""
+
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+from experiment.rig.monitor import Profile
+from experiment.rig.screen_test import refresh_problems
+from experiment.session.frames import FrameStage
+from experiment.session.live import Stopped
+from experiment.session.screens import Message, Typing
+from experiment.session.stage import ESCAPE, Stage
+from study.design.base import Study
+from study.reading.delimited import parse_number
+from study.records.schema import timestamp
+
+_RULER_SHARE = 0.35  # of the screen's width
+_KEY_PATIENCE = 30  # seconds
+
+
+class Checked(NamedTuple):
+    profile: Profile
+    findings: list[str]
+    problems: list[str]
+
+
+def check_rig(study: Study, profile: Profile) -> Checked:
+    from experiment.window.display import open_display
+
+    profile = profile.model_copy(update={"refresh_hz": None})
+    with open_display(study, profile, windowed=False) as display:
+        stage, refresh = FrameStage(display), display.refresh
+        problems = refresh_problems(profile, refresh) + _key_problems(stage, study)
+        width_px, height_px = display.screen_px
+        # PsychoPy sizes degrees and centimetres alike, so the ruler corrects both.
+        drawn_cm = _RULER_SHARE * width_px * profile.width_cm / profile.width_px
+        ruler = Typing("Measure the white bar with a ruler. How long is it, in cm?", "")
+        width_cm = _ask_cm(stage, replace(ruler, ruler_cm=drawn_cm), 2, 100) / _RULER_SHARE
+        seated = Typing(
+            "Sit as a participant would. How far are your eyes from the screen, in cm?", ""
+        )
+        distance_cm = _ask_cm(stage, seated, 20, 300)
+        per_degree = math.radians(1) * distance_cm * width_px / width_cm
+        findings = [
+            f"Refresh: {refresh.hz:.2f} Hz, SD {refresh.jitter_ms:.3f} ms"
+            if refresh.hz
+            else "Refresh: not measurable",
+            f"Screen: {width_px} × {height_px} pixels, {width_cm:.1f} cm wide",
+            f"From {distance_cm:g} cm, 1° is {per_degree:.1f} pixels",
+            f"Keyboard: {display.keys.backend}",
+            *display.warnings,
+        ]
+        verdict = "\n\n".join(problems) or "This computer is ready for real sessions."
+        stage.show(Message("\n".join([*findings, "", verdict]), "Press the space bar to finish."))
+        stage.wait_for_key(("space", ESCAPE), _KEY_PATIENCE)
+    measured = {"width_cm": round(width_cm, 2), "distance_cm": distance_cm}
+    measured |= {"width_px": width_px, "height_px": height_px}
+    outcome = {"refresh_hz": refresh.hz and round(refresh.hz, 2)}
+    checked = {"checked": "" if problems else timestamp()[:10]}
+    return Checked(profile.model_copy(update=measured | outcome | checked), findings, problems)
+
+
+def _key_problems(stage: Stage, study: Study) -> list[str]:
+    problems = []
+    for key in (*study.answer_keys, study.keys.proceed):
+        stage.show(Message(f"Press {key.upper()}.", "Escape ends the check."))
+        stage.take_stray_keys()
+        press = stage.wait_for_key((key, ESCAPE), _KEY_PATIENCE)
+        if press and press.key == ESCAPE:
+            raise Stopped("stopped with Escape")
+        if not press:
+            instead = ", ".join(sorted(stage.take_stray_keys())) or "nothing"
+            problems.append(
+                f"The key {key} did not arrive (received: {instead}). Check the cable and the "
+                "keyboard layout, or choose other keys in the study file."
+            )
+    return problems
+
+
+def _ask_cm(stage: Stage, form: Typing, low: int, high: int) -> float:
+    form = replace(
+        form, help=f"Type a number from {low} to {high}, such as 20.5, then press Enter."
+    )
+    while True:
+        filled, submitted = stage.ask(form)
+        if not submitted:
+            raise Stopped("stopped with Escape")
+        if low <= (number := parse_number(filled.typed.lower().removesuffix("cm"))) <= high:
+            return number

@@ -1,0 +1,1 @@
+"""A participant's session, whatever the paradigm and whatever shows its screens."""

@@ -1,0 +1,108 @@
+"""Taking a participant's folder for a session, new or resumed, so that nobody else can."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from experiment.paradigm import sessions_of
+from study.design.base import Study
+from study.errors import InputError
+from study.records.journal import Record, recover
+from study.records.locks import folder_lock, is_running, participant_lock
+from study.records.roster import (
+    booth_id,
+    check_can_join,
+    filled_cells,
+    find_participant,
+    next_cell,
+    next_id,
+    read_roster,
+)
+from study.records.schema import (
+    Origin,
+    RecordPaths,
+    Session,
+    timestamp,
+    versions,
+)
+from study.records.writer import RecordWriter, check_id_is_free
+
+
+@dataclass(frozen=True)
+class NewSession:
+    data: Path
+    study: Study
+    origin: Origin
+    participant: str | None = None  # None for the next free number
+    booth: str = ""
+    condition: str | None = None  # None for one of the emptiest cells
+
+    def plan(self, *, keep_index: bool = False) -> Session:
+        """Check the request, and choose what it left open. Nobody's files are changed."""
+        roster = read_roster(self.data, keep_index=keep_index)
+        if self.participant is None:
+            participant = next_id((place.participant for place in roster), self.booth)
+        else:
+            participant = booth_id(self.participant, self.booth)
+        check_id_is_free(self.data, participant)
+        check_can_join(self.data, roster, self.study, self.origin)
+        if self.condition is None:
+            taken = filled_cells(roster, self.booth or None).elements()
+            cell = next_cell(self.study, taken, self.booth)
+        else:
+            cell = self.study.cell(self.condition)
+        return Session(
+            participant=participant,
+            origin=self.origin,
+            condition=cell.name,
+            booth=self.booth,
+            seed=self.study.seed,
+            started=None if self.origin == "simulated" else timestamp(),
+            versions=versions(),
+            study=self.study,
+        )
+
+    @contextmanager
+    def open(self) -> Iterator[RecordWriter]:
+        with ExitStack() as held:
+            with folder_lock(self.data):
+                session = self.plan(keep_index=True)
+                held.enter_context(participant_lock(self.data, session.participant))
+                writer = RecordWriter.create(self.data, Record(session))
+            yield writer
+
+
+@dataclass(frozen=True)
+class ResumedSession:
+    data: Path
+    participant: str
+
+    def plan(self) -> Session:
+        paths = self._paths()
+        if is_running(self.data, self.participant):
+            raise InputError(f"{paths.folder} is open in another session. End that one first.")
+        return self._checked(paths).session
+
+    @contextmanager
+    def open(self) -> Iterator[RecordWriter]:
+        with participant_lock(self.data, self.participant):
+            self._checked(self._paths())
+            yield RecordWriter.reopen(self._paths())
+
+    def _paths(self) -> RecordPaths:
+        return find_participant(self.data, self.participant)
+
+    def _checked(self, paths: RecordPaths) -> Record:
+        if paths.withdrawal.exists():
+            raise InputError(f"{paths.folder} has been withdrawn. Start a session with a new ID.")
+        record = recover(paths)
+        session = record.session
+        if session.status == "complete" and not paths.journal.exists():
+            raise InputError(f"{paths.folder} is complete. Leave out --resume, and use a new ID.")
+        if not sessions_of(session.study.kind).follows_schedule(session.study, record):
+            raise InputError(
+                f"{paths.trials} does not follow this session's schedule, so it cannot be resumed. "
+                "Restore the folder from a copy."
+            )
+        return record

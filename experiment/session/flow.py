@@ -1,0 +1,75 @@
+"""A session from start to end, or from wherever its record stops."""
+
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext, suppress
+from typing import Any
+
+from experiment.paradigm import sessions_of
+from experiment.session.live import LiveSession, Stopped
+from experiment.session.questions import ask_consent, ask_demographics
+from experiment.session.screens import Message
+from experiment.session.stage import ESCAPE, Stage
+from study.records.schema import timestamp
+from study.records.writer import RecordWriter
+
+GOODBYE_SECONDS = 10
+
+
+def run_session(stage: Stage, writer: RecordWriter, *, resuming: bool = False) -> None:
+    """Leaves the record complete, or marks it aborted and raises. The caller ends the writer."""
+    session = writer.record.session
+    with ThreadPoolExecutor(1) if writer.durable else nullcontext() as disk:
+        live = LiveSession(session.study, stage, writer, disk)
+        try:
+            if resuming and session.status == "running":
+                live.note_interruption("ended without warning, as by a crash or a power cut")
+            session.status = "running"
+            live.save()
+            _run_phases(live, resuming)
+            session.status = "complete"
+            session.finished = session.started and timestamp()
+            live.save()
+        except BaseException as error:
+            if disk:
+                disk.shutdown()  # lets a trial that is being written reach the disk
+            session.status, session.finished = "aborted", None
+            live.note_interruption(_reason(error))
+            with suppress(OSError):
+                writer.add(session)
+            raise
+
+
+def say_goodbye(stage: Stage, writer: RecordWriter) -> None:
+    study = writer.record.session.study
+    stage.show(Message(study.text.goodbye))
+    stage.wait_for_key((study.keys.proceed, ESCAPE), GOODBYE_SECONDS)
+
+
+def _reason(error: BaseException) -> str:
+    if isinstance(error, Stopped):
+        return str(error)
+    return "stopped with Ctrl-C" if isinstance(error, KeyboardInterrupt) else f"failed: {error!r}"
+
+
+def _run_phases(live: LiveSession[Any], resuming: bool) -> None:
+    study, session = live.study, live.session
+    procedure = sessions_of(study.kind).procedure(live)
+    if remaining := procedure.remaining():
+        # A wrong layout or a dead keyboard shows up here, and not as 500 misses.
+        for key in study.answer_keys:
+            text = live.study.worded(study.text.key_check, key=live.study.key_name(key))
+            live.choose(Message(text), key)
+        if resuming:
+            procedure.remind(remaining[0])
+    for phase in remaining:
+        if phase.kind == "consent":
+            ask_consent(live)
+        elif phase.kind == "demographics":
+            ask_demographics(live)
+        elif phase.kind == "debrief":
+            for page in study.debrief.pages:
+                live.page(page)
+        else:
+            procedure.run(phase)
+        session.phases_done = [*dict.fromkeys([*session.phases_done, phase.name])]
+        live.save()

@@ -1,0 +1,76 @@
+"""How keys and clicks fill in a question."""
+
+from dataclasses import replace
+from typing import Literal, NamedTuple
+
+from experiment.session.screens import Choosing, Form, Marking, Typing
+
+MAX_CHARACTERS = 5000
+
+Action = Literal["left", "right", "up", "down", "home", "end", "backspace", "delete", "enter"]
+
+
+class Edit(NamedTuple):
+    """Exactly one of these is set."""
+
+    text: str = ""
+    action: Action | None = None
+    pointed_at: int | None = None  # an option's index, or a mark on the line
+
+
+def can_be_submitted(form: Form) -> bool:
+    if isinstance(form, Typing):
+        if form.range is None or not form.typed:
+            return True
+        return form.typed.isdecimal() and form.range[0] <= int(form.typed) <= form.range[1]
+    return (form.chosen if isinstance(form, Choosing) else form.mark) is not None
+
+
+def edited(form: Form, edit: Edit) -> Form:
+    if isinstance(form, Typing):
+        return _typed(form, edit)
+    if isinstance(form, Choosing):
+        return replace(form, chosen=_chosen(form, edit))
+    return replace(form, mark=_marked(form, edit))
+
+
+def _typed(form: Typing, edit: Edit) -> Typing:
+    before, after = form.typed[: form.cursor], form.typed[form.cursor :]
+    match edit.action:
+        case "backspace":
+            before = before[:-1]
+        case "delete":
+            after = after[1:]
+        case "left":
+            before, after = before[:-1], before[-1:] + after
+        case "right":
+            before, after = before + after[:1], after[1:]
+        case "home":
+            before, after = "", form.typed
+        case "end":
+            before, after = form.typed, ""
+        case None if len(form.typed) < (9 if form.range else MAX_CHARACTERS):
+            before += edit.text
+    return replace(form, typed=before + after, cursor=len(before))
+
+
+def _chosen(form: Choosing, edit: Edit) -> int | None:
+    last = len(form.options) - 1
+    if edit.pointed_at is not None:
+        return edit.pointed_at
+    if edit.text.isdecimal() and 1 <= int(edit.text) <= last + 1:
+        return int(edit.text) - 1
+    if edit.action == "down":
+        return 0 if form.chosen is None else min(form.chosen + 1, last)
+    if edit.action == "up":
+        return last if form.chosen is None else max(form.chosen - 1, 0)
+    return form.chosen
+
+
+def _marked(form: Marking, edit: Edit) -> int | None:
+    if edit.pointed_at is not None:
+        return edit.pointed_at
+    move = {"left": -1, "right": 1, "down": -10, "up": 10, "home": -100, "end": 100}
+    if edit.action not in move:
+        return form.mark
+    return min(max((50 if form.mark is None else form.mark) + move[edit.action], 0), 100)

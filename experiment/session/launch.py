@@ -1,0 +1,147 @@
+"""A whole visit: the rig is tested, the folder taken, the session run and its files closed."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from experiment.paradigm import sessions_of
+from experiment.rig.monitor import load_profile
+from experiment.rig.screen_test import refresh_problems, size_problems, unchecked
+from experiment.session.copier import Copier
+from experiment.session.enrolment import NewSession, ResumedSession
+from experiment.session.flow import run_session, say_goodbye
+from experiment.session.frames import FrameStage
+from experiment.session.live import Stopped
+from experiment.session.questions import ConsentDeclined
+from experiment.session.simulated import SimulatedStage
+from experiment.session.stage import Stage
+from study.errors import InputError
+from study.randomness import schedule_rng
+from study.records.journal import Record
+from study.records.schema import Session, timestamp
+from study.records.withdrawal import record_withdrawal
+from study.records.writer import RecordWriter
+
+Enrolment = NewSession | ResumedSession
+# It notes what it is in the session, and returns a choice for each trial, those recorded included.
+Player = Callable[[Record], Sequence[int | None]]
+_COPY_PATIENCE = 10  # seconds, once the session is over
+
+
+@dataclass
+class Ending:
+    writer: RecordWriter
+    problem: str = ""  # why the session is not complete
+    copy_problem: str = ""
+
+
+def require_a_screen() -> None:
+    if find_spec("psychopy") is None:
+        raise InputError("A session needs PsychoPy. Install it: pip install -r requirements.txt")
+    if sys.platform == "linux" and not os.environ.get("DISPLAY"):
+        raise InputError("There is no screen (DISPLAY is not set). Run this on a desktop.")
+
+
+def run_in_window(
+    enrolment: Enrolment, monitor: str, override: str | None, copy_to: Path | None
+) -> Ending:
+    """`override` is the reason for running a real session on a rig that fails its tests."""
+    planned = enrolment.plan()
+    sessions_of(planned.study.kind).check_materials(planned.study)
+    require_a_screen()
+    profile, pilot = load_profile(monitor), planned.origin == "pilot"
+    strict = not pilot and override is None
+    problems = unchecked(profile)
+    _refuse_rig(problems if strict else [])
+    from experiment.window.display import open_display
+
+    with open_display(planned.study, profile, windowed=pilot) as display:
+        problems += size_problems(profile, display.screen_px)
+        problems += refresh_problems(profile, display.refresh)
+        _refuse_rig(problems if strict else [])
+        rig = {"monitor": monitor, "profile": profile.model_dump(), **display.description()}
+        rig |= {"problems": problems, "override": override if problems else None}
+        with enrolment.open() as writer:
+            session = writer.record.session
+            _note_rig(session, rig, [*display.warnings, *problems])
+            stage = FrameStage(display)
+            with _closing(writer, copy_to) as ending:
+                _run(stage, writer, enrolment)
+                if display.markers and display.markers.lost:
+                    session.warnings.append(f"{display.markers.lost} markers could not be sent.")
+                    writer.add(session)
+                _finish(writer)
+                with suppress(Stopped):  # The session is complete, whatever the keyboard does now.
+                    say_goodbye(stage, writer)
+    return ending
+
+
+def run_simulated(enrolment: Enrolment, player: Player, copy_to: Path | None = None) -> Ending:
+    with enrolment.open() as writer, _closing(writer, copy_to) as ending:
+        _run(simulated_stage(writer.record, player), writer, enrolment)
+        _finish(writer)
+    return ending
+
+
+def simulated_stage(record: Record, player: Player) -> SimulatedStage:
+    session = record.session
+    return SimulatedStage(player(record), schedule_rng(session.study.seed, session.participant))
+
+
+def _refuse_rig(problems: list[str]) -> None:
+    if problems:
+        raise InputError(
+            f"This computer is not ready for a real session. {' '.join(problems)} "
+            'To try the study, add --pilot. To go on regardless, add --override-rig "the reason".'
+        )
+
+
+def _note_rig(session: Session, rig: dict[str, Any], warnings: list[str]) -> None:
+    if session.rig:
+        session.rig.setdefault("resumed_on", []).append(rig | {"time": timestamp()})
+    else:
+        session.rig = rig
+    session.warnings = list(dict.fromkeys([*session.warnings, *warnings]))
+
+
+def _run(stage: Stage, writer: RecordWriter, enrolment: Enrolment) -> None:
+    if writer.record.session.status != "complete":  # If it is, only its files remain to be written.
+        run_session(stage, writer, resuming=isinstance(enrolment, ResumedSession))
+
+
+def _finish(writer: RecordWriter) -> None:
+    try:
+        writer.finish()
+    except OSError as error:
+        raise Stopped(
+            f"every trial is saved, but the final files could not be written ({error}). "
+            "Close any program that has them open"
+        ) from None
+
+
+@contextmanager
+def _closing(writer: RecordWriter, copy_to: Path | None) -> Iterator[Ending]:
+    """Keeps the second copy, and turns an early end into an `Ending` that says why."""
+    session, ending = writer.record.session, Ending(writer)
+    session.copy_to = str(copy_to.absolute()) if copy_to else session.copy_to
+    copier = Copier(Path(session.copy_to), session) if session.copy_to else None
+    if copier:
+        writer.on_change = copier.offer
+    try:
+        yield ending
+    except ConsentDeclined as declined:
+        ending.problem = str(declined)
+        record_withdrawal(writer.paths, ending.problem, erase=False)
+    except Stopped as stopped:
+        ending.problem = str(stopped)
+    except KeyboardInterrupt:
+        ending.problem = "stopped with Ctrl-C" if writer.paths.journal.exists() else ""
+    finally:
+        if copier:
+            copier.offer(writer.files())
+            ending.copy_problem = copier.wait(_COPY_PATIENCE)

@@ -1,0 +1,127 @@
+"""What every part of a session shares: its clock, saving, pages, questions, pauses and Escape."""
+
+from concurrent.futures import Future, ThreadPoolExecutor
+from datetime import datetime
+from typing import Generic, TypeVar
+
+from experiment.session.screens import Message
+from experiment.session.stage import ESCAPE, AnyForm, Stage
+from study.design.base import Study
+from study.design.wording import fill
+from study.records.journal import Entry
+from study.records.schema import Interruption, timestamp
+from study.records.writer import RecordWriter
+
+OwnStudy = TypeVar("OwnStudy", bound=Study, covariant=True)
+
+
+class Stopped(Exception):
+    """The session ends early. The message says why."""
+
+
+class LiveSession(Generic[OwnStudy]):
+    def __init__(
+        self, study: OwnStudy, stage: Stage, writer: RecordWriter, disk: ThreadPoolExecutor | None
+    ) -> None:
+        """`disk` is the thread that writes while frames are being drawn."""
+        self.stage, self.record = stage, writer.record
+        self.session = self.record.session
+        self.study = study
+        self._writer, self._disk = writer, disk
+        self._pending: tuple[Entry, Future[None]] | None = None
+        self._offset = self._seconds_so_far() - stage.now()
+
+    def clock(self, stage_time: float | None = None) -> float:
+        """Seconds since the session first began, interruptions included."""
+        return round(self._offset + (self.stage.now() if stage_time is None else stage_time), 6)
+
+    def _seconds_so_far(self) -> float:
+        trials = self.record.trials
+        at_least = trials[-1].feedback_onset + self.study.timing.feedback if trials else 0.0
+        if self.session.started is None:
+            return at_least
+        since = datetime.now().astimezone() - datetime.fromisoformat(self.session.started)
+        return max(since.total_seconds(), at_least)  # A power cut can set the clock back.
+
+    def start_saving(self, entry: Entry) -> None:
+        if self._disk:
+            self._pending = entry, self._disk.submit(self._writer.add, entry)
+        else:
+            self._writer.add(entry)
+
+    def finish_saving(self) -> None:
+        """Nothing goes on until the entry is on the disk. If it cannot be, ask for help."""
+        while self._pending:
+            (entry, attempt), self._pending = self._pending, None
+            try:
+                attempt.result()
+            except OSError as error:
+                problem = error.strerror or str(error)
+                self.stage.show(self._with_footer(fill(self.study.text.not_saved, problem=problem)))
+                stopping = self._key(self.study.keys.proceed, ESCAPE) == ESCAPE and self._confirm()
+                self.start_saving(entry)
+                if stopping:
+                    raise Stopped(f"could not save: {problem}") from None
+
+    def save(self, entry: Entry | None = None) -> None:
+        """With no entry, the session's changed details."""
+        self.start_saving(entry or self.session)
+        self.finish_saving()
+
+    def note_interruption(self, reason: str) -> None:
+        self.session.interruptions.append(
+            Interruption(after_trial=len(self.record.trials), reason=reason, time=timestamp())
+        )
+
+    def page(self, text: str) -> None:
+        self.choose(self._with_footer(text), self.study.keys.proceed)
+
+    def choose(self, message: Message, *keys: str) -> str:
+        while True:
+            self.stage.show(message)
+            if (key := self._key(*keys, ESCAPE)) != ESCAPE:
+                return key
+            self.offer_to_stop()
+
+    def ask(self, form: AnyForm) -> AnyForm:
+        while True:
+            form, submitted = self.stage.ask(form)
+            if submitted:
+                return form
+            self.offer_to_stop()
+
+    def attend_to_requests(self, *pressed: str) -> bool:
+        """Escape and the pause key wait for the end of a trial, so that none is cut short.
+
+        Returns whether either had been pressed, as a stray key or as one of `pressed`.
+        """
+        keys = {*self.stage.take_stray_keys(), *pressed}
+        if ESCAPE in keys:
+            self.offer_to_stop()
+        elif self.study.keys.pause in keys:
+            self.page(self.study.text.paused)
+        else:
+            return False
+        self.note_interruption("paused")
+        self.save()
+        self.stage.take_stray_keys()
+        return True
+
+    def offer_to_stop(self) -> None:
+        if self._confirm():
+            raise Stopped("stopped with Escape")
+
+    def _confirm(self) -> bool:
+        keys = self.study.keys
+        self.stage.show(Message(self.study.worded(self.study.text.stop)))
+        stopping = self._key(keys.no, keys.yes, ESCAPE) != keys.no
+        self.stage.take_stray_keys()
+        return stopping
+
+    def _with_footer(self, text: str) -> Message:
+        return Message(text, self.study.worded(self.study.text.proceed))
+
+    def _key(self, *keys: str) -> str:
+        press = self.stage.wait_for_key(keys)
+        assert press, "a wait with no limit ends with a key"
+        return press.key

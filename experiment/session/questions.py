@@ -1,0 +1,36 @@
+"""Consent and demographics. Each answer is saved as it is given."""
+
+from experiment.session.live import LiveSession, Stopped
+from experiment.session.screens import Choosing, Message, Typing
+from study.design.base import Study
+
+
+class ConsentDeclined(Stopped):
+    pass
+
+
+def ask_consent(live: LiveSession[Study]) -> None:
+    consent, keys = live.study.consent, live.study.keys
+    for page in consent.pages:
+        live.page(page)
+    if live.choose(Message(live.study.worded(consent.question)), keys.yes, keys.no) == keys.no:
+        live.page(consent.declined)
+        raise ConsentDeclined("consent was declined")
+
+
+def ask_demographics(live: LiveSession[Study]) -> None:
+    text, answers = live.study.text, live.session.demographics
+    for name, question in live.study.demographics.items():
+        if name in answers:
+            continue
+        if question.options:
+            form = Choosing(question.text, text.choice_help, tuple(question.options))
+            answers[name] = question.options[live.ask(form).chosen or 0]
+        elif question.range:
+            low, high = question.range
+            hint = live.study.worded(text.number_help, low=low, high=high)
+            typed = live.ask(Typing(question.text, hint, range=question.range)).typed
+            answers[name] = int(typed) if typed else ""
+        else:
+            answers[name] = live.ask(Typing(question.text, text.typing_help)).typed
+        live.save()

@@ -1,0 +1,61 @@
+"""A simulated participant: a stage with no screen, on a clock that waits for nobody."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from random import Random
+from typing import Any
+
+from experiment.session.screens import Blank, Choosing, Marking, Prompt, Screen
+from experiment.session.stage import AnyForm, Press
+
+_READING_SECONDS = 2.0
+
+
+class SimulatedStage:
+    """`choices` holds the option for each trial of the session: from 1, or None for a miss.
+
+    Reaction times, ticks and marks are random, and mean nothing.
+    """
+
+    def __init__(self, choices: Sequence[int | None], rng: Random) -> None:
+        self._choices, self._rng = choices, rng
+        self._screen: Screen = Blank()
+        self._now = self._onset = 0.0
+
+    def now(self) -> float:
+        return self._now
+
+    def show(self, screen: Screen) -> float:
+        self._screen, self._onset = screen, self._now
+        return self._onset
+
+    def hold(self, seconds: float) -> None:
+        self._now = self._onset + seconds
+
+    def wait_for_key(self, keys: Collection[str], seconds: float | None = None) -> Press | None:
+        """An untimed screen gets the first of its keys, which is the one that goes on."""
+        choice = 1 if seconds is None else None
+        if isinstance(self._screen, Prompt):
+            choice = self._choices[self._screen.order - 1] if self._screen.order else 1
+        if seconds is None and isinstance(self._screen, Prompt):
+            self._now += _READING_SECONDS * self._rng.triangular(0.4, 3, 0.9)
+        elif seconds is None:
+            self._now += _READING_SECONDS
+        else:
+            self.hold(seconds if choice is None else seconds * self._rng.triangular(0.1, 0.9, 0.3))
+        return None if choice is None else Press(list(keys)[choice - 1], self._now)
+
+    def ask(self, form: AnyForm) -> tuple[AnyForm, bool]:
+        self._now += _READING_SECONDS
+        answer: dict[str, Any] = {}
+        if isinstance(form, Choosing):
+            answer["chosen"] = self._rng.randrange(len(form.options))
+        elif isinstance(form, Marking):
+            answer["mark"] = self._rng.randrange(101)
+        return replace(form, **answer), True
+
+    def take_stray_keys(self) -> set[str]:
+        return set()
+
+    def take_dropped_frames(self) -> int | None:
+        return None

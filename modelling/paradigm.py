@@ -1,0 +1,59 @@
+"""What a paradigm declares about its learners."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from modelling.learner import Parameter, Trials
+from modelling.population import Population
+from study.arrays import Floats
+from study.design.base import Cell, Study
+from study.errors import InputError, pick
+from study.paradigm import offered
+from study.records.journal import Record
+from study.registry import find_part
+from study.results import Results
+
+
+class Simulated(NamedTuple):
+    parameters: dict[str, float]
+    trials: Trials
+    choice: Floats  # 1, 2 or NaN on each trial
+    schedule: Sequence[Any]
+
+
+@dataclass(frozen=True)
+class Fitting:
+    """How a paradigm with two options meets the learners of `modelling.learners`."""
+
+    trials_shown: Callable[[pd.DataFrame, Any], Trials]  # from a participant's rows and the study
+    simulate_person: Callable[[Any, Population, Cell, int, int], Simulated]
+
+
+@dataclass(frozen=True)
+class Models:
+    default: str  # the learner that stands in for a participant
+    # From the study, a learner, any fits to draw from and any fixed parameters.
+    player: Callable[[Any, Any, Results | None, Mapping[str, float]], Callable[[Record], Any]]
+    fitting: Fitting | None = None
+
+
+def models_of(kind: str) -> Models:
+    return find_part(Models, kind)
+
+
+def fitting_of(study: Study) -> Fitting:
+    return offered(models_of(study.kind).fitting, study, "fit")
+
+
+def fixed_parameters(given: Mapping[str, float], known: Sequence[Parameter]) -> dict[str, float]:
+    by_name = {parameter.name: parameter for parameter in known}
+    chosen = {pick(name, by_name, "--parameter"): value for name, value in given.items()}
+    for name, value in chosen.items():
+        if not by_name[name].low <= value <= by_name[name].high:
+            raise InputError(
+                f"--parameter {name}: use {by_name[name].low:g} to {by_name[name].high:g}."
+            )
+    return chosen

@@ -1,0 +1,1 @@
+"""Learners and the network, put to work on reward maps."""

@@ -1,0 +1,85 @@
+"""Learners as participants in a study of reward maps."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from modelling.choice import all_parameters
+from modelling.choosing import choose
+from modelling.learner import Learner, Trials
+from modelling.learners import find_learner
+from modelling.paradigm import Fitting, Models, Simulated, fixed_parameters
+from modelling.population import Population, population_of
+from modelling.workers import seeded_rng
+from study.arrays import Floats
+from study.design.base import Cell
+from study.records.journal import Record
+from study.results import Results
+from study.reward_maps.design import RewardMapStudy
+from study.reward_maps.schedule import PlannedTrial, make_schedule
+
+MISS_RATE = 317 / 40_000  # as in Menghi, Kacar and Penny's data
+
+
+def trials_shown(rows: pd.DataFrame, study: RewardMapStudy) -> Trials:
+    """From a participant's rows, already in the order of the session."""
+    task, u1, u2 = (np.array(rows[name], dtype=np.int64) for name in ("cued_task", "u1", "u2"))
+    outcome = np.where(rows["feedback"] == 1, rows["outcome"] == 1, np.nan)
+    return Trials(task, u1, u2, outcome, study.stimuli.levels)
+
+
+def shown_to(schedule: Sequence[PlannedTrial], missed: NDArray[np.bool_], levels: int) -> Trials:
+    columns = [(t.cued_task, t.u1, t.u2, t.outcome, t.feedback) for t in schedule]
+    task, u1, u2, outcome, feedback = np.array(columns, dtype=np.int64).T.copy()
+    return Trials(task, u1, u2, np.where(missed | (feedback == 0), np.nan, outcome == 1), levels)
+
+
+def play(
+    population: Population,
+    parameters: Mapping[str, float],
+    schedule: Sequence[PlannedTrial],
+    levels: int,
+    rng: np.random.Generator,
+) -> tuple[Trials, Floats]:
+    """What a simulated person was shown, and their choices, with NaN for a miss.
+
+    Feedback reveals the outcome whatever was chosen, so they can all be made in advance.
+    """
+    missed = rng.random(len(schedule)) < MISS_RATE
+    trials = shown_to(schedule, missed, levels)
+    choices = choose(population.learner, parameters, trials, population.settings, rng)
+    return trials, np.where(missed, np.nan, choices)
+
+
+def simulate_person(
+    study: RewardMapStudy, population: Population, cell: Cell, number: int, seed: int
+) -> Simulated:
+    """A numbered person of the population, on a schedule of their own."""
+    name = f"{seed}/{population.learner.name}/{cell.name}/{number}"
+    rng, schedule = seeded_rng(0, name), make_schedule(study, cell, name)
+    parameters = population.parameters(rng, number)
+    played = play(population, parameters, schedule, study.stimuli.levels, rng)
+    return Simulated(parameters, *played, schedule)
+
+
+def _player(
+    study: RewardMapStudy, model: str | Learner, fits: Results | None, fixed: Mapping[str, float]
+) -> Callable[[Record], list[int | None]]:
+    population = population_of(find_learner(model, "--model"), fits)
+    chosen = fixed_parameters(fixed, all_parameters(population.learner))
+
+    def choices(record: Record) -> list[int | None]:
+        session = record.session
+        schedule = make_schedule(study, study.cell(session.condition), session.participant)
+        rng = seeded_rng(study.seed, "choices", session.participant)
+        parameters = population.parameters(rng) | chosen
+        session.source = {"model": population.learner.name, "parameters": parameters}
+        _, made = play(population, parameters, schedule, study.stimuli.levels, rng)
+        return [None if np.isnan(choice) else int(choice) for choice in made]
+
+    return choices
+
+
+MODELS = Models("sbl", _player, Fitting(trials_shown, simulate_person))

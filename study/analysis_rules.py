@@ -1,0 +1,95 @@
+"""The rules of an analysis, and whom they leave out in any kind of study."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from study.design.base import Study
+from study.design.settings import (
+    CONFIG,
+    Changes,
+    Settings,
+    change_pairs,
+    merged,
+    read_toml,
+    validate,
+)
+from study.errors import InputError
+from study.paradigm import records_of
+from study.reading.dataset import Dataset, Participant
+
+Measure = Literal["trials", "blocks"]
+
+
+class FloorException(Settings):
+    task: int = Field(ge=1)
+    maps: tuple[str, ...] | None = None  # only for people who had these maps, in this order
+    seconds: float = Field(ge=0, le=10)
+
+
+class Rules(Settings):
+    source_task: int = Field(ge=1)
+    target_task: int = Field(ge=1)
+    rt_floor: float = Field(ge=0, le=10)
+    rt_floor_exceptions: list[FloorException] = Field(default_factory=list)
+    correlation_accuracy: Measure
+    anova_accuracy: Measure
+    chance_percentile: float = Field(ge=0, lt=100)
+    include_unfinished: bool
+    include_with_real: list[Literal["pilot", "simulated"]]
+    map_check_skips: int = Field(ge=0)
+    published: Literal["menghi2021"] | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.source_task == self.target_task:
+            raise ValueError("source_task and target_task are the same. Change one.")
+        if 0 < self.chance_percentile < 1:
+            raise ValueError("chance_percentile is a percentage: write 95, not 0.95.")
+        return self
+
+    def floor(self, task: int, maps: tuple[str, ...]) -> float:
+        """The last exception that applies, else the general floor."""
+        floor = self.rt_floor
+        for exception in self.rt_floor_exceptions:
+            wanted = [name.casefold() for name in exception.maps or maps]
+            if exception.task == task and wanted == [name.casefold() for name in maps]:
+                floor = exception.seconds
+        return floor
+
+
+def load_rules(data: Dataset, changes: Changes = ()) -> Rules:
+    return rules_for(data.study, data.path if data.on_disk else None, changes)
+
+
+def rules_for(study: Study, data: Path | None, changes: Changes = ()) -> Rules:
+    """The shipped rules, then those beside the data, then `--set`."""
+    source, records = CONFIG / "analysis.toml", records_of(study.kind)
+    table = read_toml(source)
+    if data and (own := (data if data.is_dir() else data.parent) / "analysis.toml").exists():
+        source, table = own, merged(table, read_toml(own))
+    rules = validate(Rules, table, source, changes)
+    for key, _ in change_pairs(changes):
+        if key not in records.rules:
+            raise InputError(f"--set {key}: {study.name} uses only {' and '.join(records.rules)}.")
+    records.check_rules(rules, study, source)
+    return rules
+
+
+@dataclass(frozen=True)
+class Scored:
+    """Each paradigm adds its own scores."""
+
+    participant: Participant
+    exclusion: str  # empty for someone who is included
+
+
+def unusable(person: Participant, data: Dataset, rules: Rules, cut_off: bool = False) -> str:
+    """Why someone is left out however well they did, in any kind of study."""
+    if person.origin not in ("real", *rules.include_with_real) and data.has_real_people:
+        return f"{person.origin} data among real participants"
+    if (cut_off or not person.finished) and not rules.include_unfinished:
+        return f"unfinished session ({data.study.progress(len(person.trials))})"
+    return ""

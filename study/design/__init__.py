@@ -1,0 +1,1 @@
+"""What every study file has, and how one is loaded and checked."""

@@ -1,0 +1,147 @@
+"""What every kind of study has, and so all that a session's shared parts may rely on."""
+
+from abc import abstractmethod
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, NamedTuple, Self
+
+from pydantic import AfterValidator, Field
+
+from study.design.settings import Count, Name, Settings, Table
+from study.design.wording import Consent, Debrief, DemographicQuestion, SessionText, fill
+from study.errors import pick
+
+MAX_TRIALS = 20_000
+_NAMED_KEYS = ("space", "return", "left", "right", "up", "down")
+
+
+def _key_name(key: str) -> str:
+    key = key.lower()
+    if key not in _NAMED_KEYS and not (len(key) == 1 and key.isascii() and key.isalnum()):
+        raise ValueError(f"use a letter from a to z, a digit, or one of {', '.join(_NAMED_KEYS)}.")
+    return key
+
+
+Key = Annotated[str, AfterValidator(_key_name)]
+Colour = Annotated[str, Field(pattern=r"^#[0-9a-fA-F]{6}$")]
+Seconds = Annotated[float, Field(gt=0, le=60)]
+
+
+class SessionTiming(Settings):
+    fixation: Seconds
+    confirmation: Seconds
+    feedback: Seconds
+
+
+class SessionKeys(Settings):
+    options: tuple[Key, ...]
+    proceed: Key
+    pause: Key
+    yes: Key
+    no: Key
+
+    def check_distinct(self) -> None:
+        no_repeats("keys", (*self.options, self.proceed, self.pause))
+        no_repeats("keys", (self.yes, self.no))
+
+
+class SessionColours(Settings):
+    background: Colour
+    fixation: Colour
+    filled: Colour
+    text: Colour
+
+
+class Cell(NamedTuple):
+    """One between-participant condition."""
+
+    name: str
+    maps: tuple[str, ...] = ()
+    break_seconds: float = 0
+    arm: str = ""
+
+    def map_of(self, task: int) -> str:
+        return self.maps[task - 1]
+
+
+class Study(Settings):
+    """Stored whole in every session.json, so a field added later needs a default."""
+
+    # Tables that replace those of the study that is extended, or nobody could have fewer entries.
+    REPLACED_WHOLE: ClassVar[tuple[str, ...]] = ("demographics",)
+
+    kind: str
+    name: Name
+    seed: int = Field(ge=0)
+    participants_per_cell: Count
+    timing: SessionTiming
+    keys: SessionKeys
+    colours: SessionColours
+    skip: list[str]  # names of phases to leave out
+    consent: Consent
+    demographics: dict[Name, DemographicQuestion]
+    debrief: Debrief
+    text: SessionText
+
+    @property
+    @abstractmethod
+    def cells(self) -> list[Cell]: ...
+
+    @abstractmethod
+    def progress(self, trials: int) -> str:
+        """How far someone with this many trials has got, in words."""
+
+    @abstractmethod
+    def _design(self) -> dict[str, Any]: ...
+
+    @staticmethod
+    def anchor(table: Table, folder: Path) -> None:
+        """Note the folder of a study file, if that file names others by relative paths."""
+
+    def with_materials(self, source: object) -> Self:
+        """The study once any files that it names have been checked."""
+        return self
+
+    def __repr__(self) -> str:
+        return f"<Study {self.name}: cells {', '.join(cell.name for cell in self.cells)}>"
+
+    @property
+    def answer_keys(self) -> tuple[str, ...]:
+        return self.keys.options
+
+    def placeholders(self, task: int | None) -> dict[str, object]:
+        """What this kind of study puts into its wording."""
+        return {}
+
+    def worded(self, text: str, task: int | None = None, **values: object) -> str:
+        """The text as a participant reads it, with names in place of its {placeholders}."""
+        keys = self.keys
+        named = {"proceed": keys.proceed, "yes": keys.yes, "no": keys.no}
+        named |= {"key1": keys.options[0], "key2": keys.options[1]}
+        values |= {name: self.key_name(key) for name, key in named.items()}
+        return fill(text, **self.placeholders(task) | values)
+
+    def key_name(self, key: str) -> str:
+        return self.text.key_names.get(key, key.upper())
+
+    def cell(self, name: str) -> Cell:
+        """The cell with this name, or with this number counted from 1."""
+        cells = {cell.name: cell for cell in self.cells}
+        if name.isdecimal() and 1 <= int(name) <= len(cells):
+            return self.cells[int(name) - 1]
+        return cells[pick(name, cells, "--condition")]
+
+    def differences(self, other: "Study") -> list[str]:
+        """The settings that make two studies' data unfit to pool. Wording and seed may differ."""
+        if self.kind != other.kind:
+            return ["kind"]
+        ours, theirs = self._design(), other._design()
+        return [key for key in ours if ours[key] != theirs[key]]
+
+
+def no_repeats(key: str, names: Iterable[str]) -> None:
+    seen = set()
+    for name in names:
+        if name.casefold() in seen:
+            raise ValueError(f"{key}: {name} is there twice. Change or remove one.")
+        seen.add(name.casefold())

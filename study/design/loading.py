@@ -1,0 +1,107 @@
+"""Study files: finding one, and following what it extends."""
+
+import os
+import re
+import unicodedata
+from collections.abc import Mapping
+from copy import deepcopy
+from pathlib import Path
+from typing import Any
+
+from study.design.base import Study
+from study.design.settings import (
+    CONFIG,
+    Changes,
+    Table,
+    merged,
+    read_toml,
+    shipped_or_file,
+    validate,
+)
+from study.errors import InputError, pick
+from study.paradigm import records_of
+from study.registry import DEFAULT_KIND, PARADIGMS
+
+DEFAULT_STUDY = "menghi2021"
+StudyLike = str | os.PathLike[str] | Mapping[str, Any] | Study
+
+
+def load_study(name: StudyLike = DEFAULT_STUDY, changes: Changes = ()) -> Study:
+    """Load and check a study.
+
+    Parameters
+    ----------
+    name : str, path, mapping or Study
+        A shipped study's name, a TOML file, or a mapping with the same keys as such a file.
+    changes : mapping, str or list of str
+        Settings to change, as ``{"blocks.trials": 25}`` or ``"blocks.trials=25"``.
+
+    Returns
+    -------
+    Study
+        Every function that has a `study` argument takes it.
+
+    Examples
+    --------
+    >>> subspace.load_study("quick", {"timing.response": 4}).timing.response
+    4.0
+    """
+    source: object
+    if isinstance(name, Study):
+        source = f"the study {name.name}"
+        return (
+            validate(type(name), name.model_dump(), source, changes).with_materials(source)
+            if changes
+            else name
+        )
+    if isinstance(name, Mapping):
+        source, layers = "--study", _layers({"name": "study"} | deepcopy(dict(name)), Path("study"))
+    else:
+        source = path = shipped_or_file(name, CONFIG / "studies", "--study")
+        layers = _layers(_read(path), path)
+    kind = [DEFAULT_KIND, *(str(own["kind"]) for _, own in layers if "kind" in own)][-1]
+    model = records_of(pick(kind, PARADIGMS, f"{source}: kind")).study
+    table: Table = {}
+    for path, own in layers:
+        model.anchor(own, path.resolve().parent)
+        for key in model.REPLACED_WHOLE:
+            _drop_if_replaced(table, own, *key.split("."))
+        table = merged(table, own)
+    return validate(model, table, source, changes).with_materials(source)
+
+
+def seeded_study(study: StudyLike, seed: int | None, changes: Changes = ()) -> Study:
+    design = load_study(study, changes)
+    return design if seed is None else load_study(design, {"seed": seed})
+
+
+def _read(path: Path) -> Table:
+    # Named after its file unless it says otherwise, so it never shares its base's data folder.
+    return {"name": _plain_name(path)} | read_toml(path)
+
+
+def _layers(table: Table, path: Path, later: tuple[Path, ...] = ()) -> list[tuple[Path, Table]]:
+    """The files that a study is made of, from the one that extends no other."""
+    if path.resolve() in later:
+        raise InputError(f"{path}: extends leads back to this file. Remove the loop.")
+    if "extends" not in table:
+        return [(path, table)]
+    beside = path.parent / (name := str(table.pop("extends")))
+    base = shipped_or_file(
+        beside if beside.is_file() else name, CONFIG / "studies", f"{path}: extends"
+    )
+    return [*_layers(_read(base), base, (*later, path.resolve())), (path, table)]
+
+
+def _drop_if_replaced(inherited: object, own: object, key: str, *inner: str) -> None:
+    if isinstance(inherited, dict) and isinstance(own, dict) and key in own:
+        if inner:
+            _drop_if_replaced(inherited.get(key), own[key], *inner)
+        else:
+            inherited.pop(key, None)
+
+
+def _plain_name(path: Path) -> str:
+    """Fit for a folder on any system: "étude (2).toml" gives "etude-2"."""
+    letters = unicodedata.normalize("NFKD", path.stem).encode("ascii", "ignore").decode()
+    return re.sub(r"[^A-Za-z0-9_]+", "-", letters).strip("-_")[:60] or "study"

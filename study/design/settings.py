@@ -1,0 +1,178 @@
+"""TOML settings: loading, `--set` overrides, and errors that name the key."""
+
+import json
+import os
+import re
+import tomllib
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from study.errors import InputError, suggestion
+from study.files import read_text
+
+CONFIG = Path(__file__).resolve().parents[2] / "config"
+MAX_TOML_MB = 1
+
+Table = dict[str, Any]
+Changes = str | Sequence[str] | Mapping[str, Any] | None  # "key=value" texts, or a mapping
+Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$", max_length=60)]
+Count = Annotated[int, Field(ge=1)]
+
+_TYPING_SLIPS = (
+    (r"^\s*```", "Remove the lines of ``` that were copied with it."),
+    (r"[=\[,]\s*[“”„‘’«]", 'Use straight quotes ("), and not curly ones.'),
+    (r"[\xa0\u200b\u202f\u3000\ufeff]", "That line has an invisible character. Type it again."),
+    (r'"[^"]*\\[^"]', "Write / in place of \\ in a path."),
+    (r"=\s*(?!true|false)(?i:true|false|yes|no)\b", "Write true or false, in small letters."),
+    (r"=\s*\d+,\d", "Write decimals with a point, as in 0.5."),
+)
+_PATTERN_CURES = {
+    "^[A-Za-z0-9]": "Use only letters from a to z, digits, - and _",
+    "^[a-z]": "Use only small letters from a to z and digits, starting with a letter",
+    "^#": 'Write a colour like "#e00000"',
+}
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def read_toml(path: Path) -> Table:
+    text = read_text(path, MAX_TOML_MB)
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path}: {error}. {_toml_cure(text, str(error))}") from None
+    except (RecursionError, ValueError):
+        raise InputError(
+            f"{path} has a number too long, or brackets too deep, to read. Mend it."
+        ) from None
+
+
+def _toml_cure(text: str, error: str) -> str:
+    at = re.search(r"at line (\d+)", error)
+    line = text.split("\n")[int(at[1]) - 1 if at else -1]
+    if "overwrite" in error or "twice" in error:
+        return "That setting or [table] is there twice. Keep one."
+    return next(
+        (cure for pattern, cure in _TYPING_SLIPS if re.search(pattern, line)),
+        "Mend that line: text needs straight quotes, and decimals a point.",
+    )
+
+
+def shipped_or_file(name: str | os.PathLike[str], shipped: Path, place: str) -> Path:
+    """The TOML file meant by a shipped name or by a path."""
+    known = {path.stem: path for path in sorted(shipped.glob("*.toml"))}
+    if str(name).lower() in known:
+        return known[str(name).lower()]
+    if Path(name).is_file():
+        return Path(name)
+    if Path(f"{name}.txt").is_file():
+        raise InputError(f"{place}: the file was saved as {name}.txt. Rename it to {name}.")
+    raise InputError(
+        f"{place}: there is no file {name}.{suggestion(str(name), known)} "
+        f"Give the path of a TOML file, or one of: {', '.join(known)}."
+    )
+
+
+def merged(base: Table, changes: Mapping[str, Any]) -> Table:
+    """Tables merge key by key; anything else, lists included, is replaced whole."""
+    result = dict(base)
+    for key, value in changes.items():
+        both_tables = isinstance(value, dict) and isinstance(result.get(key), dict)
+        if both_tables and "kind" in value:
+            both_tables = value["kind"] == result[key].get("kind")  # Another kind has other keys.
+        result[key] = merged(result[key], value) if both_tables else value
+    return result
+
+
+def validate(model: type[Model], table: Table, source: object, changes: Changes = ()) -> Model:
+    """Check `table`, then apply `--set` changes, so that an error names the one at fault."""
+    checked = _checked(model, table, str(source))
+    for key, value in (pairs := change_pairs(changes)):
+        for part in reversed(key.split(".")):
+            value = {part: value}
+        table = merged(table, value)
+    return _checked(model, table, "--set") if pairs else checked
+
+
+def change_pairs(changes: Changes) -> list[tuple[str, Any]]:
+    """Each change's dotted key and value, however the changes were given."""
+    if isinstance(changes, Mapping):
+        return [(str(key), value) for key, value in changes.items()]
+    return list(
+        map(_parse_change, [changes] if changes and isinstance(changes, str) else changes or ())
+    )
+
+
+def change_texts(changes: Changes) -> list[str]:
+    """The changes as `--set` takes them, for the record."""
+    return [f"{key}={json.dumps(value, default=str)}" for key, value in change_pairs(changes)]
+
+
+def _parse_change(change: str) -> tuple[str, Any]:
+    key, equals, text = str(change).partition("=")
+    if not equals or not key.strip():
+        raise InputError(f"--set {change}: write it as key=value, such as max_starts=8.")
+    try:
+        return key.strip(), tomllib.loads(f"value = {text}")["value"]
+    except tomllib.TOMLDecodeError:
+        return key.strip(), text.strip()  # Shells strip the quotes from around a word.
+
+
+def _checked(model: type[Model], table: Table, source: str) -> Model:
+    try:
+        return model.model_validate(table)
+    except ValidationError as failure:
+        # A misspelt key is also a missing one, and the misspelling is the useful report.
+        error = min(failure.errors(), key=lambda e: e["type"] != "extra_forbidden")
+        raise InputError(f"{source}: {_explain(model, table, error)}") from None
+
+
+def _explain(model: type[BaseModel], table: Table, error: Mapping[str, Any]) -> str:
+    key = _dotted_key(table, error["loc"])
+    if error["type"] == "extra_forbidden":
+        if len(error["loc"]) > 1 and error["loc"][-1] in model.model_fields:
+            return f"{key} is not a setting. Move that line above the file's first [table]."
+        hint = suggestion(str(error["loc"][-1]), _setting_names(model))
+        return f"{key} is not a setting.{hint or ' Check its spelling, or remove it.'}"
+    if error["type"] == "missing":
+        return f"{key} is missing. Add it."
+    if error["type"] == "value_error":
+        return f"{key}: {error['ctx']['error']}" if key else str(error["ctx"]["error"])
+    if error["type"].startswith("union_tag"):
+        kinds = error["ctx"].get("expected_tags")
+        return f"{key}.kind should be one of {kinds}." if kinds else f"{key}.kind is missing."
+    pattern = error.get("ctx", {}).get("pattern", "")
+    cure = next(
+        (cure for start, cure in _PATTERN_CURES.items() if pattern.startswith(start)),
+        error["msg"].replace("Input should", "It should"),
+    )
+    return f"{key} is {error['input']!r:.100}. {cure}."
+
+
+def _dotted_key(table: Any, location: Sequence[str | int]) -> str:
+    key = ""
+    for part in location:
+        if part == "[key]" or isinstance(table, str | int | float):
+            break  # What follows is pydantic's own.
+        if isinstance(table, dict) and part not in table and part == table.get("kind"):
+            continue  # pydantic's name for the branch of a union, not a key in the file
+        key += f"[{part + 1}]" if isinstance(part, int) else f".{part}"
+        try:
+            table = table[part]
+        except (LookupError, TypeError):
+            table = None
+    return key.lstrip(".")
+
+
+def _setting_names(model: type[BaseModel]) -> set[str]:
+    schema = model.model_json_schema()
+    tables = [schema, *schema.get("$defs", {}).values()]
+    return {name for table in tables for name in table.get("properties", {})}

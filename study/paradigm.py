@@ -1,0 +1,52 @@
+"""What a paradigm declares about its studies and its data."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from study.design.base import Study
+from study.errors import InputError
+from study.registry import find_part
+
+if TYPE_CHECKING:  # These modules look paradigms up themselves.
+    import pandas as pd
+
+    from study.analysis_rules import Rules, Scored
+    from study.export.contents import Contents
+    from study.reading.dataset import Dataset, Participant
+    from study.reading.delimited import Sheet
+
+
+Ability = TypeVar("Ability")
+
+
+@dataclass(frozen=True)
+class Records:
+    """Each function's untyped argument is a study of the class `study`."""
+
+    study: type[Study]
+    row: type[Any]  # a NamedTuple, with at least participant, order, feedback_onset and origin
+    required: Sequence[str]  # the columns that are enough to analyse
+    read_trials: "Callable[[Sheet, Any], pd.DataFrame]"
+    has_planned_trials: "Callable[[Participant, Any], bool]"
+    score: "Callable[[Dataset, Rules], Sequence[Scored]]"
+    export: "Callable[[Dataset, bool], Contents]"  # The flag asks for typed text too.
+    rules: Sequence[str] = ("include_unfinished", "include_with_real")  # those that apply
+    check_rules: "Callable[[Rules, Any, object], None]" = lambda rules, study, source: None
+    check_finished: "Callable[[Participant, Any], None]" = lambda person, study: None
+    write_coding_sheet: "Callable[[Dataset, Path], int] | None" = None
+    journal_prefix: str = ""  # Format 1 puts it before "session" and "trial".
+
+
+def records_of(kind: str) -> Records:
+    return find_part(Records, kind)
+
+
+def offered(ability: Ability | None, study: Study, command: str) -> Ability:
+    if ability is None:
+        raise InputError(
+            f"{study.name} is a {study.kind.capitalize()} study, which `subspace {command}` "
+            "has nothing for. `subspace report` analyses its data."
+        )
+    return ability

@@ -1,0 +1,20 @@
+"""Randomness that can be drawn again, on any machine and in any later release."""
+
+from collections.abc import Iterable
+from random import Random
+from typing import TypeVar
+
+Shuffled = TypeVar("Shuffled")
+
+
+def schedule_rng(seed: int, *purpose: object) -> Random:
+    """A generator that depends on the seed and the purpose alone.
+
+    Python promises the same `random()` values from a seed in every release and NumPy does not,
+    so a schedule drawn from this can be drawn again on another machine, years later.
+    """
+    return Random("/".join(map(str, (seed, *purpose))).casefold())
+
+
+def shuffled(items: Iterable[Shuffled], rng: Random) -> list[Shuffled]:
+    return sorted(items, key=lambda _: rng.random())  # `shuffle` carries no such promise.

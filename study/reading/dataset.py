@@ -1,0 +1,262 @@
+"""The one reader of participants' records: a data folder, or a lab's own CSV."""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from html import escape
+from pathlib import Path
+from typing import Any, Generic, TypeAlias
+
+import numpy as np
+import pandas as pd
+from typing_extensions import TypeVar
+
+from study.design.base import Study
+from study.design.loading import StudyLike, load_study
+from study.errors import InputError
+from study.files import as_path, checksum
+from study.paradigm import records_of
+from study.reading.answers import read_answers
+from study.reading.columns import read_mapped_sheet
+from study.reading.delimited import FRAME, Sheet, frame_sheet
+from study.reading.discovery import input_files, sibling, trial_files
+from study.records.journal import read_journal
+from study.records.schema import (
+    Session,
+    Withdrawal,
+    all_folders,
+    id_key,
+    paths_in,
+    read_session,
+    read_withdrawal,
+)
+
+OwnStudy = TypeVar("OwnStudy", bound=Study, covariant=True, default=Any)
+
+
+@dataclass(frozen=True, repr=False)
+class Participant:
+    """One participant's records.
+
+    Attributes
+    ----------
+    id : str
+    trials, answers : pandas.DataFrame
+        One row a trial, in the order of the session, and one row a questionnaire answer.
+    session : Session or None
+        What session.json holds. A lab's own file has none.
+    file : Path
+        Where the trials were read from.
+    """
+
+    id: str
+    trials: pd.DataFrame
+    answers: pd.DataFrame
+    session: Session | None
+    file: Path
+
+    @property
+    def origin(self) -> str:
+        if self.session:
+            return self.session.origin
+        return self.trials["origin"].iloc[0] or "real"
+
+    @property
+    def finished(self) -> bool:
+        """A bare CSV cannot say, and is taken as it is."""
+        return self.session is None or self.session.status == "complete"
+
+    @property
+    def interruptions(self) -> float:
+        """How many there were, or NaN if that is not recorded."""
+        return len(self.session.interruptions) if self.session else np.nan
+
+    @property
+    def maps(self) -> dict[int, str]:
+        """Each task's map, for the tasks that the participant reached, if the trials name one."""
+        columns = (self.trials[name].tolist() for name in ("task", "map"))
+        return dict(zip(*columns, strict=True)) if "map" in self.trials else {}
+
+    def __repr__(self) -> str:
+        return f"<Participant {self.id}: {len(self.trials):,} trials>"
+
+
+@dataclass(frozen=True, repr=False)
+class Dataset(Generic[OwnStudy]):
+    """A checked data set, as `read_data` returns it.
+
+    Attributes
+    ----------
+    path : Path
+        The folder or file that it was read from, or a description if it is held in memory alone.
+    study : Study
+    participants : list of Participant
+        Everyone who has not withdrawn, whether or not the analysis rules include them.
+    """
+
+    path: Path
+    study: OwnStudy
+    participants: list[Participant]
+    checksums: dict[str, str]  # of the trial files, by path within the data set
+    passed_over: Sequence[Path] = ()  # other CSV files in the folder
+    withdrawals: Sequence[Withdrawal] = ()  # Their trials are never read.
+    on_disk: bool = True
+
+    @property
+    def folder(self) -> Path:
+        return self.path if self.path.is_dir() or not self.on_disk else self.path.parent
+
+    @property
+    def name(self) -> str:
+        return self.path.resolve().name
+
+    @cached_property
+    def has_real_people(self) -> bool:
+        return any(person.origin == "real" for person in self.participants)
+
+    def trials(self) -> pd.DataFrame:
+        """Everyone's trials in one table."""
+        return pd.concat([person.trials for person in self.participants], ignore_index=True)
+
+    def __repr__(self) -> str:
+        trials = sum(len(person.trials) for person in self.participants)
+        people = f"{len(self.participants):,} participants and {trials:,} trials"
+        return f"<Dataset {self.name}: {people} of the study {self.study.name}>"
+
+    def _repr_html_(self) -> str:
+        return f"<p>{escape(repr(self)[1:-1])}</p>{self.trials().to_html(max_rows=10)}"
+
+
+DataLike: TypeAlias = str | os.PathLike[str] | pd.DataFrame | Dataset
+
+
+def read_data(path: DataLike, study: StudyLike | None = None) -> Dataset:
+    """Read and check a data set of any kind of study.
+
+    Parameters
+    ----------
+    path : path, pandas.DataFrame or Dataset
+        A data folder, or a file or data frame with one row a trial.
+    study : str, path, mapping or Study, optional
+        The design, for trials that have no session.json beside them. The default is menghi2021.
+
+    Returns
+    -------
+    Dataset
+
+    Examples
+    --------
+    >>> trials = subspace.cohort(study="quick", model="similarity", participants=4).trials()
+    >>> subspace.read_data(trials[trials["participant"] != "002"], "quick")
+    <Dataset the data frame: 3 participants and 300 trials of the study quick>
+    """
+    if isinstance(path, Dataset):
+        _shared_study({"--data": path.study}, study)
+        return path
+    if isinstance(path, pd.DataFrame):
+        design = _shared_study({}, study)
+        sheet = frame_sheet(path, records_of(design.kind).required)
+        digest = hashlib.sha256(repr(sheet.columns).encode()).hexdigest()
+        people = _in_order(FRAME, _participants_in(sheet, design, None))
+        return Dataset(FRAME, design, people, {FRAME.name: digest}, on_disk=False)
+    return _read_files(as_path(path, "--data"), study)
+
+
+read_any_data = read_data
+
+
+def _read_files(path: Path, study: StudyLike | None) -> Dataset:
+    files, passed_over = trial_files(path)
+    notices = {sibling(file, "_withdrawal.json") for file in files}
+    notices.update(paths_in(folder).withdrawal for folder in all_folders(path))
+    withdrawals = [found for notice in sorted(notices) if (found := read_withdrawal(notice))]
+    files = [file for file in files if not sibling(file, "_withdrawal.json").exists()]
+    if not files:
+        raise InputError(f"Everyone in {path} has been withdrawn. Give another --data folder.")
+    sessions = {file: session for file in files if (session := _session_beside(file))}
+    design = _shared_study({file: session.study for file, session in sessions.items()}, study)
+    people: list[Participant] = []
+    for file in files:
+        session = sessions.get(file)
+        sheet = read_mapped_sheet(file, records_of(design.kind), may_be_torn=_is_open(session))
+        people += _participants_in(sheet, design, session)
+    root = path if path.is_dir() else path.parent
+    checksums = {file.relative_to(root).as_posix(): checksum(file) for file in input_files(files)}
+    return Dataset(path, design, _in_order(path, people), checksums, passed_over, withdrawals)
+
+
+def _in_order(path: Path, people: Iterable[Participant]) -> list[Participant]:
+    by_id: dict[str, Participant] = {}
+    for person in people:
+        if (twin := by_id.setdefault(id_key(person.id), person)) is not person:
+            raise InputError(
+                f"Participant {person.id} is in both {twin.file} and {person.file}. "
+                "Move one out of the data folder, or give one another ID."
+            )
+    if not by_id:
+        raise InputError(f"{path} has a header but no trials. Check that it is the right file.")
+    return sorted(by_id.values(), key=lambda person: _natural_order(person.id))
+
+
+def _is_open(session: Session | None) -> bool:
+    return bool(session and session.status != "complete")
+
+
+def _session_beside(file: Path) -> Session | None:
+    if (journal := sibling(file, "_journal.jsonl")).exists():
+        # While there is a journal the CSV may be behind, so the session is not yet complete.
+        session = read_journal(journal).session
+        session.status = "running" if session.status == "complete" else session.status
+        return session
+    stored = sibling(file, "_session.json")
+    return read_session(stored) if stored.exists() else None
+
+
+def _shared_study(studies: dict[object, Study], named: StudyLike | None) -> Study:
+    if named is not None:
+        design = load_study(named)
+        studies[f"--study {design.name}"] = design
+    if not studies:
+        return load_study()
+    (first_place, first), *others = studies.items()
+    for place, other in others:
+        if differences := first.differences(other):
+            raise InputError(
+                f"{first_place} and {place} are from studies that differ in: "
+                f"{', '.join(differences)}. Keep each study's data in a folder of its own."
+            )
+    return first
+
+
+def _participants_in(sheet: Sheet, study: Study, session: Session | None) -> Iterator[Participant]:
+    file, records = sheet.path, records_of(study.kind)
+    trials = records.read_trials(sheet, study)
+    answers = read_answers(sibling(file, "_questionnaire.csv"), may_be_torn=_is_open(session))
+    ids = trials["participant"].unique().tolist()
+    if session:
+        for stranger in (name for name in ids if id_key(name) != id_key(session.participant)):
+            raise InputError(
+                f"{file} has rows of participant {stranger}, but its session.json is of "
+                f"{session.participant}. Correct the one that is wrong."
+            )
+        # The session's spelling, since a spreadsheet turns 007 into 7.
+        trials["participant"] = session.participant
+        person = Participant(session.participant, trials, answers, session, file)
+        if person.finished:
+            records.check_finished(person, study)
+        yield person
+        return
+    if len(ids) > 1 and len(answers):
+        raise InputError(
+            f"{sibling(file, '_questionnaire.csv')}: answers are read for one participant a "
+            "file. Split both files by participant, or move this one elsewhere."
+        )
+    for name, rows in trials.groupby("participant", sort=False):
+        yield Participant(name, rows.reset_index(drop=True), answers, None, file)
+
+
+def _natural_order(name: str) -> str:
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name.casefold())

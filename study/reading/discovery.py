@@ -1,0 +1,76 @@
+"""Which files of a folder are its data."""
+
+import re
+from pathlib import Path
+
+from study.errors import InputError
+from study.reading.workbook import OTHER_SPREADSHEETS
+
+CODING_SHEET = "coding.csv"
+COLUMNS_FILE = "columns.toml"
+_TABLES = (".csv", ".tsv", ".xlsx")
+_TRIALS = "_trials"
+_NOT_TRIALS = ("_questionnaire", "coding", "declarations")
+_SETTINGS = re.compile(r"(analysis|columns)(\.toml|\.txt)+")
+
+
+def holds_data(path: Path) -> bool:
+    return bool(_tables_in(path)) if path.is_dir() else _may_hold_trials(path)
+
+
+def _may_hold_trials(file: Path, endings: tuple[str, ...] = _TABLES) -> bool:
+    return (
+        file.suffix.lower() in endings
+        and not file.name.startswith((".", "~$"))
+        and not file.stem.lower().endswith(_NOT_TRIALS)
+    )
+
+
+def _tables_in(folder: Path, endings: tuple[str, ...] = _TABLES) -> list[Path]:
+    return sorted(
+        file
+        for file in (*folder.glob("*"), *folder.glob("[!.]*/*"))
+        if _may_hold_trials(file, endings)
+    )
+
+
+def trial_files(path: Path) -> tuple[list[Path], list[Path]]:
+    """The files to read, and the other tables that are there."""
+    if not path.exists():
+        raise InputError(f"{path}: there is no such folder or file. Check the path in --data.")
+    _refuse_misnamed_settings(path if path.is_dir() else path.parent)
+    if path.is_file():
+        return [path], []
+    # Spreadsheets of other kinds are listed so that they are refused, and not left out unseen.
+    found = _tables_in(path, _TABLES + OTHER_SPREADSHEETS)
+    ours = [file for file in found if file.stem.lower().endswith(_TRIALS)]
+    with_trials = {sibling(file, "_session.json") for file in ours}
+    for session in sorted(set(path.glob("sub-*/sub-*_session.json")) - with_trials):
+        expected = session.with_name(session.name.replace("_session.json", f"{_TRIALS}.csv"))
+        raise InputError(f"{expected} is missing. Restore it, or move its folder elsewhere.")
+    files = ours or [file for file in found if file.parent == path]
+    if not files:
+        raise InputError(
+            f"{path} holds no trial files. Give --data a folder of sub-… folders, or a CSV or "
+            ".xlsx file."
+        )
+    return files, sorted(set(found) - set(files))
+
+
+def _refuse_misnamed_settings(folder: Path) -> None:
+    """Notepad adds .txt and Windows hides it, so the rules would silently go unused."""
+    for file in folder.iterdir():
+        found = _SETTINGS.fullmatch(file.name.lower())
+        if found and ".toml" in found[0] and not (folder / f"{found[1]}.toml").exists():
+            raise InputError(f"{file} is not read under that name. Rename it to {found[1]}.toml.")
+
+
+def sibling(file: Path, ending: str) -> Path:
+    stem = file.stem[: -len(_TRIALS)] if file.stem.lower().endswith(_TRIALS) else file.stem
+    return file.with_name(stem + ending)
+
+
+def input_files(files: list[Path]) -> list[Path]:
+    """The files whose contents decide what is read."""
+    mappings = {file.with_name(COLUMNS_FILE) for file in files}
+    return [*files, *sorted(file for file in mappings if file.is_file())]

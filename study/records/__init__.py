@@ -1,0 +1,1 @@
+"""Participants' folders: their format, and the only code that changes them."""

@@ -1,0 +1,175 @@
+"""Who is in a data folder, how far each got, and which cells they fill."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+from pydantic import TypeAdapter
+
+from study.analysis_rules import load_rules
+from study.design.base import Cell, Study
+from study.design.settings import CONFIG
+from study.errors import InputError, message_of
+from study.files import check_can_be_folder, replace_file
+from study.paradigm import records_of
+from study.randomness import schedule_rng, shuffled
+from study.reading.dataset import read_data
+from study.records.journal import read_journal
+from study.records.locks import is_running
+from study.records.schema import (
+    Origin,
+    RecordPaths,
+    Session,
+    all_folders,
+    checked_id,
+    id_key,
+    json_bytes,
+    participant_folders,
+    paths_in,
+    read_session,
+    read_withdrawal,
+    versions,
+)
+from study.records.withdrawal import stored_session
+
+State = Literal["complete", "running", "unfinished", "excluded", "withdrawn", "unreadable"]
+
+
+INDEX = ".roster.json"
+
+
+@dataclass(frozen=True)
+class Place:
+    """One participant's folder. The last four fields are empty if its session cannot be read."""
+
+    paths: RecordPaths
+    state: State
+    note: str = ""
+    condition: str = ""
+    booth: str = ""
+    origin: str = ""
+    design: str = ""  # a checksum of the stored study
+
+    @property
+    def participant(self) -> str:
+        return self.paths.folder.name[4:]
+
+
+# What finished sessions came to, by a checksum of all that it depends on. Scoring 800 people
+# takes seconds, so this is kept in the folder's index, which names nobody and may be deleted.
+_Verdict = tuple[State, str, str, str, str, str]  # a `Place` without its paths
+_INDEX_READER = TypeAdapter(dict[str, _Verdict])
+_verdicts: dict[str, _Verdict] = {}
+
+
+def read_roster(data: Path, *, keep_index: bool = False) -> list[Place]:
+    """One damaged folder never hides the others, or stops the next session."""
+    check_can_be_folder(data)
+    with suppress(OSError, ValueError):
+        _verdicts.update(_INDEX_READER.validate_json((data / INDEX).read_bytes()))
+    rules = [CONFIG / "analysis.toml", data / "analysis.toml"]
+    basis = [*(file.read_bytes() for file in rules if file.is_file()), repr(versions()).encode()]
+    index: dict[str, _Verdict] = {}
+    roster = [_place(paths_in(folder), b"/".join(basis), index) for folder in all_folders(data)]
+    if keep_index:
+        with suppress(OSError):  # It only saves time.
+            replace_file(data / INDEX, _INDEX_READER.dump_json(index))
+    return roster
+
+
+def _place(paths: RecordPaths, basis: bytes, index: dict[str, _Verdict]) -> Place:
+    try:
+        if withdrawal := read_withdrawal(paths.withdrawal):
+            note = withdrawal.reason + " (erased)" * withdrawal.erased
+            return Place(paths, "withdrawn", note, *_facts(stored_session(paths)))
+        if paths.journal.exists():
+            record = read_journal(paths.journal)
+            running = is_running(paths.folder.parent, paths.folder.name[4:])
+            note = record.session.study.progress(len(record.trials))
+            return Place(
+                paths, "running" if running else "unfinished", note, *_facts(record.session)
+            )
+        key = hashlib.sha256(
+            basis + paths.session.read_bytes() + paths.trials.read_bytes()
+        ).hexdigest()
+        index[key] = _verdicts[key] = _verdicts.get(key) or _verdict(paths)
+        return Place(paths, *index[key])
+    except (InputError, OSError) as error:
+        return Place(paths, "unreadable", message_of(error), *_facts(stored_session(paths)))
+
+
+def _verdict(paths: RecordPaths) -> _Verdict:
+    session = read_session(paths.session)
+    if session.status != "complete":
+        return "unfinished", "", *_facts(session)
+    own = replace(read_data(paths.trials), path=paths.folder.parent)
+    exclusion = records_of(session.study.kind).score(own, load_rules(own))[0].exclusion
+    return "excluded" if exclusion else "complete", exclusion, *_facts(session)
+
+
+def _facts(session: Session | None) -> tuple[str, str, str, str]:
+    if session is None:
+        return "", "", "", ""
+    design = hashlib.sha256(json_bytes(session.study)).hexdigest()[:16]
+    return session.condition, session.booth, session.origin, design
+
+
+def filled_cells(roster: Iterable[Place], booth: str | None = None) -> Counter[str]:
+    """Withdrawn, excluded and unfinished people fill no cell."""
+    return Counter(
+        place.condition
+        for place in roster
+        if place.condition
+        and place.state in ("complete", "running", "unreadable")
+        and (booth is None or place.booth.casefold() == booth.casefold())
+    )
+
+
+def check_can_join(data: Path, roster: Iterable[Place], study: Study, origin: Origin) -> None:
+    one_of_each = {(place.origin, place.design): place for place in roster}
+    for session in filter(None, (stored_session(place.paths) for place in one_of_each.values())):
+        if session.origin != origin:
+            raise InputError(
+                f"{data} holds {session.origin} data, which {origin} data must not be mixed with. "
+                "Give another --data folder."
+            )
+        if differences := study.differences(session.study):
+            raise InputError(
+                f"{data} holds participant {session.participant}, whose study differs from this "
+                f"one in: {', '.join(differences)}. Give another --data folder."
+            )
+
+
+def booth_id(participant: str, booth: str) -> str:
+    """Each booth has IDs of its own, so that booths need no network: A-001, B-001."""
+    if booth and not (booth.isascii() and booth.isalnum() and len(booth) <= 10):
+        raise InputError(f"--booth {booth!r}: use up to 10 letters (a to z) and digits, such as A.")
+    prefix = f"{booth}-" if booth else ""
+    own = checked_id(participant).casefold().startswith(prefix.casefold())
+    return checked_id(participant if own else prefix + participant)
+
+
+def next_id(used: Iterable[str], booth: str = "") -> str:
+    prefix = f"{booth}-".casefold() if booth else ""
+    ends = [name[len(prefix) :] for name in used if name.casefold().startswith(prefix)]
+    highest = max((int(end) for end in ends if end.isdecimal()), default=0)
+    return booth_id(f"{highest + 1:03}", booth)
+
+
+def find_participant(data: Path, participant: str) -> RecordPaths:
+    folders = participant_folders(data)
+    if folder := folders.get(id_key(checked_id(participant))):
+        return paths_in(folder)
+    raise InputError(f"{data} has no participant {participant}. Check the ID and --data.")
+
+
+def next_cell(study: Study, taken: Iterable[str], booth: str = "") -> Cell:
+    """One of the emptiest cells, at random: every round of participants fills each cell once."""
+    counts = Counter(taken)
+    fewest = min(counts[cell.name] for cell in study.cells)
+    this_round = shuffled(study.cells, schedule_rng(study.seed, "allocation", booth, fewest))
+    return next(cell for cell in this_round if counts[cell.name] == fewest)

@@ -1,0 +1,1 @@
+"""The authors' released data, turned into our records."""

@@ -1,0 +1,144 @@
+"""The contents of an export of a study of reward maps."""
+
+from typing import Any
+
+import pandas as pd
+
+from study.export.contents import Column, Contents, Described, described
+from study.export.people import (
+    CONDITION,
+    ORIGIN,
+    file_name,
+    interruptions_table,
+    participants_table,
+    trials_with_origin,
+)
+from study.reading.dataset import Dataset
+from study.reward_maps.design import RewardMapStudy
+
+_TASK = Column("The task, counted from 1. A retest keeps its task's number.")
+_SCREENS = ("fixation", "stimulus", "confirmation", "feedback")
+
+
+def reward_map_contents(data: Dataset[RewardMapStudy], free_text: bool) -> Contents:
+    study, people = data.study, data.participants
+    trials = trials_with_origin(data)
+    return Contents(
+        study_name=study.name,
+        summary=(
+            f"On each trial, two {study.stimuli.shape} each show one of {study.stimuli.levels} "
+            "levels, and the participant predicts which of two outcomes follows. A map gives the "
+            "probability of each outcome for each pair of levels."
+        ),
+        design=_design(study),
+        participants=participants_table(people, study.demographics, private=free_text),
+        trials=described("One row a trial, in the order shown.", trials, _trial_columns(study)),
+        others={
+            "questionnaire": _questionnaire(data, free_text),
+            "breaks": _breaks(data),
+            "interruptions": interruptions_table(people, private=free_text),
+        },
+        free_text=free_text,
+        withdrawn=len(data.withdrawals),
+    )
+
+
+def _design(study: RewardMapStudy) -> dict[str, Any]:
+    design = study.model_dump(mode="json", exclude={"stimuli": {"image_folder"}})
+    for side in ("images", "right_images"):
+        design["stimuli"][side] = [file_name(name) for name in design["stimuli"][side]]
+    return design
+
+
+def _trial_columns(study: RewardMapStudy) -> dict[str, Column]:
+    options = {
+        str(n + 1): f"{' or '.join(dict.fromkeys(t.options[n] for t in study.tasks))} (key {key})"
+        for n, key in enumerate(study.keys.options)
+    }
+    maps = {name: f"A {m.kind} map on the {m.subspace} subspace." for name, m in study.maps.items()}
+    levels = f"from 1 to {study.stimuli.levels}"
+    return {
+        "task": _TASK,
+        "map": Column("The reward map that decided the outcome.", levels=maps),
+        "trial": Column("The trial, counted from 1 within its task."),
+        "u1": Column(f"The level of the left stimulus, {levels}."),
+        "u2": Column(f"The level of the right stimulus, {levels}."),
+        "choice": Column("The option chosen. Missing if no key was pressed.", levels=options),
+        "outcome": Column("The option that came about.", levels=options),
+        "order": Column("The trial's place in the whole session."),
+        "phase": Column("The name of the study's phase."),
+        "condition": CONDITION,
+        "block": Column("The block, counted from 1 within its task."),
+        "feedback": Column(
+            "Whether the participant was told the outcome.",
+            levels={"1": "Shown.", "0": "Withheld, or the trial was missed."},
+        ),
+        "correct": Column(
+            "Whether the choice was the outcome. Missing on a miss.",
+            levels={"1": "Correct.", "0": "Incorrect."},
+        ),
+        "rt": Column("From the stimulus appearing to the key press.", "s"),
+        "p_option1": Column("The probability of option 1 for this stimulus."),
+        **{
+            f"{screen}_onset": Column(f"When the {screen} appeared, on the session's clock.", "s")
+            for screen in _SCREENS
+        },
+        "dropped_frames": Column("Frames that came late since the previous trial's feedback."),
+        "retest": Column(
+            "Whether the task had been learnt in an earlier phase.",
+            levels={"1": "A retest.", "0": "First learning."},
+        ),
+        "cued_task": Column("The task that the participant was shown this trial as."),
+        "origin": ORIGIN,
+    }
+
+
+def _questionnaire(data: Dataset[RewardMapStudy], free_text: bool) -> Described:
+    wording = data.study.questionnaire
+    rows = pd.concat([p.answers.assign(participant=p.id) for p in data.participants])
+    rows["answer"] = rows["answer"].where(rows["question"] != "timeline", rows["mark"])
+    if not free_text:
+        # Only the answers known to be codes, in case words were typed into another row.
+        coded = (rows["question"] == "timeline") | rows["answer"].isin(wording.strategies)
+        rows = rows.assign(answer=rows["answer"].where(coded, ""))
+        rows = rows[rows["question"] != "description"]
+    strategies = " ".join(f"{name}: {text}" for name, text in wording.strategies.items())
+    columns = {
+        "task": _TASK,
+        "question": Column(
+            "What was asked.",
+            levels={
+                "description": wording.description,
+                "strategy": wording.strategy,
+                "timeline": wording.timeline,
+                "declared": "Whether the experimenters judged that the rule had been described.",
+            },
+        ),
+        "answer": Column(
+            f"Typed text, a timeline mark from 0 ({wording.timeline_ends[0]}) to 100 "
+            f"({wording.timeline_ends[1]}), or a strategy's name. {strategies}"
+        ),
+        "correct": Column(
+            "Whether it was the map's own strategy.", levels={"1": "Yes.", "0": "No."}
+        ),
+        "shown_order": Column("The strategies in the order in which they were listed."),
+        "valid": Column(
+            "Whether the question was put as intended.", levels={"1": "Yes.", "0": "No."}
+        ),
+    }
+    return described("One row an answer about the strategy used in a task.", rows, columns)
+
+
+def _breaks(data: Dataset[RewardMapStudy]) -> Described:
+    rows = [
+        {"participant": person.id, **each.model_dump()}
+        for person in data.participants
+        if person.session
+        for each in person.session.breaks
+    ]
+    columns = {
+        "task": _TASK,
+        "after_block": Column("The block that the break followed."),
+        "seconds": Column("How long the break lasted, if that is known.", "s"),
+    }
+    return described("One row for each break between blocks.", rows, columns)

@@ -1,0 +1,96 @@
+"""Reward maps: how likely option 1 is for each pair of pies."""
+
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import Field, field_validator
+
+from study.arrays import Floats, Integers, sigmoid, stimulus_grid
+from study.design.settings import Settings
+
+RELATIONS = ("same", "different")  # of two maps' subspaces
+
+
+class _Map(Settings):
+    subspace: str = Field(pattern=r"^[a-z][a-z0-9]*$")
+    right_strategy: str | None = None
+
+    @field_validator("subspace")
+    @classmethod
+    def _not_all(cls, name: str) -> str:
+        if name == "all":
+            raise ValueError("the report uses all for everyone together. Choose another name.")
+        return name
+
+    def log_odds(self, u1: Integers, u2: Integers) -> Floats:
+        raise NotImplementedError
+
+    def probabilities(self, levels: int) -> Floats:
+        """The probability of option 1 for each stimulus of the grid."""
+        return sigmoid(self.log_odds(*stimulus_grid(levels)))
+
+    def best_accuracy(self, levels: int) -> float:
+        """The expected accuracy of someone who always picks the likelier option."""
+        p = self.probabilities(levels)
+        return float(np.maximum(p, 1 - p).mean())
+
+
+class QuadraticMap(_Map):
+    """Equation 2: option 1 is likely along one diagonal of the grid."""
+
+    kind: Literal["quadratic"]
+    intercept: float
+    gain: float
+    squares: float
+    product: float
+    centre: float
+
+    def log_odds(self, u1: Integers, u2: Integers) -> Floats:
+        x1, x2 = u1 - self.centre, u2 - self.centre
+        form = self.squares * (x1**2 + x2**2) + self.product * x1 * x2
+        return np.asarray(self.intercept + self.gain * form, dtype=float)
+
+
+class LinearMap(_Map):
+    """Option 1 is likely on one side of a line."""
+
+    kind: Literal["linear"]
+    gain: float
+    weights: tuple[float, float]
+    threshold: float
+
+    def log_odds(self, u1: Integers, u2: Integers) -> Floats:
+        projection = self.weights[0] * u1 + self.weights[1] * u2
+        return np.asarray(self.gain * (projection - self.threshold), dtype=float)
+
+
+class AngledMap(_Map):
+    """Depends on x, the distance from the centre along an axis: 45° is the sum, 135° u2 − u1."""
+
+    kind: Literal["band", "step"]  # option 1 is likely near x = 0, or beyond it
+    degrees: float = Field(ge=-360, le=360)
+    gain: float
+    intercept: float
+    centre: float
+
+    def log_odds(self, u1: Integers, u2: Integers) -> Floats:
+        angle = np.radians(self.degrees)
+        x = np.cos(angle) * (u1 - self.centre) + np.sin(angle) * (u2 - self.centre)
+        return self.intercept + self.gain * (-(x**2) if self.kind == "band" else x)
+
+
+class TableMap(_Map):
+    """Any map at all: a row for each u1, and in it the probability of option 1 for each u2."""
+
+    kind: Literal["table"]
+    table: list[list[Annotated[float, Field(ge=0, le=1)]]]
+
+    def probabilities(self, levels: int) -> Floats:
+        return np.array(self.table).ravel()
+
+    def log_odds(self, u1: Integers, u2: Integers) -> Floats:
+        p = np.clip(self.table, 1e-12, 1 - 1e-12)[u1 - 1, u2 - 1]
+        return np.log(p / (1 - p))
+
+
+RewardMap = Annotated[QuadraticMap | LinearMap | AngledMap | TableMap, Field(discriminator="kind")]

@@ -1,0 +1,22 @@
+"""The records of a study of reward maps."""
+
+from study.analysis_rules import Rules
+from study.paradigm import Records
+from study.reward_maps.coding import write_coding_sheet
+from study.reward_maps.design import RewardMapStudy
+from study.reward_maps.export import reward_map_contents
+from study.reward_maps.scoring import check_rules, score
+from study.reward_maps.table import REQUIRED_COLUMNS, TrialRow, read_trials
+
+RECORDS = Records(
+    study=RewardMapStudy,
+    row=TrialRow,
+    required=REQUIRED_COLUMNS,
+    read_trials=read_trials,
+    has_planned_trials=lambda person, study: len(person.trials) == study.n_trials,
+    score=score,
+    export=reward_map_contents,
+    rules=tuple(Rules.model_fields),
+    check_rules=check_rules,
+    write_coding_sheet=write_coding_sheet,
+)

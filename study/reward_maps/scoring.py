@@ -1,0 +1,107 @@
+"""Each participant's accuracy in each task, and the exclusions that follow from it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.special import bdtr
+
+from study.analysis_rules import Measure, Rules, Scored, unusable
+from study.design.base import MAX_TRIALS
+from study.errors import InputError, pick
+from study.reading.dataset import Dataset
+from study.reward_maps.design import RewardMapStudy
+
+
+@dataclass(frozen=True)
+class TaskScore:
+    """Of a task's first learning. Its retests are in `retest_by_block` alone."""
+
+    map: str
+    trials: int
+    missed: int
+    kept: int  # answered within the RT rules
+    correct: int  # of those kept
+    by_block: dict[int, float]  # for the blocks with a kept trial
+    retest_by_block: dict[int, float]
+    interference: float  # accuracy lost from the last block of learning to the retest's first
+
+    def accuracy(self, measure: Measure) -> float:
+        if not self.kept:
+            return np.nan
+        if measure == "trials":
+            return self.correct / self.kept
+        return float(np.mean(list(self.by_block.values())))
+
+
+@dataclass(frozen=True)
+class MapScored(Scored):
+    tasks: dict[int, TaskScore]
+    kept: NDArray[np.bool_]  # for each trial: answered within the RT rules
+
+
+def score(data: Dataset[RewardMapStudy], rules: Rules) -> list[MapScored]:
+    scored = []
+    for person in data.participants:
+        rows = person.trials
+        maps = tuple(name for _, name in sorted(person.maps.items()))
+        floors = {task: rules.floor(task, maps) for task in person.maps}
+        task, rt = rows["task"].to_numpy(int), rows["rt"].to_numpy(float)
+        # A trial with no RT is kept.
+        kept = rows["choice"].notna().to_numpy() & ~(
+            (rt < np.array([floors[t] for t in task.tolist()])) | (rt > data.study.timing.response)
+        )
+        tasks = score_tasks(rows, kept)
+        exclusion = unusable(person, data, rules) or poor_performance(
+            list(tasks.values()), rules.chance_percentile
+        )
+        scored.append(MapScored(person, exclusion, tasks, kept))
+    return scored
+
+
+def score_tasks(rows: pd.DataFrame, kept: NDArray[np.bool_]) -> dict[int, TaskScore]:
+    columns = ("task", "map", "block", "correct", "retest")
+    tasks, maps, block, correct, retest = (rows[name].to_numpy() for name in columns)
+
+    def by_block(own: NDArray[np.bool_]) -> dict[int, float]:
+        return {int(b): float(correct[own & (block == b)].mean()) for b in np.unique(block[own])}
+
+    scores = {}
+    for task in np.unique(tasks).tolist():
+        first = (tasks == task) & ~retest
+        again = (tasks == task) & retest
+        learning, retests = by_block(first & kept), by_block(again & kept)
+        last, following = block[first].max(initial=0), block[again].min(initial=MAX_TRIALS + 1)
+        scores[task] = TaskScore(
+            map=maps[tasks == task][0],
+            trials=int(first.sum()),
+            missed=int(np.isnan(correct[first]).sum()),
+            kept=int(kept[first].sum()),
+            correct=int(correct[first & kept].sum()),
+            by_block=learning,
+            retest_by_block=retests,
+            interference=learning.get(last, np.nan) - retests.get(following, np.nan),
+        )
+    return scores
+
+
+def poor_performance(tasks: list[TaskScore], percentile: float) -> str:
+    usable = [task for task in tasks if task.kept]
+    if not usable:
+        return "no response within the RT limits"
+    if all(bdtr(task.correct, task.kept, 0.5) < percentile / 100 for task in usable):
+        scores = ", ".join(f"{task.correct}/{task.kept}" for task in usable)
+        return f"not above chance in any task ({scores} correct)"
+    return ""
+
+
+def check_rules(rules: Rules, study: RewardMapStudy, source: object) -> None:
+    for name in (name for each in rules.rt_floor_exceptions for name in each.maps or ()):
+        pick(name, study.maps, f"{source}: rt_floor_exceptions.maps")
+    pair = rules.source_task, rules.target_task
+    if max(pair) > len(study.tasks) and pair != (1, 2):  # One task alone needs no rule.
+        raise InputError(
+            f"source_task or target_task is {max(pair)}, but the study {study.name} has no "
+            "such task. Correct the rule, or describe your design with --study."
+        )

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from analysis.page.rendering import maker
 from analysis.page.report import Report
 from analysis.paradigm import Request, analyses_of
 from analysis.sections.participants import participant_pages, participants
 from analysis.sections.timing import timing
 from analysis.sections.write_up import plain_text, write_up
 from analysis.stats.statistic import counted
+from study.records.schema import maker
 
 BANNERS = {
     "simulated": "Simulated data. A model made these choices, and its RTs and answers are random.",

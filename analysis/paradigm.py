@@ -3,13 +3,14 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from analysis.page.blocks import Block, Section
 from modelling.workers import Workers
 from study.analysis_rules import Rules, Scored
+from study.design.settings import Changes
 from study.reading.dataset import Dataset
 from study.registry import find_part
 from study.results import Results, ResultsLike
@@ -47,10 +48,19 @@ class Findings:
     published: Mapping[str, str] = field(default_factory=dict)
 
 
+class Cases(NamedTuple):
+    """What `subspace.simulate` was asked for."""
+
+    readings: list[str]
+    variants: list[str]
+    sweep: bool | None
+    runs: int
+    changes: Changes
+
+
 @dataclass(frozen=True)
 class Simulating:
-    # It takes the study, out, readings, variants, sweep, runs, seed, changes and workers.
-    run: Callable[..., pd.DataFrame]
+    run: Callable[[Any, Any, Cases, int, Workers], pd.DataFrame]  # study, out, cases, seed
     shown: Callable[[pd.DataFrame], pd.DataFrame]  # the summary, for a terminal
     page: str
     runs: int  # by default

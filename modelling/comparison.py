@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy.special import stdtrit
 
 from modelling.own_learners import FIT_COLUMNS
 from modelling.selection import select
@@ -29,7 +29,7 @@ def compare(fits: pd.DataFrame, prior_count: float = 1.0) -> pd.DataFrame:
     rows = []
     for model in models:
         behind = held_out[model] - held_out[models[0]]
-        low, high = _interval(behind) if model != models[0] else (np.nan, np.nan)
+        margin = stdtrit(len(behind) - 1, 0.975) * behind.sem() if model != models[0] else np.nan
         rows.append(
             {
                 "model": model,
@@ -37,8 +37,8 @@ def compare(fits: pd.DataFrame, prior_count: float = 1.0) -> pd.DataFrame:
                 "nats": in_sample[model].mean(),
                 "cv_nats": held_out[model].mean(),
                 "cv_behind_best": behind.mean(),
-                "ci_low": low,
-                "ci_high": high,
+                "ci_low": behind.mean() - margin,
+                "ci_high": behind.mean() + margin,
                 "bic": wide["bic"][model].sum(),
                 "best_for": int((ranked_on.idxmin(axis=1) == model).sum()),
                 "effective_copies": wide["effective_copies"][model].astype(float).mean(),
@@ -61,10 +61,3 @@ def bound_warnings(fits: pd.DataFrame) -> list[str]:
             which = ", ".join(f"{name} for {count}" for name, count in counts.items())
             warnings.append(f"{model} has estimates at a bound: {which} of {len(own)} participants")
     return warnings
-
-
-def _interval(differences: pd.Series) -> tuple[float, float]:
-    if len(differences) < 2:
-        return np.nan, np.nan
-    margin = stats.t.ppf(0.975, len(differences) - 1) * differences.sem()
-    return differences.mean() - margin, differences.mean() + margin

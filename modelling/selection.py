@@ -6,7 +6,7 @@ The variational method of Stephan et al. (2009), protected as in Rigoux et al. (
 from typing import NamedTuple
 
 import numpy as np
-from scipy import integrate, special
+import scipy
 
 from study.arrays import Floats
 
@@ -32,18 +32,18 @@ def select(log_evidence: Floats, prior_count: float = 1.0) -> Selection:
     prior = np.full(models, prior_count)
     counts = prior + people / models
     for _ in range(100_000):
-        assigned = special.softmax(log_evidence + special.digamma(counts), axis=1)
+        assigned = scipy.special.softmax(log_evidence + scipy.special.digamma(counts), axis=1)
         before, counts = counts, prior + assigned.sum(axis=0)
         if np.abs(counts - before).max() < 1e-9:
             break
     # The free energy, in which the terms in E[log frequency] cancel at this optimum.
     frequencies_differ = (
-        (assigned * log_evidence + special.entr(assigned)).sum()
+        (assigned * log_evidence + scipy.special.entr(assigned)).sum()
         + _log_beta(counts)
         - _log_beta(prior)
     )
-    frequencies_equal = (special.logsumexp(log_evidence, axis=1) - np.log(models)).sum()
-    risk = float(special.expit(frequencies_equal - frequencies_differ))
+    frequencies_equal = (scipy.special.logsumexp(log_evidence, axis=1) - np.log(models)).sum()
+    risk = float(scipy.special.expit(frequencies_equal - frequencies_differ))
     return Selection(counts, exceedance(counts), risk)
 
 
@@ -54,14 +54,16 @@ def exceedance(counts: Floats) -> Floats:
     """
 
     def others_below(quantile: float) -> Floats:
-        own = special.gammaincinv(counts, quantile)
-        below = special.gammainc(counts, own[:, None])
+        own = scipy.special.gammaincinv(counts, quantile)
+        below = scipy.special.gammainc(counts, own[:, None])
         np.fill_diagonal(below, 1)
         return below.prod(axis=1)
 
-    found = integrate.quad_vec(others_below, 0, 1, epsabs=1e-9)[0]
+    found = (
+        scipy.integrate.quad_vec(others_below, 0, 1, epsabs=1e-9)[0] if counts[1:].size else counts
+    )
     return found / found.sum()
 
 
 def _log_beta(counts: Floats) -> float:
-    return special.gammaln(counts).sum() - special.gammaln(counts.sum())
+    return scipy.special.gammaln(counts).sum() - scipy.special.gammaln(counts.sum())

@@ -1,9 +1,12 @@
 """Independent pieces of work, spread over cores or a cluster. Each carries its own seed."""
 
 import hashlib
+import time
 import warnings
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from statistics import median
 from typing import Any, TypeVar
 
 import joblib
@@ -12,6 +15,7 @@ from threadpoolctl import threadpool_limits
 
 from modelling.cluster import cluster_map
 
+_LONG = 4.0  # seconds
 Result = TypeVar("Result")
 Progress = Callable[[str, int, int], None]  # what is being done, pieces finished, pieces in all
 
@@ -44,6 +48,10 @@ class Workers:
     progress: Progress = lambda *_: None
     scheduler: str | None = None
 
+    @property
+    def cores(self) -> int:
+        return min(self.jobs or joblib.cpu_count(), joblib.cpu_count())
+
     def map(
         self,
         label: str,
@@ -65,13 +73,21 @@ class Workers:
     def _local_map(
         self, function: Callable[..., Result], pieces: Sequence[tuple[Any, ...]], threads: bool
     ) -> Iterator[Result]:
-        cores = max(1, min(self.jobs or joblib.cpu_count(), joblib.cpu_count(), len(pieces)))
+        waiting, seconds = deque(pieces), list[float]()
+        # Processes take seconds to start, so short work is done here. The first piece also loads
+        # the code, and so says little about the others.
+        with threadpool_limits(1):
+            while waiting and not threads and median(seconds[1:] or [0]) * len(waiting) < _LONG:
+                began, result = time.perf_counter(), function(*waiting.popleft())
+                seconds.append(time.perf_counter() - began)
+                yield result
+        cores = max(1, min(self.cores, len(waiting)))
         pool = joblib.Parallel(cores, "threading" if threads else "loky", return_as="generator")
-        results = pool(joblib.delayed(function)(*piece) for piece in pieces)
+        results = pool(joblib.delayed(function)(*piece) for piece in waiting)
         try:
             # The matrices are tiny, so the linear algebra library's threads only get in the way.
             with threadpool_limits(1):
-                for result in results:  # noqa: UP028 (`yield from` would close it unfiltered)
+                for result in results:  # `yield from` would close it with no filter.
                     yield result
         finally:
             with warnings.catch_warnings():  # After Ctrl-C, unfinished work is no news.

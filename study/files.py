@@ -108,3 +108,8 @@ def as_path(given: Any, flag: str) -> Path:
     if not isinstance(given, str | os.PathLike):
         raise InputError(f"{flag} is a {type(given).__name__}. Give a path.")
     return Path(given)
+
+
+def file_name(path: str) -> str:
+    """The last part of a path from any system."""
+    return path.replace("\\", "/").rpartition("/")[2]

@@ -1,5 +1,6 @@
 """Result tables, and the record of what made them."""
 
+import csv
 import io
 import json
 import os
@@ -18,21 +19,22 @@ from study.records.schema import versions
 
 
 def _cure(command: str) -> str:
-    return f"Run `subspace {command.partition('-')[0]}` again, as it was run before."
+    return f"Run `subspace {command.partition('-')[0]}` again, with the same study."
 
 
 def table_bytes(table: pd.DataFrame) -> bytes:
-    safe = {
-        name: column.map(
-            {cell: as_text(cell) if isinstance(cell, str) else cell for cell in column.unique()}
-        )
-        for name, column in table.items()
-        if not pd.api.types.is_numeric_dtype(column.dtype)
-        and any(isinstance(cell, str) and as_text(cell) != cell for cell in column.unique())
-    }
-    return (
-        table.assign(**safe).to_csv(index=False, float_format="%.10g", lineterminator="\n").encode()
-    )
+    """As `to_csv` would write it, but sooner, and with no text taken for a formula."""
+    rows = zip(*(_cells(column) for _, column in table.items()), strict=True)
+    csv.writer(text := io.StringIO(), lineterminator="\n").writerows([table, *rows])
+    return text.getvalue().encode()
+
+
+def _cells(column: pd.Series) -> list[object]:
+    if column.dtype == float:
+        return ["" if x != x else f"{x:.10g}" for x in column.tolist()]
+    cells = column.astype(object).where(column.notna(), "").tolist()
+    safe = {cell: as_text(cell) for cell in set(cells) if isinstance(cell, str)}
+    return [safe.get(cell, cell) for cell in cells]
 
 
 @dataclass

@@ -1,5 +1,7 @@
 """The `subspace` command."""
 
+import atexit
+import gc
 import sys
 from importlib import import_module
 
@@ -30,6 +32,8 @@ def _app() -> typer.Typer:
 
 
 def main(arguments: list[str] | None = None) -> None:
+    gc.set_threshold(200_000)  # Searching the libraries' many objects took a sixth of a report.
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):  # Windows pipes cannot encode every character.
             stream.reconfigure(errors="replace")

@@ -5,7 +5,6 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
 from analysis.klein.summaries import (
     Limits,
@@ -15,8 +14,8 @@ from analysis.klein.summaries import (
     mean_cell,
     mean_within,
 )
-from analysis.page.blocks import Section, Table, by_direction, picture
-from analysis.page.style import LINES, panels
+from analysis.page.blocks import Section, Table, picture
+from analysis.page.style import LINES, Figure, panels
 from analysis.stats.simple import paired_difference
 from analysis.stats.statistic import counted
 from study.arrays import Floats
@@ -63,11 +62,7 @@ def learning(study: KleinStudy, people: Sequence[KleinScored]) -> Section:
                 f"{name}_saved",
                 f"{label}: first instance minus last",
                 partial(paired_difference, scores[name][:, 0] - scores[name][:, -1]),
-                by_direction(
-                    f"{label} fell from the first instance to the last",
-                    f"{label} rose from the first instance to the last",
-                    f"{label} did not clearly change from the first instance to the last",
-                ),
+                f"{label} [fell|rose|did not clearly change] from the first instance to the last",
             )
     return section
 

@@ -5,12 +5,10 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 import pandas as pd
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.patches import Polygon, Rectangle
 
 from analysis.page.blocks import Heading, Picture, Section, Table
-from analysis.page.style import panels
+from analysis.page.style import Axes, Figure, panels
 from analysis.preview.script import (
     ANSWER_SECONDS,
     WORDS_A_MINUTE,

@@ -5,10 +5,9 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
-from analysis.page.blocks import Section, Table, by_direction, picture
-from analysis.page.style import BLUE, panels
+from analysis.page.blocks import Section, Table, picture
+from analysis.page.style import Figure, strips
 from analysis.stats.simple import paired_difference
 from analysis.stats.statistic import counted, number
 from modelling.klein.learners import KLEIN_LEARNERS
@@ -99,25 +98,17 @@ def _compare_best(section: Section, gains: pd.DataFrame, ranked: list[str]) -> N
             "best_learner_lead",
             f"Log-likelihood of the best learner ({best}) minus the next ({runner_up})",
             partial(paired_difference, gains[alike[0]] - gains[runner_up]),
-            by_direction(
-                f"Participants resemble {best} more than {runner_up}",
-                f"Participants resemble {runner_up} more than {best}",
-                f"The data do not clearly favour {best} over {runner_up}",
-            ),
+            f"Participants resemble [{best} more than {runner_up}|{runner_up} more than {best}]",
+            f"The data do not clearly favour {best} over {runner_up}",
         )
 
 
 @picture(
     "klein-resemblance",
-    "How well each learner predicts the answers. Grey: participants. Blue: their mean.",
+    "How well each learner predicts the answers. Dots are participants, and the bar their mean.",
 )
 def _picture(gains: pd.DataFrame) -> Figure:
-    figure, ((axes,),) = panels(1, 1, 2.7, width=6)
-    behind, rows = gains.sub(gains.max(axis=1), axis=0).to_numpy(), np.arange(gains.shape[1])
-    spread = np.linspace(-0.25, 0.25, len(gains) + 2)[1:-1, None]
-    axes.plot(behind, rows + spread, ".", color="#999999", alpha=0.6)
-    axes.plot(behind.mean(axis=0), rows, "o", color=BLUE)
-    axes.set_yticks(rows, gains.columns)
-    axes.invert_yaxis()
-    axes.set_xlabel("Log-likelihood, relative to the participant's best learner")
-    return figure
+    behind = dict(gains.sub(gains.max(axis=1), axis=0).items())
+    return strips(
+        behind, pd.Series.mean, "Log-likelihood, relative to the participant's best learner"
+    )[0]

@@ -8,13 +8,13 @@ import pandas as pd
 from analysis.klein.table_one import TITLE, table_one
 from analysis.page.blocks import Paragraph, Section
 from analysis.page.report import write_section
-from analysis.paradigm import Request
+from analysis.paradigm import Cases, Request
 from analysis.stats.statistic import number
 from modelling.klein.learners import KLEIN_LEARNERS
 from modelling.klein.settings import klein_settings
 from modelling.klein.transfer import DEFAULT_RUNS, MAX_ITEMS, measure_transfer
 from modelling.workers import Workers
-from study.design.settings import Changes, change_texts
+from study.design.settings import change_texts
 from study.errors import InputError
 from study.klein.design import KleinStudy
 from study.results import Results, find_results, optional_folder
@@ -27,16 +27,9 @@ _QUICK_ITEMS = 8  # A larger table takes minutes.
 
 
 def simulate_klein(
-    study: KleinStudy,
-    out: Path | None,
-    readings: list[str],
-    variants: list[str],
-    sweep: bool | None,
-    runs: int,
-    seed: int,
-    changes: Changes,
-    workers: Workers,
+    study: KleinStudy, out: Path | None, cases: Cases, seed: int, workers: Workers
 ) -> pd.DataFrame:
+    readings, variants, sweep, runs, changes = cases
     if sweep or [*readings, *variants] != ["paper", "all"]:
         raise InputError(
             "--reading, --variant and --sweep mean nothing in a Klein study. Leave them out."

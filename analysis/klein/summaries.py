@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
+from analysis.page.style import Axes
 from analysis.stats.simple import mean
 from analysis.stats.statistic import NAN, Statistic, Unavailable, interval, number
 from study.arrays import Floats

@@ -4,10 +4,9 @@ import re
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
 from analysis.page.blocks import Section, Table, picture
-from analysis.page.style import BLUE, GREY, VERMILLION, panels, shared_legend
+from analysis.page.style import BLUE, GREY, VERMILLION, Figure, panels, shared_legend
 from analysis.stats.statistic import counted, number
 from study.design.settings import Changes
 

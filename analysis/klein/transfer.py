@@ -5,11 +5,10 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
 from analysis.klein.summaries import SHARE, by_instance, draw_means, mean_cell, mean_within
-from analysis.page.blocks import Section, Table, by_direction, picture
-from analysis.page.style import BLUE, LINES, panels, shared_legend
+from analysis.page.blocks import Section, Table, picture
+from analysis.page.style import BLUE, GUIDE, LINES, Figure, panels, shared_legend
 from analysis.stats.simple import paired_difference
 from study.arrays import Floats
 from study.klein.design import KleinStudy
@@ -48,11 +47,8 @@ def transfer(study: KleinStudy, people: Sequence[KleinScored]) -> Section:
         "transfer_gain",
         "The transfer score minus the same score in instance 1",
         partial(paired_difference, later - scores["deducible"][:, 0]),
-        by_direction(
-            "Deducible items were answered better after the first instance than in it",
-            "Deducible items were answered worse after the first instance than in it",
-            "Accuracy on deducible items did not clearly change after the first instance",
-        ),
+        "Deducible items were answered [better|worse] after the first instance than in it",
+        "Accuracy on deducible items did not clearly change after the first instance",
     )
     section.say(
         "Ruling out answers that a shape has already led to also beats guessing, with no knowledge "
@@ -85,7 +81,7 @@ def _picture(study: KleinStudy, people: Sequence[KleinScored], scores: dict[str,
             draw_means(right, trials + shift, by_trial, SHARE, label=label, **style)
     right.set(xlabel="Trial of the first block", xticks=trials[:: 1 + len(trials) // 13])
     for axes in (left, right):
-        axes.axhline(1 / len(study.group.states), color="#bbbbbb", linewidth=0.8, zorder=0)
+        axes.axhline(1 / len(study.group.states), **GUIDE)
     shared_legend(figure)
     return figure
 
@@ -127,11 +123,8 @@ def questions(study: KleinStudy, people: Sequence[KleinScored]) -> Section:
         "end_minus_start",
         "End-state minus start-state accuracy",
         partial(paired_difference, scores["end"] - scores["start"]),
-        by_direction(
-            "Start states were harder to give than end states",
-            "Start states were easier to give than end states",
-            "Start states and end states did not clearly differ",
-        ),
+        "Start states were [harder|easier] to give than end states",
+        "Start states and end states did not clearly differ",
     )
     return section
 
@@ -157,9 +150,5 @@ def _against_chance(section: Section, id: str, label: str, scores: Floats, guess
         f"{id}_over_chance",
         f"{label} minus guessing ({guessing:.0%})",
         partial(paired_difference, scores - guessing),
-        by_direction(
-            "That is better than guessing",
-            "That is worse than guessing",
-            "That is not clearly different from guessing",
-        ),
+        "That is [better than|worse than|not clearly different from] guessing",
     )

@@ -1,16 +1,15 @@
 """What a page is made of."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING, ParamSpec
+from typing import ParamSpec
 
 import pandas as pd
 
+from analysis.page.style import Figure
 from analysis.stats.statistic import Statistic, Unavailable
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 P = ParamSpec("P")
 
@@ -37,10 +36,10 @@ class Table:
 class Picture:
     name: str  # of its files
     caption: str
-    draw: Callable[[], "Figure"]  # It is called only if the figure is wanted.
+    draw: Callable[[], Figure]  # It is called only if the figure is wanted.
 
 
-def picture(name: str, caption: str) -> Callable[[Callable[P, "Figure"]], Callable[P, Picture]]:
+def picture(name: str, caption: str) -> Callable[[Callable[P, Figure]], Callable[P, Picture]]:
     """Turns a function that draws into one that returns a `Picture` to be drawn later."""
     return lambda draw: lambda *args, **named: Picture(name, caption, partial(draw, *args, **named))
 
@@ -105,30 +104,27 @@ class Section:
         id: str,
         label: str,
         compute: Callable[[], Statistic],
-        word: Callable[[Statistic], str],
+        wording: str | Callable[[Statistic], str],
+        unclear: str = "",
+        sign: float | None = None,
     ) -> Statistic | None:
-        """Add a result with its sentence, or the reason why the data cannot give it."""
+        """Add a result with its sentence, or the reason why the data cannot give it.
+
+        In "Accuracy [rose|fell|stayed level]" the three stand for a positive, a negative and an
+        unclear result, and `unclear` is a whole sentence for the last. An F has no sign, so give
+        that of the means.
+        """
         try:
             statistic = compute()
         except Unavailable as reason:
             self.add(Finding(id, label, None, f"Not computed: {reason}."))
             return None
-        self.add(Finding(id, label, statistic, f"{word(statistic)}, {statistic.apa()}."))
+        if callable(wording):
+            sentence = wording(statistic)
+        elif unclear and not statistic.clear:
+            sentence = unclear
+        else:
+            which = int((statistic.value if sign is None else sign) <= 0) if statistic.clear else 2
+            sentence = re.sub(r"\[(.*?)]", lambda found: found[1].split("|")[which], wording)
+        self.add(Finding(id, label, statistic, f"{sentence}, {statistic.apa()}."))
         return statistic
-
-
-def by_direction(
-    more: str, less: str, unclear: str, sign: float | None = None
-) -> Callable[..., str]:
-    """Wording that follows the result. An F has no sign, so give that of the means."""
-
-    def word(statistic: Statistic) -> str:
-        if not statistic.clear:
-            return unclear
-        return more if (statistic.value if sign is None else sign) > 0 else less
-
-    return word
-
-
-def if_clear(clear: str, unclear: str) -> Callable[..., str]:
-    return by_direction(clear, clear, unclear)

@@ -13,7 +13,6 @@ from PIL import Image
 from analysis.page.blocks import Section
 from analysis.page.style import DOTS_AN_INCH, share_colour
 from analysis.stats.statistic import Statistic, number
-from study.records.schema import versions
 
 _NUMERIC = re.compile(r"(under|over)?[\d\[\]., %−–+<>=✓]*")
 _UNBROKEN = re.compile(r"(F\(\S+ )?\S+ (=|&lt;|&gt;) \S+|95% CI \[.*?\]")
@@ -57,10 +56,6 @@ def render(
         pngs=pngs,
         published=published or {},
     )
-
-
-def maker() -> str:
-    return f"Subspace Lab {versions().get('subspace-lab', '')}".strip()
 
 
 def _beside(printed: str, ours: Statistic | None) -> dict[str, object]:

@@ -2,20 +2,20 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from html import escape
-from itertools import chain
 from pathlib import Path
 from typing import TypeVar
 
 import pandas as pd
-from matplotlib.figure import Figure
 
 from analysis.page.blocks import Finding, Picture, Section
-from analysis.page.rendering import maker, render
-from analysis.page.style import drawn, png_of, save
+from analysis.page.drawing_ahead import Run, run_here
+from analysis.page.rendering import render
+from analysis.page.style import Figure
 from analysis.stats.statistic import Statistic
 from study.errors import pick
+from study.records.schema import maker
 from study.results import table_bytes
 
 _Kind = TypeVar("_Kind")
@@ -80,20 +80,24 @@ class Report:
         matplotlib.figure.Figure
             Change it as you like, and keep it with its ``savefig``.
         """
+        from analysis.page.saving import drawn
+
         pictures = {picture.name: picture for picture in self._blocks(Picture)}
         return drawn(pictures[pick(name, pictures, "figure")].draw, self.banners)
 
-    def write(self, page: Path) -> None:
+    def write(self, page: Path, run: Run = run_here) -> None:
         """Write the page, and beside it the tables, the figures and any further files."""
-        folder, pngs = page.parent, {}
-        for name in self.captions:
-            (folder / "figures").mkdir(exist_ok=True)
-            pngs[name] = save(self.figure(name), folder / "figures" / name)
-        for name, table in self.tables.items():
-            (folder / f"{name}.csv").write_bytes(table_bytes(table))
-        for name, text in chain(self.texts(), [(page.name, self._html(pngs))]):
-            (folder / name).parent.mkdir(exist_ok=True)
-            (folder / name).write_text(text, encoding="utf-8")
+        files = {f"{name}.csv": table_bytes(table) for name, table in self.tables.items()}
+        saves, pngs = [partial(_save, each, self.banners) for each in self._blocks(Picture)], {}
+        saved = run(
+            saves, lambda: files.update((name, text.encode()) for name, text in self.texts())
+        )
+        for name, (png, pdf) in zip(self.captions, saved, strict=True):
+            pngs[name] = png
+            files |= {f"figures/{name}.png": png, f"figures/{name}.pdf": pdf}
+        for name, content in (files | {page.name: self._html(pngs).encode()}).items():
+            (page.parent / name).parent.mkdir(exist_ok=True)
+            (page.parent / name).write_bytes(content)
 
     def _blocks(self, kind: type[_Kind]) -> list[_Kind]:
         return [b for section in self.sections for b in section.blocks if isinstance(b, kind)]
@@ -102,7 +106,9 @@ class Report:
         return render(self.title, self.subtitle, self.banners, self.sections, pngs, self.published)
 
     def _repr_html_(self) -> str:
-        # In a frame, so that the page's style leaves the notebook's alone.
+        """In a frame, so that the page's style leaves the notebook's alone."""
+        from analysis.page.saving import png_of
+
         page = escape(self._html({name: png_of(self.figure(name)) for name in self.captions}))
         return f'<iframe srcdoc="{page}" style="width: 100%; height: 40rem; border: 0"></iframe>'
 
@@ -116,3 +122,9 @@ def write_section(section: Section, folder: Path | None, name: str) -> None:
     """A page of one section, for a command other than `report`, if there is a folder for it."""
     if folder:
         Report(section.title, [section]).write(folder / name)
+
+
+def _save(picture: Picture, banners: Sequence[str]) -> tuple[bytes, bytes]:
+    from analysis.page.saving import png_and_pdf
+
+    return png_and_pdf(picture, banners)

@@ -1,21 +1,18 @@
 """How every figure looks: journal widths, embedded fonts, and Okabe and Ito's colours."""
 
-import io
-import math
-from collections.abc import Callable, Sequence
-from functools import cache
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING, Any
 
-import matplotlib
 import numpy as np
-from matplotlib import colormaps
-from matplotlib.axes import Axes
-from matplotlib.colors import to_hex
-from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, NullFormatter
 
 from study.arrays import Floats
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes as Axes
+    from matplotlib.figure import Figure as Figure
+else:  # Numbers can be had without waiting for matplotlib.
+    Axes = Figure = Any
 
 BLUE, VERMILLION, GREEN, GREY = "#0072B2", "#D55E00", "#009E73", "#666666"
 # Shape and dash differ as well as colour, for greyscale print.
@@ -30,17 +27,7 @@ SERIES: list[dict[str, Any]] = [
         (BLUE, VERMILLION, GREEN, "#CC79A7", "#E69F00", "#56B4E9"), "os^Dv<", strict=True
     )
 ]
-RC: dict[Any, Any] = {
-    "font.size": 8.5,
-    "axes.titlesize": 9,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "legend.frameon": False,
-    "lines.markersize": 4,
-    "lines.linewidth": 1.3,
-    "pdf.fonttype": 42,  # TrueType, which journals ask for
-    "text.parse_math": False,  # A $ in a name is a dollar.
-}
+GUIDE: dict[str, Any] = {"color": "#bbbbbb", "linewidth": 0.8, "zorder": 0}
 DOTS_AN_INCH = 200
 WIDTH = 7.0  # inches: two journal columns
 
@@ -49,8 +36,10 @@ def panels(
     rows: int, columns: int, height: float, width: float | None = None, **options: Any
 ) -> tuple[Figure, Any]:
     """A figure and its (rows, columns) axes. `height` is of one row, in inches."""
+    from analysis.page.saving import StyledFigure
+
     width = width or min(WIDTH, 1.2 + 3 * columns)
-    figure = _Figure(figsize=(width, rows * height), layout="constrained")
+    figure = StyledFigure(figsize=(width, rows * height), layout="constrained")
     return figure, figure.subplots(rows, columns, squeeze=False, **options)
 
 
@@ -66,73 +55,65 @@ def shared_legend(figure: Figure, columns: int = 4) -> None:
         )
 
 
-def draw_map(axes: Axes, probabilities: Floats, title: str) -> Any:
-    """`probabilities` is in the order of the stimulus grid; a NaN is left grey."""
-    levels = round(np.sqrt(len(probabilities)))
-    edges = np.arange(levels + 1) + 0.5
-    grid = np.ma.masked_invalid(probabilities.reshape(levels, levels).T)
-    mesh = axes.pcolormesh(edges, edges, grid, cmap="cividis", vmin=0, vmax=1)
-    ticks = range(1, levels + 1, 1 + levels // 8)
-    axes.set(title=title, xticks=ticks, yticks=ticks, aspect="equal", facecolor="#dddddd")
-    return mesh
+def map_tiles(
+    rows: Sequence[Sequence[tuple[str, Floats]]], meaning: str, names: Sequence[str] = ()
+) -> Figure:
+    """Titled maps in rows, which may have `names`. They share one Axes, which is far quicker."""
+    levels, across = round(np.sqrt(len(rows[0][0][1]))), len(rows[0])
+    step, drop, edges = 1.2 * levels, 1.35 * levels, np.arange(levels + 1) + 0.5
+    width = min(WIDTH, 1.6 + 1.4 * across)
+    figure, ((axes,),) = panels(1, 1, 0.55 + len(rows) * 1.15 * (width - 1.5) / across, width)
+    for down, row in enumerate(rows):
+        for place, (title, shares) in enumerate(row):
+            x, y = edges + place * step, edges - down * drop
+            grid = shares.reshape(levels, levels).T
+            mesh = axes.pcolormesh(x, y, grid, cmap=_shares(), vmin=0, vmax=1)
+            axes.text(x.mean(), y[-1] + 0.03 * levels, title, ha="center", va="bottom", size=9)
+        for name in names[down : down + 1]:
+            axes.text(across * step, y.mean(), name, rotation=-90, ha="center", va="center")
+    ticks = np.arange(1, levels + 1, 1 + levels // 8)
+    axes.set_xticks(np.add.outer(np.arange(across) * step, ticks).ravel(), [*ticks] * across)
+    axes.set_yticks(np.add.outer(np.arange(len(rows)) * -drop, ticks).ravel(), [*ticks] * len(rows))
+    axes.set(xlabel="Left stimulus (u1)", ylabel="Right stimulus (u2)", aspect="equal")
+    axes.spines[:].set_visible(False)
+    figure.colorbar(mesh, label=meaning, shrink=0.7, aspect=25)
+    return figure
 
 
-def label_maps(figure: Figure, mesh: Any, meaning: str) -> None:
-    figure.supxlabel("Left stimulus (u1)", size=8.5)
-    figure.supylabel("Right stimulus (u2)", size=8.5)
-    figure.colorbar(mesh, ax=figure.axes, label=meaning, shrink=0.7, aspect=25)
+@cache
+def _shares() -> Any:
+    from matplotlib import colormaps
+
+    return colormaps["cividis"].with_extremes(bad="#dddddd")
 
 
 def chance_line(axes: Axes) -> None:
-    axes.axhline(0.5, color="#bbbbbb", linewidth=0.8, zorder=0)
+    axes.axhline(0.5, **GUIDE)
+
+
+def strips(
+    rows: Mapping[str, Any], centre: Callable[[Any], float], label: str
+) -> tuple[Figure, Axes]:
+    """A row of dots for each group of people, with a bar at its centre."""
+    figure, ((axes,),) = panels(1, 1, 0.9 + 0.32 * len(rows), width=6)
+    for row, own in enumerate(rows.values()):
+        spread = np.linspace(-0.25, 0.25, len(own) + 2)[1:-1]
+        axes.plot(own, row + spread, "o", color=BLUE, alpha=0.5, mew=0, markersize=3)
+        axes.plot([centre(own)] * 2, [row - 0.38, row + 0.38], color="black")
+    axes.set_yticks(range(len(rows)), list(rows))
+    axes.set(xlabel=label, ylim=(len(rows) - 0.5, -0.5))
+    return figure, axes
 
 
 def plain_log_axes(axes: Axes) -> None:
     """Labelled 0.01 and not with powers, which would need maths text."""
     axes.set(xscale="log", yscale="log")
     for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_locator(LogLocator(numticks=5))
+        axis.get_major_locator().set_params(numticks=5)  # type: ignore[call-arg]
         axis.set_major_formatter("{x:g}")
-        axis.set_minor_formatter(NullFormatter())
+        axis.set_minor_formatter("")
 
 
-class _Figure(Figure):
-    """It keeps our style wherever it is saved, and shows in a notebook with no pyplot."""
-
-    def savefig(self, *args: Any, **options: Any) -> None:
-        with matplotlib.rc_context(RC):
-            super().savefig(*args, **options)
-
-    def _repr_png_(self) -> bytes:
-        return png_of(self)
-
-
-def drawn(draw: Callable[[], Figure], banners: Sequence[str]) -> Figure:
-    with matplotlib.rc_context(RC):
-        figure = draw()
-        if banners:  # A figure travels without its page.
-            marks = " ".join(f"{banner.partition('.')[0]}." for banner in banners)
-            figure.suptitle(marks, x=0.995, ha="right", size=7, color="#a33000")
-    return figure
-
-
-def png_of(figure: Figure) -> bytes:
-    figure.savefig(png := io.BytesIO(), format="png", dpi=DOTS_AN_INCH)
-    return png.getvalue()
-
-
-def save(figure: Figure, stem: Path) -> bytes:
-    """Write the PNG and the PDF, and return the PNG for the page to hold."""
-    Path(f"{stem}.png").write_bytes(png := png_of(figure))
-    figure.set_layout_engine("none")  # It is laid out now, and that is the slow part.
-    figure.savefig(f"{stem}.pdf", metadata={"CreationDate": None})
-    return png
-
-
-@cache
-def _share_colours() -> list[str]:
-    return [to_hex(colour) for colour in colormaps["cividis"](np.linspace(0, 1, 101))]
-
-
+@lru_cache(1000)
 def share_colour(share: float) -> str:
-    return "#ddd" if math.isnan(share) else _share_colours()[round(share * 100)]
+    return f"#{bytes(_shares()(share, bytes=True)[:3]).hex()}"

@@ -4,10 +4,9 @@ from functools import cache, partial
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
-from analysis.page.blocks import Heading, Section, by_direction, if_clear, picture
-from analysis.page.style import LINES, chance_line, panels, shared_legend
+from analysis.page.blocks import Heading, Section, picture
+from analysis.page.style import LINES, Figure, chance_line, panels, shared_legend
 from analysis.reward_maps.sample import Group, Sample, accuracy
 from analysis.stats import simple
 from analysis.stats.anova import split_plot
@@ -66,35 +65,26 @@ def _anova(section: Section, sample: Sample, group: Group) -> None:
         f"F_task_{group.key}",
         "Task",
         partial(effect, "task"),
-        by_direction(
-            f"Accuracy was higher in task {target} than in task {source}",
-            f"Accuracy was lower in task {target} than in task {source}",
-            "Accuracy did not clearly differ between the tasks",
-            np.diff(same + different)[0],
-        ),
+        f"Accuracy was [higher|lower] in task {target} than in task {source}",
+        "Accuracy did not clearly differ between the tasks",
+        sign=np.diff(same + different)[0],
     )
     section.find(
         f"F_subspace_{group.key}",
         "Subspace",
         partial(effect, "subspace"),
-        by_direction(
-            "Over both tasks, the same-subspace group did better",
-            "Over both tasks, the same-subspace group did worse",
-            "Over both tasks, the groups did not clearly differ",
-            (same - different).sum(),
-        ),
+        "Over both tasks, the same-subspace group did [better|worse]",
+        "Over both tasks, the groups did not clearly differ",
+        sign=(same - different).sum(),
     )
     change = f"The change from task {source} to task {target}"
     section.find(
         f"F_interaction_{group.key}",
         "Task × subspace",
         partial(effect, "task:subspace"),
-        by_direction(
-            f"{change} favoured the same-subspace group",
-            f"{change} favoured the different-subspace group",
-            f"{change} did not clearly differ between the groups",
-            np.diff(same - different)[0],
-        ),
+        f"{change} favoured the [same-subspace|different-subspace] group",
+        f"{change} did not clearly differ between the groups",
+        sign=np.diff(same - different)[0],
     )
     by_relation = [
         accuracy(sample.having(relation, group.members), target, sample.rules.correlation_accuracy)
@@ -104,11 +94,8 @@ def _anova(section: Section, sample: Sample, group: Group) -> None:
         f"gain_{group.key}",
         f"Gain in task {target} (same − different)",
         partial(simple.difference, *by_relation),
-        by_direction(
-            f"In task {target} the same-subspace group did better",
-            f"In task {target} the same-subspace group did worse",
-            f"In task {target} the groups did not clearly differ",
-        ),
+        f"In task {target} the same-subspace group did [better|worse]",
+        f"In task {target} the groups did not clearly differ",
     )
 
 
@@ -130,7 +117,8 @@ def _spread(section: Section, sample: Sample) -> None:
             f"levene_task{source}",
             "Levene's test",
             lambda: simple.levene(list(groups)),
-            if_clear("The spread differed between the maps", "The spreads did not clearly differ"),
+            "The spread differed between the maps",
+            "The spreads did not clearly differ",
         )
 
 

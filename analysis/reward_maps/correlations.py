@@ -3,10 +3,9 @@
 from functools import partial
 
 import numpy as np
-from matplotlib.figure import Figure
 
-from analysis.page.blocks import Heading, Section, by_direction, picture
-from analysis.page.style import LINES, panels, shared_legend
+from analysis.page.blocks import Heading, Section, picture
+from analysis.page.style import LINES, Figure, panels, shared_legend
 from analysis.reward_maps.sample import Group, Sample
 from analysis.stats import simple
 from analysis.stats.statistic import Statistic, Unavailable
@@ -37,11 +36,8 @@ def _test(section: Section, sample: Sample, group: Group) -> None:
             f"r_{relation}_{group.key}",
             f"{relation.capitalize()} subspace",
             partial(r, relation),
-            by_direction(
-                f"People who did better in task {source} did better in task {target}",
-                f"People who did better in task {source} did worse in task {target}",
-                f"Accuracy in task {source} was not clearly related to accuracy in task {target}",
-            ),
+            f"People who did better in task {source} did [better|worse] in task {target}",
+            f"Accuracy in task {source} was not clearly related to accuracy in task {target}",
         )
         for relation in RELATIONS
     ]
@@ -55,11 +51,8 @@ def _test(section: Section, sample: Sample, group: Group) -> None:
         f"z_{group.key}",
         "Same against different",
         z,
-        by_direction(
-            "The correlation was higher when the tasks shared a subspace",
-            "The correlation was lower when the tasks shared a subspace",
-            "The two correlations did not clearly differ",
-        ),
+        "The correlation was [higher|lower] when the tasks shared a subspace",
+        "The two correlations did not clearly differ",
     )
 
 

@@ -6,10 +6,9 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
-from analysis.page.blocks import Heading, Picture, Section, by_direction
-from analysis.page.style import LINES, chance_line, panels, shared_legend
+from analysis.page.blocks import Heading, Picture, Section
+from analysis.page.style import GUIDE, LINES, Figure, chance_line, panels, shared_legend
 from analysis.reward_maps.sample import Sample, accuracy
 from analysis.stats import simple
 from study.arrays import Floats
@@ -49,11 +48,8 @@ def _between_arms(
             f"{key}_{first}_{second}",
             f"{what}, {first} − {second}",
             partial(simple.difference, measure(arms[first]), measure(arms[second])),
-            by_direction(
-                f"{what} was higher in the {first} arm",
-                f"{what} was higher in the {second} arm",
-                f"{what} did not clearly differ between the arms",
-            ),
+            f"{what} was higher in the [{first}|{second}] arm",
+            f"{what} did not clearly differ between the arms",
         )
 
 
@@ -73,21 +69,14 @@ def _retest(section: Section, sample: Sample, task: int, arms: dict[str, list[Ma
         key,
         "Interference",
         partial(simple.paired_difference, lost(sample.included)),
-        by_direction(
-            "Accuracy had fallen by the retest",
-            "Accuracy had risen by the retest",
-            "Accuracy had not clearly changed by the retest",
-        ),
+        "Accuracy had [fallen|risen|not clearly changed] by the retest",
     )
     section.find(
         f"{key}_subspace",
         "Interference, same − different",
         partial(simple.difference, *(lost(sample.having(r, sample.included)) for r in RELATIONS)),
-        by_direction(
-            "There was more when the tasks shared a subspace",
-            "There was less when the tasks shared a subspace",
-            "It did not clearly depend on the subspace",
-        ),
+        "There was [more|less] when the tasks shared a subspace",
+        "It did not clearly depend on the subspace",
     )
     _between_arms(section, arms, key, "Interference", lost)
 
@@ -103,7 +92,7 @@ def _retest_curves(sample: Sample, task: int, arms: dict[str, list[MapScored]]) 
                 style = LINES[relation or "other"] | {"label": relation and f"{relation} subspace"}
                 if own.shape[1]:
                     panel.errorbar(own.columns, own.mean(), own.sem().fillna(0), **style)
-        panel.axvline(learnt + 0.5, color="#bbbbbb", linewidth=0.8, zorder=0)
+        panel.axvline(learnt + 0.5, **GUIDE)
         panel.set(title=arm, xlabel=f"Block of task {task}: learning, then the retest")
         panel.locator_params(axis="x", integer=True)
         chance_line(panel)

@@ -1,20 +1,25 @@
 """Learning block by block, in people and in the network."""
 
+import hashlib
 import math
+from contextlib import suppress
 from functools import cache, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
+from platformdirs import user_cache_path
 
-from analysis.page.blocks import Heading, Section, by_direction, if_clear, picture
-from analysis.page.style import LINES, chance_line, panels, shared_legend
-from analysis.reward_maps.sample import Sample, block_accuracies
+from analysis.page.blocks import Heading, Section, picture
+from analysis.page.style import GUIDE, LINES, Figure, chance_line, panels, shared_legend
+from analysis.reward_maps.sample import GAIN, Sample, block_accuracies
 from analysis.stats.anova import split_plot
 from analysis.stats.statistic import Statistic, Unavailable
+from modelling.fingerprint import fingerprint
 from modelling.sbl.settings import simulation_settings
 from modelling.workers import Workers
+from study.files import replace_file
+from study.records.schema import json_bytes, versions
 from study.reward_maps.maps import RELATIONS
 
 MODEL_RUNS = 200
@@ -24,7 +29,7 @@ def learning(sample: Sample, seed: int, workers: Workers) -> Section:
     section = Section("Learning curves")
     people = section.files["learning.csv"] = people_curves(sample)
     if sample.signs:
-        section.add(_curves(sample, people, seed, workers))
+        section.add(_curves(sample, people, seed, Workers(workers.jobs)))
     if sample.has_transfer:
         _block_anova(section, sample)
     return section
@@ -52,21 +57,34 @@ def people_curves(sample: Sample) -> pd.DataFrame:
 
 
 def _model_curves(sample: Sample, seed: int, workers: Workers) -> pd.DataFrame:
-    """Run here and now, so that they are always of this study's maps and lengths."""
-    from modelling.reward_maps.simulation import Condition, simulate  # Only a figure needs numba.
-
-    study, settings = sample.data.study, simulation_settings(variant="blocks")
-    longest = max(sum(sample.block_lengths(task)) for task in _tasks(sample))
-    settings = settings.model_copy(update={"batches": math.ceil(longest / settings.batch_trials)})
+    """They are kept under all that they depend on, so are always of these maps and lengths."""
+    study, longest = (
+        sample.data.study,
+        max(sum(sample.block_lengths(task)) for task in _tasks(sample)),
+    )
     orders = [tuple(order[task - 1] for task in _tasks(sample)) for order in study.map_orders]
     paired = study.model_copy(update={"map_orders": orders})
-    conditions = [Condition("paper", "blocks", settings)]
-    curves = simulate(paired, conditions, MODEL_RUNS, seed, workers).curves
+    name = hashlib.sha256(
+        repr((json_bytes(paired), longest, MODEL_RUNS, seed, fingerprint(), versions())).encode()
+    )
+    kept = user_cache_path("subspace-lab", appauthor=False) / f"curves-{name.hexdigest()[:24]}.csv"
+    with suppress(OSError, ValueError):
+        return pd.read_csv(kept, float_precision="round_trip", keep_default_na=False)
+    from modelling.reward_maps.simulation import Condition, simulate  # It needs numba.
+
+    settings = simulation_settings(variant="blocks")
+    settings = settings.model_copy(update={"batches": math.ceil(longest / settings.batch_trials)})
+    curves = simulate(
+        paired, [Condition("paper", "blocks", settings)], MODEL_RUNS, seed, workers
+    ).curves
     curves["first_subspace"] = [study.maps[name].subspace for name in curves["task1"]]
     curves["middle_trial"] = curves["last_trial"] - settings.batch_trials / 2
-    return curves.groupby(["first_subspace", "task", "middle_trial"], as_index=False)[
-        "accuracy"
-    ].mean()
+    keys = ["first_subspace", "task", "middle_trial"]
+    curves = curves.groupby(keys, as_index=False)["accuracy"].mean()
+    with suppress(OSError):  # It only saves time.
+        kept.parent.mkdir(parents=True, exist_ok=True)
+        replace_file(kept, curves.to_csv(index=False).encode())
+    return curves
 
 
 def task_offsets(sample: Sample) -> dict[int, int]:
@@ -83,7 +101,7 @@ def draw_people(panel: Any, sample: Sample, curves: pd.DataFrame, **style: Any) 
         panel.errorbar(x, own["mean"], errors, **LINES[relation or "other"] | style, label=label)
     chance_line(panel)
     if len(offsets) > 1:
-        panel.axvline(max(offsets.values()), color="#bbbbbb", linewidth=0.8, zorder=0)
+        panel.axvline(max(offsets.values()), **GUIDE)
 
 
 @picture(
@@ -138,13 +156,9 @@ def _block_anova(section: Section, sample: Sample) -> None:
         f"Sign is the subspace of task {source}. Sums of squares are type III, and effects of "
         "block carry the Greenhouse–Geisser correction; statistics.csv has both p values."
     )
-    subspace = by_direction(
-        "The same-subspace group did better",
-        "The same-subspace group did worse",
-        "The groups did not clearly differ",
-        ahead,
+    section.find(
+        f"F_task{target}_subspace", "Subspace", partial(effect, "subspace"), GAIN, sign=ahead
     )
-    section.find(f"F_task{target}_subspace", "Subspace", partial(effect, "subspace"), subspace)
     wordings = {
         "block": "Accuracy {} from block to block",
         "block:subspace": "The gap between the groups {} from block to block",
@@ -159,5 +173,5 @@ def _block_anova(section: Section, sample: Sample) -> None:
                 f"F_task{target}_{name.replace(':', '_')}",
                 name.replace(":", " × ").capitalize(),
                 partial(effect, name),
-                if_clear(wording.format("changed"), wording.format("did not clearly change")),
+                wording.format("[changed|changed|did not clearly change]"),
             )

@@ -4,11 +4,10 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
-from scipy import optimize, stats
+import scipy
 
 from analysis.page.blocks import Picture, Section, Table
-from analysis.page.style import draw_map, label_maps, panels
+from analysis.page.style import map_tiles
 from analysis.reward_maps.sample import Sample
 from analysis.stats.statistic import interval, number
 from study.arrays import Floats, stimulus_grid, stimulus_index
@@ -25,11 +24,12 @@ def maps(sample: Sample) -> Section:
     used = {name for order in study.map_orders for name in order} | set(trials["map"])
     names = [name for name in study.maps if name in used]
 
-    rows, grids = [], {}
+    rows, designed, seen = [], [], []
     for name in names:
         own, design = trials[trials["map"] == name], study.maps[name]
         shown, option1 = _counts(own, levels)
-        grids[name] = design.probabilities(levels), option1 / np.where(shown, shown, np.nan)
+        designed.append((f"{name}, designed", design.probabilities(levels)))
+        seen.append((f"{name}, shown", option1 / np.where(shown, shown, np.nan)))
         log_odds = design.log_odds(*stimulus_grid(levels))
         distinct, sequences = _distinct(own)
         slope, low, high = relative_slope(log_odds, *_counts(distinct, levels))
@@ -53,20 +53,9 @@ def maps(sample: Sample) -> Section:
     left_out = f" The first {skips} trials of each task are left out." if skips else ""
     caption = f"The maps as designed, and the share of outcomes that were option 1.{left_out}"
     table = section.files["maps.csv"] = pd.DataFrame(rows)
-    section.add(
-        Picture("reward-maps", f"{caption} After Fig 2 of the paper.", partial(_draw, grids)),
-        _shown(table),
-    )
+    draw = partial(map_tiles, [designed, seen], "P(option 1)")
+    section.add(Picture("reward-maps", f"{caption} After Fig 2 of the paper.", draw), _shown(table))
     return section
-
-
-def _draw(grids: dict[str, tuple[Floats, Floats]]) -> Figure:
-    figure, axes = panels(2, len(grids), 1.85, sharex=True, sharey=True)
-    for (above, below), (name, (designed, shown)) in zip(axes.T, grids.items(), strict=True):
-        draw_map(above, designed, f"{name}, designed")
-        mesh = draw_map(below, shown, f"{name}, shown")
-    label_maps(figure, mesh, "P(option 1)")
-    return figure
 
 
 def _counts(trials: pd.DataFrame, levels: int) -> tuple[Floats, Floats]:
@@ -94,12 +83,12 @@ def relative_slope(
     def cost(slope: float) -> float:
         return float(trials @ np.logaddexp(0, slope * log_odds) - slope * option1 @ log_odds)
 
-    best = optimize.minimize_scalar(cost, bounds=(-_STEEPEST, _STEEPEST), method="bounded")
-    limit = best.fun + stats.chi2.ppf(confidence, 1) / 2
+    best = scipy.optimize.minimize_scalar(cost, bounds=(-_STEEPEST, _STEEPEST), method="bounded")
+    limit = best.fun + scipy.stats.chi2.ppf(confidence, 1) / 2
     if min(cost(-_STEEPEST), cost(_STEEPEST)) <= limit:
         return np.nan, np.nan, np.nan
     ends = ((-_STEEPEST, best.x), (best.x, _STEEPEST))
-    low, high = (optimize.brentq(lambda slope: cost(slope) - limit, *end) for end in ends)
+    low, high = (scipy.optimize.brentq(lambda slope: cost(slope) - limit, *end) for end in ends)
     return best.x, low, high
 
 

@@ -3,6 +3,7 @@
 import csv
 from functools import partial
 
+from analysis.page.blocks import Section
 from analysis.paradigm import Analyses, Findings, Request, Simulating
 from analysis.reward_maps.accuracy import accuracy_by_subspace
 from analysis.reward_maps.correlations import correlations
@@ -15,7 +16,6 @@ from analysis.reward_maps.participant_page import page_maker
 from analysis.reward_maps.participants import about_people, row_of, rules_text, trial_counts
 from analysis.reward_maps.power.populations import power_of
 from analysis.reward_maps.predictive import predictive_checks
-from analysis.reward_maps.preview.overview import preview
 from analysis.reward_maps.sample import Sample
 from analysis.reward_maps.simulations.running import run_simulations, shown_summary
 from analysis.reward_maps.simulations.section import simulations
@@ -26,6 +26,7 @@ from study.files import read_text
 from study.reading.dataset import Participant
 from study.results import find_results
 from study.reward_maps.coding import read_ratings
+from study.reward_maps.design import RewardMapStudy
 
 _ARCHIVE_DIFFERS = (
     "The method below is the design as published. In the archive, stimuli were not equally "
@@ -77,6 +78,15 @@ def _published(sample: Sample) -> dict[str, str]:
     }
 
 
+def _preview(study: RewardMapStudy) -> Section:
+    from analysis.reward_maps.preview.overview import preview  # It needs matplotlib at once.
+
+    return preview(study)
+
+
 ANALYSES = Analyses(
-    _report, preview, Simulating(run_simulations, shown_summary, "simulations.html", 1000), power_of
+    _report,
+    _preview,
+    Simulating(run_simulations, shown_summary, "simulations.html", 1000),
+    power_of,
 )

@@ -78,14 +78,14 @@ def rules_text(sample: Sample) -> str:
         timing += f" No RT rule was applied to the {untimed:,} responses that have no rt."
     if untimed and untimed == len(answered):
         timing = "These data have no rt, so no RT rule was applied."
-    exclusion = (
+    level = (
         f"Anyone below percentile {rules.chance_percentile:g} of guessing in every task is "
         "left out."
         if rules.chance_percentile
         else "Nobody is left out for low accuracy."
     )
     return (
-        f"{timing} {exclusion} Accuracy is {_MEASURES[rules.correlation_accuracy]} for correlations "
+        f"{timing} {level} Accuracy is {_MEASURES[rules.correlation_accuracy]} for correlations "
         f"and the gain, and {_MEASURES[rules.anova_accuracy]} for ANOVAs, means and SDs. Tests are "
         "two-sided at α = .05, and are not corrected for their number."
     )

@@ -1,24 +1,25 @@
 """Do the fitted models, left to themselves, do what people did?"""
 
 import math
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
 from analysis.page.blocks import Heading, Section, picture
 from analysis.page.style import (
     BLUE,
+    GUIDE,
     LINES,
+    Figure,
     chance_line,
-    draw_map,
-    label_maps,
+    map_tiles,
     panels,
     shared_legend,
 )
 from analysis.reward_maps.learning import task_offsets
 from analysis.reward_maps.sample import Sample
-from study.arrays import stimulus_index
+from study.arrays import Floats, stimulus_index
 from study.results import Results
 from study.reward_maps.maps import RELATIONS
 
@@ -92,16 +93,16 @@ def _choice_maps(sample: Sample, played: pd.DataFrame, models: list[str]) -> Fig
         stimulus=stimulus_index(played["u1"], played["u2"], levels), chose=played["choice"] == 1
     )
     means = played.groupby(["model", "map", "stimulus"])[["chose", "simulated_option1"]].mean()
-    rows = [("People", means["chose"][models[0]])]
-    rows += [(model, means["simulated_option1"][model]) for model in models[:_MOST_MAPS]]
-    figure, axes = panels(len(rows), len(names), 1.55, sharex=True, sharey=True)
-    for row, (title, shares) in zip(axes, rows, strict=True):
-        for panel, name in zip(row, names, strict=True):
-            grid = shares.reindex(pd.MultiIndex.from_product([[name], range(levels**2)]))
-            mesh = draw_map(panel, grid.to_numpy(float), name if title == "People" else "")
-        row[0].set_ylabel(title)
-    label_maps(figure, mesh, "Share of choices for option 1")
-    return figure
+    rows = {"People": means["chose"][models[0]]}
+    rows |= {model: means["simulated_option1"][model] for model in models[:_MOST_MAPS]}
+    tiles = [
+        [
+            (name * (row == "People"), own[name].reindex(range(levels**2)).to_numpy(float))
+            for name in names
+        ]
+        for row, own in rows.items()
+    ]
+    return map_tiles(tiles, "Share of choices for option 1", list(rows))
 
 
 def _transfer_effects(sample: Sample, replicates: pd.DataFrame) -> pd.DataFrame:
@@ -112,20 +113,22 @@ def _transfer_effects(sample: Sample, replicates: pd.DataFrame) -> pd.DataFrame:
     columns = [f"accuracy_task{task}" for task in sample.pair]
     relations = {person.participant.id: sample.relation(person) for person in people}
 
-    def effects(scores: pd.DataFrame) -> pd.Series:
-        same, different = (scores[columns][scores["relation"] == r].dropna() for r in RELATIONS)
-        gain = same[columns[1]].mean() - different[columns[1]].mean()
-        return pd.Series([gain, same.corr().iloc[0, 1], different.corr().iloc[0, 1]], _EFFECTS)
+    def effects(scores: pd.DataFrame) -> Floats:
+        both, relation = scores[columns].to_numpy(), scores["relation"].to_numpy()
+        same, different = (both[(relation == r) & ~np.isnan(both).any(axis=1)].T for r in RELATIONS)
+        with np.errstate(all="ignore"):  # Scores that do not vary have no correlation.
+            correlations = [np.corrcoef(group)[0, 1] for group in (same, different)]
+        return np.array([same[1].mean() - different[1].mean(), *correlations])
 
     observed = pd.DataFrame(sample.accuracies(people, "trials"), columns=columns)
     theirs = effects(observed.assign(relation=list(relations.values())))
     replicates = replicates.assign(relation=replicates["participant"].map(relations))
-    each = replicates.groupby(["model", "replicate"])[[*columns, "relation"]].apply(effects)
-    rows = [
-        (model, name, theirs[name], own[name].median(), own[name].min(), own[name].max())
-        for model, own in each.groupby("model")
-        for name in _EFFECTS
-    ]
+    rows: list[tuple[Any, ...]] = []
+    for model, own in replicates.groupby("model"):
+        each = pd.DataFrame([effects(scores) for _, scores in own.groupby("replicate")])
+        rows += zip(
+            [model] * 3, _EFFECTS, theirs, each.median(), each.min(), each.max(), strict=True
+        )
     return pd.DataFrame(rows, columns=["model", "effect", "people", "median", "lowest", "highest"])
 
 
@@ -141,7 +144,7 @@ def _effects_figure(effects: pd.DataFrame, models: list[str]) -> Figure:
         panel.hlines(range(len(models)), own["lowest"], own["highest"], BLUE, alpha=0.5)
         panel.plot(own["median"], range(len(models)), "o", color=BLUE, label="model")
         panel.axvline(own["people"].iloc[0], color="black", linestyle="--", label="people")
-        panel.axvline(0, color="#bbbbbb", linewidth=0.8, zorder=0)
+        panel.axvline(0, **GUIDE)
         panel.set_xlabel(title)
     axes[0, 0].set_yticks(range(len(models)), models)
     axes[0, 0].set_ylim(len(models) - 0.5, -0.5)

@@ -13,6 +13,11 @@ from study.reading.dataset import Dataset, Participant
 from study.reward_maps.design import RewardMapStudy
 from study.reward_maps.scoring import MapScored, score
 
+GAIN = (
+    "The [same-subspace group did better|"
+    "same-subspace group did worse|groups did not clearly differ]"
+)
+
 
 @dataclass(frozen=True)
 class Group:

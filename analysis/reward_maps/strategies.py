@@ -4,10 +4,9 @@ from collections import Counter
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
 from analysis.page.blocks import Section, Table, picture
-from analysis.page.style import BLUE, panels
+from analysis.page.style import Figure, strips
 from analysis.reward_maps.sample import Sample
 from analysis.stats import simple
 from analysis.stats.statistic import counted, interval, number
@@ -141,13 +140,6 @@ def _ticks(sample: Sample, ticks: pd.DataFrame, names: list[str]) -> Table:
 
 @picture("timeline", "Timeline marks by map. The bar is the median.")
 def _timeline(marks: dict[str, pd.Series]) -> Figure:
-    figure, axes = panels(1, 1, 0.9 + 0.38 * len(marks), width=5.5)
-    panel = axes[0, 0]
-    for row, own in enumerate(marks.values()):
-        spread = np.linspace(-0.22, 0.22, len(own) + 2)[1:-1]
-        panel.plot(own, row + spread, "o", color=BLUE, alpha=0.6, mew=0)
-        panel.plot([own.median()] * 2, [row - 0.35, row + 0.35], color="black")
-    panel.set_yticks(range(len(marks)), list(marks))
-    panel.set(xlim=(-2, 102), xlabel="When the strategy began (% of the task)")
-    panel.invert_yaxis()
+    figure, axes = strips(marks, pd.Series.median, "When the strategy began (% of the task)")
+    axes.set_xlim(-2, 102)
     return figure

@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
 from analysis.page.blocks import Heading, Section, Table, picture
-from analysis.page.style import BLUE, panels
+from analysis.page.style import GUIDE, Figure, strips
 from analysis.stats.statistic import counted, interval, number
 from modelling.comparison import bound_warnings, compare
 from modelling.own_learners import FIT_COLUMNS
@@ -68,10 +67,7 @@ def _probability(p: float) -> str:
 
 
 def _against_copies(
-    section: Section,
-    fits: pd.DataFrame,
-    copies: pd.DataFrame,
-    ranking: pd.DataFrame,
+    section: Section, fits: pd.DataFrame, copies: pd.DataFrame, ranking: pd.DataFrame
 ) -> None:
     section.add(Heading("Stochastic learners"))
     score = "cv_log_likelihood" if ranking["cv_nats"].notna().all() else "log_likelihood"
@@ -145,17 +141,10 @@ def _ranking(ranking: pd.DataFrame) -> Table:
 def _scores(table: pd.DataFrame, models: list[str]) -> Figure:
     held_out = table["cv_log_likelihood"].notna().any()
     nats = -table["cv_log_likelihood" if held_out else "log_likelihood"] / table["n_trials"]
-    figure, axes = panels(1, 1, 0.9 + 0.3 * len(models), width=6)
-    panel = axes[0, 0]
-    for row, model in enumerate(models):
-        own = nats[table["model"] == model].dropna()
-        spread = np.linspace(-0.25, 0.25, len(own) + 2)[1:-1]
-        panel.plot(own, row + spread, "o", color=BLUE, alpha=0.5, mew=0, markersize=3)
-        panel.plot([own.mean()] * 2, [row - 0.38, row + 0.38], color="black")
-    panel.axvline(np.log(2), color="#bbbbbb", linewidth=0.8, zorder=0)
-    panel.set_yticks(range(len(models)), models)
-    panel.set_xlabel(f"Nats a choice, {'held out' if held_out else 'in sample'} (lower is better)")
-    panel.invert_yaxis()
+    label = f"Nats a choice, {'held out' if held_out else 'in sample'} (lower is better)"
+    rows = {model: nats[table["model"] == model].dropna() for model in models}
+    figure, axes = strips(rows, pd.Series.mean, label)
+    axes.axvline(np.log(2), **GUIDE)
     return figure
 
 

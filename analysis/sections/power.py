@@ -1,10 +1,9 @@
 """Power against sample size, and the false-positive rate with no effect present."""
 
 import pandas as pd
-from matplotlib.figure import Figure
 
 from analysis.page.blocks import Section, Table, picture
-from analysis.page.style import SERIES, panels, shared_legend
+from analysis.page.style import GUIDE, SERIES, Figure, panels, shared_legend
 from analysis.stats.statistic import ALPHA
 
 WANTED = 0.8
@@ -61,7 +60,7 @@ def _curves(table: pd.DataFrame) -> Figure:
             band = own["participants"], own[f"{ci}_low"], own[f"{ci}_high"]
             panel.fill_between(*band, color=style["color"], alpha=0.15, linewidth=0)
     for panel, level, title in ((left, WANTED, "Power"), (right, ALPHA, "False-positive rate")):
-        panel.axhline(level, color="#999999", linewidth=0.8, zorder=0)
+        panel.axhline(level, **GUIDE)
         panel.set(xlabel="Participants in all", ylabel=title)
     left.set_ylim(0, 1.02)
     right.set_ylim(0, max(0.15, right.get_ylim()[1]))

@@ -6,10 +6,9 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
 from analysis.page.blocks import Heading, Picture, Section, Table, picture
-from analysis.page.style import BLUE, panels, plain_log_axes
+from analysis.page.style import BLUE, GUIDE, Figure, panels, plain_log_axes
 from analysis.stats import simple
 from analysis.stats.statistic import Unavailable, interval, number
 from modelling.choice import all_parameters
@@ -92,7 +91,7 @@ def _scatter(pairs: list[_Pair]) -> Figure:
     for panel, (_, parameter, true, fitted) in zip(axes.flat, pairs, strict=False):
         panel.plot(true, fitted, "o", color=BLUE, alpha=0.6, mew=0, markersize=3)
         ends = [min(true.min(), fitted.min()), max(true.max(), fitted.max())]
-        panel.plot(ends, ends, color="#999999", linewidth=0.8, zorder=0)
+        panel.plot(ends, ends, **GUIDE)
         panel.set(title=parameter.name, xlabel="True")
         if parameter.log:
             plain_log_axes(panel)

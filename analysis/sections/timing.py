@@ -47,20 +47,22 @@ def overruns(
     person: Participant, planned: SessionTiming, block_columns: Sequence[str]
 ) -> pd.DataFrame:
     """How many seconds longer than planned each screen of each trial lasted."""
-    trials = person.trials
-    stops = {stop.after_trial for stop in person.session.interruptions} if person.session else set()
-    following = trials.shift(-1)
-    runs_on = (following["order"] == trials["order"] + 1) & ~trials["order"].isin(stops)
+    trials = {name: column.to_numpy() for name, column in person.trials.items()}
+    order, feedback_onset = trials["order"], trials["feedback_onset"]
+    # Other software may leave a gap after its feedback, as the original study's did.
+    runs_on = (np.roll(order, -1) == order + 1) & bool(person.session and person.session.rig)
+    for stop in person.session.interruptions if person.session else ():
+        runs_on &= order != stop.after_trial
     for name in block_columns:
-        runs_on &= following[name] == trials[name]
+        runs_on &= np.roll(trials[name], -1) == trials[name]
     if "confirmation_onset" not in trials:  # It then comes only in place of feedback.
         runs_on &= trials["feedback"] == 1
-    # Other software may leave a gap after its feedback, as the original study's did.
-    runs_on &= bool(person.session and person.session.rig)
     lengths = {
         "fixation": trials["stimulus_onset"] - trials["fixation_onset"],
-        "confirmation": trials["feedback_onset"] - trials.get("confirmation_onset", np.nan),
-        "feedback": (following["fixation_onset"] - trials["feedback_onset"]).where(runs_on),
+        "confirmation": feedback_onset - trials.get("confirmation_onset", np.nan),
+        "feedback": np.where(
+            runs_on, np.roll(trials["fixation_onset"], -1) - feedback_onset, np.nan
+        ),
     }
     return pd.DataFrame({name: lengths[name] - getattr(planned, name) for name in _SCREENS})
 

@@ -6,12 +6,11 @@ from collections.abc import Sequence
 import pandas as pd
 
 from analysis.page.blocks import Finding, Heading, Paragraph, Section
-from analysis.page.rendering import maker
 from analysis.paradigm import Findings
 from analysis.stats.statistic import counted
 from study.analysis_rules import Scored
 from study.reading.dataset import Dataset, Participant
-from study.records.schema import Session
+from study.records.schema import Session, maker
 
 
 def write_up(data: Dataset, found: Findings) -> Section:

@@ -9,8 +9,7 @@ from functools import reduce
 from itertools import combinations, product
 
 import numpy as np
-from scipy import optimize, stats
-from scipy.linalg import helmert
+import scipy
 
 from analysis.stats.statistic import Statistic, Unavailable
 from study.arrays import Floats
@@ -22,14 +21,14 @@ def f_statistic(f: float, df1: float, df2: float, n: int) -> Statistic:
     """With partial eta squared, and its interval from the noncentral F distribution."""
 
     def bound(f: float, tail: float) -> float:
-        if stats.f.cdf(f, df1, df2) <= tail:
+        if scipy.stats.f.cdf(f, df1, df2) <= tail:
             return 0.0
         highest = 100 + 20 * f * df1
 
         def excess(centre: float) -> float:
-            return np.nan_to_num(stats.ncf.cdf(f, df1, df2, centre)) - tail
+            return np.nan_to_num(scipy.stats.ncf.cdf(f, df1, df2, centre)) - tail
 
-        centre = optimize.brentq(excess, 0, highest)
+        centre = scipy.optimize.brentq(excess, 0, highest)
         return centre / (centre + df1 + df2 + 1)
 
     # Below F = 1 the usual upper limit shrinks to nothing, which no sample can warrant.
@@ -40,7 +39,7 @@ def f_statistic(f: float, df1: float, df2: float, n: int) -> Statistic:
         n,
         df1,
         df2,
-        stats.f.sf(f, df1, df2),
+        scipy.stats.f.sf(f, df1, df2),
         effect="ηp²",
         effect_size=f * df1 / (f * df1 + df2),
         effect_ci_low=low,
@@ -60,7 +59,7 @@ def split_plot(scores: Floats, between: Factors, within: str = "") -> dict[str, 
     _check_cells(levels, codes, len(scores))
 
     columns = {
-        name: helmert(len(known)).T[[known.index(level) for level in codes[name]]]
+        name: scipy.linalg.helmert(len(known)).T[[known.index(level) for level in codes[name]]]
         for name, known in levels.items()
     }
     ones = np.ones((len(scores), 1))
@@ -71,7 +70,7 @@ def split_plot(scores: Floats, between: Factors, within: str = "") -> dict[str, 
     }
     effects = _test_terms(scores.mean(axis=1, keepdims=True), terms, ())
     if scores.shape[1] > 1:
-        effects |= _test_terms(scores @ helmert(scores.shape[1]).T, terms, (within,))
+        effects |= _test_terms(scores @ scipy.linalg.helmert(scores.shape[1]).T, terms, (within,))
     return effects
 
 
@@ -115,6 +114,6 @@ def _test_terms(
             f = float(((without - errors) ** 2).sum()) / df1 / (error_ss / df2)
             effects[name] = f_statistic(f, df1, df2, people)
             if contrasts > 1:
-                corrected = stats.f.sf(f, df1 * epsilon, df2 * epsilon)
+                corrected = scipy.stats.f.sf(f, df1 * epsilon, df2 * epsilon)
                 effects[name] = replace(effects[name], epsilon=epsilon, p_corrected=corrected)
     return effects

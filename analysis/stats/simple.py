@@ -1,8 +1,8 @@
 """Means, spreads, proportions and correlations, each with its interval."""
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy import optimize, stats
 
 from analysis.stats.anova import f_statistic
 from analysis.stats.statistic import NAN, Statistic, Unavailable, counted
@@ -30,7 +30,7 @@ def _two_groups(first: ArrayLike, second: ArrayLike, least: int) -> tuple[Floats
 
 def mean(values: ArrayLike) -> Statistic:
     x = _present(values, 1)
-    margin = stats.t.ppf(0.975, len(x) - 1) * stats.sem(x) if len(x) > 1 else NAN
+    margin = scipy.stats.t.ppf(0.975, len(x) - 1) * scipy.stats.sem(x) if len(x) > 1 else NAN
     return Statistic("M", x.mean(), len(x), ci_low=x.mean() - margin, ci_high=x.mean() + margin)
 
 
@@ -38,14 +38,14 @@ def standard_deviation(values: ArrayLike) -> Statistic:
     """The interval assumes a normal distribution."""
     x = _present(values, 2)
     sd, df = x.std(ddof=1), len(x) - 1
-    low, high = sd * np.sqrt(df / stats.chi2.ppf([0.975, 0.025], df))
+    low, high = sd * np.sqrt(df / scipy.stats.chi2.ppf([0.975, 0.025], df))
     return Statistic("SD", sd, len(x), df, ci_low=low, ci_high=high)
 
 
 def share(flags: ArrayLike) -> Statistic:
     """With Wilson's interval."""
     x = _present(flags, 1, "answer")
-    low, high = stats.binomtest(int(x.sum()), len(x)).proportion_ci(method="wilson")
+    low, high = scipy.stats.binomtest(int(x.sum()), len(x)).proportion_ci(method="wilson")
     return Statistic("share", x.mean(), len(x), ci_low=low, ci_high=high)
 
 
@@ -60,7 +60,7 @@ def share_difference(first: ArrayLike, second: ArrayLike) -> Statistic:
     high = gap + np.hypot(a.ci_high - a.value, b.value - b.ci_low)
     z = gap / spread / np.sqrt(1 / a.n + 1 / b.n)
     return Statistic(
-        "difference", gap, a.n + b.n, NAN, NAN, 2 * stats.norm.sf(abs(z)), low, high, z
+        "difference", gap, a.n + b.n, NAN, NAN, 2 * scipy.stats.norm.sf(abs(z)), low, high, z
     )
 
 
@@ -83,15 +83,15 @@ def paired_difference(differences: ArrayLike) -> Statistic:
     if x.std() < _FLAT:
         raise Unavailable("the differences do not vary")
     dz = _standardised("dz", x.mean() / x.std(ddof=1), 1 / np.sqrt(len(x)), len(x) - 1)
-    return _t_test(x.mean(), stats.sem(x), len(x) - 1, len(x), dz)
+    return _t_test(x.mean(), scipy.stats.sem(x), len(x) - 1, len(x), dz)
 
 
 _Effect = tuple[str, float, float, float]
 
 
 def _t_test(gap: float, error: float, df: float, n: int, effect: _Effect) -> Statistic:
-    t, margin = gap / error, stats.t.ppf(0.975, df) * error
-    p = 2 * stats.t.sf(abs(t), df)
+    t, margin = gap / error, scipy.stats.t.ppf(0.975, df) * error
+    p = 2 * scipy.stats.t.sf(abs(t), df)
     return Statistic("difference", gap, n, df, NAN, p, gap - margin, gap + margin, t, *effect)
 
 
@@ -100,11 +100,11 @@ def _standardised(name: str, d: float, scale: float, df: int) -> _Effect:
     t = d / scale
 
     def excess(centre: float, tail: float) -> float:
-        below = stats.nct.cdf(t, df, centre)
+        below = scipy.stats.nct.cdf(t, df, centre)
         return (float(centre < t) if np.isnan(below) else below) - tail  # NaN far in a tail
 
     reach = 4 + 3 * abs(t) / np.sqrt(df)
-    low, high = (optimize.brentq(excess, t - reach, t + reach, (q,)) for q in (0.975, 0.025))
+    low, high = (scipy.optimize.brentq(excess, t - reach, t + reach, (q,)) for q in (0.975, 0.025))
     return name, d, low * scale, high * scale
 
 
@@ -112,7 +112,7 @@ def correlation(x: ArrayLike, y: ArrayLike) -> Statistic:
     pairs = _present(np.column_stack([x, y]), 4)
     if pairs.std(axis=0).min() < _FLAT:
         raise Unavailable("one of the two scores does not vary")
-    test = stats.pearsonr(*pairs.T)
+    test = scipy.stats.pearsonr(*pairs.T)
     low, high = test.confidence_interval()
     return Statistic("r", test.statistic, len(pairs), len(pairs) - 2, NAN, test.pvalue, low, high)
 
@@ -128,7 +128,7 @@ def fisher_z(first: Statistic, second: Statistic) -> Statistic:
         "z",
         z,
         first.n + second.n,
-        p=2 * stats.norm.sf(abs(z)),
+        p=2 * scipy.stats.norm.sf(abs(z)),
         effect="Δr",
         effect_size=gap,
         effect_ci_low=gap - np.hypot(first.value - first.ci_low, second.ci_high - second.value),
@@ -145,5 +145,5 @@ def levene(groups: list[ArrayLike]) -> Statistic:
         raise Unavailable(f"it needs two groups of 3 participants or more, and has {has}")
     if max(np.abs(sample - sample.mean()).std() for sample in samples) < _FLAT:
         raise Unavailable("the scores do not vary enough")
-    test = stats.levene(*samples, center="mean")
+    test = scipy.stats.levene(*samples, center="mean")
     return f_statistic(test.statistic, len(sizes) - 1, sum(sizes) - len(sizes), sum(sizes))

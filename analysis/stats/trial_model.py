@@ -4,7 +4,7 @@ import warnings
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from analysis.stats.statistic import NAN, Statistic, Unavailable
 from study.arrays import Floats
@@ -46,8 +46,8 @@ def clustered_logistic(
         raise Unavailable("the model does not converge")
     df, found = people - design.shape[1], {}
     for name, b, error in zip(predictors, fitted.params, errors, strict=False):
-        low, high = b + np.array([-1, 1]) * stats.t.ppf(0.975, df) * error
-        p, odds = 2 * stats.t.sf(abs(b / error), df), np.exp([b, low, high])
+        low, high = b + np.array([-1, 1]) * scipy.stats.t.ppf(0.975, df) * error
+        p, odds = 2 * scipy.stats.t.sf(abs(b / error), df), np.exp([b, low, high])
         found[name] = Statistic("b", b, people, df, NAN, p, low, high, b / error, "OR", *odds)
     return found
 

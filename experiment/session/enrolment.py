@@ -19,13 +19,7 @@ from study.records.roster import (
     next_id,
     read_roster,
 )
-from study.records.schema import (
-    Origin,
-    RecordPaths,
-    Session,
-    timestamp,
-    versions,
-)
+from study.records.schema import Origin, RecordPaths, Session, timestamp, versions
 from study.records.writer import RecordWriter, check_id_is_free
 
 

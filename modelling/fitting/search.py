@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
+import scipy
 from scipy.special import expit, logit
 
 from modelling.fitting.fisher_search import climb
@@ -32,7 +32,10 @@ def maximise(
         return -total, -gradient
 
     bounds = [(0, 1)] * starts.shape[1]
-    fits = [minimize(cost, start, jac=True, method="L-BFGS-B", bounds=bounds) for start in starts]
+    fits = [
+        scipy.optimize.minimize(cost, start, jac=True, method="L-BFGS-B", bounds=bounds)
+        for start in starts
+    ]
     return Optimum(min(fits, key=lambda fit: fit.fun).x, np.empty(0), np.empty(0))
 
 
@@ -49,7 +52,8 @@ def _most_probable(
         return float(pull @ (x - prior.mean)) / 2 - total, pull - gradient
 
     fits = [
-        minimize(cost, x, jac=True, method="L-BFGS-B") for x in (prior.mean, *logit(starts[1:]))
+        scipy.optimize.minimize(cost, x, jac=True, method="L-BFGS-B")
+        for x in (prior.mean, *logit(starts[1:]))
     ]
     mode = min(fits, key=lambda fit: fit.fun).x
     nudges = np.eye(len(mode)) * 0.01

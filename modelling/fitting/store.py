@@ -59,7 +59,7 @@ class FitStore:
 
     def put(self, path: Path, fit: Fit) -> None:
         content = io.BytesIO()
-        np.savez_compressed(content, **fit._asdict())
+        np.savez(content, **fit._asdict())
         self._folder.mkdir(parents=True, exist_ok=True)
         replace_file(path, content.getvalue())
 

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize_scalar
+import scipy
 from scipy.special import expit, ndtr
 
 from study.arrays import Floats
@@ -148,7 +148,7 @@ def step(theta: Floats, net: Architecture, batch: Counts, prior: Gaussian) -> Fl
     uphill /= np.linalg.norm(uphill)
     before = log_joint(theta, net, batch, prior)
     for longest in (1, 1 / 2, 1 / 4, 1 / 8):
-        best = minimize_scalar(
+        best = scipy.optimize.minimize_scalar(
             lambda size: -log_joint(theta + size * uphill, net, batch, prior),
             bounds=(0, longest),
             method="bounded",

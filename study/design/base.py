@@ -102,6 +102,10 @@ class Study(Settings):
         """The study once any files that it names have been checked."""
         return self
 
+    def shareable(self) -> Table:
+        """The whole study, with no path of this computer in it."""
+        return self.model_dump(mode="json")
+
     def __repr__(self) -> str:
         return f"<Study {self.name}: cells {', '.join(cell.name for cell in self.cells)}>"
 

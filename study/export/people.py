@@ -1,11 +1,11 @@
-"""The tables that come from session.json, whatever the study."""
+"""The tables and columns that an export of any study has."""
 
 from collections.abc import Mapping, Sequence
 
-import pandas as pd
-
 from study.design.wording import DemographicQuestion
-from study.export.contents import Column, Described, described
+from study.export.contents import Column, Contents, Described, described
+from study.files import file_name
+from study.paradigm import records_of
 from study.reading.dataset import Dataset, Participant
 from study.reading.delimited import column_name
 
@@ -33,6 +33,17 @@ _PARTICIPANTS = {
     "n_trials": Column("The number of trials recorded, misses included."),
     "model": Column("The model that played a simulated participant."),
 }
+_TRIALS = {
+    "order": Column("The trial's place in the whole session."),
+    "phase": Column("The name of the study's phase."),
+    "condition": CONDITION,
+    "rt": Column("From the stimulus appearing to the key press.", "s"),
+    "dropped_frames": Column("Frames that came late since the previous trial's feedback."),
+    "origin": ORIGIN,
+} | {
+    f"{screen}_onset": Column(f"When the {screen} appeared, on the session's clock.", "s")
+    for screen in ("fixation", "stimulus", "confirmation", "feedback")
+}
 _NOTES = {
     "started": Column("When the session began (ISO 8601, local time)."),
     "warnings": Column("Warnings and experimenters' notes about the session."),
@@ -40,18 +51,37 @@ _NOTES = {
 _ARCHIVE_DEMOGRAPHICS = {"sex": "Sex, as recorded.", "hand": "Handedness, as recorded."}
 
 
-def trials_with_origin(data: Dataset) -> pd.DataFrame:
-    """A lab's CSV may have no origin column."""
-    trials = data.trials()
-    origins = {person.id: person.origin for person in data.participants}
-    return trials.assign(origin=trials["participant"].map(origins))
+def contents_of(
+    data: Dataset,
+    summary: str,
+    columns: dict[str, Column],
+    others: dict[str, Described],
+    free_text: bool,
+) -> Contents:
+    """`columns` are the paradigm's own, and `others` its further tables."""
+    study, people, trials = data.study, data.participants, data.trials()
+    # A lab's CSV may have no origin column.
+    trials["origin"] = trials["participant"].map({person.id: person.origin for person in people})
+    known = {name: column for name, column in _TRIALS.items() if name in trials} | columns
+    first = [name for name in records_of(study.kind).row._fields[:-1] if name in known]
+    return Contents(
+        study.name,
+        summary,
+        study.shareable(),
+        participants_table(people, study.demographics, private=free_text),
+        described(
+            "One row a trial, in the order shown.",
+            trials,
+            {n: known[n] for n in (*first, *columns, "origin")},
+        ),
+        others | {"interruptions": interruptions_table(people, private=free_text)},
+        free_text,
+        len(data.withdrawals),
+    )
 
 
 def participants_table(
-    people: Sequence[Participant],
-    questions: Mapping[str, DemographicQuestion],
-    *,
-    private: bool,
+    people: Sequence[Participant], questions: Mapping[str, DemographicQuestion], *, private: bool
 ) -> Described:
     """`private` adds what could identify someone: typed answers, notes and the time of testing."""
     columns = _PARTICIPANTS | (_NOTES if private else {})
@@ -78,10 +108,7 @@ def participants_table(
 
 
 def _demographic(
-    name: str,
-    question: DemographicQuestion | None,
-    people: Sequence[Participant],
-    private: bool,
+    name: str, question: DemographicQuestion | None, people: Sequence[Participant], private: bool
 ) -> Column | None:
     """None for typed text that is to be left out."""
     text = question.text if question else _ARCHIVE_DEMOGRAPHICS.get(name, name)
@@ -108,8 +135,3 @@ def interruptions_table(people: Sequence[Participant], *, private: bool) -> Desc
         for number, each in enumerate(person.session.interruptions, 1)
     ]
     return described("One row for each pause, stop or crash.", rows, columns)
-
-
-def file_name(path: str) -> str:
-    """The last part of a path from any system."""
-    return path.replace("\\", "/").rpartition("/")[2]

@@ -1,13 +1,7 @@
 """The contents of an export of a Klein study."""
 
-from study.export.contents import Column, Contents, described
-from study.export.people import (
-    CONDITION,
-    ORIGIN,
-    interruptions_table,
-    participants_table,
-    trials_with_origin,
-)
+from study.export.contents import Column, Contents
+from study.export.people import contents_of
 from study.klein.design import KleinStudy
 from study.reading.dataset import Dataset
 
@@ -34,35 +28,17 @@ _TRIAL_COLUMNS = {
         "Whether someone who knows the group could work out the answer from the feedback so far.",
         levels={"1": "Yes.", "0": "No."},
     ),
-    "order": Column("The trial's place in the whole session."),
-    "phase": Column("The name of the study's phase."),
-    "condition": CONDITION,
-    "rt": Column("From the question appearing to the key press.", "s"),
-    "fixation_onset": Column("When the fixation appeared, on the session's clock.", "s"),
-    "stimulus_onset": Column("When the question appeared, on the session's clock.", "s"),
     "feedback_onset": Column(
         "When the feedback, or else the confirmation, appeared, on the session's clock.", "s"
     ),
-    "dropped_frames": Column("Frames that came late since the previous trial's feedback."),
-    "origin": ORIGIN,
 }
 
 
 def klein_contents(data: Dataset[KleinStudy], free_text: bool) -> Contents:
-    study, people = data.study, data.participants
-    return Contents(
-        study_name=study.name,
-        summary=(
-            f"Participants learn sets of {len(study.group.states)} strings and "
-            f"{len(study.group.operators)} shapes, in which a string and a shape always lead to "
-            "the same string. Every set has the same structure under different tokens."
-        ),
-        design=study.model_dump(mode="json"),
-        participants=participants_table(people, study.demographics, private=free_text),
-        trials=described(
-            "One row a trial, in the order shown.", trials_with_origin(data), _TRIAL_COLUMNS
-        ),
-        others={"interruptions": interruptions_table(people, private=free_text)},
-        free_text=free_text,
-        withdrawn=len(data.withdrawals),
+    group = data.study.group
+    summary = (
+        f"Participants learn sets of {len(group.states)} strings and "
+        f"{len(group.operators)} shapes, in which a string and a shape always lead to "
+        "the same string. Every set has the same structure under different tokens."
     )
+    return contents_of(data, summary, _TRIAL_COLUMNS, {}, free_text)

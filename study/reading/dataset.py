@@ -74,7 +74,7 @@ class Participant:
         """How many there were, or NaN if that is not recorded."""
         return len(self.session.interruptions) if self.session else np.nan
 
-    @property
+    @cached_property
     def maps(self) -> dict[int, str]:
         """Each task's map, for the tasks that the participant reached, if the trials name one."""
         columns = (self.trials[name].tolist() for name in ("task", "map"))

@@ -184,3 +184,7 @@ def versions() -> dict[str, str]:
         for installed in metadata.distributions(name=name):
             found.setdefault(name, installed.version)
     return found
+
+
+def maker() -> str:
+    return f"Subspace Lab {versions().get('subspace-lab', '')}".strip()

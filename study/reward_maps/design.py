@@ -21,6 +21,7 @@ from study.design.base import (
 from study.design.phases import check_phase_names
 from study.design.settings import Count, Name, Settings, Table
 from study.design.wording import fill
+from study.files import file_name
 from study.reward_maps.maps import RewardMap, TableMap
 from study.reward_maps.phases import Phase, TrialsPhase
 from study.reward_maps.stimuli import Stimuli, located
@@ -91,6 +92,12 @@ class RewardMapStudy(Study):
 
     def with_materials(self, source: object) -> Self:
         return self.model_copy(update={"stimuli": located(self.stimuli, source)})
+
+    def shareable(self) -> Table:
+        design = self.model_dump(mode="json", exclude={"stimuli": {"image_folder"}})
+        for side in ("images", "right_images"):
+            design["stimuli"][side] = [file_name(name) for name in design["stimuli"][side]]
+        return design
 
     def progress(self, trials: int) -> str:
         return f"{trials} of {self.n_trials} trials"

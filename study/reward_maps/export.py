@@ -1,53 +1,24 @@
 """The contents of an export of a study of reward maps."""
 
-from typing import Any
-
 import pandas as pd
 
 from study.export.contents import Column, Contents, Described, described
-from study.export.people import (
-    CONDITION,
-    ORIGIN,
-    file_name,
-    interruptions_table,
-    participants_table,
-    trials_with_origin,
-)
+from study.export.people import contents_of
 from study.reading.dataset import Dataset
 from study.reward_maps.design import RewardMapStudy
 
 _TASK = Column("The task, counted from 1. A retest keeps its task's number.")
-_SCREENS = ("fixation", "stimulus", "confirmation", "feedback")
 
 
 def reward_map_contents(data: Dataset[RewardMapStudy], free_text: bool) -> Contents:
-    study, people = data.study, data.participants
-    trials = trials_with_origin(data)
-    return Contents(
-        study_name=study.name,
-        summary=(
-            f"On each trial, two {study.stimuli.shape} each show one of {study.stimuli.levels} "
-            "levels, and the participant predicts which of two outcomes follows. A map gives the "
-            "probability of each outcome for each pair of levels."
-        ),
-        design=_design(study),
-        participants=participants_table(people, study.demographics, private=free_text),
-        trials=described("One row a trial, in the order shown.", trials, _trial_columns(study)),
-        others={
-            "questionnaire": _questionnaire(data, free_text),
-            "breaks": _breaks(data),
-            "interruptions": interruptions_table(people, private=free_text),
-        },
-        free_text=free_text,
-        withdrawn=len(data.withdrawals),
+    stimuli = data.study.stimuli
+    summary = (
+        f"On each trial, two {stimuli.shape} each show one of {stimuli.levels} "
+        "levels, and the participant predicts which of two outcomes follows. A map gives the "
+        "probability of each outcome for each pair of levels."
     )
-
-
-def _design(study: RewardMapStudy) -> dict[str, Any]:
-    design = study.model_dump(mode="json", exclude={"stimuli": {"image_folder"}})
-    for side in ("images", "right_images"):
-        design["stimuli"][side] = [file_name(name) for name in design["stimuli"][side]]
-    return design
+    others = {"questionnaire": _questionnaire(data, free_text), "breaks": _breaks(data)}
+    return contents_of(data, summary, _trial_columns(data.study), others, free_text)
 
 
 def _trial_columns(study: RewardMapStudy) -> dict[str, Column]:
@@ -65,9 +36,6 @@ def _trial_columns(study: RewardMapStudy) -> dict[str, Column]:
         "u2": Column(f"The level of the right stimulus, {levels}."),
         "choice": Column("The option chosen. Missing if no key was pressed.", levels=options),
         "outcome": Column("The option that came about.", levels=options),
-        "order": Column("The trial's place in the whole session."),
-        "phase": Column("The name of the study's phase."),
-        "condition": CONDITION,
         "block": Column("The block, counted from 1 within its task."),
         "feedback": Column(
             "Whether the participant was told the outcome.",
@@ -77,19 +45,12 @@ def _trial_columns(study: RewardMapStudy) -> dict[str, Column]:
             "Whether the choice was the outcome. Missing on a miss.",
             levels={"1": "Correct.", "0": "Incorrect."},
         ),
-        "rt": Column("From the stimulus appearing to the key press.", "s"),
         "p_option1": Column("The probability of option 1 for this stimulus."),
-        **{
-            f"{screen}_onset": Column(f"When the {screen} appeared, on the session's clock.", "s")
-            for screen in _SCREENS
-        },
-        "dropped_frames": Column("Frames that came late since the previous trial's feedback."),
         "retest": Column(
             "Whether the task had been learnt in an earlier phase.",
             levels={"1": "A retest.", "0": "First learning."},
         ),
         "cued_task": Column("The task that the participant was shown this trial as."),
-        "origin": ORIGIN,
     }
 
 

@@ -10,7 +10,7 @@ from subspace.terminal import say
 
 def command(
     source: Annotated[Path, Argument(help="sbj.zip, its unpacked folder, or a folder holding it.")],
-    data: Annotated[Path, Option(help="The data folder.")] = ARCHIVE,
+    data: Path = Option(ARCHIVE, help="The data folder."),
 ) -> None:
     """Turn Menghi, Kacar and Penny's archive into our files."""
     archive = subspace.import_archive(source, data)

@@ -1,5 +1,4 @@
 from pathlib import Path
-from typing import Annotated
 
 from typer import Option
 
@@ -12,22 +11,18 @@ from subspace.terminal import progress, say
 
 def command(
     study: options.Study = "menghi2021",
-    model: Annotated[
-        str | None,
-        Option(help="The learner that makes the choices.", show_default="the study's usual one"),
-    ] = None,
-    participants: Annotated[
-        int | None, Option(help="How many to add.", show_default="enough to fill every cell")
-    ] = None,
+    model: str | None = Option(
+        None, help="The learner that makes the choices.", show_default="the study's usual one"
+    ),
+    participants: int | None = Option(
+        None, help="How many to add.", show_default="enough to fill every cell"
+    ),
     data: options.NewData = None,
     booth: options.Booth = "",
-    results: Annotated[
-        Path | None, Option(help="Draw parameters from the fits in this folder.")
-    ] = None,
-    parameter: Annotated[
-        list[str] | None,
-        Option(metavar="NAME=VALUE", help="Give everyone this value of a parameter; repeatable."),
-    ] = None,
+    results: Path | None = Option(None, help="Draw parameters from the fits in this folder."),
+    parameter: list[str] | None = Option(
+        None, metavar="NAME=VALUE", help="Give everyone this value of a parameter; repeatable."
+    ),
     seed: options.StudySeed = None,
     changes: options.Changes = None,
 ) -> None:

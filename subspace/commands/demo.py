@@ -1,5 +1,4 @@
 from pathlib import Path
-from typing import Annotated
 
 from typer import Option
 
@@ -12,7 +11,7 @@ _RUNS = 400
 
 
 def command(
-    out: Annotated[Path, Option(help="Where to write.")] = RESULTS / "demo",
+    out: Path = Option(RESULTS / "demo", help="Where to write."),
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
 ) -> None:

@@ -11,9 +11,7 @@ from subspace.terminal import say, show_frame
 def command(
     study: Annotated[str, Argument(help="A shipped study, such as retest, or a TOML file.")],
     changes: options.Changes = None,
-    out: Annotated[
-        Path | None, Option(help="Where to write.", show_default="results/<study>-design")
-    ] = None,
+    out: Path | None = Option(None, help="Where to write.", show_default="results/<study>-design"),
 ) -> None:
     """Check a study, and preview its cells, length, maps and screens."""
     from analysis.page.blocks import Paragraph, Table

@@ -18,17 +18,15 @@ def command(
         ),
     ],
     data: options.Data = None,
-    out: Annotated[
-        Path | None,
-        Option(
-            help="The folder to write to, or the name of the .xlsx or .csv file.",
-            show_default="results/<the data folder's name>, with /bids for BIDS",
-        ),
-    ] = None,
+    out: Path | None = Option(
+        None,
+        help="The folder to write to, or the name of the .xlsx or .csv file.",
+        show_default="results/<the data folder's name>, with /bids for BIDS",
+    ),
     study: options.StudyOfData = None,
-    free_text: Annotated[
-        bool, Option("--free-text", help="Put typed answers, notes and dates into BIDS too.")
-    ] = False,
+    free_text: bool = Option(
+        False, "--free-text", help="Put typed answers, notes and dates into BIDS too."
+    ),
 ) -> None:
     """Export data for an archive, a spreadsheet or raters."""
     exported = subspace.export(

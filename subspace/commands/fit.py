@@ -1,5 +1,3 @@
-from typing import Annotated
-
 from typer import Option
 
 import subspace
@@ -10,9 +8,7 @@ from subspace.terminal import say, show_frame, working
 
 def command(
     data: options.Data = None,
-    models: Annotated[
-        str, Option(help="Learners' names with commas between, or all.")
-    ] = "sbl,chance",
+    models: str = Option("sbl,chance", help="Learners' names with commas between, or all."),
     out: options.Out = None,
     study: options.StudyOfData = None,
     seed: options.Seed = 0,

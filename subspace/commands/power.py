@@ -1,5 +1,4 @@
 from pathlib import Path
-from typing import Annotated
 
 from typer import Option
 
@@ -10,26 +9,22 @@ from subspace.terminal import say, show_frame, working
 
 
 def command(
-    model: Annotated[
-        str | None,
-        Option(help="Simulate with this learner.", show_default="the best fitted, else subspace"),
-    ] = None,
-    results: Annotated[
-        Path | None, Option(help="Use the fits in this folder.", show_default="typical parameters")
-    ] = None,
-    data: Annotated[
-        Path | None, Option(help="Resample these participants; with --model, use their fits.")
-    ] = None,
+    model: str | None = Option(
+        None, help="Simulate with this learner.", show_default="the best fitted, else subspace"
+    ),
+    results: Path | None = Option(
+        None, help="Use the fits in this folder.", show_default="typical parameters"
+    ),
+    data: Path | None = Option(
+        None, help="Resample these participants; with --model, use their fits."
+    ),
     study: options.StudyOfFits = None,
-    sizes: Annotated[
-        str, Option(help="Total numbers of participants.")
-    ] = "20,40,80,120,160,240,320,480",
-    replications: Annotated[int, Option(help="Simulated studies of each size.")] = 2000,
-    pool: Annotated[int, Option(help="People that a model simulates, to draw from.")] = 1000,
-    out: Annotated[
-        Path | None,
-        Option(help="Where to write.", show_default="beside the fits, else results/power"),
-    ] = None,
+    sizes: str = Option("20,40,80,120,160,240,320,480", help="Total numbers of participants."),
+    replications: int = Option(2000, help="Simulated studies of each size."),
+    pool: int = Option(1000, help="People that a model simulates, to draw from."),
+    out: Path | None = Option(
+        None, help="Where to write.", show_default="beside the fits, else results/power"
+    ),
     seed: options.Seed = 0,
     changes: options.Changes = None,
     jobs: options.Jobs = None,

@@ -1,5 +1,4 @@
 from pathlib import Path
-from typing import Annotated
 
 from typer import Option
 
@@ -10,26 +9,22 @@ from subspace.terminal import say, show_frame, show_table, working
 
 
 def command(
-    models: Annotated[
-        str | None,
-        Option(
-            help="Learners' names with commas between, or all.",
-            show_default="those fitted, else configural,similarity,subspace",
-        ),
-    ] = None,
-    results: Annotated[
-        Path | None,
-        Option(help="Simulate from the fits in this folder.", show_default="typical values"),
-    ] = None,
-    data: Annotated[Path | None, Option(help="Use the fits of these data.")] = None,
+    models: str | None = Option(
+        None,
+        help="Learners' names with commas between, or all.",
+        show_default="those fitted, else configural,similarity,subspace",
+    ),
+    results: Path | None = Option(
+        None, help="Simulate from the fits in this folder.", show_default="typical values"
+    ),
+    data: Path | None = Option(None, help="Use the fits of these data."),
     study: options.StudyOfFits = None,
-    participants: Annotated[
-        int | None,
-        Option(help="Simulated by each model.", show_default="one for each fit, else 40"),
-    ] = None,
-    out: Annotated[
-        Path | None, Option(help="Where to write.", show_default="--results, else results/recovery")
-    ] = None,
+    participants: int | None = Option(
+        None, help="Simulated by each model.", show_default="one for each fit, else 40"
+    ),
+    out: Path | None = Option(
+        None, help="Where to write.", show_default="--results, else results/recovery"
+    ),
     seed: options.Seed = 0,
     changes: options.Changes = None,
     jobs: options.Jobs = None,

@@ -1,5 +1,4 @@
 from pathlib import Path
-from typing import Annotated
 
 from typer import Option
 
@@ -12,21 +11,17 @@ from subspace.terminal import say, working
 
 def command(
     data: options.Data = None,
-    results: Annotated[
-        Path | None,
-        Option(
-            help="Where fits and simulations are.", show_default="results/<the data folder's name>"
-        ),
-    ] = None,
-    out: Annotated[Path | None, Option(help="Where to write.", show_default="--results")] = None,
+    results: Path | None = Option(
+        None,
+        help="Where fits and simulations are.",
+        show_default="results/<the data folder's name>",
+    ),
+    out: Path | None = Option(None, help="Where to write.", show_default="--results"),
     study: options.StudyOfData = None,
-    fits: Annotated[bool, Option(help="Show the fits, if there are any.")] = True,
-    coding: Annotated[
-        Path | None,
-        Option(
-            help="Rated strategy descriptions.", show_default="coding.csv in --results or --data"
-        ),
-    ] = None,
+    fits: bool = Option(True, help="Show the fits, if there are any."),
+    coding: Path | None = Option(
+        None, help="Rated strategy descriptions.", show_default="coding.csv in --results or --data"
+    ),
     seed: options.Seed = 0,
     changes: options.Changes = None,
     jobs: options.Jobs = None,

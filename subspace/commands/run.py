@@ -1,6 +1,6 @@
-from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any
 
 from typer import Context, Exit, Option
 
@@ -11,51 +11,29 @@ from subspace.terminal import say
 
 if TYPE_CHECKING:
     from experiment.session.launch import Ending, Enrolment
-    from study.records.schema import Origin
-
-
-@dataclass(frozen=True)
-class _Request:
-    study: str = "menghi2021"
-    participant: str | None = None
-    data: Path | None = None
-    condition: str | None = None
-    booth: str = ""
-    monitor: str = "default"
-    resume: bool = False
-    pilot: bool = False
-    copy_to: Path | None = None
-    override_rig: str | None = None
-    simulate: str | None = None
-    seed: int | None = None
-    changes: list[str] | None = None
-
-    @property
-    def origin(self) -> "Origin":
-        return "simulated" if self.simulate else "pilot" if self.pilot else "real"
 
 
 def command(
     context: Context,
     study: options.Study = "menghi2021",
-    participant: Annotated[
-        str | None, Option(help="The participant's ID.", show_default="the next number")
-    ] = None,
+    participant: str | None = Option(
+        None, help="The participant's ID.", show_default="the next number"
+    ),
     data: options.NewData = None,
-    condition: Annotated[
-        str | None, Option(help="A cell's name or number.", show_default="balanced, at random")
-    ] = None,
+    condition: str | None = Option(
+        None, help="A cell's name or number.", show_default="balanced, at random"
+    ),
     booth: options.Booth = "",
     monitor: options.Monitor = "default",
-    resume: Annotated[bool, Option("--resume", help="Go on with an unfinished session.")] = False,
-    pilot: Annotated[bool, Option("--pilot", help="Try the study in a window.")] = False,
-    copy_to: Annotated[Path | None, Option(help="A second folder that gets a copy.")] = None,
-    override_rig: Annotated[
-        str | None, Option(metavar="REASON", help="Run although the rig fails; this is recorded.")
-    ] = None,
-    simulate: Annotated[
-        str | None, Option(metavar="MODEL", help="Let a learner take part, with no screen.")
-    ] = None,
+    resume: bool = Option(False, "--resume", help="Go on with an unfinished session."),
+    pilot: bool = Option(False, "--pilot", help="Try the study in a window."),
+    copy_to: Path | None = Option(None, help="A second folder that gets a copy."),
+    override_rig: str | None = Option(
+        None, metavar="REASON", help="Run although the rig fails; this is recorded."
+    ),
+    simulate: str | None = Option(
+        None, metavar="MODEL", help="Let a learner take part, with no screen."
+    ),
     seed: options.StudySeed = None,
     changes: options.Changes = None,
 ) -> None:
@@ -63,12 +41,13 @@ def command(
     flags = dict(locals())
     context = flags.pop("context")
     given = any(context.get_parameter_source(name).name != "DEFAULT" for name in flags)
-    _report(_run(_Request(**flags)) if given else _from_dialog())
+    _report(_run(SimpleNamespace(**flags)) if given else _from_dialog(flags))
 
 
-def _run(request: _Request) -> "Ending":
+def _run(request: SimpleNamespace) -> "Ending":
     from experiment.session.launch import run_in_window, run_simulated
 
+    request.origin = "simulated" if request.simulate else "pilot" if request.pilot else "real"
     if request.override_rig is not None and not request.override_rig.strip():
         raise InputError("--override-rig needs a reason, which is kept with the data.")
     enrolment = _enrolment(request)
@@ -87,7 +66,7 @@ def _run(request: _Request) -> "Ending":
     return run_in_window(enrolment, request.monitor, request.override_rig, request.copy_to)
 
 
-def _enrolment(request: _Request) -> "Enrolment":
+def _enrolment(request: SimpleNamespace) -> "Enrolment":
     from experiment.session.enrolment import NewSession, ResumedSession
     from study.design.loading import seeded_study
     from study.records.roster import booth_id
@@ -106,7 +85,7 @@ def _enrolment(request: _Request) -> "Enrolment":
     )
 
 
-def _folder_holding(participant: str, request: _Request) -> Path:
+def _folder_holding(participant: str, request: SimpleNamespace) -> Path:
     """A resumed session uses its stored study, so the study file may be broken or gone by now."""
     from study.design.loading import load_study
     from study.records.schema import id_key, participant_folders, paths_in
@@ -131,7 +110,7 @@ def _folder_holding(participant: str, request: _Request) -> Path:
     return named
 
 
-def _from_dialog() -> "Ending":
+def _from_dialog(defaults: dict[str, Any]) -> "Ending":
     from experiment.session.launch import require_a_screen
 
     require_a_screen()
@@ -140,18 +119,12 @@ def _from_dialog() -> "Ending":
     problem = ""
     start: Start | None = last_time()
     while start and (start := ask_how_to_start(start, problem)):
+        chosen = {name: value for name, value in vars(start).items() if value}
+        chosen |= {"resume": start.mode == RESUME, "pilot": start.mode == PILOT}
+        chosen |= {"copy_to": Path(start.copy_to) if start.copy_to else None}
         try:
             return _run(
-                _Request(
-                    study=start.study,
-                    participant=start.participant or None,
-                    booth=start.booth,
-                    monitor=start.monitor,
-                    copy_to=Path(start.copy_to) if start.copy_to else None,
-                    override_rig=start.override or None,
-                    resume=start.mode == RESUME,
-                    pilot=start.mode == PILOT,
-                )
+                SimpleNamespace(**defaults | chosen | {"override_rig": start.override or None})
             )
         except InputError as error:
             problem = error.with_flags

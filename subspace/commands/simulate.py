@@ -1,5 +1,4 @@
 from pathlib import Path
-from typing import Annotated
 
 from typer import Option
 
@@ -11,17 +10,15 @@ from subspace.terminal import say, show_frame, working
 
 def command(
     study: options.Study = "menghi2021",
-    reading: Annotated[str, Option(help="paper, archive, or all.")] = "paper",
-    variant: Annotated[
-        str, Option(help="Any of minimal,increased,reduced-precision,blocks; or all.")
-    ] = "all",
-    runs: Annotated[
-        int | None, Option(help="Runs for each case.", show_default="the study's usual number")
-    ] = None,
-    sweep: Annotated[
-        bool | None, Option(help="Also sweep max_starts.", show_default="when every variant is run")
-    ] = None,
-    out: Annotated[Path, Option(help="Where to write.")] = SIMULATIONS,
+    reading: str = Option("paper", help="paper, archive, or all."),
+    variant: str = Option("all", help="Any of minimal,increased,reduced-precision,blocks; or all."),
+    runs: int | None = Option(
+        None, help="Runs for each case.", show_default="the study's usual number"
+    ),
+    sweep: bool | None = Option(
+        None, help="Also sweep max_starts.", show_default="when every variant is run"
+    ),
+    out: Path = Option(SIMULATIONS, help="Where to write."),
     seed: options.Seed = 0,
     changes: options.Changes = None,
     jobs: options.Jobs = None,

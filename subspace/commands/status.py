@@ -1,5 +1,4 @@
 from collections import Counter
-from typing import Annotated
 
 from typer import Option
 
@@ -12,14 +11,12 @@ from subspace.terminal import say, show_table
 def command(
     data: options.Data = None,
     study: options.StudyOfData = None,
-    per_cell: Annotated[
-        int | None,
-        Option(
-            min=1,
-            help="How many each cell needs.",
-            show_default="the study's participants_per_cell",
-        ),
-    ] = None,
+    per_cell: int | None = Option(
+        None,
+        min=1,
+        help="How many each cell needs.",
+        show_default="the study's participants_per_cell",
+    ),
 ) -> None:
     """Show who is finished, who is not, and which cells are still to fill."""
     from study.records.roster import filled_cells, read_roster

@@ -10,15 +10,13 @@ from subspace.terminal import say
 
 def command(
     participant: Annotated[str, Argument(metavar="ID", help="Who is withdrawing.")],
-    reason: Annotated[str, Option(help="Why. It is shown in the report.")] = "no reason given",
-    erase: Annotated[
-        bool, Option("--erase", help="Also delete their data and its copy, for good.")
-    ] = False,
+    reason: str = Option("no reason given", help="Why. It is shown in the report."),
+    erase: bool = Option(False, "--erase", help="Also delete their data and its copy, for good."),
     data: options.Data = None,
     study: options.StudyOfData = None,
-    copy_to: Annotated[
-        Path | None, Option(help="Where the copy is now.", show_default="where the session put it")
-    ] = None,
+    copy_to: Path | None = Option(
+        None, help="Where the copy is now.", show_default="where the session put it"
+    ),
 ) -> None:
     """Record a withdrawal, which frees the cell and leaves the data out of everything."""
     from study.records.locks import participant_lock

@@ -12,11 +12,13 @@ from modelling import recovery as simulation
 from modelling.fitting.earlier import checksums_of, earlier_fits, fitted_learners, study_for
 from modelling.fitting.store import FitStore
 from modelling.learners import Learners, find_learners
+from modelling.paradigm import models_of
 from modelling.population import population_of
 from modelling.workers import Workers
 from study.design.loading import StudyLike
 from study.design.settings import Changes
 from study.errors import check_range
+from study.paradigm import offered
 from study.reading.dataset import DataLike
 from study.results import Results, ResultsLike, optional_folder
 
@@ -94,6 +96,7 @@ def recover(
     count = (len(populations[0].fitted) or 40) if participants is None else participants
     check_range("--participants", count, 1, 10_000)
     design = study_for(study, fits)
+    offered(models_of(design.kind).fitting, design, "recover")
     settings = {
         "models": [learner.name for learner in learners],
         "participants": count,

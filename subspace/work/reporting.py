@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from analysis.assembly import assemble
+from analysis.page.drawing_ahead import drawing_ahead
 from analysis.page.report import Report
 from analysis.paradigm import Request
 from modelling.fitting.earlier import check_fits_are_of
@@ -118,13 +119,14 @@ def report(
     >>> "gain_all" in subspace.report(data).set_index("id").index
     True
     """
-    check_apart(out, dataset := read_data(data, study))
-    request = _request(dataset, [results or out, out], fits, coding, seed, changes, workers)
-    with optional_folder(out, request.record) as folder:
-        found = assemble(request)
-        request.record.computed["statistics.csv"] = found.statistics
-        if folder:
-            found.write(folder / "report.html")
+    with drawing_ahead(0 if out is None else (workers or Workers()).cores) as run:
+        check_apart(out, dataset := read_data(data, study))
+        request = _request(dataset, [results or out, out], fits, coding, seed, changes, workers)
+        with optional_folder(out, request.record) as folder:
+            found = assemble(request)
+            request.record.computed["statistics.csv"] = found.statistics
+            if folder:
+                found.write(folder / "report.html", run)
     return found.statistics
 
 

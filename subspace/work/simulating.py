@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from analysis.paradigm import analyses_of
+from analysis.paradigm import Cases, analyses_of
 from modelling.workers import Workers
 from study.design.loading import DEFAULT_STUDY, StudyLike, load_study
 from study.design.settings import Changes
@@ -62,5 +62,5 @@ def simulate(
     simulating = offered(analyses_of(design.kind).simulating, design, "simulate")
     runs = simulating.runs if runs is None else runs
     check_range("--runs", runs, 1, MAX_RUNS)
-    cases = listed_names(readings), listed_names(variants), sweep
-    return simulating.run(design, out, *cases, runs, seed, changes, workers or Workers())
+    cases = Cases(listed_names(readings), listed_names(variants), sweep, runs, changes)
+    return simulating.run(design, out, cases, seed, workers or Workers())

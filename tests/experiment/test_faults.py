@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from experiment.session import copier
+from experiment.session import copier, launch
 from experiment.session.enrolment import NewSession, ResumedSession
 from experiment.session.launch import run_simulated
 from study.analysis_rules import load_rules
@@ -19,7 +19,6 @@ from study.records import writer
 from study.records.journal import recover
 from study.records.schema import record_paths
 from study.reward_maps.scoring import score
-from experiment.session import launch
 from tests.experiment.kills import survive_kills
 from tests.experiment.players import TINY, Crash, SimulatedDisplay, crash_after, good_player, play
 from tests.helpers import rows_of, snapshot, write_rows

@@ -88,7 +88,7 @@ def test_a_cohort_and_a_simulation_end_in_a_report(cli):
 
     Path("results/simulations/klein.csv").write_text("edited")
     refusal = cli("report", "--data", "data", "--out", "out", status=2)
-    assert "subspace simulate --study klein4" in refusal
+    assert "Run `subspace simulate` again" in refusal
 
 
 def test_one_participant_of_another_group_is_reported_without_published_values(cli):
@@ -132,7 +132,7 @@ def test_a_file_sorted_and_saved_by_a_spreadsheet_reads_the_same():
         (lambda rows: rows[5].update(end=rows[5]["start"]), "line 7: .* cannot lead to"),
         (lambda rows: rows[5].update(response="XYZ"), "line 7: response is 'XYZ'"),
         (lambda rows: rows[5].update(correct="0"), "line 7: correct is '0'"),
-        (lambda rows: rows[5].update(asked="middle"), "line 7: asked is 'middle'"),
+        (lambda rows: rows[5].update(asked="middle"), "line 7: asked: 'middle' is unknown"),
         (lambda rows: rows.pop(5), "line 7: trial is 7 where 6 is due"),
         (lambda rows: rows.pop(15), "instance 2 stops short"),
         (lambda rows: rows.pop(), "instance 5 stops short"),
@@ -149,10 +149,10 @@ def test_an_edited_file_is_refused_with_its_place(edit, message):
 @pytest.mark.parametrize(
     ("command", "message"),
     [
-        ("fit --data data", "subspace studies only"),
+        ("fit --data data", "has nothing for"),
         ("export coding --data data", "Klein"),
-        ("power --study klein4", "subspace studies only"),
-        ("recover --study klein4", "subspace studies only"),
+        ("power --study klein4", "has nothing for"),
+        ("recover --study klein4", "has nothing for"),
         ("report --data data --set rt_floor=1", "uses only include_unfinished"),
         ("simulate --study klein4 --reading archive", "mean nothing in a Klein study"),
         ("cohort --study klein4 --model sbl", "Use one of: weight-sharing"),

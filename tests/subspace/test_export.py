@@ -107,7 +107,7 @@ def test_a_klein_cohort_is_valid_bids_and_a_workbook(cli):
     assert validator_errors("results/k/bids") == []
     sheet = load_workbook(subspace.export("excel", "k").path)["trials"]
     assert sheet.max_row - 1 == sum(len(rows_of(file)) for file in Path("k").glob("*/*trials.csv"))
-    assert "no descriptions" in cli("export", "coding", "--data", "k", status=2)
+    assert "has nothing for" in cli("export", "coding", "--data", "k", status=2)
 
 
 def test_a_bare_csv_exports_and_the_validator_can_fail(cohort):

@@ -5,10 +5,9 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
-from analysis.page.blocks import Heading, Section, by_direction, picture
-from analysis.page.style import LINES, panels, shared_legend
+from analysis.page.blocks import Heading, Section, picture
+from analysis.page.style import GUIDE, LINES, Figure, panels, shared_legend
 from analysis.reward_maps.sample import Sample, accuracy, block_accuracies
 from analysis.stats import simple
 from analysis.stats.statistic import Unavailable
@@ -47,7 +46,7 @@ def _draw_by_block(table: pd.DataFrame, source: int, target: int, blocks: int) -
         errors = np.abs([own["r"] - own["ci_low"], own["ci_high"] - own["r"]])
         x = own["block"] + (0.06 if relation == "different" else -0.06)
         panel.errorbar(x, own["r"], errors, **LINES[relation], label=f"{relation} subspace")
-    panel.axhline(0, color="#bbbbbb", linewidth=0.8, zorder=0)
+    panel.axhline(0, **GUIDE)
     panel.set(xlabel=f"Block of task {target}", ylabel=f"r with task {source} accuracy")
     panel.set_xticks(range(1, blocks + 1, 1 + blocks // 12))
     shared_legend(figure)
@@ -90,21 +89,14 @@ def within_and_between(section: Section, sample: Sample) -> None:
             f"change_{name}_blocks",
             label,
             partial(simple.paired_difference, changes[name]),
-            by_direction(
-                f"Accuracy rose {when}",
-                f"Accuracy fell {when}",
-                f"Accuracy did not clearly change {when}",
-            ),
+            f"Accuracy [rose|fell|did not clearly change] {when}",
         )
     section.find(
         "change_within_minus_between",
         "Within − between",
         partial(simple.paired_difference, changes["contrast"]),
-        by_direction(
-            "The change was larger within blocks",
-            "The change was larger between blocks",
-            "The two did not clearly differ",
-        ),
+        "The change was larger [within|between] blocks",
+        "The two did not clearly differ",
     )
     _break_length(section, sample, changes["between"])
 
@@ -130,9 +122,6 @@ def _break_length(section: Section, sample: Sample, over_breaks: pd.Series) -> N
                 f"break_{key}_{long:g}_{short:g}",
                 f"{what}, {long:g} s − {short:g} s",
                 partial(simple.difference, *groups),
-                by_direction(
-                    "It was higher with the longer breaks",
-                    "It was lower with the longer breaks",
-                    "It did not clearly depend on the break's length",
-                ),
+                "It was [higher|lower] with the longer breaks",
+                "It did not clearly depend on the break's length",
             )

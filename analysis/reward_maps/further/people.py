@@ -6,20 +6,14 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from analysis.page.blocks import Heading, Section, by_direction, if_clear
-from analysis.reward_maps.sample import Sample, accuracy
+from analysis.page.blocks import Heading, Section
+from analysis.reward_maps.sample import GAIN, Sample, accuracy
 from analysis.reward_maps.strategies import answers
 from analysis.sections.write_up import described
 from analysis.stats import simple
 from analysis.stats.anova import split_plot
 from study.reward_maps.maps import RELATIONS
 from study.reward_maps.scoring import MapScored
-
-_GAIN = by_direction(
-    "The same-subspace group did better",
-    "The same-subspace group did worse",
-    "The groups did not clearly differ",
-)
 
 
 def _knew_rule(sample: Sample) -> tuple[pd.DataFrame, str]:
@@ -39,7 +33,7 @@ def _moderated(
     target, measure = sample.rules.target_task, sample.rules.correlation_accuracy
     for key, (label, people) in halves.items():
         groups = (accuracy(sample.having(r, people), target, measure) for r in RELATIONS)
-        section.find(f"gain_{name}_{key}", label, partial(simple.difference, *groups), _GAIN)
+        section.find(f"gain_{name}_{key}", label, partial(simple.difference, *groups), GAIN)
     everyone = [person for _, people in halves.values() for person in people]
     factors = {
         "half": (list(halves), [key for key, (_, people) in halves.items() for _ in people]),
@@ -49,9 +43,8 @@ def _moderated(
         f"F_{name}_subspace",
         "Interaction",
         lambda: split_plot(accuracy(everyone, target, measure)[:, None], factors)["half:subspace"],
-        if_clear(
-            "The gain differed between the two", "The gain did not clearly differ between them"
-        ),
+        "The gain differed between the two",
+        "The gain did not clearly differ between them",
     )
 
 
@@ -107,11 +100,8 @@ def by_subspace_of_map(section: Section, sample: Sample) -> None:
                     simple.difference,
                     *(accuracy(g, task, sample.rules.anova_accuracy) for g in groups),
                 ),
-                by_direction(
-                    f"People did better on {first}",
-                    f"People did better on {second}",
-                    "Accuracy did not clearly differ between the maps",
-                ),
+                f"People did better on [{first}|{second}]",
+                "Accuracy did not clearly differ between the maps",
             )
             if len(own := knew[knew["task"] == task]):
                 section.find(
@@ -120,11 +110,8 @@ def by_subspace_of_map(section: Section, sample: Sample) -> None:
                     partial(
                         simple.share_difference, *(own["correct"][own["map"] == n] for n in names)
                     ),
-                    by_direction(
-                        f"More did for {first}",
-                        f"More did for {second}",
-                        "The shares did not clearly differ",
-                    ),
+                    f"More did for [{first}|{second}]",
+                    "The shares did not clearly differ",
                 )
 
 
@@ -144,9 +131,5 @@ def demographics(section: Section, sample: Sample) -> None:
             f"r_accuracy_{name}",
             f"Accuracy and {name}",
             partial(simple.correlation, values, overall),
-            by_direction(
-                f"Accuracy over all tasks rose with {name}",
-                f"Accuracy over all tasks fell with {name}",
-                f"Accuracy over all tasks was not clearly related to {name}",
-            ),
+            f"Accuracy over all tasks [rose with|fell with|was not clearly related to] {name}",
         )

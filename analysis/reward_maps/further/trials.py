@@ -4,10 +4,9 @@ from functools import cache, partial
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
-from analysis.page.blocks import Heading, Section, by_direction, picture
-from analysis.page.style import LINES, panels, shared_legend
+from analysis.page.blocks import Heading, Section, picture
+from analysis.page.style import LINES, Figure, panels, shared_legend
 from analysis.reward_maps.sample import Sample, accuracy
 from analysis.stats import simple
 from analysis.stats.statistic import Statistic
@@ -35,18 +34,15 @@ def reaction_times(section: Section, sample: Sample) -> None:
         "rt_change",
         f"Task {target} − task {source}",
         partial(simple.paired_difference, medians[target] - medians[source]),
-        by_direction("People slowed down", "People sped up", "Speed did not clearly change"),
+        "[People slowed down|People sped up|Speed did not clearly change]",
     )
     relations = medians.index.get_level_values("relation")
     section.find(
         "rt_subspace",
         f"Task {target}, same − different",
         partial(simple.difference, *(medians[target][relations == each] for each in RELATIONS)),
-        by_direction(
-            "The same-subspace group was slower",
-            "The same-subspace group was faster",
-            "The groups did not clearly differ",
-        ),
+        "The same-subspace group was [slower|faster]",
+        "The groups did not clearly differ",
     )
 
 
@@ -115,5 +111,5 @@ def logistic_model(section: Section, sample: Sample) -> None:
         ),
     }
     for name, (label, wording) in wordings.items():
-        more, less, unclear = map(wording.format, ("higher", "lower", "not clearly different"))
-        section.find(f"b_{name}", label, partial(effect, name), by_direction(more, less, unclear))
+        sentence = wording.format("[higher|lower|not clearly different]")
+        section.find(f"b_{name}", label, partial(effect, name), sentence)

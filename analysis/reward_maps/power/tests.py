@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from analysis.stats.statistic import ALPHA
 from modelling.workers import seeded_rng
@@ -24,7 +24,7 @@ def _r(group: Floats) -> Floats:
 
 
 def _from_t(t: Floats, df: Floats | float) -> Outcome:
-    return t, 2 * stats.t.sf(np.abs(t), df)
+    return t, 2 * scipy.stats.t.sf(np.abs(t), df)
 
 
 def _r_same(same: Floats, different: Floats) -> Outcome:
@@ -44,7 +44,7 @@ def _groups_differ(weights: tuple[int, ...], pooled: bool) -> Callable[[Floats, 
     def test(same: Floats, different: Floats) -> Outcome:
         a, b = (group[..., used] @ np.array(weights)[used] for group in (same, different))
         summaries = [value for x in (a, b) for value in (x.mean(1), x.std(1, ddof=1), x.shape[1])]
-        return stats.ttest_ind_from_stats(*summaries, equal_var=pooled)
+        return scipy.stats.ttest_ind_from_stats(*summaries, equal_var=pooled)
 
     return test
 
@@ -142,5 +142,5 @@ def _with_no_effect(test: str, groups: list[Floats], rng: np.random.Generator) -
 
 
 def _rate(hits: int, tries: int, name: str, prefix: str) -> dict[str, float]:
-    low, high = stats.binomtest(hits, tries).proportion_ci(method="wilson")
+    low, high = scipy.stats.binomtest(hits, tries).proportion_ci(method="wilson")
     return {name: hits / tries, f"{prefix}_low": low, f"{prefix}_high": high}

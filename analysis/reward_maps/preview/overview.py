@@ -6,10 +6,9 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
 from analysis.page.blocks import Heading, Paragraph, Picture, Section, Table, picture
-from analysis.page.style import draw_map, label_maps, panels
+from analysis.page.style import Figure, map_tiles
 from analysis.preview.script import TextScreen, opening_pages
 from analysis.preview.sketches import add_script
 from analysis.reward_maps.preview.script import ASSUMPTIONS, Moment, minutes, screens_of, trials_in
@@ -115,15 +114,10 @@ def _map_table(study: RewardMapStudy) -> Table:
 
 @picture("maps", "The probability of option 1 for each pair of stimuli.")
 def _map_picture(study: RewardMapStudy) -> Figure:
-    maps = _used_maps(study)
-    across = min(len(maps), 4)
-    figure, grid = panels(math.ceil(len(maps) / across), across, 2.1, 1.4 + 1.4 * across)
-    for axes, (name, reward_map) in zip(grid.flat, maps.items(), strict=False):
-        mesh = draw_map(axes, reward_map.probabilities(study.stimuli.levels), name)
-    for axes in grid.flat[len(maps) :]:
-        axes.remove()
-    label_maps(figure, mesh, "P(option 1)")
-    return figure
+    maps = [
+        (name, each.probabilities(study.stimuli.levels)) for name, each in _used_maps(study).items()
+    ]
+    return map_tiles([maps[start : start + 4] for start in range(0, len(maps), 4)], "P(option 1)")
 
 
 def _add_screens(section: Section, study: RewardMapStudy) -> None:

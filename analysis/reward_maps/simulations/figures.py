@@ -4,10 +4,9 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
 from analysis.page.blocks import Picture, picture
-from analysis.page.style import BLUE, GREY, LINES, draw_map, panels, shared_legend
+from analysis.page.style import BLUE, GREY, GUIDE, LINES, Figure, panels, shared_legend
 
 _COLUMNS = {
     "Accuracy": {
@@ -41,7 +40,7 @@ def transfer(summary: pd.DataFrame) -> Figure:
                 if own["published"].notna().any():
                     panel.plot(own["published"], y, "x", color="black", mew=0.9, label="published")
             panel.set(title=f"{reading.capitalize()} reading", xlabel=title)
-        row[1].axvline(0, color="#bbbbbb", linewidth=0.8, zorder=0)
+        row[1].axvline(0, **GUIDE)
     axes[0, 0].set_yticks(range(len(cases)), [f"{variant}, {first}" for variant, first in cases])
     axes[0, 0].invert_yaxis()
     shared_legend(figure)
@@ -68,8 +67,15 @@ def _draw_learnt(runs: pd.DataFrame, values: pd.DataFrame) -> Figure:
             angles = own["direction"][own["learnt"] == flag]
             mean = values["value"][(values["task1"] == first) & (values["learnt"] == flag)]
             grid = mean.to_numpy() if len(mean) else np.full(values["u1"].max() ** 2, np.nan)
-            mesh = draw_map(panel, grid, f"{first}:\n{name} ({len(angles) / len(own):.0%})")
-            panel.set_xlabel("u1")
+            levels = range(1, values["u1"].max() + 1)
+            mesh = panel.pcolormesh(
+                levels, levels, grid.reshape(len(levels), -1).T, cmap="cividis", vmin=0, vmax=1
+            )
+            panel.set(
+                title=f"{first}:\n{name} ({len(angles) / len(own):.0%})",
+                xlabel="u1",
+                aspect="equal",
+            )
             style = {"color": BLUE, "alpha": 0.7} if flag else {"color": GREY, "histtype": "step"}
             row[2].hist(angles, np.arange(-2.5, 185, 5), label=name, **style)
         row[0].set_ylabel("u2")

@@ -2,8 +2,8 @@
 
 import numpy as np
 import pandas as pd
+import scipy
 from numpy.typing import NDArray
-from scipy import stats
 
 from modelling.workers import seeded_rng
 from study.arrays import Floats
@@ -43,7 +43,7 @@ def draw_replications(values: Floats, *purpose: object) -> Floats:
 def long_run(runs: pd.DataFrame) -> dict[str, tuple[float, float, float]]:
     """Each accuracy and correlation, and the paired gain, with a 95% interval."""
     scores = runs[SCORES].assign(gain=runs["same_accuracy"] - runs["different_accuracy"])
-    quantile = stats.t.ppf(0.975, len(runs) - 1) if len(runs) > 1 else np.nan
+    quantile = scipy.stats.t.ppf(0.975, len(runs) - 1) if len(runs) > 1 else np.nan
     found = {
         name: (x.mean(), x.mean() - quantile * x.sem(), x.mean() + quantile * x.sem())
         for name, x in scores.items()
@@ -57,14 +57,14 @@ def _correlation(x: Floats, y: Floats) -> tuple[float, float, float]:
     """Accuracies are bimodal, so the standard error is the delta method's and not Fisher's."""
     if len(x) < 4 or not min(x.std(), y.std()) > 1e-12 or np.isnan(y).any():
         return np.nan, np.nan, np.nan
-    x, y = stats.zscore(x), stats.zscore(y)
+    x, y = scipy.stats.zscore(x), scipy.stats.zscore(y)
     r = float(np.clip((x * y).mean(), -1 + 1e-12, 1 - 1e-12))
     error = (x * y - r * (x**2 + y**2) / 2).std() / np.sqrt(len(x) - 3) / (1 - r**2)
-    low, high = np.tanh(np.arctanh(r) + np.array([-1, 1]) * stats.norm.ppf(0.975) * error)
+    low, high = np.tanh(np.arctanh(r) + np.array([-1, 1]) * scipy.stats.norm.ppf(0.975) * error)
     return r, low, high
 
 
 def transfer_found(replicated: dict[str, Floats]) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
     """In each replication: is task 2 reliably better, and more correlated, in the same subspace?"""
-    gain = replicated["t_subspace"] > stats.t.ppf(0.975, PAPER_RUNS - 1)
-    return gain, replicated["z"] > stats.norm.ppf(0.975)
+    gain = replicated["t_subspace"] > scipy.stats.t.ppf(0.975, PAPER_RUNS - 1)
+    return gain, replicated["z"] > scipy.stats.norm.ppf(0.975)

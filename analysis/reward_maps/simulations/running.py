@@ -5,12 +5,13 @@ from pathlib import Path
 import pandas as pd
 
 from analysis.page.report import write_section
+from analysis.paradigm import Cases
 from analysis.reward_maps.simulations.section import simulations
 from analysis.stats.statistic import number
 from modelling.sbl import settings as named
 from modelling.workers import Workers
 from study.design.loading import load_study
-from study.design.settings import Changes, change_texts
+from study.design.settings import change_texts
 from study.errors import pick
 from study.results import Results, optional_folder
 from study.reward_maps.design import RewardMapStudy
@@ -25,16 +26,9 @@ _SHOWN = {
 
 
 def run_simulations(
-    study: RewardMapStudy,
-    out: Path | None,
-    readings: list[str],
-    variants: list[str],
-    sweep: bool | None,
-    runs: int,
-    seed: int,
-    changes: Changes,
-    workers: Workers,
+    study: RewardMapStudy, out: Path | None, cases: Cases, seed: int, workers: Workers
 ) -> pd.DataFrame:
+    readings, variants, sweep, runs, changes = cases
     from modelling.reward_maps import simulation  # It needs numba, which a report may not.
 
     readings = _chosen(readings, named.readings(), "--reading")

@@ -194,7 +194,7 @@ def test_the_klein_group_is_known_by_its_structure():
 def test_impossible_requests_are_refused():
     with pytest.raises(InputError, match=r"14 items.*12 items at most"):
         measured(group_of("ABCDEFG", up="BCDEFGA", down="GABCDEF"), ["ideal"])
-    with pytest.raises(InputError, match="--runs is 0"):
+    with pytest.raises(InputError, match="`runs` is 0"):
         measured(KLEIN, ["ideal"], runs=0)
     with pytest.raises(InputError, match="No learner"):
         measured(KLEIN, [])

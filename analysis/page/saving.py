@@ -1,0 +1,88 @@
+"""Figures, drawn in our style and saved as PNG and PDF."""
+
+import io
+import string
+from collections.abc import Callable, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+from fontTools import subset
+from matplotlib.figure import Figure
+from matplotlib.font_manager import FontEntry, findfont, fontManager
+
+from analysis.page.blocks import Picture
+from analysis.page.style import DOTS_AN_INCH
+from study.files import replace_file
+
+RC: dict[Any, Any] = {
+    "font.size": 8.5,
+    "axes.titlesize": 9,
+    "axes.titley": 1.0,  # Searching for room for each title is slow.
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.frameon": False,
+    "lines.markersize": 4,
+    "lines.linewidth": 1.3,
+    "pdf.fonttype": 42,  # TrueType, which journals ask for
+    "text.parse_math": False,  # A $ in a name is a dollar.
+}
+
+
+class StyledFigure(Figure):
+    """It keeps our style wherever it is saved, and shows in a notebook with no pyplot."""
+
+    def savefig(self, *args: Any, **options: Any) -> None:
+        with matplotlib.rc_context(RC):
+            super().savefig(*args, **options)
+
+    def _repr_png_(self) -> bytes:
+        return png_of(self)
+
+
+def drawn(draw: Callable[[], Figure], banners: Sequence[str]) -> Figure:
+    with matplotlib.rc_context(RC):
+        figure = draw()
+        if banners:  # A figure travels without its page.
+            marks = " ".join(f"{banner.partition('.')[0]}." for banner in banners)
+            figure.suptitle(marks, x=0.995, ha="right", size=7, color="#a33000")
+    return figure
+
+
+def png_of(figure: Figure) -> bytes:
+    figure.savefig(
+        png := io.BytesIO(), format="png", dpi=DOTS_AN_INCH, pil_kwargs={"compress_level": 3}
+    )
+    return png.getvalue()
+
+
+def png_and_pdf(picture: Picture, banners: Sequence[str]) -> tuple[bytes, bytes]:
+    with matplotlib.rc_context(RC | {"font.family": [_trimmed_font(), "DejaVu Sans"]}):
+        figure = drawn(picture.draw, banners)
+        # Laid out once for both files. With any layout engine left, each would be drawn twice.
+        if engine := figure.get_layout_engine():
+            figure.set_dpi(DOTS_AN_INCH)
+            engine.execute(figure)
+            figure.set_layout_engine(None)
+        figure.savefig(pdf := io.BytesIO(), format="pdf", metadata={"CreationDate": None})
+        return png_of(figure), pdf.getvalue()
+
+
+@cache
+def _trimmed_font() -> str:
+    """Each PDF embeds the letters that it uses. Picking them from a whole font is slow."""
+    path = Path(matplotlib.get_cachedir(), f"subspace-sans-{matplotlib.__version__}.ttf")
+    if not path.exists():
+        options = subset.Options(layout_features=[], legacy_kern=True, glyph_names=True)
+        options.drop_tables += ["GSUB", "GPOS", "GDEF", "MATH", "FFTM"]
+        with subset.load_font(findfont("DejaVu Sans"), options, dontLoadGlyphNames=False) as font:
+            trimmer = subset.Subsetter(options)
+            trimmer.populate(text=string.printable + "−–°×→")
+            trimmer.subset(font)
+            font.save(content := io.BytesIO())
+        replace_file(path, content.getvalue())
+    fontManager.ttflist.append(
+        FontEntry(str(path), name="Trimmed Sans", weight=400, size="scalable")
+    )
+    return "Trimmed Sans"

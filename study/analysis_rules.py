@@ -6,16 +6,8 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
+from study.design import settings
 from study.design.base import Study
-from study.design.settings import (
-    CONFIG,
-    Changes,
-    Settings,
-    change_pairs,
-    merged,
-    read_toml,
-    validate,
-)
 from study.errors import InputError
 from study.paradigm import records_of
 from study.reading.dataset import Dataset, Participant
@@ -23,13 +15,13 @@ from study.reading.dataset import Dataset, Participant
 Measure = Literal["trials", "blocks"]
 
 
-class FloorException(Settings):
+class FloorException(settings.Settings):
     task: int = Field(ge=1)
     maps: tuple[str, ...] | None = None  # only for people who had these maps, in this order
     seconds: float = Field(ge=0, le=10)
 
 
-class Rules(Settings):
+class Rules(settings.Settings):
     source_task: int = Field(ge=1)
     target_task: int = Field(ge=1)
     rt_floor: float = Field(ge=0, le=10)
@@ -60,18 +52,18 @@ class Rules(Settings):
         return floor
 
 
-def load_rules(data: Dataset, changes: Changes = ()) -> Rules:
+def load_rules(data: Dataset, changes: settings.Changes = ()) -> Rules:
     return rules_for(data.study, data.path if data.on_disk else None, changes)
 
 
-def rules_for(study: Study, data: Path | None, changes: Changes = ()) -> Rules:
+def rules_for(study: Study, data: Path | None, changes: settings.Changes = ()) -> Rules:
     """The shipped rules, then those beside the data, then `--set`."""
-    source, records = CONFIG / "analysis.toml", records_of(study.kind)
-    table = read_toml(source)
+    source, records = settings.CONFIG / "analysis.toml", records_of(study.kind)
+    table = settings.read_toml(source)
     if data and (own := (data if data.is_dir() else data.parent) / "analysis.toml").exists():
-        source, table = own, merged(table, read_toml(own))
-    rules = validate(Rules, table, source, changes)
-    for key, _ in change_pairs(changes):
+        source, table = own, settings.merged(table, settings.read_toml(own))
+    rules = settings.validate(Rules, table, source, changes)
+    for key, _ in settings.change_pairs(changes):
         if key not in records.rules:
             raise InputError(f"--set {key}: {study.name} uses only {' and '.join(records.rules)}.")
     records.check_rules(rules, study, source)

@@ -82,3 +82,14 @@ def booth(tmp_path):
 def chromium():
     need(found := shutil.which("chromium"), "Chromium")
     return found
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "booth" in item.fixturenames:
+            item.add_marker("window")
+        elif "archive" in item.fixturenames:
+            item.add_marker("slow")
+        elif not item.get_closest_marker("slow"):
+            item.add_marker("quick")

@@ -6,14 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from analysis.klein.summaries import (
-    Limits,
-    by_instance,
-    draw_means,
-    draw_people,
-    mean_cell,
-    mean_within,
-)
+from analysis.klein import summaries
 from analysis.page.blocks import Section, Table, picture
 from analysis.page.style import LINES, Figure, panels
 from analysis.stats.simple import paired_difference
@@ -29,7 +22,9 @@ def learning(study: KleinStudy, people: Sequence[KleinScored]) -> Section:
     section, instances = Section("Learning to criterion"), study.learning_instances
     most = study.n_items * study.learning.max_blocks
     limits = {"errors": (0, most), "trials": (study.n_items, most)}
-    scores = {name: by_instance(people, instances, name) for name in (*_LABELS, "reached")}
+    scores = {
+        name: summaries.by_instance(people, instances, name) for name in (*_LABELS, "reached")
+    }
     section.say(
         f"The criterion is one perfect block of {study.n_items} items, and trials to criterion "
         f"include that block. Someone who never reached it counts as {most} trials, the limit."
@@ -43,7 +38,9 @@ def learning(study: KleinStudy, people: Sequence[KleinScored]) -> Section:
     if people:
         shown = pd.DataFrame({"Instance": instances})
         for name, label in _LABELS.items():
-            shown[label] = [mean_cell(column, limits[name], 1) for column in scores[name].T]
+            shown[label] = [
+                summaries.mean_cell(column, limits[name], 1) for column in scores[name].T
+            ]
         shown["Reached criterion"] = [
             f"{np.nansum(column):.0f} of {np.isfinite(column).sum()}"
             for column in scores["reached"].T
@@ -54,7 +51,7 @@ def learning(study: KleinStudy, people: Sequence[KleinScored]) -> Section:
             section.find(
                 f"{name}_instance{instances[place]}",
                 f"{label} in instance {instances[place]}",
-                partial(mean_within, scores[name][:, place], limits[name]),
+                partial(summaries.mean_within, scores[name][:, place], limits[name]),
                 lambda _: "The mean over participants",
             )
         if len(instances) > 1:
@@ -71,10 +68,12 @@ def learning(study: KleinStudy, people: Sequence[KleinScored]) -> Section:
     "klein-learning",
     "Learning by instance. Means with 95% intervals; each grey line is a participant.",
 )
-def _draw(instances: list[int], scores: dict[str, Floats], limits: Mapping[str, Limits]) -> Figure:
+def _draw(
+    instances: list[int], scores: dict[str, Floats], limits: Mapping[str, summaries.Limits]
+) -> Figure:
     figure, axes = panels(1, 2, 2.5)
     for own, (name, label) in zip(axes[0], _LABELS.items(), strict=True):
-        draw_people(own, instances, scores[name])
-        draw_means(own, instances, scores[name], limits[name], **LINES["same"])
+        summaries.draw_people(own, instances, scores[name])
+        summaries.draw_means(own, instances, scores[name], limits[name], **LINES["same"])
         own.set(xlabel="Instance", ylabel=label, xticks=instances, ylim=(0, None))
     return figure

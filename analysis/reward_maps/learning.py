@@ -1,6 +1,7 @@
 """Learning block by block, in people and in the network."""
 
 import hashlib
+import json
 import math
 from contextlib import suppress
 from functools import cache, partial
@@ -67,9 +68,9 @@ def _model_curves(sample: Sample, seed: int, workers: Workers) -> pd.DataFrame:
     name = hashlib.sha256(
         repr((json_bytes(paired), longest, MODEL_RUNS, seed, fingerprint(), versions())).encode()
     )
-    kept = user_cache_path("subspace-lab", appauthor=False) / f"curves-{name.hexdigest()[:24]}.csv"
+    kept = user_cache_path("subspace-lab", appauthor=False) / f"curves-{name.hexdigest()[:24]}.json"
     with suppress(OSError, ValueError):
-        return pd.read_csv(kept, float_precision="round_trip", keep_default_na=False)
+        return pd.DataFrame(json.loads(kept.read_bytes()))
     from modelling.reward_maps.simulation import Condition, simulate  # It needs numba.
 
     settings = simulation_settings(variant="blocks")
@@ -83,7 +84,7 @@ def _model_curves(sample: Sample, seed: int, workers: Workers) -> pd.DataFrame:
     curves = curves.groupby(keys, as_index=False)["accuracy"].mean()
     with suppress(OSError):  # It only saves time.
         kept.parent.mkdir(parents=True, exist_ok=True)
-        replace_file(kept, curves.to_csv(index=False).encode())
+        replace_file(kept, json.dumps(curves.to_dict("list")).encode())
     return curves
 
 

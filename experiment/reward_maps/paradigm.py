@@ -7,14 +7,8 @@ from experiment.reward_maps.questionnaire import ask_strategy
 from experiment.reward_maps.trials import run_practice, run_trials
 from experiment.session.live import LiveSession
 from study.records.journal import Record
+from study.reward_maps import phases
 from study.reward_maps.design import RewardMapStudy
-from study.reward_maps.phases import (
-    InstructionsPhase,
-    Phase,
-    PracticePhase,
-    QuestionnairePhase,
-    TrialsPhase,
-)
 from study.reward_maps.schedule import make_schedule
 from study.reward_maps.stimuli import check_images_unchanged
 
@@ -25,33 +19,33 @@ class RewardMapProcedure:
         self._cell = study.cell(session.condition)
         self._schedule = make_schedule(study, self._cell, session.participant)
 
-    def remaining(self) -> list[Phase]:
+    def remaining(self) -> list[phases.Phase]:
         live = self._live
         with_trials = {trial.phase for trial in self._schedule[len(live.record.trials) :]}
         return [
             phase
             for phase in live.study.phases_in(self._cell.arm)
             if phase.name in with_trials
-            or not (isinstance(phase, TrialsPhase) or phase.name in live.session.phases_done)
+            or not (isinstance(phase, phases.TrialsPhase) or phase.name in live.session.phases_done)
         ]
 
-    def remind(self, phase: Phase) -> None:
+    def remind(self, phase: phases.Phase) -> None:
         live = self._live
-        if isinstance(phase, TrialsPhase):
+        if isinstance(phase, phases.TrialsPhase):
             for task in phase.tasks:
                 live.page(live.study.worded(live.study.text.resumed, phase.shown_as or task))
 
-    def run(self, phase: Phase) -> None:
+    def run(self, phase: phases.Phase) -> None:
         live = self._live
         match phase:
-            case InstructionsPhase():
+            case phases.InstructionsPhase():
                 for page in phase.pages:
                     live.page(live.study.worded(page, phase.task))
-            case PracticePhase():
+            case phases.PracticePhase():
                 run_practice(live, phase)
-            case TrialsPhase():
+            case phases.TrialsPhase():
                 run_trials(live, phase, [t for t in self._schedule if t.phase == phase.name])
-            case QuestionnairePhase():
+            case phases.QuestionnairePhase():
                 ask_strategy(live, phase)
 
 

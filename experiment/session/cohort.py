@@ -8,7 +8,14 @@ from experiment.session.launch import Player, simulated_stage
 from study.design.base import Study
 from study.files import staged
 from study.records.journal import Record
-from study.records.roster import check_can_join, filled_cells, next_cell, next_id, read_roster
+from study.records.roster import (
+    check_can_join,
+    filled_cells,
+    next_cell,
+    next_id,
+    read_roster,
+    write_index,
+)
 from study.records.schema import Session, versions
 from study.records.writer import RecordWriter
 
@@ -44,5 +51,5 @@ def run_cohort(
             run_session(simulated_stage(writer.record, player), writer)
             writer.finish()
             progress(done)
-    read_roster(data, keep_index=True)  # The next session then starts at once.
+    write_index(data, read_roster(data))  # The next session then starts at once.
     return added

@@ -9,7 +9,7 @@ from experiment.paradigm import sessions_of
 from study.design.base import Study
 from study.errors import InputError
 from study.records.journal import Record, recover
-from study.records.locks import folder_lock, is_running, participant_lock
+from study.records.locks import LOCKS, folder_lock, is_running, participant_lock
 from study.records.roster import (
     booth_id,
     check_can_join,
@@ -18,6 +18,7 @@ from study.records.roster import (
     next_cell,
     next_id,
     read_roster,
+    write_index,
 )
 from study.records.schema import Origin, RecordPaths, Session, timestamp, versions
 from study.records.writer import RecordWriter, check_id_is_free
@@ -34,7 +35,7 @@ class NewSession:
 
     def plan(self, *, keep_index: bool = False) -> Session:
         """Check the request, and choose what it left open. Nobody's files are changed."""
-        roster = read_roster(self.data, keep_index=keep_index)
+        roster = read_roster(self.data)
         if self.participant is None:
             participant = next_id((place.participant for place in roster), self.booth)
         else:
@@ -46,6 +47,8 @@ class NewSession:
             cell = next_cell(self.study, taken, self.booth)
         else:
             cell = self.study.cell(self.condition)
+        if keep_index:
+            write_index(self.data, roster)
         return Session(
             participant=participant,
             origin=self.origin,
@@ -59,6 +62,8 @@ class NewSession:
 
     @contextmanager
     def open(self) -> Iterator[RecordWriter]:
+        if not (self.data / LOCKS).exists():  # A refusal must not leave a new folder of locks.
+            self.plan()
         with ExitStack() as held:
             with folder_lock(self.data):
                 session = self.plan(keep_index=True)

@@ -19,7 +19,7 @@ NEW, RESUME, PILOT = MODES = (
 _LABELS = {
     "participant": "Participant (empty: the next number)",
     "mode": "What to do",
-    "study": "RewardMapStudy (a name or a .toml file)",
+    "study": "Study (a name or a .toml file)",
     "booth": "Booth (if there are several)",
     "monitor": "Monitor profile",
     "copy_to": "Folder for a second copy (optional)",

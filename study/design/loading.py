@@ -8,16 +8,8 @@ from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
+from study.design import settings
 from study.design.base import Study
-from study.design.settings import (
-    CONFIG,
-    Changes,
-    Table,
-    merged,
-    read_toml,
-    shipped_or_file,
-    validate,
-)
 from study.errors import InputError, pick
 from study.paradigm import records_of
 from study.registry import DEFAULT_KIND, PARADIGMS
@@ -26,7 +18,7 @@ DEFAULT_STUDY = "menghi2021"
 StudyLike = str | os.PathLike[str] | Mapping[str, Any] | Study
 
 
-def load_study(name: StudyLike = DEFAULT_STUDY, changes: Changes = ()) -> Study:
+def load_study(name: StudyLike = DEFAULT_STUDY, changes: settings.Changes = ()) -> Study:
     """Load and check a study.
 
     Parameters
@@ -50,45 +42,47 @@ def load_study(name: StudyLike = DEFAULT_STUDY, changes: Changes = ()) -> Study:
     if isinstance(name, Study):
         source = f"the study {name.name}"
         return (
-            validate(type(name), name.model_dump(), source, changes).with_materials(source)
+            settings.validate(type(name), name.model_dump(), source, changes).with_materials(source)
             if changes
             else name
         )
     if isinstance(name, Mapping):
         source, layers = "--study", _layers({"name": "study"} | deepcopy(dict(name)), Path("study"))
     else:
-        source = path = shipped_or_file(name, CONFIG / "studies", "--study")
+        source = path = settings.shipped_or_file(name, settings.CONFIG / "studies", "--study")
         layers = _layers(_read(path), path)
     kind = [DEFAULT_KIND, *(str(own["kind"]) for _, own in layers if "kind" in own)][-1]
     model = records_of(pick(kind, PARADIGMS, f"{source}: kind")).study
-    table: Table = {}
+    table: settings.Table = {}
     for path, own in layers:
         model.anchor(own, path.resolve().parent)
         for key in model.REPLACED_WHOLE:
             _drop_if_replaced(table, own, *key.split("."))
-        table = merged(table, own)
-    return validate(model, table, source, changes).with_materials(source)
+        table = settings.merged(table, own)
+    return settings.validate(model, table, source, changes).with_materials(source)
 
 
-def seeded_study(study: StudyLike, seed: int | None, changes: Changes = ()) -> Study:
+def seeded_study(study: StudyLike, seed: int | None, changes: settings.Changes = ()) -> Study:
     design = load_study(study, changes)
     return design if seed is None else load_study(design, {"seed": seed})
 
 
-def _read(path: Path) -> Table:
+def _read(path: Path) -> settings.Table:
     # Named after its file unless it says otherwise, so it never shares its base's data folder.
-    return {"name": _plain_name(path)} | read_toml(path)
+    return {"name": _plain_name(path)} | settings.read_toml(path)
 
 
-def _layers(table: Table, path: Path, later: tuple[Path, ...] = ()) -> list[tuple[Path, Table]]:
+def _layers(
+    table: settings.Table, path: Path, later: tuple[Path, ...] = ()
+) -> list[tuple[Path, settings.Table]]:
     """The files that a study is made of, from the one that extends no other."""
     if path.resolve() in later:
         raise InputError(f"{path}: extends leads back to this file. Remove the loop.")
     if "extends" not in table:
         return [(path, table)]
     beside = path.parent / (name := str(table.pop("extends")))
-    base = shipped_or_file(
-        beside if beside.is_file() else name, CONFIG / "studies", f"{path}: extends"
+    base = settings.shipped_or_file(
+        beside if beside.is_file() else name, settings.CONFIG / "studies", f"{path}: extends"
     )
     return [*_layers(_read(base), base, (*later, path.resolve())), (path, table)]
 

@@ -23,16 +23,8 @@ from study.reading.answers import read_answers
 from study.reading.columns import read_mapped_sheet
 from study.reading.delimited import FRAME, Sheet, frame_sheet
 from study.reading.discovery import input_files, sibling, trial_files
+from study.records import schema
 from study.records.journal import read_journal
-from study.records.schema import (
-    Session,
-    Withdrawal,
-    all_folders,
-    id_key,
-    paths_in,
-    read_session,
-    read_withdrawal,
-)
 
 OwnStudy = TypeVar("OwnStudy", bound=Study, covariant=True, default=Any)
 
@@ -55,7 +47,7 @@ class Participant:
     id: str
     trials: pd.DataFrame
     answers: pd.DataFrame
-    session: Session | None
+    session: schema.Session | None
     file: Path
 
     @property
@@ -102,7 +94,7 @@ class Dataset(Generic[OwnStudy]):
     participants: list[Participant]
     checksums: dict[str, str]  # of the trial files, by path within the data set
     passed_over: Sequence[Path] = ()  # other CSV files in the folder
-    withdrawals: Sequence[Withdrawal] = ()  # Their trials are never read.
+    withdrawals: Sequence[schema.Withdrawal] = ()  # Their trials are never read.
     on_disk: bool = True
 
     @property
@@ -171,8 +163,8 @@ read_any_data = read_data
 def _read_files(path: Path, study: StudyLike | None) -> Dataset:
     files, passed_over = trial_files(path)
     notices = {sibling(file, "_withdrawal.json") for file in files}
-    notices.update(paths_in(folder).withdrawal for folder in all_folders(path))
-    withdrawals = [found for notice in sorted(notices) if (found := read_withdrawal(notice))]
+    notices.update(schema.paths_in(folder).withdrawal for folder in schema.all_folders(path))
+    withdrawals = [found for notice in sorted(notices) if (found := schema.read_withdrawal(notice))]
     files = [file for file in files if not sibling(file, "_withdrawal.json").exists()]
     if not files:
         raise InputError(f"Everyone in {path} has been withdrawn. Give another --data folder.")
@@ -191,7 +183,7 @@ def _read_files(path: Path, study: StudyLike | None) -> Dataset:
 def _in_order(path: Path, people: Iterable[Participant]) -> list[Participant]:
     by_id: dict[str, Participant] = {}
     for person in people:
-        if (twin := by_id.setdefault(id_key(person.id), person)) is not person:
+        if (twin := by_id.setdefault(schema.id_key(person.id), person)) is not person:
             raise InputError(
                 f"Participant {person.id} is in both {twin.file} and {person.file}. "
                 "Move one out of the data folder, or give one another ID."
@@ -201,18 +193,18 @@ def _in_order(path: Path, people: Iterable[Participant]) -> list[Participant]:
     return sorted(by_id.values(), key=lambda person: _natural_order(person.id))
 
 
-def _is_open(session: Session | None) -> bool:
+def _is_open(session: schema.Session | None) -> bool:
     return bool(session and session.status != "complete")
 
 
-def _session_beside(file: Path) -> Session | None:
+def _session_beside(file: Path) -> schema.Session | None:
     if (journal := sibling(file, "_journal.jsonl")).exists():
         # While there is a journal the CSV may be behind, so the session is not yet complete.
         session = read_journal(journal).session
         session.status = "running" if session.status == "complete" else session.status
         return session
     stored = sibling(file, "_session.json")
-    return read_session(stored) if stored.exists() else None
+    return schema.read_session(stored) if stored.exists() else None
 
 
 def _shared_study(studies: dict[object, Study], named: StudyLike | None) -> Study:
@@ -231,13 +223,17 @@ def _shared_study(studies: dict[object, Study], named: StudyLike | None) -> Stud
     return first
 
 
-def _participants_in(sheet: Sheet, study: Study, session: Session | None) -> Iterator[Participant]:
+def _participants_in(
+    sheet: Sheet, study: Study, session: schema.Session | None
+) -> Iterator[Participant]:
     file, records = sheet.path, records_of(study.kind)
     trials = records.read_trials(sheet, study)
     answers = read_answers(sibling(file, "_questionnaire.csv"), may_be_torn=_is_open(session))
     ids = trials["participant"].unique().tolist()
     if session:
-        for stranger in (name for name in ids if id_key(name) != id_key(session.participant)):
+        for stranger in (
+            name for name in ids if schema.id_key(name) != schema.id_key(session.participant)
+        ):
             raise InputError(
                 f"{file} has rows of participant {stranger}, but its session.json is of "
                 f"{session.participant}. Correct the one that is wrong."

@@ -6,18 +6,9 @@ from pathlib import Path
 
 from study.errors import InputError
 from study.files import check_can_be_folder, staged
+from study.records import schema
 from study.records.journal import recover
 from study.records.locks import is_running
-from study.records.schema import (
-    RecordPaths,
-    Session,
-    all_folders,
-    id_key,
-    identity,
-    participant_folders,
-    paths_in,
-    read_withdrawal,
-)
 from study.records.withdrawal import erase_all_but_notice, stored_session
 
 
@@ -33,19 +24,21 @@ class Collected:
 
 def collect(sources: Sequence[Path], data: Path) -> Collected:
     check_can_be_folder(data)
-    here = {key: paths_in(folder) for key, folder in participant_folders(data).items()}
-    found: dict[str, list[RecordPaths]] = {}
-    for folder in all_folders(data):
-        found.setdefault(id_key(folder.name[4:]), []).append(paths_in(folder))
+    here = {
+        key: schema.paths_in(folder) for key, folder in schema.participant_folders(data).items()
+    }
+    found: dict[str, list[schema.RecordPaths]] = {}
+    for folder in schema.all_folders(data):
+        found.setdefault(schema.id_key(folder.name[4:]), []).append(schema.paths_in(folder))
     result = Collected()
     for source in sources:
-        if not (folders := all_folders(source)):
+        if not (folders := schema.all_folders(source)):
             raise InputError(f"{source} holds no sub-… folders. Give each booth's data folder.")
         for folder in folders:
             if is_running(source, folder.name[4:]) or is_running(data, folder.name[4:]):
                 result.running.append(folder.name[4:])
             else:
-                found.setdefault(id_key(folder.name[4:]), []).append(paths_in(folder))
+                found.setdefault(schema.id_key(folder.name[4:]), []).append(schema.paths_in(folder))
 
     plans = {key: _merge(copies) for key, copies in found.items()}
     _refuse_mixed_studies([paths for copies in found.values() for paths in copies])
@@ -62,28 +55,30 @@ def collect(sources: Sequence[Path], data: Path) -> Collected:
         if rules is not None:
             (scratch / "analysis.toml").write_bytes(rules)
     for key, paths in here.items():
-        if (notice := read_withdrawal(paths.withdrawal)) and notice.erased:
+        if (notice := schema.read_withdrawal(paths.withdrawal)) and notice.erased:
             erase_all_but_notice(paths)
         elif paths.journal.name not in plans[key][1]:
             paths.journal.unlink(missing_ok=True)
     return result
 
 
-def _contents(paths: RecordPaths) -> dict[str, bytes]:
+def _contents(paths: schema.RecordPaths) -> dict[str, bytes]:
     files = (file for file in paths.folder.iterdir() if file.is_file())
     return {file.name: file.read_bytes() for file in files if not file.name.startswith((".", "~$"))}
 
 
-def _merge(copies: list[RecordPaths]) -> tuple[str, dict[str, bytes]]:
+def _merge(copies: list[schema.RecordPaths]) -> tuple[str, dict[str, bytes]]:
     """One participant's folder name and files, from every copy of them."""
     name = copies[0].folder.name
-    notices = [(notice, p) for p in copies if (notice := read_withdrawal(p.withdrawal))]
+    notices = [(notice, p) for p in copies if (notice := schema.read_withdrawal(p.withdrawal))]
     notice, holder = max(notices, key=lambda pair: pair[0].erased, default=(None, copies[0]))
     withdrawal = {copies[0].withdrawal.name: holder.withdrawal.read_bytes()} if notice else {}
     if notice and notice.erased:
         for other in copies:
             session = stored_session(other)
-            if other.trials.exists() and not (session and identity(session) == notice.session):
+            if other.trials.exists() and not (
+                session and schema.identity(session) == notice.session
+            ):
                 raise _conflict(holder, other)
         return name, withdrawal
     best = copies[0]
@@ -94,7 +89,7 @@ def _merge(copies: list[RecordPaths]) -> tuple[str, dict[str, bytes]]:
     return name, files | _contents(best) | withdrawal
 
 
-def _further(one: RecordPaths, other: RecordPaths) -> RecordPaths:
+def _further(one: schema.RecordPaths, other: schema.RecordPaths) -> schema.RecordPaths:
     """Of two copies of one session, the one that got further."""
     if one.folder.name == other.folder.name:
         ours, theirs = _contents(one), _contents(other)
@@ -102,7 +97,7 @@ def _further(one: RecordPaths, other: RecordPaths) -> RecordPaths:
         if all(ours.get(name) == theirs.get(name) for name in records):
             return one
         first, second = stored_session(one), stored_session(other)
-        if first and second and identity(first) == identity(second):
+        if first and second and schema.identity(first) == schema.identity(second):
             for behind, ahead, session in ((one, other, first), (other, one, second)):
                 unfinished = behind.journal.exists() or session.status != "complete"
                 if unfinished and _leads_to(behind, ahead):
@@ -110,7 +105,7 @@ def _further(one: RecordPaths, other: RecordPaths) -> RecordPaths:
     raise _conflict(one, other)
 
 
-def _conflict(one: RecordPaths, other: RecordPaths) -> InputError:
+def _conflict(one: schema.RecordPaths, other: schema.RecordPaths) -> InputError:
     return InputError(
         f"{one.folder} and {other.folder} have one ID but different contents, so nothing was "
         "collected. If they are one person, move the wrong copy elsewhere; if they are two, "
@@ -118,7 +113,7 @@ def _conflict(one: RecordPaths, other: RecordPaths) -> InputError:
     )
 
 
-def _leads_to(behind: RecordPaths, ahead: RecordPaths) -> bool:
+def _leads_to(behind: schema.RecordPaths, ahead: schema.RecordPaths) -> bool:
     early, late = recover(behind), recover(ahead)
     pairs = (
         (early.trials, late.trials),
@@ -139,7 +134,7 @@ def _cells(rows: Sequence[object]) -> list[object]:
     ]
 
 
-def _refuse_mixed_studies(copies: list[RecordPaths]) -> None:
+def _refuse_mixed_studies(copies: list[schema.RecordPaths]) -> None:
     sessions = [(paths.folder, session) for paths in copies if (session := stored_session(paths))]
     for folder, session in sessions[1:]:
         first_folder, first = sessions[0]
@@ -164,9 +159,9 @@ def _shared_rules(folders: list[Path]) -> bytes | None:
     return files[0].read_bytes()
 
 
-def first_session(sources: Sequence[Path]) -> Session:
+def first_session(sources: Sequence[Path]) -> schema.Session:
     for source in sources:
-        for folder in all_folders(source):
-            if session := stored_session(paths_in(folder)):
+        for folder in schema.all_folders(source):
+            if session := stored_session(schema.paths_in(folder)):
                 return session
     raise InputError(f"{sources[0]} holds no sessions. Give each booth's data folder.")

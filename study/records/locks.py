@@ -12,6 +12,8 @@ from filelock import FileLock, Timeout
 from study.errors import InputError
 from study.records.schema import id_key
 
+LOCKS = ".locks"
+
 
 @contextmanager
 def _held(path: Path, patience: float, refusal: str) -> Iterator[None]:
@@ -27,7 +29,7 @@ def _held(path: Path, patience: float, refusal: str) -> Iterator[None]:
 
 
 def _lock_file(data: Path, participant: str) -> Path:
-    return data / ".locks" / f"sub-{id_key(participant)}.lock"
+    return data / LOCKS / f"sub-{id_key(participant)}.lock"
 
 
 @contextmanager
@@ -41,7 +43,7 @@ def participant_lock(data: Path, participant: str, patience: float = 1.0) -> Ite
 def folder_lock(data: Path) -> Iterator[None]:
     """Held while participants are added, so that two processes never pick one ID or cell."""
     refusal = f"{data} is being changed by another command. Try again when that has ended."
-    with _held(data / ".locks" / "folder.lock", 30, refusal):
+    with _held(data / LOCKS / "folder.lock", 30, refusal):
         yield
 
 

@@ -18,22 +18,9 @@ from study.files import check_can_be_folder, replace_file
 from study.paradigm import records_of
 from study.randomness import schedule_rng, shuffled
 from study.reading.dataset import read_data
+from study.records import schema
 from study.records.journal import read_journal
 from study.records.locks import is_running
-from study.records.schema import (
-    Origin,
-    RecordPaths,
-    Session,
-    all_folders,
-    checked_id,
-    id_key,
-    json_bytes,
-    participant_folders,
-    paths_in,
-    read_session,
-    read_withdrawal,
-    versions,
-)
 from study.records.withdrawal import stored_session
 
 State = Literal["complete", "running", "unfinished", "excluded", "withdrawn", "unreadable"]
@@ -44,15 +31,16 @@ INDEX = ".roster.json"
 
 @dataclass(frozen=True)
 class Place:
-    """One participant's folder. The last four fields are empty if its session cannot be read."""
+    """One participant's folder. The fields after `note` are empty if its session cannot be read."""
 
-    paths: RecordPaths
+    paths: schema.RecordPaths
     state: State
     note: str = ""
     condition: str = ""
     booth: str = ""
     origin: str = ""
     design: str = ""  # a checksum of the stored study
+    key: str = ""  # in the index
 
     @property
     def participant(self) -> str:
@@ -66,24 +54,30 @@ _INDEX_READER = TypeAdapter(dict[str, _Verdict])
 _verdicts: dict[str, _Verdict] = {}
 
 
-def read_roster(data: Path, *, keep_index: bool = False) -> list[Place]:
+def read_roster(data: Path) -> list[Place]:
     """One damaged folder never hides the others, or stops the next session."""
     check_can_be_folder(data)
     with suppress(OSError, ValueError):
         _verdicts.update(_INDEX_READER.validate_json((data / INDEX).read_bytes()))
     rules = [CONFIG / "analysis.toml", data / "analysis.toml"]
-    basis = [*(file.read_bytes() for file in rules if file.is_file()), repr(versions()).encode()]
-    index: dict[str, _Verdict] = {}
-    roster = [_place(paths_in(folder), b"/".join(basis), index) for folder in all_folders(data)]
-    if keep_index:
-        with suppress(OSError):  # It only saves time.
-            replace_file(data / INDEX, _INDEX_READER.dump_json(index))
-    return roster
+    basis = [
+        *(file.read_bytes() for file in rules if file.is_file()),
+        repr(schema.versions()).encode(),
+    ]
+    return [
+        _place(schema.paths_in(folder), b"/".join(basis)) for folder in schema.all_folders(data)
+    ]
 
 
-def _place(paths: RecordPaths, basis: bytes, index: dict[str, _Verdict]) -> Place:
+def write_index(data: Path, roster: Iterable[Place]) -> None:
+    index = {place.key: _verdicts[place.key] for place in roster if place.key}
+    with suppress(OSError):  # It only saves time.
+        replace_file(data / INDEX, _INDEX_READER.dump_json(index))
+
+
+def _place(paths: schema.RecordPaths, basis: bytes) -> Place:
     try:
-        if withdrawal := read_withdrawal(paths.withdrawal):
+        if withdrawal := schema.read_withdrawal(paths.withdrawal):
             note = withdrawal.reason + " (erased)" * withdrawal.erased
             return Place(paths, "withdrawn", note, *_facts(stored_session(paths)))
         if paths.journal.exists():
@@ -96,14 +90,14 @@ def _place(paths: RecordPaths, basis: bytes, index: dict[str, _Verdict]) -> Plac
         key = hashlib.sha256(
             basis + paths.session.read_bytes() + paths.trials.read_bytes()
         ).hexdigest()
-        index[key] = _verdicts[key] = _verdicts.get(key) or _verdict(paths)
-        return Place(paths, *index[key])
+        _verdicts[key] = _verdicts.get(key) or _verdict(paths)
+        return Place(paths, *_verdicts[key], key)
     except (InputError, OSError) as error:
         return Place(paths, "unreadable", message_of(error), *_facts(stored_session(paths)))
 
 
-def _verdict(paths: RecordPaths) -> _Verdict:
-    session = read_session(paths.session)
+def _verdict(paths: schema.RecordPaths) -> _Verdict:
+    session = schema.read_session(paths.session)
     if session.status != "complete":
         return "unfinished", "", *_facts(session)
     own = replace(read_data(paths.trials), path=paths.folder.parent)
@@ -111,10 +105,10 @@ def _verdict(paths: RecordPaths) -> _Verdict:
     return "excluded" if exclusion else "complete", exclusion, *_facts(session)
 
 
-def _facts(session: Session | None) -> tuple[str, str, str, str]:
+def _facts(session: schema.Session | None) -> tuple[str, str, str, str]:
     if session is None:
         return "", "", "", ""
-    design = hashlib.sha256(json_bytes(session.study)).hexdigest()[:16]
+    design = hashlib.sha256(schema.json_bytes(session.study)).hexdigest()[:16]
     return session.condition, session.booth, session.origin, design
 
 
@@ -129,7 +123,9 @@ def filled_cells(roster: Iterable[Place], booth: str | None = None) -> Counter[s
     )
 
 
-def check_can_join(data: Path, roster: Iterable[Place], study: Study, origin: Origin) -> None:
+def check_can_join(
+    data: Path, roster: Iterable[Place], study: Study, origin: schema.Origin
+) -> None:
     one_of_each = {(place.origin, place.design): place for place in roster}
     for session in filter(None, (stored_session(place.paths) for place in one_of_each.values())):
         if session.origin != origin:
@@ -149,8 +145,8 @@ def booth_id(participant: str, booth: str) -> str:
     if booth and not (booth.isascii() and booth.isalnum() and len(booth) <= 10):
         raise InputError(f"--booth {booth!r}: use up to 10 letters (a to z) and digits, such as A.")
     prefix = f"{booth}-" if booth else ""
-    own = checked_id(participant).casefold().startswith(prefix.casefold())
-    return checked_id(participant if own else prefix + participant)
+    own = schema.checked_id(participant).casefold().startswith(prefix.casefold())
+    return schema.checked_id(participant if own else prefix + participant)
 
 
 def next_id(used: Iterable[str], booth: str = "") -> str:
@@ -160,10 +156,10 @@ def next_id(used: Iterable[str], booth: str = "") -> str:
     return booth_id(f"{highest + 1:03}", booth)
 
 
-def find_participant(data: Path, participant: str) -> RecordPaths:
-    folders = participant_folders(data)
-    if folder := folders.get(id_key(checked_id(participant))):
-        return paths_in(folder)
+def find_participant(data: Path, participant: str) -> schema.RecordPaths:
+    folders = schema.participant_folders(data)
+    if folder := folders.get(schema.id_key(schema.checked_id(participant))):
+        return schema.paths_in(folder)
     raise InputError(f"{data} has no participant {participant}. Check the ID and --data.")
 
 

@@ -5,21 +5,13 @@ from pathlib import Path
 
 from study.errors import InputError
 from study.files import replace_file
+from study.records import schema
 from study.records.journal import read_journal
-from study.records.schema import (
-    RecordPaths,
-    Session,
-    Withdrawal,
-    identity,
-    json_bytes,
-    read_session,
-    read_withdrawal,
-    record_paths,
-    timestamp,
-)
 
 
-def withdraw(paths: RecordPaths, reason: str, *, erase: bool, copy_to: Path | None) -> list[Path]:
+def withdraw(
+    paths: schema.RecordPaths, reason: str, *, erase: bool, copy_to: Path | None
+) -> list[Path]:
     """Withdraw someone here and in the session's second folder. Returns the folders changed.
 
     The copy goes first: its place is recorded only in the data that would be erased.
@@ -28,7 +20,7 @@ def withdraw(paths: RecordPaths, reason: str, *, erase: bool, copy_to: Path | No
     copy_to = copy_to or (Path(session.copy_to) if session and session.copy_to else None)
     places = [paths]
     if copy_to and copy_to.resolve() != paths.folder.parent.resolve():
-        copy = record_paths(copy_to, paths.folder.name[4:])
+        copy = schema.record_paths(copy_to, paths.folder.name[4:])
         if erase and not copy_to.is_dir():
             raise InputError(
                 f"This session was copied to {copy_to}, which cannot be reached, so nothing was "
@@ -36,44 +28,44 @@ def withdraw(paths: RecordPaths, reason: str, *, erase: bool, copy_to: Path | No
                 "none, give the data folder itself)."
             )
         there = stored_session(copy)
-        if there and identity(there) == _identity_in(paths):
+        if there and schema.identity(there) == _identity_in(paths):
             places.insert(0, copy)
     for place in places:
         record_withdrawal(place, reason, erase=erase)
     return [place.folder for place in places]
 
 
-def stored_session(paths: RecordPaths) -> Session | None:
+def stored_session(paths: schema.RecordPaths) -> schema.Session | None:
     """None if it is gone or damaged, which must not keep anyone from withdrawing."""
     try:
         if paths.journal.exists():
             return read_journal(paths.journal).session
-        return read_session(paths.session)
+        return schema.read_session(paths.session)
     except InputError:
         return None
 
 
-def _identity_in(paths: RecordPaths) -> str:
+def _identity_in(paths: schema.RecordPaths) -> str:
     if session := stored_session(paths):
-        return identity(session)
-    return notice.session if (notice := read_withdrawal(paths.withdrawal)) else ""
+        return schema.identity(session)
+    return notice.session if (notice := schema.read_withdrawal(paths.withdrawal)) else ""
 
 
-def record_withdrawal(paths: RecordPaths, reason: str, *, erase: bool) -> None:
-    earlier = read_withdrawal(paths.withdrawal)
-    notice = Withdrawal(
+def record_withdrawal(paths: schema.RecordPaths, reason: str, *, erase: bool) -> None:
+    earlier = schema.read_withdrawal(paths.withdrawal)
+    notice = schema.Withdrawal(
         participant=paths.folder.name[4:],
         reason=reason,
-        time=earlier.time if earlier else timestamp(),
+        time=earlier.time if earlier else schema.timestamp(),
         erased=erase or bool(earlier and earlier.erased),
         session=_identity_in(paths),
     )
-    replace_file(paths.withdrawal, json_bytes(notice), durable=True)
+    replace_file(paths.withdrawal, schema.json_bytes(notice), durable=True)
     if notice.erased:
         erase_all_but_notice(paths)
 
 
-def erase_all_but_notice(paths: RecordPaths) -> None:
+def erase_all_but_notice(paths: schema.RecordPaths) -> None:
     for entry in paths.folder.iterdir():
         if entry.is_dir() and not entry.is_symlink():
             shutil.rmtree(entry)

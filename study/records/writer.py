@@ -9,16 +9,8 @@ from typing import Self
 from study.errors import InputError
 from study.files import append_to_file, replace_file, staged, sync_folder
 from study.reading.delimited import csv_bytes
+from study.records import schema
 from study.records.journal import Entry, Journal, Record, journal_bytes, recover
-from study.records.schema import (
-    AnswerRow,
-    RecordPaths,
-    Session,
-    id_key,
-    json_bytes,
-    participant_folders,
-    record_paths,
-)
 
 Files = dict[str, bytes]  # by name
 
@@ -31,24 +23,24 @@ class RecordWriter:
     Without `durable`, for data that can simply be made again, files are written by `finish`.
     """
 
-    def __init__(self, paths: RecordPaths, record: Record, *, durable: bool) -> None:
+    def __init__(self, paths: schema.RecordPaths, record: Record, *, durable: bool) -> None:
         self.paths, self.record, self.durable = paths, record, durable
         self.on_change: Callable[[Files], None] = lambda files: None
         self._journal = Journal(paths.journal, record.session.study.kind) if durable else None
         self._contents = {
             paths.trials: csv_bytes([record.row_type._fields, *record.trials]),
-            paths.answers: csv_bytes([AnswerRow._fields, *record.answers]),
-            paths.session: json_bytes(record.session),
+            paths.answers: csv_bytes([schema.AnswerRow._fields, *record.answers]),
+            paths.session: schema.json_bytes(record.session),
         }
         self._written: dict[Path, bytes] = {}
 
     @classmethod
     def create(cls, data: Path, record: Record, *, durable: bool = True) -> Self:
         participant = record.session.participant
-        paths = record_paths(data, participant)
+        paths = schema.record_paths(data, participant)
         check_id_is_free(data, participant)
         with staged(data) as scratch:  # The folder appears whole, or not at all.
-            draft = record_paths(scratch, participant)
+            draft = schema.record_paths(scratch, participant)
             draft.folder.mkdir()
             if durable:
                 replace_file(
@@ -62,7 +54,7 @@ class RecordWriter:
         return cls(paths, record, durable=durable)
 
     @classmethod
-    def reopen(cls, paths: RecordPaths) -> Self:
+    def reopen(cls, paths: schema.RecordPaths) -> Self:
         """Go on with an unfinished session. A file that someone has edited is kept aside."""
         record = recover(paths)
         replace_file(
@@ -76,9 +68,9 @@ class RecordWriter:
         """A trial, an answer, or the session after a change to it."""
         if self._journal:
             self._journal.add([entry])
-        if isinstance(entry, Session):
-            self._contents[self.paths.session] = json_bytes(entry)
-        elif isinstance(entry, AnswerRow):
+        if isinstance(entry, schema.Session):
+            self._contents[self.paths.session] = schema.json_bytes(entry)
+        elif isinstance(entry, schema.AnswerRow):
             self.record.answers.append(entry)
             self._contents[self.paths.answers] += csv_bytes([entry])
         else:
@@ -126,7 +118,7 @@ def _holds(path: Path, content: bytes) -> bool:
 
 
 def check_id_is_free(data: Path, participant: str) -> None:
-    if folder := participant_folders(data).get(id_key(participant)):
+    if folder := schema.participant_folders(data).get(schema.id_key(participant)):
         raise InputError(
             f"{folder} exists, and is never overwritten. Give another --participant, or add "
             "--resume to go on with an unfinished session."

@@ -6,18 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from study.design.base import (
-    MAX_TRIALS,
-    Cell,
-    Colour,
-    Key,
-    Seconds,
-    SessionColours,
-    SessionKeys,
-    SessionTiming,
-    Study,
-    no_repeats,
-)
+from study.design import base
 from study.design.phases import check_phase_names
 from study.design.settings import Count, Name, Settings, Table
 from study.design.wording import fill
@@ -33,17 +22,17 @@ class Blocks(Settings):
     trials: Count
 
 
-class Timing(SessionTiming):
-    response: Seconds
+class Timing(base.SessionTiming):
+    response: base.Seconds
 
 
-class Keys(SessionKeys):
-    options: tuple[Key, Key]
+class Keys(base.SessionKeys):
+    options: tuple[base.Key, base.Key]
 
 
-class Colours(SessionColours):
-    empty: Colour
-    outline: Colour
+class Colours(base.SessionColours):
+    empty: base.Colour
+    outline: base.Colour
 
 
 class Task(Settings):
@@ -57,7 +46,7 @@ class Arm(Settings):
     skip: list[str]  # the phases that it leaves out
 
 
-class RewardMapStudy(Study):
+class RewardMapStudy(base.Study):
     REPLACED_WHOLE = ("demographics", "breaks", "arms", "questionnaire.strategies")
 
     kind: Literal["subspace"] = "subspace"
@@ -77,9 +66,9 @@ class RewardMapStudy(Study):
     text: Text
 
     @property
-    def cells(self) -> list[Cell]:
+    def cells(self) -> list[base.Cell]:
         return [
-            Cell("-".join(filter(None, (*maps, label, arm))), maps, seconds, arm)
+            base.Cell("-".join(filter(None, (*maps, label, arm))), maps, seconds, arm)
             for arm in self.arms or [""]
             for label, seconds in self.breaks.items()
             for maps in self.map_orders
@@ -159,8 +148,8 @@ class RewardMapStudy(Study):
 
     @model_validator(mode="after")
     def _check_cells(self) -> Self:
-        no_repeats("maps", self.maps)
-        no_repeats("map_orders", ("-".join(order) for order in self.map_orders))
+        base.no_repeats("maps", self.maps)
+        base.no_repeats("map_orders", ("-".join(order) for order in self.map_orders))
         self.keys.check_distinct()
         for order in self.map_orders:
             if len(order) != len(self.tasks):
@@ -197,8 +186,10 @@ class RewardMapStudy(Study):
             if max(getattr(phase, "task", 1), *named, 1) > len(self.tasks):
                 raise ValueError(f"phase {phase.name}: use tasks from 1 to {len(self.tasks)}.")
         for arm in self.arms or [""]:
-            if self._trials_in(arm) > MAX_TRIALS:
-                raise ValueError(f"a session may have {MAX_TRIALS:,} trials at most. Use fewer.")
+            if self._trials_in(arm) > base.MAX_TRIALS:
+                raise ValueError(
+                    f"a session may have {base.MAX_TRIALS:,} trials at most. Use fewer."
+                )
             for phase in self.trial_phases(arm):
                 self._check_blocks(phase)
             for task in range(1, len(self.tasks) + 1):

@@ -53,7 +53,7 @@ def _run(request: SimpleNamespace) -> "Ending":
     enrolment = _enrolment(request)
     if request.copy_to and request.copy_to.resolve() == enrolment.data.resolve():
         raise InputError("--copy-to is the data folder itself. Give another folder.")
-    session = enrolment.plan()
+    session: Any = enrolment.plan() if request.resume else enrolment
     if (session.origin == "simulated") != bool(request.simulate):
         cure = "Leave out --simulate" if request.simulate else "Add --simulate MODEL"
         raise InputError(f"Participant {session.participant} is {session.origin}. {cure}.")

@@ -29,6 +29,7 @@ DESIGNS = {
 
 
 @pytest.mark.parametrize("name", DESIGNS)
+@pytest.mark.slow
 def test_a_design_runs_from_cohort_to_report(cli, name):
     short = ("--study", name, "--set", "blocks.per_phase=2")
     cli("cohort", *short, "--model", "similarity", "--participants", 16, "--data", "d")
@@ -78,6 +79,14 @@ def test_a_retest_is_scored_apart_and_a_silent_one_is_hidden_from_learners():
         assert set(trials_shown(trials, load_study("retest")).task[500:]) == {told}
 
 
+def test_someone_with_no_trial_in_the_last_block_has_no_interference():
+    trials = subspace.cohort(study="retest", model="similarity", participants=2).trials()
+    last = trials.eval("participant == '001' and task == 1 and block == 5")
+    trials.loc[last, "choice"] = None
+    lost = subspace.analyse(trials, study="retest").tables["participants"]["interference_task1"]
+    assert list(lost.isna()) == [True, False]
+
+
 @pytest.mark.parametrize(
     ("study", "column"), [("retest", "order"), ("retest", "phase"), ("interleaved", "order")]
 )
@@ -125,6 +134,7 @@ def test_half_block_changes_by_hand():
     assert changes["between"] == pytest.approx((halves[:, 1:, 0] - halves[:, :-1, 1]).mean())
 
 
+@pytest.mark.slow
 def test_a_blind_coding_sheet_is_rated_and_read_back(cli, cohort):
     for file in cohort.glob("*/*_questionnaire.csv"):
         rows = rows_of(file)

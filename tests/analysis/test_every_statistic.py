@@ -31,7 +31,7 @@ GUESSER, UNFINISHED, AGELESS, ABSENT = "002", "005", "007", "009"
 
 
 def reported(data):
-    return subspace.report(data, "out", workers=subspace.Workers(jobs=1))
+    return subspace.report(data)
 
 
 def plant_trials(trials, session, ability, chance):

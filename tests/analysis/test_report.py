@@ -34,6 +34,7 @@ def sample_of(path, study=None):
     return Sample(data, load_rules(data))
 
 
+@pytest.mark.slow
 def test_a_simulated_cohort_gives_a_marked_self_contained_page(cli, cohort, chromium, tmp_path):
     cli("fit", "--data", cohort, "--out", "out")
     page, statistics = report(cli, cohort)
@@ -67,6 +68,7 @@ def test_a_simulated_cohort_gives_a_marked_self_contained_page(cli, cohort, chro
         (lambda cell: not cell.startswith("Sub1-Add2"), "F_task_add", "F_task2_block"),
     ],
 )
+@pytest.mark.slow
 def test_a_lab_halfway_through_gets_what_can_be_computed(cli, cohort, kept, computed, missing):
     people = read_data(cohort).participants
     staying = [person for person in people if kept(person.session.condition)] or people[:1]
@@ -88,6 +90,7 @@ def test_a_report_with_nobody_included_says_so(cli, cohort):
     assert statistics["value"].isna().all()
 
 
+@pytest.mark.slow
 def test_a_labs_own_eight_columns(cli, cohort):
     rows = [row for file in sorted(cohort.glob("*/*_trials.csv")) for row in rows_of(file)]
     odd = {"001": "=1+1", "002": "<script>alert(1)</script>", "003": "NA"}

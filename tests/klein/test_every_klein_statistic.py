@@ -22,7 +22,8 @@ def reported(data):
     workers = subspace.Workers(jobs=1)
     # A saved simulation spares the report from measuring Table 1 at length.
     subspace.simulate("out", study="klein4", runs=1, workers=workers)
-    return subspace.report(data, "out", workers=workers), pd.read_csv("out/replays.csv")
+    found = subspace.analyse(data, "out", workers=workers)
+    return found.statistics, found.tables["replays"].astype({"participant": int})
 
 
 def made_up():

@@ -64,6 +64,7 @@ def test_replaying_finds_the_learner_that_made_the_answers():
     assert found == ["weight-sharing", "tensor", "ideal", "guessing"]
 
 
+@pytest.mark.slow
 def test_a_cohort_and_a_simulation_end_in_a_report(cli):
     cli("cohort", "--study", "klein4", "--participants", 4, "--set", "skip=[]", "--data", "data")
     kept = Path("results/simulations/provenance-simulate.json")

@@ -56,6 +56,7 @@ def cluster():
 @pytest.mark.filterwarnings(
     "ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning"
 )
+@pytest.mark.slow
 def test_a_cluster_that_loses_a_worker_gives_the_local_results(cluster, cohort, cli):
     address, workers = cluster
 
@@ -91,6 +92,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(cluster, cohort, 
         assert Path("remote", name).read_bytes() == Path("local", name).read_bytes(), name
 
 
+@pytest.mark.slow
 def test_an_unreachable_scheduler_is_a_clear_error(cohort):
     need(find_spec("distributed"), "Dask (the cluster extra)")
     with socket.socket() as deaf:

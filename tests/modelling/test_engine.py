@@ -137,6 +137,7 @@ def test_the_search_runs_on_vector_instructions():
     )
 
 
+@pytest.mark.slow
 def test_the_reference_holds_on_a_processor_with_no_wide_or_fused_instructions():
     reference = Path(__file__).with_name("test_reference_network.py")
     command = [sys.executable, "-m", "pytest", "-q", "-n0", "-p", "no:cacheprovider", reference]

@@ -91,6 +91,7 @@ def test_the_stimulus_of_a_trial_with_no_feedback_teaches_nothing(name):
 
 
 @pytest.mark.parametrize("name", sorted(set(NAMES) - set(IN_BATCHES)))
+@pytest.mark.slow
 def test_a_trial_with_no_feedback_might_as_well_not_have_happened(name):
     trials = random_trials([1] * 60 + [2] * 60, missed=0.3)
     seen = ~np.isnan(trials.outcome)

@@ -109,6 +109,7 @@ def runs_of(reading, variant, runs, jobs=None):
 
 
 @pytest.mark.parametrize(("case", "rows"), list(EXPECTED.groupby(["source", "variant"])))
+@pytest.mark.slow
 def test_long_run_values_match_the_reference(case, rows):
     runs = runs_of(*case, int(rows["runs"].max()))
     for row in rows.itertuples():

@@ -26,6 +26,7 @@ def visit(data, booth="", study=TINY, crash=None, **options):
     return participant
 
 
+@pytest.mark.slow
 def test_96_people_in_four_booths_with_ten_dropouts_end_with_12_in_every_cell(cli):
     study = TINY.model_copy(update={"participants_per_cell": 12})
     dropouts = random.Random(3).sample(range(96), 10)

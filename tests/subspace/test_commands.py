@@ -57,6 +57,7 @@ def test_bad_input_gets_one_message_and_changes_nothing(cli, cohort, arguments, 
     assert snapshot(Path()) == before
 
 
+@pytest.mark.slow
 def test_the_demo_and_running_it_again_over_someone_elses_data(cli):
     cli("demo")
     out = Path("results/demo")
@@ -89,6 +90,7 @@ def test_a_seed_fixes_a_cohort_and_its_fits_whatever_the_cores(cli):
     assert snapshot(Path("a")) == snapshot(Path("b"))
 
 
+@pytest.mark.slow
 def test_a_new_simulation_leaves_none_of_the_last_ones_files(cli):
     cli("simulate", "--runs", 3, "--variant", "minimal", "--sweep")
     assert len(pd.read_csv("results/simulations/starts.csv")) == 3 * 2 * 5

@@ -1,6 +1,7 @@
 """The package as users get it: installed elsewhere, and run from an empty folder."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -11,6 +12,13 @@ import pytest
 from tests.conftest import need
 from tests.helpers import ROOT, rows_of, snapshot, trial_file
 
+SCRIPT = """
+import subspace
+print("It ran once.")
+data = subspace.cohort("data/mine", "quick", "similarity", 8)
+subspace.report(data, "out", subspace.fit(data, models="similarity,chance"))
+"""
+
 
 def run(*command, **options):
     ending = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
@@ -19,7 +27,9 @@ def run(*command, **options):
 
 
 @pytest.mark.parametrize("route", ["wheel", "git"])
-def test_an_install_runs_the_demo_and_with_the_lab_extra_a_pilot(route, booth, tmp_path):
+def test_an_install_works_beside_namesakes_and_with_the_lab_extra_runs_a_pilot(
+    route, booth, tmp_path
+):
     need(os.environ.get("CI") == "true", "CI=true, since it downloads and installs packages")
     need(uv := shutil.which("uv"), "uv")
     if route == "wheel":
@@ -32,15 +42,26 @@ def test_an_install_runs_the_demo_and_with_the_lab_extra_a_pilot(route, booth, t
     run(uv, "pip", "install", "--python", python, f"subspace-lab @ {source}")
     (packages,) = Path("installed").glob("lib/*/site-packages")
     assert not (packages / "psychopy").exists()
+    (record,) = packages.glob("subspace_lab-*.dist-info/RECORD")
+    tops = {line.partition("/")[0] for line in record.read_text().splitlines()}
+    assert tops == {"..", "subspace", record.parent.name}
 
     def installed_files():
-        ours = (snapshot(packages / name) for name in ("config", "modelling", "study"))
-        return [{path for path in files if path.suffix not in ("", ".pyc")} for files in ours]
+        return {path for path in snapshot(packages / "subspace") if path.suffix not in ("", ".pyc")}
 
     before = installed_files()
     (empty := tmp_path / "an empty földer").mkdir()
-    run(python.with_name("subspace"), "demo", cwd=empty)
-    assert "Model fits" in (empty / "results/demo/report.html").read_text(encoding="utf-8")
+    for name in ("study", "modelling", "experiment", "config"):
+        (empty / f"{name}.py").write_text("raise SystemExit('A namesake was run.')")
+    (empty / "analysis.py").write_text(SCRIPT)
+    assert run(python, "analysis.py", cwd=empty) == "It ran once.\n"
+    assert "Model fits" in (empty / "out/report.html").read_text(encoding="utf-8")
+    if route == "wheel":
+        run(python.with_name("subspace"), "demo", cwd=empty)
+        assert "Model fits" in (empty / "results/demo/report.html").read_text(encoding="utf-8")
+        Path("typed.py").write_text("import subspace\nreveal_type(subspace.fit('d').notes)")
+        typed = run(sys.executable, "-m", "mypy", "--python-executable", python, "typed.py")
+        assert re.search(r'Revealed type is "(builtins.)?list\[(builtins.)?str]"', typed)
     assert installed_files() == before
     booth.start("run", "--pilot", python=python)
     assert "needs PsychoPy" in booth.ends_with(2)

@@ -16,6 +16,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
+@pytest.mark.slow
 def test_the_readmes_scripts_work_with_no_data_and_no_psychopy():
     Path("psychopy.py").write_text("raise ImportError")
     environment = os.environ | {"PYTHONPATH": str(Path.cwd())}

@@ -3,28 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from analysis.preview.script import (
-    ANSWER_SECONDS,
-    WORDS_A_MINUTE,
-    TextScreen,
-    choice_page,
-    common_pages,
-    page,
-)
+from analysis.preview import script
 from study.design.base import Cell
+from study.reward_maps import phases
 from study.reward_maps.design import RewardMapStudy
-from study.reward_maps.phases import (
-    InstructionsPhase,
-    Phase,
-    PracticePhase,
-    QuestionnairePhase,
-    TrialsPhase,
-)
 
 RESPONSE_SECONDS = 1.0
 ASSUMPTIONS = (
     f"The length assumes {RESPONSE_SECONDS:g} s a response, the shortest breaks, reading at "
-    f"{WORDS_A_MINUTE} words a minute and {ANSWER_SECONDS} s a question."
+    f"{script.WORDS_A_MINUTE} words a minute and {script.ANSWER_SECONDS} s a question."
 )
 
 
@@ -40,16 +27,16 @@ class Moment:
     below: str = ""
 
 
-def screens_of(study: RewardMapStudy, phase: Phase) -> Iterator[TextScreen | Moment]:
+def screens_of(study: RewardMapStudy, phase: phases.Phase) -> Iterator[script.TextScreen | Moment]:
     """In order, with one trial and one break standing for them all."""
     match phase:
-        case InstructionsPhase():
-            yield from (page(study, text, phase.task) for text in phase.pages)
-        case PracticePhase():
-            yield page(study, study.practice.before, phase.task)
+        case phases.InstructionsPhase():
+            yield from (script.page(study, text, phase.task) for text in phase.pages)
+        case phases.PracticePhase():
+            yield script.page(study, study.practice.before, phase.task)
             yield from _trial(study, phase.task, word=study.tasks[phase.task - 1].options[0])
-            yield page(study, study.practice.after, phase.task)
-        case TrialsPhase():
+            yield script.page(study, study.practice.after, phase.task)
+        case phases.TrialsPhase():
             blocks, length = study.shape(phase)
             for task in phase.tasks:
                 cue = study.cue(task) if phase.interleaved_with else ""
@@ -58,11 +45,11 @@ def screens_of(study: RewardMapStudy, phase: Phase) -> Iterator[TextScreen | Mom
             if 0 < phase.probes_per_block < length:
                 yield Moment("Feedback on a probe", centre=study.text.no_feedback)
             if blocks > 1:
-                yield page(study, study.text.rest, block=1, blocks=blocks)
-        case QuestionnairePhase():
+                yield script.page(study, study.text.rest, block=1, blocks=blocks)
+        case phases.QuestionnairePhase():
             yield from _questionnaire(study, phase.task)
         case _:
-            yield from common_pages(study, phase.kind)
+            yield from script.common_pages(study, phase.kind)
 
 
 def _trial(
@@ -77,21 +64,23 @@ def _trial(
     yield Moment(f"Feedback, {timing.feedback:g} s", centre=verdict)
 
 
-def _questionnaire(study: RewardMapStudy, task: int) -> Iterator[TextScreen]:
+def _questionnaire(study: RewardMapStudy, task: int) -> Iterator[script.TextScreen]:
     wording, text = study.questionnaire, study.text
-    yield TextScreen(study.worded(wording.description, task), text.typing_help, question=True)
-    yield choice_page(
+    yield script.TextScreen(
+        study.worded(wording.description, task), text.typing_help, question=True
+    )
+    yield script.choice_page(
         study, study.worded(wording.strategy, task), list(wording.strategies.values())
     )
     line = " ———————— ".join(wording.timeline_ends)
-    yield TextScreen(
+    yield script.TextScreen(
         f"{study.worded(wording.timeline, task)}\n\n{line}", text.line_help, question=True
     )
 
 
-def trials_in(study: RewardMapStudy, phase: Phase) -> int:
+def trials_in(study: RewardMapStudy, phase: phases.Phase) -> int:
     """Those that are recorded as trials, so not the practice."""
-    if not isinstance(phase, TrialsPhase):
+    if not isinstance(phase, phases.TrialsPhase):
         return 0
     blocks, length = study.shape(phase)
     return blocks * length * len(phase.tasks)
@@ -102,12 +91,12 @@ def minutes(study: RewardMapStudy, cell: Cell) -> float:
     response = min(RESPONSE_SECONDS, timing.response)
     a_trial = timing.fixation + response + timing.confirmation + timing.feedback
     for phase in study.phases_in(cell.arm):
-        if isinstance(phase, TrialsPhase):
+        if isinstance(phase, phases.TrialsPhase):
             seconds += trials_in(study, phase) * a_trial
             seconds += (study.shape(phase)[0] - 1) * cell.break_seconds
             continue
         seconds += sum(
-            each.seconds for each in screens_of(study, phase) if isinstance(each, TextScreen)
+            each.seconds for each in screens_of(study, phase) if isinstance(each, script.TextScreen)
         )
-        seconds += study.practice.trials * a_trial if isinstance(phase, PracticePhase) else 0
+        seconds += study.practice.trials * a_trial if isinstance(phase, phases.PracticePhase) else 0
     return seconds / 60

@@ -6,14 +6,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.page.blocks import Heading, Section, Table
-from analysis.reward_maps.simulations import audit, figures
-from analysis.reward_maps.simulations.replications import (
-    FEWEST_RUNS,
-    PAPER_RUNS,
-    RESAMPLES,
-    SCORES,
-    long_run,
-)
+from analysis.reward_maps.simulations import audit, figures, replications
 from analysis.stats.simple import mean
 from analysis.stats.statistic import counted, interval, number
 from study.results import Results
@@ -52,8 +45,10 @@ def simulations(stored: Results | None) -> Section:
 
     starts = stored.table("starts.csv") if stored.has("starts.csv") else None
     pooled = audit.summarise_pooled(runs, starts, as_published)
-    if settings["runs"] < FEWEST_RUNS:
-        section.say(f"The audit of the paper's claims needs --runs {FEWEST_RUNS} or more.")
+    if settings["runs"] < replications.FEWEST_RUNS:
+        section.say(
+            f"The audit of the paper's claims needs --runs {replications.FEWEST_RUNS} or more."
+        )
     else:
         _claims(section, runs)
         if as_published:
@@ -88,7 +83,8 @@ def _claims(section: Section, runs: pd.DataFrame) -> None:
     section.files["simulation-claims.csv"] = claims
     section.add(Heading("The paper's claims"))
     section.say(
-        f"A replication is {PAPER_RUNS} runs, as in the paper; {RESAMPLES:,} were drawn from our "
+        f"A replication is {replications.PAPER_RUNS} runs, as in the paper; "
+        f"{replications.RESAMPLES:,} were drawn from our "
         "runs. It shows transfer if task 2 is both more accurate (paired t) and more correlated "
         "with task 1 (Fisher's z) in the same subspace, each at p < .05. It shows none if neither "
         "holds, which at this size does not mean that there is none."
@@ -108,7 +104,7 @@ def _claims(section: Section, runs: pd.DataFrame) -> None:
     caption = "Share of replications. For “all”, it must hold after every first map."
     section.add(Table(caption, pd.DataFrame(shown)))
     for (variant, reading), own in runs.groupby(["variant", "reading"], sort=False):
-        if not audit.CLAIMS[variant].transfer and own[SCORES].notna().all(axis=None):
+        if not audit.CLAIMS[variant].transfer and own[replications.SCORES].notna().all(axis=None):
             section.say(_what_remains(own, f"{variant}, {reading} reading"))
 
 
@@ -116,7 +112,7 @@ def _what_remains(runs: pd.DataFrame, name: str) -> str:
     """Averaged over first maps, so that one second map being easier cancels out."""
     gains = (runs["same_accuracy"] - runs["different_accuracy"]).groupby(runs["run"]).mean()
     gain = mean(gains)
-    each = [long_run(own) for _, own in runs.groupby("task1")]
+    each = [replications.long_run(own) for _, own in runs.groupby("task1")]
     same, different = (fmean(found[r][0] for found in each) for r in ("r_same", "r_different"))
     verdict = "remains" if gain.ci_low > 0 else "is reversed" if gain.ci_high < 0 else "is not seen"
     return (

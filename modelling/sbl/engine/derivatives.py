@@ -1,36 +1,28 @@
 """The log likelihood at θ, with its gradient (equation 18) or curvature (equation 22)."""
 
 from modelling.compiling import helper, inlined
+from modelling.sbl.engine import workspace
 from modelling.sbl.engine.functions import activate, sigmoid, slope, softplus
 from modelling.sbl.engine.lanes import Lanes, filled, load, store, total
-from modelling.sbl.engine.workspace import (
-    GROUP_ROWS,
-    OPTION1,
-    TRIALS,
-    U1,
-    U2,
-    Workspace,
-    subnetwork,
-)
 from study.arrays import Floats
 
 
 @inlined
-def first_layer(space: Workspace, weights: Floats, group: int, first_row: int) -> None:
+def first_layer(space: workspace.Workspace, weights: Floats, group: int, first_row: int) -> None:
     """Equation 6, into `space.layer`."""
     F = space.features
-    u1 = load(space.groups, group * GROUP_ROWS + U1)
-    u2 = load(space.groups, group * GROUP_ROWS + U2)
+    u1 = load(space.groups, group * workspace.GROUP_ROWS + workspace.U1)
+    u2 = load(space.groups, group * workspace.GROUP_ROWS + workspace.U2)
     for f in range(F):
         offset = weights[2 * F + f] * space.constant_input + weights[3 * F + f]
         store(space.layer, first_row + f, u1 * weights[f] + (u2 * weights[F + f] + offset))
 
 
 @inlined
-def _backpropagate(space: Workspace, task: int, group: int) -> Lanes:
+def _backpropagate(space: workspace.Workspace, task: int, group: int) -> Lanes:
     """A group's log-odds (equations 4 and 5), leaving η (equation 15) in `space.sensitivities`."""
     F, H, theta, eta = space.features, space.hidden, space.theta, space.sensitivities
-    W2, b2, w, b = subnetwork(space, task)
+    W2, b2, w, b = workspace.subnetwork(space, task)
     first_layer(space, theta, group, 0)
     log_odds = filled(theta[b])
     store(eta, b, filled(1.0))
@@ -48,15 +40,17 @@ def _backpropagate(space: Workspace, task: int, group: int) -> Lanes:
         for h in range(H):
             by_feature += load(eta, b2 + h) * theta[W2 + f * H + h]
             store(eta, W2 + f * H + h, load(eta, b2 + h) * load(space.layer, f))
-        store(eta, f, by_feature * load(space.groups, group * GROUP_ROWS + U1))
-        store(eta, F + f, by_feature * load(space.groups, group * GROUP_ROWS + U2))
+        store(eta, f, by_feature * load(space.groups, group * workspace.GROUP_ROWS + workspace.U1))
+        store(
+            eta, F + f, by_feature * load(space.groups, group * workspace.GROUP_ROWS + workspace.U2)
+        )
         store(eta, 2 * F + f, by_feature * space.constant_input)
         store(eta, 3 * F + f, by_feature)
     return log_odds
 
 
 @helper
-def differentiate(space: Workspace, curvature: bool, result: Floats) -> float:
+def differentiate(space: workspace.Workspace, curvature: bool, result: Floats) -> float:
     """Put Σ (n1 − n v) η, or for `curvature` Σ n v (1 − v) η², in `result`.
 
     Returns the log likelihood of `space.theta`.
@@ -65,10 +59,10 @@ def differentiate(space: Workspace, curvature: bool, result: Floats) -> float:
         store(space.sums, p, filled(0.0))
     log_likelihood = filled(0.0)
     for task in range(len(space.activations)):
-        first, _, _, last = subnetwork(space, task)
+        first, _, _, last = workspace.subnetwork(space, task)
         for group in range(space.ends[task], space.ends[task + 1]):
-            trials = load(space.groups, group * GROUP_ROWS + TRIALS)
-            option1 = load(space.groups, group * GROUP_ROWS + OPTION1)
+            trials = load(space.groups, group * workspace.GROUP_ROWS + workspace.TRIALS)
+            option1 = load(space.groups, group * workspace.GROUP_ROWS + workspace.OPTION1)
             log_odds = _backpropagate(space, task, group)
             log_likelihood += option1 * log_odds - trials * softplus(log_odds)
             value = sigmoid(log_odds)

@@ -30,6 +30,7 @@ def klein():
     return measured(KLEIN, KLEIN_LEARNERS)
 
 
+@pytest.mark.slow
 def test_the_klein_table(klein):
     table = klein.table
     assert table["learner"].tolist() == list(KLEIN_LEARNERS)

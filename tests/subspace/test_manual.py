@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -27,9 +28,24 @@ def test_the_readmes_scripts_work_with_no_data_and_no_psychopy():
     assert not Path("data").exists()
 
 
+def run_examples(page):
+    text, names = (ROOT / "docs" / page).read_text(encoding="utf-8"), {}
+    exec("\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL)), names)
+    return text, names
+
+
+def test_the_tutorial_runs_and_quotes_the_numbers_that_it_gets(archive):
+    shutil.copytree(archive, "downloads")
+    text, names = run_examples("tutorial.md")
+    for row in names["fitted"].comparison.itertuples():
+        assert f"| `{row.model}` | {row.cv_nats:.3f} |" in text
+    assert f"{names['statistics']['value']['gain_all'] * 100:.1f} percentage" in text
+    assert names["fitted"].comparison["ci_low"][1] > 0
+    assert Path("curves.pdf").exists()
+
+
 def test_the_python_examples_run():
-    text = (ROOT / "docs" / "python.md").read_text(encoding="utf-8")
-    exec("\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL)), {})
+    run_examples("python.md")
     assert Path("results/trial/report.html").exists()
 
 

@@ -11,7 +11,7 @@ from analysis.stats.statistic import counted
 from study.records.schema import maker
 
 BANNERS = {
-    "simulated": "Simulated data. A model made these choices, and its RTs and answers are random.",
+    "simulated": "Simulated data. A model made these choices; any RTs and self-reports are random.",
     "pilot": "Pilot data. These sessions were run to try the study.",
 }
 

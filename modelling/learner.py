@@ -1,57 +1,15 @@
 """The one interface of a learner, used alike for simulating and for fitting."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from study.arrays import Floats, Integers, stimulus_index
+from modelling.trials import Trials as Trials
+from study.arrays import Floats
 from study.errors import InputError
-
-
-class _Shown(NamedTuple):
-    task: Integers  # as the participant was told: an unannounced retest does not change it
-    u1: Integers
-    u2: Integers
-    outcome: Floats  # 1 for option 1, 0 for option 2, NaN where no feedback was shown
-    levels: int  # u1 and u2 run from 1 to this
-
-
-class Trials(_Shown):
-    """What a learner is shown, in order. Each array has one entry a trial.
-
-    Attributes
-    ----------
-    task : ndarray of int
-        The task as the participant was told it.
-    u1, u2 : ndarray of int
-        The left and the right stimulus, from 1 to `levels`.
-    outcome : ndarray of float
-        1 for option 1, 0 for option 2, and NaN where no feedback was shown.
-    levels : int
-    stimulus : ndarray of int
-        The pair of stimuli as one number, from 0.
-
-    Examples
-    --------
-    >>> subspace.Trials(np.array([1]), np.array([2]), np.array([3]), np.array([1.0]), 5).stimulus
-    array([7])
-    """
-
-    # A fit runs a learner hundreds of times, so what follows from the arrays is worked out once.
-
-    @cached_property
-    def stimulus(self) -> Integers:
-        return stimulus_index(self.u1, self.u2, self.levels)
-
-    @cached_property
-    def task_rows(self) -> tuple[Integers, int]:
-        """Each trial's row in a table with one row a task, and the number of rows."""
-        tasks = np.unique(self.task)
-        return np.searchsorted(tasks, self.task), len(tasks)
 
 
 class Parameter(NamedTuple):
@@ -134,6 +92,8 @@ class Learner:
     typical_inverse_temperature: float = 3.0
     learns: bool = True  # if not, the choice rule has no inverse temperature
     source: str = ""  # for a user's own, a checksum of its file
+    # From everyone's trials, why it cannot be fitted to them, or "" if it can.
+    unsuited: Callable[[Sequence[Trials]], str] | None = None
 
     def trajectories(self, trials: Trials, draws: Draws, parameters: Mapping[str, float]) -> Floats:
         """(copies, trials), with one copy unless the learner is stochastic."""
@@ -145,3 +105,14 @@ class Learner:
         if values.size and not -1e-9 <= values.min() <= values.max() <= 1 + 1e-9:
             raise InputError(f"learner {self.name} must give probabilities, from 0 to 1.")
         return values
+
+
+def suited(
+    learners: Sequence[Learner], everyone: Sequence[Trials]
+) -> tuple[list[Learner], list[str]]:
+    """The learners that can be fitted to these people's trials, and why each other is skipped."""
+    reasons = {each.name: each.unsuited(everyone) for each in learners if each.unsuited}
+    notes = [f"{name} was skipped, because {why}" for name, why in reasons.items() if why]
+    if len(notes) == len(learners):
+        raise InputError(f"{'; '.join(notes)}. Name another learner, such as similarity.")
+    return [each for each in learners if not reasons.get(each.name)], notes

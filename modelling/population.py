@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from modelling.choice import all_parameters
-from modelling.choosing import SPREAD, draw_parameters
+from modelling.choosing import SPREAD, choose, draw_parameters
 from modelling.fitting.settings import FitSettings, fit_settings
-from modelling.learner import Learner
+from modelling.learner import Learner, Trials
+from study.arrays import Floats
 from study.design.settings import Changes, validate
 from study.errors import InputError
 from study.results import Results
@@ -27,6 +28,18 @@ class Population:
             return draw_parameters(self.learner, rng, self.spread)
         index = int(rng.integers(len(self.fitted))) if number is None else number
         return self.fitted[index % len(self.fitted)]
+
+    def replay(
+        self, trials: Trials, rng: np.random.Generator, number: int | None = None
+    ) -> tuple[dict[str, float], Trials, Floats]:
+        """A simulated person on a real person's trials, who misses the same ones.
+
+        Returns their parameters, the trials with their choices, and those choices as 1, 2 or NaN.
+        """
+        parameters = self.parameters(rng, number)
+        made = choose(self.learner, parameters, trials, self.settings, rng)
+        made[np.isnan(trials.choice)] = np.nan
+        return parameters, trials._replace(choice=2 - made), made
 
 
 def population_of(learner: Learner, fits: Results | None, changes: Changes = ()) -> Population:

@@ -11,7 +11,7 @@ from modelling.fitting.batch import fit_jobs
 from modelling.fitting.participant import REPLICATES, Fit, Job
 from modelling.fitting.settings import FitSettings
 from modelling.fitting.store import FitStore
-from modelling.learner import Learner
+from modelling.learner import Learner, suited
 from modelling.own_learners import FIT_COLUMNS
 from modelling.paradigm import fitting_of
 from modelling.workers import Workers
@@ -42,15 +42,16 @@ def fit_cohort(
     people = [person for person in data.participants if _has_choices(person)]
     if not people:
         raise InputError(f"{data.path} holds no choices to fit. Check the choice column.")
+    everyone = [fitting.trials_shown(person.trials, data.study) for person in people]
+    learners, skipped = suited(learners, everyone)
     jobs, owners = [], []
-    for person in people:
-        trials = fitting.trials_shown(person.trials, data.study)
+    for person, trials in zip(people, everyone, strict=True):
         choice = np.array(person.trials["choice"], dtype=float)
         own_seed = f"{seed}/{id_key(person.id)}"  # so a fit does not depend on who else is there
         jobs += [Job(learner, trials, choice, settings, own_seed) for learner in learners]
         owners += [person] * len(learners)
 
-    notes = [
+    notes = skipped + [
         f"participant {p.id} made no choices" for p in data.participants if not _has_choices(p)
     ]
     tables: list[tuple[dict[str, object], pd.DataFrame, pd.DataFrame, pd.DataFrame]] = []
@@ -108,7 +109,9 @@ def _predictions(keys: dict[str, str], person: Participant, job: Job, fit: Fit) 
 def _replicates(keys: dict[str, str], person: Participant, job: Job, fit: Fit) -> pd.DataFrame:
     right = fit.simulated == (person.trials["outcome"] == 1).to_numpy()
     tasks = person.trials["task"].to_numpy()
-    counted = ~np.isnan(job.choice) & ~person.trials["retest"].to_numpy()
+    counted = ~np.isnan(job.choice) & person.trials["outcome"].notna().to_numpy()
+    if "retest" in person.trials:
+        counted &= ~person.trials["retest"].to_numpy()
     by_task = {
         f"accuracy_task{task}": right[:, counted & (tasks == task)].mean(axis=1)
         for task in np.unique(tasks[counted])

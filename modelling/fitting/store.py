@@ -28,7 +28,9 @@ def _digest(*parts: object) -> str:
 
 
 def _of_data(job: Job) -> str:
-    return _digest(*job.trials, np.nan_to_num(job.choice))
+    trials = job.trials
+    stimuli = () if trials.levels else (trials.features, trials.space)
+    return _digest(*trials, *stimuli, trials.rt, trials.phase, np.nan_to_num(job.choice))
 
 
 class FitStore:

@@ -27,7 +27,9 @@ def trials_shown(rows: pd.DataFrame, study: RewardMapStudy) -> Trials:
     """From a participant's rows, already in the order of the session."""
     task, u1, u2 = (np.array(rows[name], dtype=np.int64) for name in ("cued_task", "u1", "u2"))
     outcome = np.where(rows["feedback"] == 1, rows["outcome"] == 1, np.nan)
-    return Trials(task, u1, u2, outcome, study.stimuli.levels)
+    choice, rt = 2 - np.array(rows["choice"], dtype=float), np.array(rows["rt"], dtype=float)
+    phase = np.array(rows["phase"], dtype=str)
+    return Trials(task, u1, u2, outcome, study.stimuli.levels, choice=choice, rt=rt, phase=phase)
 
 
 def shown_to(schedule: Sequence[PlannedTrial], missed: NDArray[np.bool_], levels: int) -> Trials:

@@ -22,8 +22,8 @@ from study.arrays import Floats, stimulus_grid
 from study.design.loading import load_study
 
 FITS, PLAIN_FITS, ROUNDS = 2000, 40, 5
-U1, U2 = (u.astype(float) for u in stimulus_grid(5))
-INPUTS = np.column_stack([U1, U2, np.full(25, 6.0)])
+GRID = np.column_stack(stimulus_grid(5)).astype(float)
+INPUTS = np.column_stack([GRID, np.full(25, 6.0)])
 PRECISION = np.array([0.4] * 3 + [0.2] * 4 + [0.5] * 4 + [1] + [0.2] * 4 + [0.5])
 ENGINE_ORDER = [0, 1, 2, 11, 3, 4, 5, 6, 12, 13, 14, 15, 7, 8, 9, 10, 16]
 
@@ -56,7 +56,7 @@ class Task:
         precision = np.tile(PRECISION[ENGINE_ORDER], (len(starts), 1))
         counts = (each[fits].reshape(-1, 1, 25) for each in (self.trials, self.option1))
         problems = Problems(
-            U1, U2, next(counts), next(counts), 0 * precision, precision, starts, 0.6, 63, 0.001
+            GRID, next(counts), next(counts), 0 * precision, precision, starts, 0.6, 63, 0.001
         )
         fitted = Posteriors(0 * precision, 0 * precision, np.zeros(len(starts)))
         kinds = np.array([ACTIVATIONS.index(self.net.activation)])

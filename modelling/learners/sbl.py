@@ -6,10 +6,11 @@ from itertools import pairwise
 
 import numpy as np
 
+from modelling.features import SPAN
 from modelling.learner import Draws, Learner, Trials
 from modelling.sbl.network import Network
 from modelling.sbl.settings import network_settings, simulation_settings
-from study.arrays import Floats, Integers
+from study.arrays import Floats, Integers, sigmoid
 
 BATCH = simulation_settings(variant="blocks").batch_trials
 Teacher = Callable[[Network, Trials, slice], object]
@@ -22,25 +23,34 @@ def batch_edges(task: Integers, size: int = BATCH) -> list[int]:
     return [*(edge for start, end in spans for edge in range(start, end, size)), len(task)]
 
 
+def inputs(trials: Trials) -> Floats:
+    """On a grid, the paper's counts. Other features have no natural zero, and run from −2 to 2."""
+    return trials.scaled if trials.levels else trials.scaled - (1 + SPAN / 2)
+
+
 def predictions(network: Network, trials: Trials, batch: slice) -> Floats:
-    task, u1, u2 = trials.task[batch], trials.u1[batch], trials.u2[batch]
+    task, stimulus = trials.task[batch], trials.stimulus[batch]
     predicted = np.empty((network.copies, len(task)))
     for each in set(task.tolist()):
         own = task == each
-        predicted[:, own] = network.predict(each)[:, u1[own] - 1, u2[own] - 1]
+        if trials.levels:
+            predicted[:, own] = sigmoid(network.log_odds(each)[:, stimulus[own]])
+        else:
+            predicted[:, own] = network.predict_stimuli(each, trials.derived(inputs)[batch][own])
     return predicted
 
 
 def new_network(variant: str, trials: Trials, draws: Draws) -> Network:
     settings = network_settings(variant=variant, **draws.network)
-    return Network(settings, draws.copies, draws.rng, trials.levels)
+    return Network(settings, draws.copies, draws.rng, trials.levels, trials.scaled.shape[1])
 
 
-def teach(network: Network, trials: Trials, batch: slice) -> Floats:
+def teach(
+    network: Network, trials: Trials, batch: slice | list[int], start_at: Network | None = None
+) -> Floats:
     """Learn the batch's outcomes, and return each copy's accuracy on them."""
-    seen = batch.start + np.flatnonzero(~np.isnan(trials.outcome[batch]))
-    outcome = 2 - trials.outcome[seen]
-    return network.learn(trials.task[seen], trials.u1[seen], trials.u2[seen], outcome)
+    stimuli, outcome = trials.derived(inputs)[batch], 2 - trials.outcome[batch]
+    return network.learn_stimuli(trials.task[batch], stimuli, outcome, start_at)
 
 
 def values(variant: str, trials: Trials, draws: Draws, teach: Teacher = teach) -> Floats:

@@ -14,7 +14,7 @@ from collections import deque
 import numpy as np
 
 from modelling.learner import Draws, Learner, Trials
-from modelling.learners.sbl import new_network, predictions
+from modelling.learners.sbl import new_network, predictions, teach
 from study.arrays import Floats
 
 WINDOW = 50  # one block of the experiment
@@ -33,8 +33,7 @@ def values(trials: Trials, draws: Draws) -> Floats:
             window.clear()
         window.append(t)
         seen, refitted = list(window), prior.branch(draws.rng)
-        outcome = 2 - trials.outcome[seen]
-        refitted.learn(trials.task[seen], trials.u1[seen], trials.u2[seen], outcome, latest)
+        teach(refitted, trials, seen, latest)
         # A task that has left the window keeps the subnetwork of its last fit.
         in_window = {each: refitted.subnetworks[each] for each in trials.task[seen].tolist()}
         refitted.subnetworks = latest.subnetworks | in_window

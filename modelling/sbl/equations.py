@@ -1,7 +1,7 @@
 """The network of Menghi, Kacar and Penny (2021), one function an equation, in plain NumPy.
 
 This version is for reading, and is what the tests hold the compiled `engine` against.
-Shapes: S stimuli, F features, H hidden units, P parameters.
+Shapes: S stimuli, D inputs (the constant among them), F features, H hidden units, P parameters.
 """
 
 from collections.abc import Callable
@@ -31,10 +31,12 @@ class Architecture(NamedTuple):
     features: int
     hidden: int
     activation: str
+    inputs: int = 3
+    feature_activation: str = "linear"
 
 
 class Weights(NamedTuple):
-    W1: Floats  # (F, 3)
+    W1: Floats  # (F, D)
     W2: Floats  # (H, F)
     w: Floats  # (H,)
     b1: Floats  # (F,)
@@ -52,17 +54,17 @@ class Gaussian(NamedTuple):
 class Counts(NamedTuple):
     """A batch. Feedback reveals the outcome, so two counts a stimulus say all that matters."""
 
-    inputs: Floats  # (S, 3)
+    inputs: Floats  # (S, D)
     trials: Floats  # (S,)
     option1: Floats  # (S,): on how many of those trials the outcome was option 1
 
 
 def unpack(theta: Floats, net: Architecture) -> Weights:
     """Equations 7 and 8: θ = [vec W1, vec W2, w, b1, b2, b], matrices column by column."""
-    F, H = net.features, net.hidden
-    W2, w, b1, b2 = 3 * F, 3 * F + H * F, 3 * F + H * F + H, 4 * F + H * F + H
+    D, F, H = net.inputs, net.features, net.hidden
+    W2, w, b1, b2 = np.cumsum([F * D, H * F, H, F]).tolist()
     return Weights(
-        theta[:W2].reshape(3, F).T,
+        theta[:W2].reshape(D, F).T,
         theta[W2:w].reshape(F, H).T,
         theta[w:b1],
         theta[b1:b2],
@@ -71,9 +73,15 @@ def unpack(theta: Floats, net: Architecture) -> Weights:
     )
 
 
-def first_layer(weights: Weights, inputs: Floats) -> Floats:
-    """Equation 6: x1 = W1 u + b1. (S, F)"""
+def feature_drive(weights: Weights, inputs: Floats) -> Floats:
+    """Equation 6, before the activation function: W1 u + b1. (S, F)"""
     return inputs @ weights.W1.T + weights.b1
+
+
+def first_layer(weights: Weights, inputs: Floats, activation: str = "linear") -> Floats:
+    """Equation 6: x1 = f1(W1 u + b1). (S, F)"""
+    activate, _ = ACTIVATIONS[activation]
+    return activate(feature_drive(weights, inputs))
 
 
 def hidden_drive(weights: Weights, features: Floats) -> Floats:
@@ -85,7 +93,8 @@ def log_odds(theta: Floats, net: Architecture, inputs: Floats) -> Floats:
     """Equation 4: a = wᵀ x2 + b. (S,)"""
     weights = unpack(theta, net)
     activate, _ = ACTIVATIONS[net.activation]
-    return activate(hidden_drive(weights, first_layer(weights, inputs))) @ weights.w + weights.b
+    features = first_layer(weights, inputs, net.feature_activation)
+    return activate(hidden_drive(weights, features)) @ weights.w + weights.b
 
 
 def value(theta: Floats, net: Architecture, inputs: Floats) -> Floats:
@@ -108,10 +117,11 @@ def sensitivity(theta: Floats, net: Architecture, inputs: Floats) -> Floats:
     """Equation 15: η = da/dθ, by backpropagation. (S, P)"""
     weights = unpack(theta, net)
     activate, slope = ACTIVATIONS[net.activation]
-    features = first_layer(weights, inputs)
+    _, feature_slope = ACTIVATIONS[net.feature_activation]
+    features = first_layer(weights, inputs, net.feature_activation)
     drive = hidden_drive(weights, features)
     by_drive = slope(drive) * weights.w
-    by_feature = by_drive @ weights.W2
+    by_feature = by_drive @ weights.W2 * feature_slope(feature_drive(weights, inputs))
     by_W1 = (inputs[:, :, None] * by_feature[:, None, :]).reshape(len(inputs), -1)
     by_W2 = (features[:, :, None] * by_drive[:, None, :]).reshape(len(inputs), -1)
     by_b = np.ones((len(inputs), 1))

@@ -3,11 +3,13 @@
 import copy
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
+from modelling.features import MOST_FEATURES
 from modelling.sbl.engine.ascent import Posteriors, Problems, fit_all
 from modelling.sbl.engine.functions import ACTIVATIONS
 from modelling.sbl.engine.workspace import new_workspace
@@ -40,6 +42,9 @@ class Network:
     seed : int or numpy.random.Generator
     levels : int
         Each of the two stimuli runs from 1 to this.
+    dimensions : int
+        How many numbers describe a stimulus, up to 32. Any but a pair of whole numbers from 1 to
+        `levels` go through `learn_stimuli` and `predict_stimuli`.
 
     Examples
     --------
@@ -55,18 +60,23 @@ class Network:
         copies: int = 1,
         seed: int | np.random.Generator = 0,
         levels: int = 5,
+        dimensions: int = 2,
     ) -> None:
         self.settings = (
             settings
             if isinstance(settings, NetworkSettings)
             else network_settings(**settings or {})
         )
+        if not 1 <= dimensions <= MOST_FEATURES:
+            raise InputError(f"The network takes 1 to {MOST_FEATURES} features, not {dimensions}.")
+        if dimensions != 2 and self._slips:
+            raise InputError("The archive's slip needs two inputs. Set network.carry_over=whole.")
         self.copies = copies
         self.levels = levels
+        self.dimensions = dimensions
         self.first_layer = self._initial_first_layer()
         self.subnetworks: dict[int, Part] = {}  # by task, in the order met
         self._rng = np.random.default_rng(seed)
-        self._u1, self._u2 = (u.astype(float) for u in stimulus_grid(levels))
 
     def learn(
         self,
@@ -95,7 +105,8 @@ class Network:
         outcome = _whole_numbers("outcome", outcome, 2)
         shapes = [array.shape for array in (task, u1, u2, outcome)]
         try:
-            shape = (self.copies, np.broadcast_shapes((1,), *shapes)[-1])
+            shape = np.broadcast_shapes((1, 1), *shapes)
+            np.broadcast_to(np.empty(shape, bool), (self.copies, shape[-1]))
             np.broadcast_to(task, shape[1:])
             stimulus = np.broadcast_to(stimulus_index(u1, u2, self.levels), shape)
             option1 = np.broadcast_to(outcome == 1, shape)
@@ -103,32 +114,66 @@ class Network:
             raise InputError(
                 f"task, u1, u2 and outcome have the shapes {shapes}. Give one value for each trial."
             ) from None
-        if not stimulus.size:
-            return np.full(self.copies, 0.5)
-        tasks = list(dict.fromkeys(task.reshape(-1).tolist()))
-        position = (task[..., None] == np.array(tasks)).argmax(axis=-1)
-        cells = (
-            np.arange(self.copies)[:, None] * len(tasks) + position
-        ) * self.levels**2 + stimulus
-        size = (self.copies, len(tasks), self.levels**2)
-        trials, wins = (
-            np.bincount(cells.ravel(), weights.ravel(), np.prod(size)).reshape(size).astype(float)
-            for weights in (np.ones(shape), option1)
-        )
-        return self._learn_counts(tasks, trials, wins, start_at)
+        return self._learn_batch(task, self._grid, stimulus, option1, start_at)
+
+    def learn_stimuli(
+        self,
+        task: ArrayLike,
+        stimuli: ArrayLike,
+        outcome: ArrayLike,
+        start_at: "Network | None" = None,
+    ) -> Floats:
+        """`learn`, for stimuli that are any numbers. The prior suits numbers within about 5 of 0.
+
+        Parameters
+        ----------
+        task : int or (trials,) array
+        stimuli : (trials, dimensions) array
+        outcome : int or (trials,) array
+            1 or 2, or NaN on a trial that teaches nothing.
+        start_at : Network, optional
+
+        Returns
+        -------
+        (copies,) ndarray
+
+        Examples
+        --------
+        >>> network = subspace.Network(dimensions=3)
+        >>> accuracy = network.learn_stimuli(1, [[1, 2.5, 5], [4, 1, 1.5]], outcome=[1, 2])
+        >>> network.predict_stimuli(1, [[2, 2, 2]]).shape
+        (1, 1)
+        """
+        stimuli = self._checked(stimuli)
+        try:
+            task = np.broadcast_to(task, len(stimuli))
+            outcome = np.broadcast_to(np.asarray(outcome, float), len(stimuli))
+        except ValueError:
+            raise InputError("task and outcome need one number for each row of stimuli.") from None
+        taught = ~np.isnan(outcome)
+        option1 = _whole_numbers("outcome", outcome[taught], 2) == 1
+        distinct, stimulus = _distinct_rows(stimuli[taught])
+        task = _whole_numbers("task", task[taught], 10**6)
+        return self._learn_batch(task, distinct, stimulus[None], option1[None], start_at)
 
     def predict(self, task: int) -> Floats:
         """P(option 1), as (copies, levels, levels): `[k, u1 - 1, u2 - 1]`. 0.5 in a new task."""
         return sigmoid(self.log_odds(task)).reshape(self.copies, self.levels, self.levels)
 
-    def log_odds(self, task: int) -> Floats:
-        """Equations 4 to 6 at the posterior mean, for every stimulus: (copies, stimuli)."""
+    def predict_stimuli(self, task: int, stimuli: ArrayLike) -> Floats:
+        """P(option 1) for each row of `stimuli`, as (copies, rows). 0.5 in a new task."""
+        return sigmoid(self.log_odds(task, self._checked(stimuli)))
+
+    def log_odds(self, task: int, stimuli: Floats | None = None) -> Floats:
+        """Equations 4 to 6 at the posterior mean: (copies, stimuli). The default is the grid."""
+        stimuli = self._grid if stimuli is None else stimuli
         if task not in self.subnetworks:
-            return np.zeros((self.copies, self.levels**2))
+            return np.zeros((self.copies, len(stimuli)))
         F, H = self.settings.features, self.settings.hidden
-        ones = np.ones_like(self._u1)
-        inputs = np.stack([self._u1, self._u2, self.settings.constant_input * ones, ones], axis=1)
-        features = inputs @ self.first_layer.mean.reshape(-1, 4, F)
+        ones = np.ones(len(stimuli))
+        inputs = np.column_stack([stimuli, self.settings.constant_input * ones, ones])
+        extract, _ = FUNCTIONS[self.settings.feature_activation]
+        features = extract(inputs @ self.first_layer.mean.reshape(self.copies, -1, F))
         own = self.subnetworks[task].mean
         rows = own[:, :-1].reshape(-1, F + 2, H)
         W2, b2, w, b = rows[:, :F], rows[:, F, None], rows[:, F + 1, :, None], own[:, -1:]
@@ -136,8 +181,9 @@ class Network:
         return (activate(features @ W2 + b2) @ w)[..., 0] + b
 
     def feature_weights(self) -> Floats:
-        """Each feature's weights on u1 and u2: (copies, features, 2)."""
-        return self.first_layer.mean.reshape(self.copies, 4, -1)[:, :2].transpose(0, 2, 1).copy()
+        """Each feature's weights on the stimulus: (copies, features, dimensions)."""
+        rows = self.first_layer.mean.reshape(self.copies, self.dimensions + 2, -1)
+        return rows[:, : self.dimensions].transpose(0, 2, 1).copy()
 
     def branch(self, seed: int | np.random.Generator) -> "Network":
         """A network that knows what this one knows now, and goes on by itself."""
@@ -152,14 +198,55 @@ class Network:
         loosened = precision * (initial / precision) ** share[:, None]
         self.first_layer = replace(self.first_layer, precision=loosened)
 
-    def _learn_counts(
-        self, tasks: list[int], trials: Floats, option1: Floats, start_at: "Network | None"
+    @property
+    def _slips(self) -> bool:
+        return self.settings.carry_over == "archive-slip" and self.settings.features == 2
+
+    @cached_property
+    def _grid(self) -> Floats:
+        if self.dimensions != 2:
+            raise InputError(
+                f"This network has {self.dimensions} dimensions, and so no grid. "
+                "Use learn_stimuli and predict_stimuli."
+            )
+        return np.column_stack(stimulus_grid(self.levels)).astype(float)
+
+    def _checked(self, stimuli: ArrayLike) -> Floats:
+        wanted = f"stimuli must be finite numbers, with a row of {self.dimensions} for each trial."
+        try:
+            rows = np.asarray(stimuli, float)
+        except (TypeError, ValueError):
+            raise InputError(wanted) from None
+        if rows.shape == (0,):
+            return rows.reshape(0, self.dimensions)
+        if rows.shape[1:] != (self.dimensions,) or not np.isfinite(rows).all():
+            raise InputError(wanted)
+        return rows
+
+    def _learn_batch(
+        self,
+        task: Integers,
+        stimuli: Floats,
+        shown: Integers,
+        is_option1: NDArray[np.bool_],
+        start_at: "Network | None",
     ) -> Floats:
+        """`shown` holds rows of `stimuli`. It is (copies, trials), or (1, trials) for all alike."""
+        if not shown.size:
+            return np.full(self.copies, 0.5)
+        tasks = list(dict.fromkeys(task.reshape(-1).tolist()))
+        position = (task[..., None] == np.array(tasks)).argmax(axis=-1)
+        cells = (np.arange(len(shown))[:, None] * len(tasks) + position) * len(stimuli) + shown
+        size = (len(shown), len(tasks), len(stimuli))
+        trials, option1 = (
+            np.bincount(cells.ravel(), weights.ravel(), np.prod(size)).reshape(size).astype(float)
+            for weights in (np.ones(shown.shape), is_option1)
+        )
+
         new_tasks = [task for task in tasks if task not in self.subnetworks]
         if new_tasks and self.subnetworks:
             self.first_layer = self._carried_over()
-        for task in new_tasks:
-            self.subnetworks[task] = self._initial_subnetwork()
+        self.subnetworks.update({new: self._initial_subnetwork() for new in new_tasks})
 
         settings = self.settings
         parts = [self.first_layer, *(self.subnetworks[task] for task in tasks)]
@@ -177,10 +264,16 @@ class Network:
 
         kinds = np.array([ACTIVATIONS.index(self._activation(task)) for task in tasks], np.int64)
         space = new_workspace(
-            settings.features, settings.hidden, settings.constant_input, kinds, self.levels**2
+            settings.features,
+            settings.hidden,
+            settings.constant_input,
+            kinds,
+            len(stimuli),
+            self.dimensions,
+            ACTIVATIONS.index(settings.feature_activation),
         )
         limits = settings.good_enough, settings.max_steps, settings.tolerance
-        problems = Problems(self._u1, self._u2, trials, option1, mean, precision, starts, *limits)
+        problems = Problems(stimuli, trials, option1, mean, precision, starts, *limits)
         fitted = Posteriors(np.empty_like(mean), np.empty_like(mean), np.empty(self.copies))
         fit_all(space, problems, fitted)
 
@@ -201,9 +294,10 @@ class Network:
         return Part(np.zeros_like(precision), precision, precision)
 
     def _initial_first_layer(self) -> Part:
-        scaled = self._initial_part([3] * 4 * self.settings.features)
+        D, F = self.dimensions + 1, self.settings.features  # The constant is an input too.
+        scaled = self._initial_part([D] * (D + 1) * F)
         precision = scaled.precision.copy()
-        precision[:, 3 * self.settings.features :] = 1.0  # The biases' prior is not scaled.
+        precision[:, D * F :] = 1.0  # The biases' prior is not scaled.
         return replace(scaled, precision=precision)
 
     def _initial_subnetwork(self) -> Part:
@@ -212,15 +306,25 @@ class Network:
 
     def _carried_over(self) -> Part:
         """The first layer's prior for a new task."""
+        if self.settings.carry_over == "none":
+            return self._initial_first_layer()
         mean, precision = self.first_layer.mean, self.first_layer.precision
         initial = self._initial_first_layer().precision
-        if self.settings.carry_over == "archive-slip" and self.settings.features == 2:
+        if self._slips:
             # The archive reads unit 1's means from the wrong places, and starts unit 2 afresh.
             misread, mean, precision = mean[:, 4:], np.zeros_like(mean), precision.copy()
             mean[:, 0::2], precision[:, 1::2] = misread, initial[:, 1::2]
         if not self.settings.keep_precision:
             precision = initial
         return Part(mean, precision, precision)
+
+
+def _distinct_rows(rows: Floats) -> tuple[Floats, Integers]:
+    """In sorted order, and which each row is. `np.unique` takes longer than a small fit."""
+    order = np.lexsort(rows.T[::-1])
+    is_new = np.ones(len(rows), bool)
+    is_new[1:] = (rows[order[1:]] != rows[order[:-1]]).any(axis=1)
+    return rows[order[is_new]], (is_new.cumsum() - 1)[order.argsort()]
 
 
 def _whole_numbers(name: str, values: ArrayLike, highest: int) -> Integers:

@@ -16,6 +16,7 @@ class NetworkSettings(Settings):
     features: int = Field(ge=1, le=32)
     hidden: int = Field(ge=1, le=128)
     constant_input: float = Field(ge=-100, le=100)
+    feature_activation: Activation = "linear"
     first_activation: Activation
     later_activation: Activation
     prior_scale: float = Field(ge=1e-6, le=1e6)
@@ -24,7 +25,7 @@ class NetworkSettings(Settings):
     max_steps: int = Field(ge=0, le=10_000)
     tolerance: float = Field(ge=0, le=1)
     keep_precision: bool
-    carry_over: Literal["whole", "archive-slip"]
+    carry_over: Literal["whole", "none", "archive-slip"]
     restart_spread: Literal["current", "first-batch"]
 
     @model_validator(mode="after")

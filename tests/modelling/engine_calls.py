@@ -19,7 +19,7 @@ def counts(u1, u2, is_option1):
 
 def engine_order(net):
     """For each of the engine's parameters, its place in the paper's θ."""
-    size = 4 * net.features + (net.features + 2) * net.hidden + 1
+    size = (net.inputs + 1) * net.features + (net.features + 2) * net.hidden + 1
     at = equations.unpack(np.arange(size), net)
     return np.concatenate([at.W1.T.ravel(), at.b1, at.W2.T.ravel(), at.b2, at.w, [at.b]])
 
@@ -28,7 +28,7 @@ def engine_fit(starts, net, batch, prior, max_steps=63, good_enough=0.6):
     order = engine_order(net)
     kinds = np.array([ACTIVATIONS.index(net.activation)], dtype=np.int64)
     problems = Problems(
-        *np.ascontiguousarray(batch.inputs.T[:2]),
+        np.ascontiguousarray(batch.inputs[:, :-1]),
         batch.trials[None, None],
         batch.option1[None, None],
         prior.mean[order][None],
@@ -39,6 +39,7 @@ def engine_fit(starts, net, batch, prior, max_steps=63, good_enough=0.6):
         0.001,
     )
     fitted = Posteriors(np.empty((1, len(order))), np.empty((1, len(order))), np.empty(1))
-    fit_all(new_workspace(net.features, net.hidden, 6, kinds, 25), problems, fitted)
+    shape = len(batch.inputs), net.inputs - 1, ACTIVATIONS.index(net.feature_activation)
+    fit_all(new_workspace(net.features, net.hidden, 6, kinds, *shape), problems, fitted)
     back = np.argsort(order)
     return fitted.mean[0, back], fitted.precision[0, back], fitted.accuracy[0]

@@ -23,14 +23,23 @@ from modelling.sbl.engine.search import bounded_search
 from modelling.sbl.engine.workspace import new_workspace
 from tests.modelling.engine_calls import INPUTS, counts, engine_fit, engine_order
 
+activations = st.sampled_from(functions.ACTIVATIONS)
 architectures = st.builds(
-    eq.Architecture, st.integers(1, 4), st.integers(1, 9), st.sampled_from(functions.ACTIVATIONS)
+    eq.Architecture,
+    st.integers(1, 4),
+    st.integers(1, 9),
+    activations,
+    st.just(3) | st.integers(2, 9),
+    st.just("linear") | activations,
 )
 
 
 def random_problem(net, seed, trials=40):
     rng, size = np.random.default_rng(seed), len(engine_order(net))
     batch = counts(*rng.integers(1, 6, (2, trials)), rng.random(trials) < 0.5)
+    if net.inputs != 3:  # Stimuli that never repeat.
+        inputs = np.column_stack([rng.uniform(1, 5, (trials, net.inputs - 1)), np.full(trials, 6)])
+        batch = eq.Counts(inputs, np.ones(trials), rng.integers(2, size=trials).astype(float))
     prior = eq.Gaussian(rng.normal(0, 0.3, size), rng.uniform(0.2, 3, size))
     return rng.normal(0, 0.5, size), batch, prior
 
@@ -74,10 +83,17 @@ def test_steps_and_precisions_match_the_equations_for_any_architecture(net, seed
     mean, precision, accuracy = engine_fit(theta, net, batch, prior, max_steps=2)
     # Each search is exact only to its tolerance.
     assert mean == pytest.approx(eq.climb(theta, net, batch, prior, max_steps=2), abs=3e-4)
-    value, eta = eq.value(mean, net, INPUTS), eq.sensitivity(mean, net, INPUTS)
+    value, eta = eq.value(mean, net, batch.inputs), eq.sensitivity(mean, net, batch.inputs)
     expected = eq.posterior_precision(prior.precision, batch.trials, value, eta)
     assert precision == pytest.approx(expected, rel=1e-7)
     assert accuracy == pytest.approx(eq.accuracy(mean, net, batch), rel=1e-8)
+
+
+@given(architectures, st.integers(0, 1000))
+def test_the_gradient_matches_finite_differences_for_any_architecture(net, seed):
+    theta, batch, prior = random_problem(net, seed)
+    slopes = optimize.approx_fprime(theta, eq.log_joint, 1e-8, net, batch, prior)
+    assert eq.gradient(theta, net, batch, prior) == pytest.approx(slopes, rel=1e-4, abs=2e-3)
 
 
 def test_a_batch_of_two_tasks_climbs_the_sum_of_their_likelihoods():
@@ -98,7 +114,7 @@ def test_a_batch_of_two_tasks_climbs_the_sum_of_their_likelihoods():
     trials, option1 = (np.array([[batch[i] for batch in batches]]) for i in (1, 2))
     prior = np.zeros((1, 34)), np.ones((1, 34))
     problems = Problems(
-        *INPUTS.T[:2].copy(), trials, option1, *prior, theta[None, None], 1.0, 1, 0.0
+        INPUTS[:, :2].copy(), trials, option1, *prior, theta[None, None], 1.0, 1, 0.0
     )
     fitted = Posteriors(np.empty((1, 34)), np.empty((1, 34)), np.empty(1))
     fit_all(new_workspace(2, 3, 6, np.array([1, 0]), 25), problems, fitted)

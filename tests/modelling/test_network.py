@@ -37,6 +37,55 @@ def test_predictions_are_equation_3_at_the_posterior_mean():
     assert (network.predict(3) == 0.5).all()
 
 
+@pytest.mark.parametrize("units", ["linear", "gelu"])
+def test_four_inputs_with_any_first_layer_follow_the_equations(units):
+    rng = np.random.default_rng(0)
+    stimuli, outcome = rng.uniform(1, 5, (60, 4)), rng.integers(1, 3, 60)
+    network = Network({"features": 2, "feature_activation": units}, copies=3, dimensions=4)
+    assert list(network.first_layer.precision[0]) == [0.6] * 10 + [1] * 2
+    accuracy = network.learn_stimuli(1, stimuli, outcome)
+    net, inputs = eq.Architecture(2, 4, "gelu", 5, units), np.column_stack([stimuli, [6] * 60])
+    theta = np.append(network.first_layer.mean[2], network.subnetworks[1].mean[2])
+    theta = theta[np.argsort(engine_order(net))]
+    assert network.predict_stimuli(1, stimuli)[2] == pytest.approx(eq.value(theta, net, inputs))
+    batch = eq.Counts(inputs, np.ones(60), 2.0 - outcome)
+    assert accuracy[2] == pytest.approx(eq.accuracy(theta, net, batch))
+    assert network.feature_weights()[2] == pytest.approx(eq.unpack(theta, net).W1[:, :4])
+
+
+def test_a_grid_given_as_stimuli_is_learnt_identically_and_a_missing_outcome_is_passed_over():
+    network = Network(copies=20, seed=1)
+    stimuli = np.column_stack([[2.5, *U1], [9, *U2]])
+    network.learn_stimuli(1, stimuli, [np.nan, *DIAGONAL])
+    assert (network.predict(1) == trained().predict(1)).all()
+
+
+@pytest.mark.parametrize(
+    ("stimuli", "outcome"),
+    [([[1, 2]], 1), ([[1, 2, np.nan]], 1), ([["a"] * 3], 1), ([[1] * 3], 0), ([[1] * 3], [1, 2])],
+)
+def test_bad_stimuli_are_refused(stimuli, outcome):
+    with pytest.raises(InputError):
+        Network(dimensions=3).learn_stimuli(1, stimuli, outcome)
+
+
+def test_what_needs_two_inputs_or_fewer_than_33_says_so():
+    with pytest.raises(InputError, match="1 to 32 features, not 33"):
+        Network(dimensions=33)
+    with pytest.raises(InputError, match="no grid"):
+        Network(dimensions=3).learn(1, [1], [1], [1])
+    with pytest.raises(InputError, match="slip needs two inputs"):
+        Network({"reading": "archive", "variant": "increased"}, dimensions=3)
+
+
+def test_with_no_carry_over_a_second_task_is_learnt_as_if_it_were_the_first():
+    later = trained(carry_over="none").branch(seed=4)
+    later.learn(2, U1, U2, LEFT_WINS)
+    fresh = Network({"first_activation": "linear"}, copies=20, seed=4)
+    fresh.learn(1, U1, U2, LEFT_WINS)
+    assert (later.predict(2) == fresh.predict(1)).all()
+
+
 def test_the_initial_prior_is_the_reference_one():
 
     case = json.loads((REFERENCE / "network.json").read_text())[1]

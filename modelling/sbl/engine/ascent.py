@@ -6,6 +6,7 @@ from typing import NamedTuple
 from modelling.compiling import helper, kernel
 from modelling.sbl.engine import line
 from modelling.sbl.engine.derivatives import differentiate
+from modelling.sbl.engine.functions import LINEAR
 from modelling.sbl.engine.search import bounded_search
 from modelling.sbl.engine.workspace import Workspace, pack
 from study.arrays import Floats
@@ -13,15 +14,15 @@ from study.arrays import Floats
 _MIN_STEPS = 7
 _SEARCHES = 4
 _search = bounded_search(line.cost)
+_search_in_full = bounded_search(line.cost_in_full)
 
 
 class Problems(NamedTuple):
-    """K networks, S stimuli, P parameters."""
+    """K networks, S stimuli of D dimensions, P parameters."""
 
-    u1: Floats  # (S,)
-    u2: Floats  # (S,)
-    trials: Floats  # (K, tasks, S)
-    option1: Floats  # (K, tasks, S)
+    inputs: Floats  # (S, D)
+    trials: Floats  # (K, tasks, S), or (1, tasks, S) if all the networks have one batch
+    option1: Floats  # likewise
     mean: Floats  # (K, P), of the prior
     precision: Floats  # (K, P)
     starts: Floats  # (K, starts, P)
@@ -57,7 +58,10 @@ def _climb(space: Workspace, mean: Floats, precision: Floats, steps: int, tolera
         line.prepare(space, mean, precision, prior_constant)
         before = log_likelihood + space.line_prior[0]
         for halvings in range(_SEARCHES):
-            size, cost = _search(space, 1 / (1 << halvings))
+            if space.feature_activation == LINEAR:
+                size, cost = _search(space, 1 / (1 << halvings))
+            else:
+                size, cost = _search_in_full(space, 1 / (1 << halvings))
             if -cost > before:
                 break
         else:
@@ -71,9 +75,11 @@ def _climb(space: Workspace, mean: Floats, precision: Floats, steps: int, tolera
 @kernel
 def fit_all(space: Workspace, problems: Problems, results: Posteriors) -> None:
     """Keep each network's first fit that is good enough, or else its most accurate."""
+    trials = 0.0
     for k in range(len(problems.mean)):
         mean, precision = problems.mean[k], problems.precision[k]
-        trials = pack(space, problems.u1, problems.u2, problems.trials[k], problems.option1[k])
+        if k < len(problems.trials):
+            trials = pack(space, problems.inputs, problems.trials[k], problems.option1[k])
         for start in range(problems.starts.shape[1]):
             for p in range(len(mean)):
                 space.theta[p] = problems.starts[k, start, p]

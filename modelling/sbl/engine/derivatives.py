@@ -1,29 +1,34 @@
 """The log likelihood at θ, with its gradient (equation 18) or curvature (equation 22)."""
 
-from modelling.compiling import helper, inlined
+from modelling.compiling import inlined
 from modelling.sbl.engine import workspace
-from modelling.sbl.engine.functions import activate, sigmoid, slope, softplus
+from modelling.sbl.engine.functions import LINEAR, activate, sigmoid, slope, softplus
 from modelling.sbl.engine.lanes import Lanes, filled, load, store, total
 from study.arrays import Floats
 
 
 @inlined
 def first_layer(space: workspace.Workspace, weights: Floats, group: int, first_row: int) -> None:
-    """Equation 6, into `space.layer`."""
-    F = space.features
-    u1 = load(space.groups, group * workspace.GROUP_ROWS + workspace.U1)
-    u2 = load(space.groups, group * workspace.GROUP_ROWS + workspace.U2)
+    """Equation 6 before its activation function, into `space.layer`."""
+    D, F = space.dimensions, space.features
     for f in range(F):
-        offset = weights[2 * F + f] * space.constant_input + weights[3 * F + f]
-        store(space.layer, first_row + f, u1 * weights[f] + (u2 * weights[F + f] + offset))
+        drive = filled(weights[D * F + f] * space.constant_input + weights[(D + 1) * F + f])
+        for i in range(D - 1, -1, -1):
+            drive += load(space.inputs, group * D + i) * weights[i * F + f]
+        store(space.layer, first_row + f, drive)
 
 
 @inlined
 def _backpropagate(space: workspace.Workspace, task: int, group: int) -> Lanes:
     """A group's log-odds (equations 4 and 5), leaving η (equation 15) in `space.sensitivities`."""
-    F, H, theta, eta = space.features, space.hidden, space.theta, space.sensitivities
+    D, F, H = space.dimensions, space.features, space.hidden
+    theta, eta = space.theta, space.sensitivities
     W2, b2, w, b = workspace.subnetwork(space, task)
     first_layer(space, theta, group, 0)
+    if space.feature_activation != LINEAR:
+        for f in range(F):
+            store(space.layer, F + f, slope(space.feature_activation, load(space.layer, f)))
+            store(space.layer, f, activate(space.feature_activation, load(space.layer, f)))
     log_odds = filled(theta[b])
     store(eta, b, filled(1.0))
     for h in range(H):
@@ -40,16 +45,16 @@ def _backpropagate(space: workspace.Workspace, task: int, group: int) -> Lanes:
         for h in range(H):
             by_feature += load(eta, b2 + h) * theta[W2 + f * H + h]
             store(eta, W2 + f * H + h, load(eta, b2 + h) * load(space.layer, f))
-        store(eta, f, by_feature * load(space.groups, group * workspace.GROUP_ROWS + workspace.U1))
-        store(
-            eta, F + f, by_feature * load(space.groups, group * workspace.GROUP_ROWS + workspace.U2)
-        )
-        store(eta, 2 * F + f, by_feature * space.constant_input)
-        store(eta, 3 * F + f, by_feature)
+        if space.feature_activation != LINEAR:
+            by_feature *= load(space.layer, F + f)
+        for i in range(D):
+            store(eta, i * F + f, by_feature * load(space.inputs, group * D + i))
+        store(eta, D * F + f, by_feature * space.constant_input)
+        store(eta, (D + 1) * F + f, by_feature)
     return log_odds
 
 
-@helper
+@inlined
 def differentiate(space: workspace.Workspace, curvature: bool, result: Floats) -> float:
     """Put Σ (n1 − n v) η, or for `curvature` Σ n v (1 − v) η², in `result`.
 
@@ -61,13 +66,13 @@ def differentiate(space: workspace.Workspace, curvature: bool, result: Floats) -
     for task in range(len(space.activations)):
         first, _, _, last = workspace.subnetwork(space, task)
         for group in range(space.ends[task], space.ends[task + 1]):
-            trials = load(space.groups, group * workspace.GROUP_ROWS + workspace.TRIALS)
-            option1 = load(space.groups, group * workspace.GROUP_ROWS + workspace.OPTION1)
+            trials = load(space.counts, group * workspace.COUNT_ROWS + workspace.TRIALS)
+            option1 = load(space.counts, group * workspace.COUNT_ROWS + workspace.OPTION1)
             log_odds = _backpropagate(space, task, group)
             log_likelihood += option1 * log_odds - trials * softplus(log_odds)
             value = sigmoid(log_odds)
             weight = trials * value * (1.0 - value) if curvature else option1 - trials * value
-            for start, end in ((0, 4 * space.features), (first, last + 1)):
+            for start, end in ((0, workspace.shared_size(space)), (first, last + 1)):
                 for p in range(start, end):
                     eta = load(space.sensitivities, p)
                     term = weight * (eta * eta if curvature else eta)

@@ -2,18 +2,19 @@
 
 Along a line, a hidden unit's drive and the log prior are quadratic in α, and the output of a
 linear subnetwork is cubic. Their coefficients are found once a step, so each of the search's
-evaluations skips the first two layers.
+evaluations skips the first two layers. Nonlinear features allow no such short cut, and take
+`cost_in_full`.
 """
 
-from modelling.compiling import helper, inlined
+from modelling.compiling import inlined
 from modelling.sbl.engine.derivatives import first_layer
 from modelling.sbl.engine.functions import LINEAR, activate, softplus
 from modelling.sbl.engine.lanes import Lanes, filled, load, store, total
-from modelling.sbl.engine.workspace import GROUP_ROWS, OPTION1, TRIALS, Workspace, subnetwork
+from modelling.sbl.engine.workspace import COUNT_ROWS, OPTION1, TRIALS, Workspace, subnetwork
 from study.arrays import Floats
 
 
-@helper
+@inlined
 def prepare(space: Workspace, mean: Floats, precision: Floats, prior_constant: float) -> None:
     """Fill `space.line_prior`, and each group's rows of `space.line`, lowest power first.
 
@@ -26,6 +27,8 @@ def prepare(space: Workspace, mean: Floats, precision: Floats, prior_constant: f
         linear -= precision[p] * (theta[p] - mean[p]) * d[p]
         square -= precision[p] * d[p] ** 2 / 2
     space.line_prior[0], space.line_prior[1], space.line_prior[2] = constant, linear, square
+    if space.feature_activation != LINEAR:
+        return
 
     for task in range(len(space.activations)):
         W2, b2, w, b = subnetwork(space, task)
@@ -63,6 +66,18 @@ def _quadratic(rows: Floats, row: int, size: float) -> Lanes:
 
 
 @inlined
+def _add_surprise(surprise: Lanes, space: Workspace, group: int, log_odds: Lanes) -> Lanes:
+    surprise += load(space.counts, group * COUNT_ROWS + TRIALS) * softplus(log_odds)
+    return surprise - load(space.counts, group * COUNT_ROWS + OPTION1) * log_odds
+
+
+@inlined
+def _log_prior(space: Workspace, size: float) -> float:
+    prior = space.line_prior
+    return prior[0] + size * (prior[1] + size * prior[2])
+
+
+@inlined
 def cost(space: Workspace, size: float) -> float:
     """Minus the log joint after a step of this size."""
     H, theta, d = space.hidden, space.theta, space.direction
@@ -79,7 +94,28 @@ def cost(space: Workspace, size: float) -> float:
                 for h in range(H):
                     activity = activate(kind, _quadratic(space.line, row + 3 * h, size))
                     log_odds += activity * (theta[w + h] + size * d[w + h])
-            surprise += load(space.groups, group * GROUP_ROWS + TRIALS) * softplus(log_odds)
-            surprise -= load(space.groups, group * GROUP_ROWS + OPTION1) * log_odds
-    prior = space.line_prior
-    return total(surprise) - (prior[0] + size * (prior[1] + size * prior[2]))
+            surprise = _add_surprise(surprise, space, group, log_odds)
+    return total(surprise) - _log_prior(space, size)
+
+
+@inlined
+def cost_in_full(space: Workspace, size: float) -> float:
+    """`cost`, through every layer."""
+    F, H, probe = space.features, space.hidden, space.probe
+    for p in range(len(probe)):
+        probe[p] = space.theta[p] + size * space.direction[p]
+    surprise = filled(0.0)
+    for task in range(len(space.activations)):
+        W2, b2, w, b = subnetwork(space, task)
+        for group in range(space.ends[task], space.ends[task + 1]):
+            first_layer(space, probe, group, 0)
+            for f in range(F):
+                store(space.layer, f, activate(space.feature_activation, load(space.layer, f)))
+            log_odds = filled(probe[b])
+            for h in range(H):
+                drive = filled(probe[b2 + h])
+                for f in range(F):
+                    drive += load(space.layer, f) * probe[W2 + f * H + h]
+                log_odds += activate(space.activations[task], drive) * probe[w + h]
+            surprise = _add_surprise(surprise, space, group, log_odds)
+    return total(surprise) - _log_prior(space, size)

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from modelling.compiling import helper
+from modelling.compiling import inlined
 
 TOLERANCE = 1e-4
 _GOLDEN = (3 - math.sqrt(5)) / 2
@@ -58,4 +58,4 @@ def bounded_search(cost: Any) -> Any:
             probe = best + (max(move, least_move) if move >= 0 else min(move, -least_move))
         return best, best_cost
 
-    return helper(search)
+    return inlined(search)

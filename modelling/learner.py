@@ -94,6 +94,7 @@ class Learner:
     source: str = ""  # for a user's own, a checksum of its file
     # From everyone's trials, why it cannot be fitted to them, or "" if it can.
     unsuited: Callable[[Sequence[Trials]], str] | None = None
+    typical_copies: int = 32  # if it is stochastic, and the setting `copies` is not given
 
     def trajectories(self, trials: Trials, draws: Draws, parameters: Mapping[str, float]) -> Floats:
         """(copies, trials), with one copy unless the learner is stochastic."""

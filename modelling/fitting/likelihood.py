@@ -1,6 +1,6 @@
 """The likelihood of one participant's choices under one learner."""
 
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from modelling.choice import ChoiceRule, all_parameters
 from modelling.fitting.settings import FitSettings
 from modelling.learner import Draws, Learner, Trials
+from modelling.sbl.engine.choices import Copies
 from modelling.workers import seeded_rng
 from study.arrays import Floats
 
@@ -59,6 +60,8 @@ class Likelihood:
 
     def with_gradient(self, point: Floats, scored: Mask) -> tuple[float, Floats]:
         """The log likelihood of the scored choices, and its gradient at this point."""
+        if self.learner.stochastic and self.learner.learns and not self.learner.parameters:
+            return self._of_fixed_copies(point, scored)
         rule, values = self.rule(point), self.values(point)[:, scored]
         sign = self.sign[scored]
         preference = rule.preference(values)
@@ -80,7 +83,18 @@ class Likelihood:
                 gradient[i] = (parameter.high - parameter.low) * (by_drive * effect).sum()
         return total, gradient
 
+    def _of_fixed_copies(self, point: Floats, scored: Mask) -> tuple[float, Floats]:
+        """`with_gradient`, compiled, where only the choice rule is free."""
+        logs, *slopes = self._copies.scores(self.sign, scored, *self.rule(point))
+        total, shares = log_mean_exp(logs)
+        return total, np.array(slopes) @ shares * [p.high - p.low for p in self.parameters]
+
+    @cached_property
+    def _copies(self) -> Copies:
+        return Copies(self._values(()))
+
     def _run_learner(self, own: tuple[float, ...]) -> Floats:
         named = {p.name: p.from_unit(x) for p, x in zip(self.learner.parameters, own, strict=True)}
-        draws = Draws(self._settings.copies, seeded_rng(0, self._seed), self._settings.network)
+        copies = self._settings.copies or self.learner.typical_copies
+        draws = Draws(copies, seeded_rng(0, self._seed), self._settings.network)
         return self.learner.trajectories(self._trials, draws, named)

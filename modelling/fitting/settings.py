@@ -7,7 +7,7 @@ from study.design.settings import CONFIG, Changes, Settings, read_toml, validate
 
 
 class FitSettings(Settings):
-    copies: int = Field(ge=1, le=10_000)
+    copies: int | None = Field(None, ge=1, le=10_000)
     lapse: float = Field(ge=1e-6, le=0.5)
     starts: int = Field(ge=1, le=1000)
     fold_run: int = Field(ge=1)

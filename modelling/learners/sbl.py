@@ -53,10 +53,12 @@ def teach(
     return network.learn_stimuli(trials.task[batch], stimuli, outcome, start_at)
 
 
-def values(variant: str, trials: Trials, draws: Draws, teach: Teacher = teach) -> Floats:
+def values(
+    variant: str, trials: Trials, draws: Draws, teach: Teacher = teach, batch: int = BATCH
+) -> Floats:
     network = new_network(variant, trials, draws)
     predicted = np.empty((draws.copies, len(trials.task)))
-    for start, end in pairwise(batch_edges(trials.task)):
+    for start, end in pairwise(batch_edges(trials.task, batch)):
         predicted[:, start:end] = predictions(network, trials, slice(start, end))
         if end < len(trials.task):
             teach(network, trials, slice(start, end))

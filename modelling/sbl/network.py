@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -16,6 +16,7 @@ from modelling.sbl.engine.workspace import new_workspace
 from modelling.sbl.equations import ACTIVATIONS as FUNCTIONS
 from modelling.sbl.settings import NetworkSettings, network_settings
 from study.arrays import Floats, Integers, sigmoid, stimulus_grid, stimulus_index
+from study.design.settings import validate
 from study.errors import InputError
 
 
@@ -185,12 +186,30 @@ class Network:
         rows = self.first_layer.mean.reshape(self.copies, self.dimensions + 2, -1)
         return rows[:, : self.dimensions].transpose(0, 2, 1).copy()
 
-    def branch(self, seed: int | np.random.Generator) -> "Network":
-        """A network that knows what this one knows now, and goes on by itself."""
+    def branch(self, seed: int | np.random.Generator, carry_over: str = "") -> "Network":
+        """A network that knows what this one knows now, and goes on by itself.
+
+        `carry_over` replaces that setting: with "none", it starts its next task afresh.
+        """
         twin = copy.copy(self)
+        if carry_over:
+            changed = self.settings.model_dump() | {"carry_over": carry_over}
+            twin.settings = validate(type(self.settings), changed, "network settings")
         twin.subnetworks = dict(self.subnetworks)
         twin._rng = np.random.default_rng(seed)
         return twin
+
+    def adopt(self, other: "Network", chosen: NDArray[np.bool_]) -> None:
+        """Give the chosen copies the beliefs of `other`, which has met the same tasks."""
+
+        def mixed(ours: Part, theirs: Part) -> Part:
+            pairs = zip(astuple(theirs), astuple(ours), strict=True)
+            return Part(*(np.where(chosen[:, None], *pair) for pair in pairs))
+
+        self.first_layer = mixed(self.first_layer, other.first_layer)
+        self.subnetworks = {
+            task: mixed(part, other.subnetworks[task]) for task, part in self.subnetworks.items()
+        }
 
     def loosen(self, share: Floats) -> None:
         """Move each copy's first-layer log precision this share of the way back to the initial."""

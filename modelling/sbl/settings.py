@@ -55,6 +55,11 @@ def variants() -> list[str]:
     return list(_shipped()["variants"])
 
 
+def spread() -> dict[str, list[Any]]:
+    """For each setting that differs between the copies of `sbl-spread`, its values."""
+    return dict(_shipped()["spread"])
+
+
 def simulation_settings(
     reading: str = "paper", variant: str = "minimal", changes: Changes = ()
 ) -> SimulationSettings:

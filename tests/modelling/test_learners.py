@@ -12,6 +12,7 @@ from modelling.sbl.network import Network
 NAMES = sorted(shipped())
 LEARNING = [name for name in NAMES if shipped()[name].learns]
 IN_BATCHES = ["sbl", "sbl-increased", "sbl-reduced-precision", "sbl-loosening"]
+IN_BATCHES += ["sbl-mixture", "sbl-spread"]
 TRANSFERRING = ["subspace", *(name for name in NAMES if name.startswith("sbl"))]
 NAN = np.nan
 SUM, DIFFERENCE = 1, -1

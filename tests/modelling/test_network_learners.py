@@ -1,12 +1,17 @@
-"""The network as a learner, on stimuli that are no grid."""
+"""The network as a learner: on any stimuli, over a spread of settings, and as a mixture."""
 
 import tracemalloc
+from itertools import product
 
 import numpy as np
 import pytest
+from scipy import special, stats
 
 from modelling.learner import Draws, Trials
-from modelling.learners import shipped
+from modelling.learners import sbl, shipped
+from modelling.sbl.engine.choices import Copies
+from modelling.sbl.network import Network
+from modelling.sbl.settings import spread
 
 NAMES = sorted(name for name in shipped() if name.startswith("sbl"))
 
@@ -34,7 +39,7 @@ def test_a_rule_is_learnt_from_stimuli_that_never_repeat_and_kept_without_feedba
     features, outcome = never_repeating(160, dimensions)
     shown = np.where(np.arange(160) < 100, outcome, np.nan)
     values = run(name, Trials.from_features(features, shown), 2 if "window" in name else 16)
-    assert accuracy(values[:, 100:], outcome[100:]) > 0.75
+    assert accuracy(values[:, 100:].mean(axis=0), outcome[100:]) > 0.8
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -76,3 +81,94 @@ def test_memory_grows_in_step_with_the_trials():
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[2] < 4.5 * peaks[1]
+
+
+def on_a_grid(*rules, length=100):
+    """One task for each rule, which maps u1 − 3 and u2 − 3 to whether option 1 is right."""
+    x1, x2 = np.random.default_rng(0).integers(-2, 3, (2, len(rules), length))
+    outcome = np.concatenate([rule(a, b) for rule, a, b in zip(rules, x1, x2, strict=True)])
+    task = np.arange(len(rules)).repeat(length) + 1
+    return Trials(task, x1.ravel() + 3, x2.ravel() + 3, outcome.astype(float), 5)
+
+
+def band(a, b):
+    return abs(a + b) < 2
+
+
+def test_the_spread_is_the_mixture_of_its_settings_in_no_particular_order(monkeypatch):
+    def stamp(variant, trials, draws, batch):
+        made.append((batch, *(draws.network[name] for name in list(spread())[1:])))
+        return np.full((draws.copies, len(trials.task)), (len(made) - 1) / 100)
+
+    made, trials = [], on_a_grid(band, length=3)
+    monkeypatch.setattr(sbl, "values", stamp)
+    kind = np.rint(run("sbl-spread", trials, 5400)[:, 0] * 100).astype(int)
+    assert sorted(made) == sorted(product(*spread().values()))
+    assert stats.chisquare(np.bincount(kind)).pvalue > 0.01
+    assert abs(np.corrcoef(kind[1:], kind[:-1])[0, 1]) < 0.05
+    made.clear()
+    run("sbl-spread", trials, 500, prior_scale=7.0)
+    assert {settings[1] for settings in made} == {7.0}
+
+
+def test_each_copy_of_the_spread_first_learns_when_its_own_batch_ends():
+    waits = (run("sbl-spread", on_a_grid(band, length=60), 30) == 0.5).sum(axis=1)
+    assert set(waits) == {10, 25, 50}
+
+
+def test_the_mixture_is_bayes_rule_over_a_carried_and_a_fresh_network():
+    trials = on_a_grid(band, np.greater, length=75)
+    rng = np.random.default_rng(1)
+    networks, weights, expected = [Network(copies=3, seed=rng)], np.ones((1, 3)), []
+    for rows in np.arange(150).reshape(6, 25):
+        task, u1, u2, outcome = (column[rows] for column in trials[:4])
+        if rows[0] == 75:
+            networks.append(networks[0].branch(rng, carry_over="none"))
+            weights = np.ones((2, 3))
+        each = np.array([network.predict(task[0])[:, u1 - 1, u2 - 1] for network in networks])
+        expected.append(np.einsum("nk,nkt->kt", weights / weights.sum(axis=0), each))
+        weights = weights * (0.01 + 0.98 * abs(1 - outcome - each)).prod(axis=2)
+        for network in networks:
+            network.learn(task, u1, u2, 2 - outcome)
+    assert run("sbl-mixture", trials, 3) == pytest.approx(np.hstack(expected))
+
+
+def test_the_mixture_recovers_from_the_wrong_subspace_and_carries_the_new_one_on():
+    trials = on_a_grid(band, np.greater, np.less, length=200)
+    plain, mixed = run("sbl", trials, 32), run("sbl-mixture", trials, 32)
+    np.testing.assert_array_equal(plain[:, :225], mixed[:, :225])
+    for late in (slice(350, 400), slice(425, 475)):
+        scores = [accuracy(values[:, late], trials.outcome[late]) for values in (plain, mixed)]
+        assert scores[1] > scores[0] + 0.1
+
+
+def test_only_the_chosen_copies_adopt_another_networks_beliefs():
+    ours, theirs = (Network(copies=2, seed=seed) for seed in (0, 1))
+    for network in (ours, theirs):
+        network.learn(1, [1, 5, 2], [5, 1, 4], [1, 2, 1])
+    expected = [ours.predict(1)[0], theirs.predict(1)[1]]
+    ours.adopt(theirs, np.array([False, True]))
+    np.testing.assert_array_equal(ours.predict(1), expected)
+
+
+@pytest.mark.parametrize(("copies", "count"), [(1, 1), (8, 32), (21, 333)])
+@pytest.mark.parametrize(
+    ("beta", "bias", "lapse"), [(0, 0, 0.02), (3, -0.7, 0.02), (30, 5, 1e-6), (9, 1, 0.5)]
+)
+def test_the_compiled_choice_rule_matches_scipy_and_finite_differences(
+    copies, count, beta, bias, lapse
+):
+    rng = np.random.default_rng(0)
+    values, sign = rng.random((copies, count)).round(1), rng.choice([-1.0, 1.0], count)
+    scored = np.arange(count) % 7 != 3
+
+    def logs(beta, bias):
+        p = lapse / 2 + (1 - lapse) * special.expit(sign * (beta * (2 * values - 1) + bias))
+        return np.log(p)[:, scored].sum(axis=1)
+
+    h = 1e-5
+    slopes = [
+        (logs(beta + a, bias + b) - logs(beta - a, bias - b)) / 2 / h for a, b in np.eye(2) * h
+    ]
+    found = Copies(values).scores(sign, scored, beta, bias, lapse)
+    assert found == pytest.approx(np.array([logs(beta, bias), *slopes]), rel=1e-6, abs=1e-4)

@@ -84,7 +84,7 @@ def _choosing(comparison: str) -> Any:
     return intrinsic(lambda typing, a, b: (_lanes(a, b), generate))
 
 
-magnitude, cosine, sine = _unary("fabs"), _unary("cos"), _unary("sin")
+magnitude, cosine, sine, logarithm = map(_unary, ("fabs", "cos", "sin", "log"))
 smaller, larger = _choosing("<"), _choosing(">")
 
 

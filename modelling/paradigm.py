@@ -9,7 +9,7 @@ import pandas as pd
 from modelling.learner import Parameter, Trials
 from modelling.population import Population
 from study.arrays import Floats
-from study.design.base import Cell, Study
+from study.design.base import Study
 from study.errors import InputError, pick
 from study.paradigm import offered
 from study.records.journal import Record
@@ -29,7 +29,8 @@ class Fitting:
     """How a paradigm with two options meets the learners of `modelling.learners`."""
 
     trials_shown: Callable[[pd.DataFrame, Any], Trials]  # from a participant's rows and the study
-    simulate_person: Callable[[Any, Population, Cell, int, int], Simulated]
+    simulate_person: Callable[[Any, Population, Any, int, int], Simulated]  # The third is a cell.
+    replays: bool = False  # If so, the third is a real participant's `Trials`.
 
 
 @dataclass(frozen=True)

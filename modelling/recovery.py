@@ -1,6 +1,6 @@
 """Simulate people whose model and parameters are known, and see whether fitting finds them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
@@ -8,6 +8,7 @@ from modelling.fitting.batch import fit_jobs
 from modelling.fitting.cohort import summary
 from modelling.fitting.participant import Job
 from modelling.fitting.store import FitStore
+from modelling.learner import Trials
 from modelling.paradigm import fitting_of
 from modelling.population import Population
 from modelling.workers import Workers
@@ -22,11 +23,13 @@ def recover(
     seed: int,
     workers: Workers,
     store: FitStore | None = None,
+    replayed: Mapping[str, Sequence[Trials]] | None = None,  # by learner, in place of the cells
 ) -> pd.DataFrame:
     """One row for each simulated person and fitted model. `true_…` columns made the choices."""
     rows, all_jobs, simulate = [], [], fitting_of(study).simulate_person
     for source in populations:
-        name, cells = source.learner.name, study.cells
+        name = source.learner.name
+        cells = replayed[name] if replayed else study.cells
         pieces = [(study, source, cells[n % len(cells)], n, seed) for n in range(participants)]
         people = list(workers.map(f"Simulating {name}", simulate, pieces))
         jobs, labels = [], []

@@ -59,13 +59,14 @@ def load_rules(data: Dataset, changes: settings.Changes = ()) -> Rules:
 def rules_for(study: Study, data: Path | None, changes: settings.Changes = ()) -> Rules:
     """The shipped rules, then those beside the data, then `--set`."""
     source, records = settings.CONFIG / "analysis.toml", records_of(study.kind)
-    table = settings.read_toml(source)
+    table, model = settings.read_toml(source), records.own_rules or Rules
+    table = {key: value for key, value in table.items() if model.model_fields[key].is_required()}
     if data and (own := (data if data.is_dir() else data.parent) / "analysis.toml").exists():
         source, table = own, settings.merged(table, settings.read_toml(own))
-    rules = settings.validate(Rules, table, source, changes)
+    rules = settings.validate(model, table, source, changes)
     for key, _ in settings.change_pairs(changes):
-        if key not in records.rules:
-            raise InputError(f"--set {key}: {study.name} uses only {' and '.join(records.rules)}.")
+        if key.partition(".")[0] not in records.rules:
+            raise InputError(f"--set {key}: {study.name} uses only {', '.join(records.rules)}.")
     records.check_rules(rules, study, source)
     return rules
 

@@ -15,7 +15,8 @@ if TYPE_CHECKING:  # These modules look paradigms up themselves.
     from study.analysis_rules import Rules, Scored
     from study.export.contents import Contents
     from study.reading.dataset import Dataset, Participant
-    from study.reading.delimited import Sheet
+    from study.reading.log import ReadingLog
+    from study.reading.sheet import Sheet
 
 
 Ability = TypeVar("Ability")
@@ -30,13 +31,26 @@ class Records:
     required: Sequence[str]  # the columns that are enough to analyse
     read_trials: "Callable[[Sheet, Any], pd.DataFrame]"
     has_planned_trials: "Callable[[Participant, Any], bool]"
-    score: "Callable[[Dataset, Rules], Sequence[Scored]]"
+    score: "Callable[[Dataset, Any], Sequence[Scored]]"
     export: "Callable[[Dataset, bool], Contents]"  # The flag asks for typed text too.
     rules: Sequence[str] = ("include_unfinished", "include_with_real")  # those that apply
     check_rules: "Callable[[Rules, Any, object], None]" = lambda rules, study, source: None
     check_finished: "Callable[[Participant, Any], None]" = lambda person, study: None
     write_coding_sheet: "Callable[[Dataset, Path], int] | None" = None
     journal_prefix: str = ""  # Format 1 puts it before "session" and "trial".
+    trials_counted_within: str = "task"
+    spares_odd_rows: bool = False  # In a lab's own file, a few odd rows cost only themselves.
+    joins_files: bool = False  # A folder's files are one table, so someone may be in several.
+    advice: str = ""  # It ends a message about a file that may be of another kind of study.
+    own_rules: "type[Rules] | None" = None  # with more settings, or other defaults
+    # For a study that takes its design from its data.
+    as_seen_in: "Callable[[Any, Sequence[Participant], ReadingLog], Study] | None" = None
+
+
+class OtherStudy(InputError):
+    """Trials that cannot be of this study, and that the one named `instead` would read."""
+
+    instead: str
 
 
 def records_of(kind: str) -> Records:

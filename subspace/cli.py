@@ -40,13 +40,25 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         _app()(arguments, prog_name="subspace")
     except InputError as error:
-        _refuse(error.with_flags)
+        _refuse(error.with_flags + _saved_draft(error))
     except OSError as error:
         place = error.filename2 or error.filename or "A file"
         _refuse(
             f"{place}: {error.strerror or error}. Check the path, that no other program has it "
             "open, and that the disk has room."
         )
+
+
+def _saved_draft(error: InputError) -> str:
+    """Beside the data, unless they are read-only or an earlier draft is being worked on there."""
+    if not (place := getattr(error, "place", None)):
+        return ""
+    try:
+        with place.open("x", encoding="utf-8") as file:
+            file.write(getattr(error, "draft", ""))
+    except OSError:
+        return ""
+    return f"\nThis draft is saved as {place}."
 
 
 def _refuse(message: str) -> None:

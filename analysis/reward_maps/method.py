@@ -1,5 +1,7 @@
 """The design and the trial, in words for a paper's method."""
 
+import math
+
 from analysis.sections.write_up import listed
 from analysis.stats.statistic import counted
 from study.reward_maps.design import RewardMapStudy
@@ -56,6 +58,8 @@ def trial_text(study: RewardMapStudy) -> str:
         "dots": f"two cards, each with 1 to {stimuli.levels} dots",
         "images": f"two pictures, each one of {stimuli.levels}",
     }[stimuli.shape]
+    even = all(math.prod(study.shape(p)) % stimuli.levels**2 == 0 for p in study.trial_phases())
+    often = "equally often" if even else "as nearly equally often as its length allowed"
     return (
         f"Each trial began with a fixation cross for {timing.fixation * 1000:g} ms. The stimuli "
         f"were {what}, {stimuli.diameter_deg:g}° across and centred {stimuli.offset_deg:g}° to "
@@ -63,5 +67,5 @@ def trial_text(study: RewardMapStudy) -> str:
         f"{timing.response * 1000:g} ms. The choice was confirmed for "
         f"{timing.confirmation * 1000:g} ms, and feedback followed for {timing.feedback * 1000:g} "
         f"ms. Within a phase, each of the "
-        f"{stimuli.levels**2} pairs was shown equally often, in a random order."
+        f"{stimuli.levels**2} pairs was shown {often}, in a random order."
     )

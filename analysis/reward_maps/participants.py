@@ -41,7 +41,7 @@ def row_of(sample: Sample, scored: MapScored) -> dict[str, object]:
         "subspace": sample.relation(scored),
         "trials": len(person.trials),
         "missed": len(person.trials) - answered,
-        "outside_rt_limits": answered - int(scored.kept.sum()),
+        "outside_rt_limits": int(person.trials["correct"].count() - scored.kept.sum()),
         "interruptions": person.interruptions,
     }
     for task, score in scored.tasks.items():
@@ -58,9 +58,12 @@ def trial_counts(sample: Sample) -> str:
     if trials.empty:
         return "There is nothing to analyse yet."
     missed, kept = int(trials["choice"].isna().sum()), int(trials["kept"].sum())
+    scored = int(trials["correct"].count())
+    unscored = len(trials) - missed - scored
     return (
-        f"Of their {len(trials):,} trials, {missed:,} were missed and "
-        f"{len(trials) - missed - kept:,} fell outside the RT limits, which leaves {kept:,}."
+        f"Of their {len(trials):,} trials, {missed:,} were missed"
+        + f", {unscored:,} had no right answer," * bool(unscored)
+        + f" and {scored - kept:,} fell outside the RT limits, which leaves {kept:,}."
     )
 
 

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Field
 
 from study.design.settings import Count, Name, Settings, Table
 from study.design.wording import Consent, Debrief, DemographicQuestion, SessionText, fill
-from study.errors import pick
+from study.errors import InputError, pick
 
 MAX_TRIALS = 20_000
 _NAMED_KEYS = ("space", "return", "left", "right", "up", "down")
@@ -69,6 +69,7 @@ class Study(Settings):
 
     # Tables that replace those of the study that is extended, or nobody could have fewer entries.
     REPLACED_WHOLE: ClassVar[tuple[str, ...]] = ("demographics",)
+    HAS_SESSIONS: ClassVar[bool] = True  # False if its data always come from other software
 
     kind: str
     name: Name
@@ -97,6 +98,14 @@ class Study(Settings):
     @staticmethod
     def anchor(table: Table, folder: Path) -> None:
         """Note the folder of a study file, if that file names others by relative paths."""
+
+    def runnable(self) -> Self:
+        if not self.HAS_SESSIONS:
+            raise InputError(
+                f"--study {self.name} reads data that were collected elsewhere, and has no "
+                "sessions to run. Use it with `subspace fit` or `subspace report`."
+            )
+        return self
 
     def with_materials(self, source: object) -> Self:
         """The study once any files that it names have been checked."""

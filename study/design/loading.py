@@ -63,7 +63,7 @@ def load_study(name: StudyLike = DEFAULT_STUDY, changes: settings.Changes = ()) 
 
 
 def seeded_study(study: StudyLike, seed: int | None, changes: settings.Changes = ()) -> Study:
-    design = load_study(study, changes)
+    design = load_study(study, changes).runnable()
     return design if seed is None else load_study(design, {"seed": seed})
 
 

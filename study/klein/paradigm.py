@@ -18,4 +18,5 @@ RECORDS = Records(
     export=klein_contents,
     check_finished=table.refuse_lost_rows,
     journal_prefix="klein-",
+    trials_counted_within="instance",
 )

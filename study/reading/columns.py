@@ -1,95 +1,146 @@
-"""columns.toml: how another tool's names and codes stand for ours."""
+"""A lab's own file, put into our names, codes and units by its columns.toml."""
 
 import math
-from collections.abc import Sequence
+import re
 from dataclasses import replace
-from functools import cache
+from functools import partial
 from pathlib import Path
-from typing import ClassVar, Literal, Self
 
 import numpy as np
-from pydantic import Field, model_validator
 
-from study.design.settings import Settings, read_toml, validate
-from study.errors import InputError, suggestion
+from study.errors import InputError
 from study.paradigm import Records
-from study.reading.delimited import Sheet, column_name, parse_number, read_sheet
+from study.reading.delimited import MissingColumns, read_sheet
 from study.reading.discovery import COLUMNS_FILE
+from study.reading.log import ReadingLog
+from study.reading.mapping import ColumnMapping, load_mapping
+from study.reading.ordering import SORT_BY
+from study.reading.sheet import Sheet, code_key, column_name, parse_number
+from study.reading.sparing import sparing
 
+NO_COUNTER = (
+    f" If nothing counts the trials, and the rows are in their order, put rows_in_order = true at "
+    f"the top of {COLUMNS_FILE}."
+)
 _EMPTY_ON_A_MISS = ("choice", "outcome", "feedback", "rt")
+_SEVERAL = re.compile(r"\[(.*,.*)]")
 
 
-class ColumnMapping(Settings):
-    OURS: ClassVar[Sequence[str]]  # the paradigm's columns: see `_mapping_onto`
-
-    columns: dict[str, str] = Field(default_factory=dict)  # their name, by ours
-    constants: dict[str, str | int] = Field(default_factory=dict)
-    codes: dict[str, dict[str, str | int]] = Field(default_factory=dict)  # our code, by theirs
-    miss: list[str | int | float] = Field(default_factory=list)
-    counted_from_zero: list[str] = Field(default_factory=list)
-    rt_unit: Literal["s", "ms"] = "s"
-    ignore: list[str] = Field(default_factory=list)  # our names that mean something else there
-    skip_rows_without: str = ""
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        for table in ("columns", "constants", "codes", "counted_from_zero"):
-            for name in sorted(set(getattr(self, table)) - set(self.OURS)):
-                if name in type(self).model_fields:
-                    raise ValueError(f"{name} is under [{table}]. Move it to the top of the file.")
-                raise ValueError(
-                    f"{table}.{name} is not one of our columns.{suggestion(name, self.OURS)} "
-                    f"Left of the = goes one of: {', '.join(self.OURS)}."
-                )
-        for name in self.columns.keys() & self.constants.keys():
-            raise ValueError(f"{name} is under both [columns] and [constants]. Remove one.")
-        for name in self.codes.keys() & set(self.counted_from_zero):
-            raise ValueError(f"{name} has codes and is counted_from_zero too. Remove one.")
-        sources = [column_name(name) for name in self.columns.values()]
-        for name in (name for name in sources if sources.count(name) > 1):
-            raise ValueError(f"columns: {name} stands for two of our columns. Change one.")
-        for name, codes in self.codes.items():
-            keys = [_key(code) for code in codes]
-            keys += {_key(code) for code in self.miss} if name == "choice" else ()
-            if len(set(keys)) < len(keys):
-                raise ValueError(f"codes.{name} has a code twice, or one of miss. Remove one.")
-        return self
-
-    def source(self, ours: str) -> str:
-        return column_name(self.columns.get(ours, ours))
-
-
-def _key(code: object) -> str | float:
-    """Equal for G and g, and for 1 and 1.0."""
-    number = parse_number(str(code))
-    return number if math.isfinite(number) else str(code).strip().casefold()
-
-
-@cache
-def _mapping_onto(ours: tuple[str, ...]) -> type[ColumnMapping]:
-    class Mapping(ColumnMapping):
-        OURS = ours
-
-    return Mapping
-
-
-def read_mapped_sheet(path: Path, records: Records, *, may_be_torn: bool = False) -> Sheet:
-    """In our names, codes and units, by the columns.toml beside the file if there is one."""
-    source, required = path.with_name(COLUMNS_FILE), records.required
-    if not source.is_file():
+def read_mapped_sheet(
+    path: Path, records: Records, *, may_be_torn: bool = False, log: ReadingLog | None = None
+) -> Sheet:
+    """By the columns.toml beside the file, if there is one. With a `log`, odd rows are spared."""
+    source = path.with_name(COLUMNS_FILE)
+    mapping = load_mapping(source, records) if source.is_file() else None
+    try:
+        sheet = read_sheet(
+            path,
+            _their_columns(mapping, records) if mapping else records.required,
+            may_be_torn=may_be_torn,
+            encoding=mapping.encoding if mapping else "utf-8-sig",
+            log=log,
+        )
+    except MissingColumns as error:
         hint = f" If it holds trials under other names, list them in a {COLUMNS_FILE} beside it."
-        return read_sheet(path, required, may_be_torn=may_be_torn, hint=hint)
-    mapping = validate(_mapping_onto(records.row._fields), read_toml(source), source)
-    needed = [*required, *mapping.columns, *mapping.codes, *mapping.counted_from_zero]
-    needed += ["rt"] if mapping.rt_unit == "ms" else []
-    theirs = [mapping.source(name) for name in needed if name not in mapping.constants]
-    theirs += [column_name(mapping.skip_rows_without)] if mapping.skip_rows_without else []
-    hint = f" Check the names in {source}."
-    sheet = read_sheet(path, list(dict.fromkeys(theirs)), may_be_torn=may_be_torn, hint=hint)
-    sheet = _renamed(_trial_rows(sheet, mapping), mapping)
-    for name in required:
-        if name not in sheet.columns:
+        hint = f" Check the names in {source}." if mapping else hint
+        error.args = (error.with_flags + hint + NO_COUNTER * ("trial" in error.lacking),)
+        raise
+    if not mapping:
+        return sheet
+    sheet, convert = _trial_rows(sheet, mapping), partial(_converted, mapping, source)
+    sheet = _renamed(sheet, mapping)
+    for name in records.required:
+        if name not in sheet.columns and not _is_made(name, mapping):
             raise InputError(f"{source}: no column is left for {name}. Add it under [columns].")
+    return sparing(sheet, convert) if log else convert(sheet)
+
+
+def _is_made(name: str, mapping: ColumnMapping) -> bool:
+    return name in mapping.worked_out or (name == "trial" and "order" in mapping.worked_out)
+
+
+def _their_columns(mapping: ColumnMapping, records: Records) -> list[str]:
+    needed = [name for name in records.required if not _is_made(name, mapping)]
+    needed += [*mapping.columns, *mapping.codes, *mapping.counted_from_zero]
+    needed += ["rt"] * (mapping.rt_unit == "ms") + ["correct"] * bool(mapping.derive)
+    given = [name for name in needed if name not in (*mapping.constants, *mapping.worked_out)]
+    theirs = [source for name in given for source in mapping.sources(name)]
+    theirs += [*mapping.skip_rows_without, *mapping.skip_rows, *mapping.order_by]
+    return list(dict.fromkeys(column_name(name) for name in theirs if name))
+
+
+def _trial_rows(sheet: Sheet, mapping: ColumnMapping) -> Sheet:
+    kept = np.ones(len(sheet.lines), bool)
+    if marks := {column_name(name) for name in mapping.skip_rows_without if name}:
+        # A loop's counter stands for those of the other loops that are listed with it.
+        marks.update(*(own for own in map(mapping.sources, mapping.columns) if marks & set(own)))
+        kept &= np.any([sheet.filled(name) for name in marks], axis=0)
+    for name, values in mapping.skip_rows.items():
+        cells, keys = sheet.text(column_name(name)), {code_key(value) for value in values}
+        skipped = {cell for cell in set(cells) if code_key(cell) in keys}
+        kept &= np.array([cell not in skipped for cell in cells], bool)
+    return sheet.only(kept)
+
+
+def _renamed(sheet: Sheet, mapping: ColumnMapping) -> Sheet:
+    taken = {source for name in mapping.columns for source in mapping.sources(name)}
+    taken |= {*map(column_name, mapping.ignore), *mapping.worked_out}
+    columns = {name: cells for name, cells in sheet.columns.items() if name not in taken}
+    labels = {name: " or ".join(theirs) for name, theirs in mapping.columns.items()}
+    for name in mapping.columns:
+        sources = mapping.sources(name)
+        if len(sources) == 1:
+            columns[name] = sheet.columns[sources[0]]
+            continue
+        filled = _which_is_filled(sheet, name, sources)
+        columns[name] = [sheet.columns[sources[n]][row] for row, n in enumerate(filled)]
+        if name == mapping.task_from:
+            columns["task"] = [
+                str(n + 1) * bool(cell.strip())
+                for n, cell in zip(filled, columns[name], strict=True)
+            ]
+    for name, value in mapping.constants.items():
+        columns[name] = [str(value).replace("{file}", sheet.path.stem)] * len(sheet.lines)
+    for name in mapping.order_by:
+        columns[SORT_BY + name], labels[SORT_BY + name] = sheet.columns[column_name(name)], name
+    if mapping.rows_in_order or _follows_loops(sheet, mapping, columns):
+        columns[SORT_BY], labels[SORT_BY] = [str(n) for n in range(len(sheet.lines))], "row"
+    return replace(sheet, columns=columns, labels=labels)
+
+
+def _which_is_filled(sheet: Sheet, ours: str, sources: list[str]) -> list[int]:
+    filled = np.array([sheet.filled(name) for name in sources])
+    for row in np.flatnonzero(filled.sum(axis=0) > 1).tolist():
+        both = [name for name, own in zip(sources, filled, strict=True) if own[row]]
+        if len({code_key(sheet.columns[name][row]) for name in both}) > 1:
+            sheet.refuse(
+                row,
+                f"{' and '.join(both)} are both filled in, and differ, so {ours} could be either. "
+                f"In {COLUMNS_FILE}, list only columns that are never filled together.",
+            )
+    return filled.argmax(axis=0).tolist()
+
+
+def _follows_loops(sheet: Sheet, mapping: ColumnMapping, columns: dict) -> bool:
+    """With a counter for each loop, only the rows say which loop came first."""
+    if len(loops := mapping.sources("trial")) < 2 or mapping.order_by or "order" in columns:
+        return False
+    for name in loops:
+        rows = np.flatnonzero(sheet.filled(name))
+        counts = sheet.numbers_or_infinity(name)[rows]
+        for step in np.flatnonzero((counts[1:] <= counts[:-1]) & (counts[1:] > 1))[:1]:
+            sheet.refuse(
+                rows[step + 1],
+                f"{name} goes back, so the rows are not in the order of the trials. Use the file "
+                f"as it was saved, or name a column of times as order_by in {COLUMNS_FILE}.",
+            )
+    return True
+
+
+def _converted(mapping: ColumnMapping, source: Path, sheet: Sheet) -> Sheet:
+    sheet = replace(sheet, columns=dict(sheet.columns))
+    if mapping.several_presses:
+        _keep_one_press(sheet, 0 if mapping.several_presses == "first" else -1)
     _empty_the_misses(sheet, mapping)
     for name, codes in mapping.codes.items():
         sheet.columns[name] = _decoded(sheet, name, codes, source)
@@ -97,76 +148,89 @@ def read_mapped_sheet(path: Path, records: Records, *, may_be_torn: bool = False
         sheet.columns[name] = _counted_from_one(sheet, name, source)
     if mapping.rt_unit == "ms":
         sheet.columns["rt"] = _in_seconds(sheet, source)
+    if mapping.derive:
+        sheet.columns[mapping.derive] = _derived(sheet, mapping.derive)
+        del sheet.columns["correct"]
     return sheet
 
 
-def _trial_rows(sheet: Sheet, mapping: ColumnMapping) -> Sheet:
-    if not mapping.skip_rows_without:
-        return sheet
-    marks = sheet.numbers_or_infinity(column_name(mapping.skip_rows_without))
-    kept = np.flatnonzero(~np.isnan(marks)).tolist()
-    return replace(
-        sheet,
-        columns={name: [cells[row] for row in kept] for name, cells in sheet.columns.items()},
-        lines=[sheet.lines[row] for row in kept],
-    )
-
-
-def _renamed(sheet: Sheet, mapping: ColumnMapping) -> Sheet:
-    taken = {column_name(name) for name in (*mapping.columns.values(), *mapping.ignore)}
-    columns = {name: cells for name, cells in sheet.columns.items() if name not in taken}
-    columns |= {name: sheet.columns[mapping.source(name)] for name in mapping.columns}
-    for name, value in mapping.constants.items():
-        columns[name] = [str(value).replace("{file}", sheet.path.stem)] * len(sheet.lines)
-    return replace(sheet, columns=columns, labels=mapping.columns)
+def _keep_one_press(sheet: Sheet, place: int) -> None:
+    for name in sheet.columns.keys() & {"choice", "rt"}:
+        sheet.columns[name] = [
+            f"[{found[1].split(',')[place].strip()}]" if (found := _SEVERAL.fullmatch(c)) else c
+            for c in sheet.text(name)
+        ]
 
 
 def _empty_the_misses(sheet: Sheet, mapping: ColumnMapping) -> None:
     """Only on the rows of misses: a 0 that means no key also means withheld feedback."""
-    codes = {_key(code) for code in mapping.miss}
-    choices = sheet.text("choice")
-    misses = {cell for cell in set(choices) if not cell or _key(cell) in codes}
-    for name in sheet.columns.keys() & _EMPTY_ON_A_MISS:
-        meant = {_key(code) for code in mapping.codes.get(name, ())}
+    if not (codes := {code_key(code) for code in mapping.miss}):
+        return
+    response = "correct" if mapping.derive == "choice" else "choice"
+    choices = sheet.text(response)
+    misses = {cell for cell in set(choices) if not cell or code_key(cell) in codes}
+    for name in sheet.columns.keys() & {response, *_EMPTY_ON_A_MISS}:
+        unmeant = codes - {code_key(code) for code in mapping.codes.get(name, ())}
         sheet.columns[name] = [
-            "" if choice in misses and _key(cell) in codes - meant else cell
+            "" if choice in misses and code_key(cell) in unmeant else cell
             for choice, cell in zip(choices, sheet.columns[name], strict=True)
         ]
 
 
-def _decoded(sheet: Sheet, name: str, codes: dict[str, str | int], source: Path) -> list[str]:
-    known = {_key(theirs): str(ours) for theirs, ours in codes.items()}
-    cells, ours = sheet.text(name), {}
-    for cell in dict.fromkeys(cells):
-        if _key(cell) not in known and not math.isnan(parse_number(cell)):
-            sheet.refuse(
-                cells.index(cell),
-                f"{sheet.label(name)} is {cell[:40]!r}, which is not one of {', '.join(codes)}. "
-                f"Mend it, or add it to [codes.{name}] or to miss in {source}.",
-            )
-        ours[cell] = known.get(_key(cell), "")
-    return [ours[cell] for cell in cells]
+def _decoded(sheet: Sheet, name: str, codes: dict, source: Path) -> list[str]:
+    known = {code_key(theirs): str(ours) for theirs, ours in codes.items()}
+    cells = sheet.text(name)
+    ours = {cell: known.get(code_key(cell)) for cell in set(cells)}
+    if odd := {c for c in ours if ours[c] is None and not math.isnan(parse_number(c))}:
+        rows = np.array([cell in odd for cell in cells])
+        sheet.refuse_odd(
+            name,
+            rows,
+            f"{sheet.holds(name, int(rows.argmax()))}, which is not one of {', '.join(codes)}. "
+            f"Mend it, or add it to [codes.{name}] or to miss in {source}."
+            + " A task with more than two responses cannot be analysed."
+            * (name in ("choice", "outcome"))
+            + ' For lists of keys, add several_presses = "first".'
+            * any(map(_SEVERAL.fullmatch, odd)),
+        )
+    return [ours[cell] or "" for cell in cells]
 
 
 def _counted_from_one(sheet: Sheet, name: str, source: Path) -> list[str]:
-    counts = sheet.whole_numbers(name, 0, 10**9, "a whole number from 0 up")
+    optional = name in _EMPTY_ON_A_MISS
+    counts = sheet.whole_numbers(name, 0, 10**9, "a whole number from 0 up", optional=optional)
     # A file may well hold only a later task.
-    if name != "task" and len(counts) and counts.min() > 0:
+    if name != "task" and (counts > 0).any() and not (counts == 0).any():
         raise InputError(
             f"{sheet.path}: {sheet.label(name)} is never 0. "
             f"Take {name} out of counted_from_zero in {source}."
         )
-    return [str(int(count) + 1) for count in counts.tolist()]
+    return ["" if math.isnan(count) else str(int(count) + 1) for count in counts.tolist()]
 
 
 def _in_seconds(sheet: Sheet, source: Path) -> list[str]:
-    times = sheet.numbers("rt")
-    if (times > 0).any() and np.nanmax(times) < 60:
+    """A cell that is no number stays as it is, for the reader of RTs to count."""
+    times = sheet.numbers_or_infinity("rt")
+    timed = times[np.isfinite(times) & (times > 0)]
+    if len(timed) and timed.max() < 60:
         raise InputError(
             f"{sheet.path}: every {sheet.label('rt')} is under 60, so they look like seconds. "
             f"Remove rt_unit from {source}."
         )
-    fractional = times % 1 > 0
-    if (times[fractional] < 60).all():  # Only the 1,234s among whole numbers have a fraction.
-        sheet.refuse_cells("rt", fractional, "in milliseconds, with no mark between thousands")
-    return ["" if math.isnan(time) else repr(time / 1000) for time in times.tolist()]
+    fractional = np.isfinite(times) & (times != np.floor(times))
+    # Only the 1,234s among whole numbers have a fraction.
+    if fractional.any() and (times[fractional] < 60).all():
+        row = int(fractional.argmax())
+        expected = "in milliseconds, with no mark between thousands"
+        sheet.refuse(row, f"{sheet.holds('rt', row)}. It must be {expected}.")
+    pairs = zip(times.tolist(), sheet.columns["rt"], strict=True)
+    return [repr(time / 1000) if math.isfinite(time) else cell for time, cell in pairs]
+
+
+def _derived(sheet: Sheet, name: str) -> list[str]:
+    """Of two options, either follows from the other and from whether the choice was right."""
+    other = "outcome" if name == "choice" else "choice"
+    known = sheet.whole_numbers(other, 1, 2, "1 or 2: see [codes]", optional=True)
+    correct = sheet.whole_numbers("correct", 0, 1, "0 or 1: see [codes]", optional=True)
+    derived = np.where(np.isnan(correct), np.nan, np.where(correct == 1, known, 3 - known))
+    return ["" if math.isnan(code) else str(int(code)) for code in derived.tolist()]

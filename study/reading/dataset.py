@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from html import escape
 from pathlib import Path
@@ -18,11 +18,16 @@ from study.design.base import Study
 from study.design.loading import StudyLike, load_study
 from study.errors import InputError
 from study.files import as_path, checksum
-from study.paradigm import records_of
+from study.paradigm import OtherStudy, Records, records_of
 from study.reading.answers import read_answers
 from study.reading.columns import read_mapped_sheet
-from study.reading.delimited import FRAME, Sheet, frame_sheet
-from study.reading.discovery import input_files, sibling, trial_files
+from study.reading.delimited import MissingColumns, NotText, frame_sheet
+from study.reading.discovery import input_files, may_be_notes, sibling, trial_files
+from study.reading.drafting import NeedsMapping, with_draft
+from study.reading.log import ReadingLog
+from study.reading.ordering import numbered
+from study.reading.sheet import FRAME, Sheet, joined
+from study.reading.sparing import sparing
 from study.records import schema
 from study.records.journal import read_journal
 
@@ -96,6 +101,13 @@ class Dataset(Generic[OwnStudy]):
     passed_over: Sequence[Path] = ()  # other CSV files in the folder
     withdrawals: Sequence[schema.Withdrawal] = ()  # Their trials are never read.
     on_disk: bool = True
+    log: ReadingLog = field(default_factory=ReadingLog)
+
+    @property
+    def notes(self) -> list[str]:
+        """What reading left out or assumed."""
+        names = ", ".join(file.name for file in self.passed_over)
+        return [f"not read, as not trial files: {names}"] * bool(names) + self.log.notes()
 
     @property
     def folder(self) -> Path:
@@ -133,7 +145,8 @@ def read_data(path: DataLike, study: StudyLike | None = None) -> Dataset:
     path : path, pandas.DataFrame or Dataset
         A data folder, or a file or data frame with one row a trial.
     study : str, path, mapping or Study, optional
-        The design, for trials that have no session.json beside them. The default is menghi2021.
+        The design, for trials that have no session.json beside them. The default is menghi2021,
+        and "observed" takes the design from the trials themselves.
 
     Returns
     -------
@@ -148,16 +161,30 @@ def read_data(path: DataLike, study: StudyLike | None = None) -> Dataset:
     if isinstance(path, Dataset):
         _shared_study({"--data": path.study}, study)
         return path
-    if isinstance(path, pd.DataFrame):
-        design = _shared_study({}, study)
-        sheet = frame_sheet(path, records_of(design.kind).required)
-        digest = hashlib.sha256(repr(sheet.columns).encode()).hexdigest()
-        people = _in_order(FRAME, _participants_in(sheet, design, None))
-        return Dataset(FRAME, design, people, {FRAME.name: digest}, on_disk=False)
-    return _read_files(as_path(path, "--data"), study)
+    try:
+        data = _read(path, study)
+    except OtherStudy as other:
+        if study is not None:
+            raise
+        data = _read(path, other.instead)
+        data.log.remark(f"these trials do not fit the default study: read as {other.instead} data")
+    if as_seen_in := records_of(data.study.kind).as_seen_in:
+        return replace(data, study=as_seen_in(data.study, data.participants, data.log))
+    return data
 
 
 read_any_data = read_data
+
+
+def _read(path: str | os.PathLike[str] | pd.DataFrame, study: StudyLike | None) -> Dataset:
+    if not isinstance(path, pd.DataFrame):
+        return _read_files(as_path(path, "--data"), study)
+    design = _shared_study({}, study)
+    records = records_of(design.kind)
+    sheet = frame_sheet(path, records.required, records.advice)
+    digest = hashlib.sha256(repr(sheet.columns).encode()).hexdigest()
+    people = _in_order(FRAME, _participants_in(sheet, design, None))
+    return Dataset(FRAME, design, people, {FRAME.name: digest}, on_disk=False, log=sheet.log)
 
 
 def _read_files(path: Path, study: StudyLike | None) -> Dataset:
@@ -170,14 +197,41 @@ def _read_files(path: Path, study: StudyLike | None) -> Dataset:
         raise InputError(f"Everyone in {path} has been withdrawn. Give another --data folder.")
     sessions = {file: session for file in files if (session := _session_beside(file))}
     design = _shared_study({file: session.study for file, session in sessions.items()}, study)
-    people: list[Participant] = []
-    for file in files:
+    records, log = records_of(design.kind), ReadingLog()
+    notes: list[Path] = []
+    sheets: Iterable[Sheet] = _sheets(files, sessions, records, log, notes)
+    if records.joins_files:
+        sheets = [joined(list(sheets), path)]
+    people = [p for s in sheets for p in _participants_in(s, design, sessions.get(s.path))]
+    root, read = path if path.is_dir() else path.parent, [f for f in files if f not in notes]
+    checksums = {file.relative_to(root).as_posix(): checksum(file) for file in input_files(read)}
+    people = _in_order(path, people)
+    return Dataset(path, design, people, checksums, passed_over + notes, withdrawals, log=log)
+
+
+def _sheets(
+    files: list[Path],
+    sessions: dict[Path, schema.Session],
+    records: Records,
+    log: ReadingLog,
+    notes: list[Path],
+) -> Iterator[Sheet]:
+    """Each file's table. Text files that hold none are added to `notes`, unless that is all."""
+    for file in sorted(files, key=may_be_notes):
         session = sessions.get(file)
-        sheet = read_mapped_sheet(file, records_of(design.kind), may_be_torn=_is_open(session))
-        people += _participants_in(sheet, design, session)
-    root = path if path.is_dir() else path.parent
-    checksums = {file.relative_to(root).as_posix(): checksum(file) for file in input_files(files)}
-    return Dataset(path, design, _in_order(path, people), checksums, passed_over, withdrawals)
+        # Our own files have no odd rows unless they are damaged.
+        own_log = log if records.spares_odd_rows and not session else None
+        try:
+            sheet = read_mapped_sheet(file, records, may_be_torn=_is_open(session), log=own_log)
+        except (MissingColumns, NotText) as error:
+            nearly = isinstance(error, MissingColumns) and error.nearly
+            if may_be_notes(file) and not nearly and len(notes) + 1 < len(files):
+                notes.append(file)
+                continue
+            if session or isinstance(error, NotText):
+                raise
+            raise with_draft(InputError(error.with_flags + records.advice), file, records) from None
+        yield replace(sheet, log=log)
 
 
 def _in_order(path: Path, people: Iterable[Participant]) -> list[Participant]:
@@ -227,7 +281,16 @@ def _participants_in(
     sheet: Sheet, study: Study, session: schema.Session | None
 ) -> Iterator[Participant]:
     file, records = sheet.path, records_of(study.kind)
-    trials = records.read_trials(sheet, study)
+
+    def read(rows: Sheet) -> pd.DataFrame:
+        return records.read_trials(numbered(rows, records.trials_counted_within), study)
+
+    try:
+        trials = sparing(sheet, read) if records.spares_odd_rows and not session else read(sheet)
+    except OtherStudy as error:
+        raise InputError(error.with_flags) if session else error from None
+    except NeedsMapping as error:
+        raise with_draft(error, sheet.file(0), records) if file != FRAME else error from None
     answers = read_answers(sibling(file, "_questionnaire.csv"), may_be_torn=_is_open(session))
     ids = trials["participant"].unique().tolist()
     if session:

@@ -3,33 +3,29 @@
 import csv
 import io
 import re
-import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NoReturn
 
-import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from study.arrays import Floats
 from study.errors import InputError
-from study.files import MAX_CELLS, MAX_ROWS, read_text
+from study.files import MAX_CELLS, MAX_ROWS, check_size
+from study.reading.log import OddRow, ReadingLog
+from study.reading.sheet import FRAME as FRAME
+from study.reading.sheet import Sheet as Sheet
+from study.reading.sheet import column_name as column_name
+from study.reading.sheet import line_name
+from study.reading.sheet import parse_number as parse_number
+from study.reading.sparing import are_few
 from study.reading.workbook import OTHER_SPREADSHEETS, read_workbook
 
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN = 30  # lines
 _MAX_COLUMNS = 16_384  # as in Excel
-_MISSING = {"", "na", "n/a", "nan", "#n/a", "null", "none"}
-_TRUTH = {"true": "1", "false": "0"}
-_NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]{1,3})?")
-_PLAIN_NUMBERS = re.compile(r"[0-9.]*")
 # A spreadsheet runs a cell that starts like this; a leading apostrophe keeps it text.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
-
-FRAME = Path("the data frame")  # stands where a message would name a file
 
 _NumberedRows = Iterator[tuple[int, list[str]]]
 
@@ -51,96 +47,35 @@ def csv_bytes(rows: Iterable[Sequence[object]]) -> bytes:
     return text.getvalue().encode()
 
 
-@dataclass(frozen=True)
-class Sheet:
-    """A table's cells by lower-case column name, with each row's line for error messages."""
-
-    path: Path
-    columns: dict[str, Sequence[str]]
-    lines: list[int]
-    title: str = ""  # of a workbook's sheet
-    labels: Mapping[str, str] = field(default_factory=dict)  # the file's own names for columns
-
-    def line(self, row: int) -> str:
-        return _line(self.title, self.lines[row])
-
-    def label(self, column: str) -> str:
-        return f"{column} ({self.labels[column]})" if column in self.labels else column
-
-    def refuse(self, row: int, problem: str) -> NoReturn:
-        raise InputError(f"{self.path}, {self.line(row)}: {problem}")
-
-    def refuse_cells(self, column: str, bad: NDArray[np.bool_], expected: str) -> None:
-        if bad.any():
-            row = int(bad.argmax())
-            cell = self.text(column)[row]
-            shown = repr(cell[:40]) if cell else "empty"
-            self.refuse(row, f"{self.label(column)} is {shown}. It must be {expected}.")
-
-    def text(self, column: str) -> list[str]:
-        """Trimmed cells; empty ones if there is no such column."""
-        return [cell.strip() for cell in self.columns.get(column, [""] * len(self.lines))]
-
-    def numbers_or_infinity(self, column: str) -> Floats:
-        cells = self.columns.get(column, [""] * len(self.lines))
-        distinct = set(cells)
-        try:  # the usual case, in a fifth of the time
-            if not _PLAIN_NUMBERS.fullmatch("".join(distinct)):
-                raise ValueError
-            parsed = {cell: float(cell) if cell else np.nan for cell in distinct}
-        except ValueError:
-            parsed = {cell: parse_number(cell) for cell in distinct}
-        return np.fromiter(map(parsed.__getitem__, cells), float, len(cells))
-
-    def numbers(self, column: str, expected: str = "a number") -> Floats:
-        """NaN stands for an empty cell, or for a column that is not there."""
-        values = self.numbers_or_infinity(column)
-        self.refuse_cells(column, np.isinf(values), expected)
-        return values
-
-    def whole_numbers(
-        self, column: str, low: int, high: int, expected: str, *, optional: bool = False
-    ) -> Floats:
-        values = self.numbers(column, expected)
-        good = (values >= low) & (values <= high) & (values == np.floor(values))
-        self.refuse_cells(column, ~(good | (optional & np.isnan(values))), expected)
-        return values
+class MissingColumns(InputError):
+    lacking: list[str]
+    nearly: bool  # It has at least half of them, so it is surely meant as the table.
 
 
-def parse_number(cell: str) -> float:
-    """NaN for a missing value and infinity for something that is no number."""
-    cell = cell.strip().lower()
-    if cell in _MISSING:
-        return np.nan
-    # Read so, a comma between thousands gives a fraction or a repeat, and both are refused.
-    cell = _TRUTH.get(cell, cell).replace(",", ".")
-    return float(cell) if _NUMBER.fullmatch(cell) else np.inf
-
-
-def column_name(cell: str) -> str:
-    """The same for "Stimulus Onset" and "stimulus_onset"."""
-    return "_".join(unicodedata.normalize("NFC", cell).strip("\ufeff").lower().split())
-
-
-def _line(title: str, number: int) -> str:
-    if title == FRAME.name:
-        return f"row {number}"
-    return f"sheet {title!r}, row {number}" if title else f"line {number}"
+class NotText(InputError):
+    """Empty, or not in the encoding that it was read in."""
 
 
 def read_sheet(
-    path: Path, required: Sequence[str], *, may_be_torn: bool = False, hint: str = ""
+    path: Path,
+    required: Sequence[str],
+    *,
+    may_be_torn: bool = False,
+    hint: str = "",
+    encoding: str = "utf-8-sig",
+    log: ReadingLog | None = None,
 ) -> Sheet:
     """The table with the required columns, from a CSV or an .xlsx workbook.
 
     `may_be_torn`: the writer may have died mid-row, so leave out a last row with no end.
-    `hint` ends the message about missing columns.
+    `hint` ends the message about missing columns. With a `log`, a few rows of the wrong length
+    are left out and counted there.
     """
     if path.suffix.lower() in OTHER_SPREADSHEETS:
         raise InputError(f"{path}: this kind of file is not read. Save it as .xlsx or CSV UTF-8.")
     if path.suffix.lower() == ".xlsx":
-        return _from_workbook(path, required, hint)
-    text = read_text(path)
+        return _table(path, *_from_workbook(path, required, hint), log)
+    text = _decoded(path, encoding)
     if text.count("\n") > MAX_ROWS or sum(map(text.count, _SEPARATORS)) > MAX_CELLS:
         raise InputError(
             f"{path} is over the limit of {MAX_ROWS:,} rows or {MAX_CELLS:,} cells. Split it up."
@@ -149,16 +84,29 @@ def read_sheet(
         text = _without_torn_row(text)
     lines = text.split("\n")
     start, separator = _find_header(path, lines, required, hint)
-    return _table(path, "", _csv_rows(path, lines, start, separator))
+    return _table(path, "", _csv_rows(path, lines, start, separator), log)
 
 
-def frame_sheet(frame: pd.DataFrame, required: Sequence[str]) -> Sheet:
+def _decoded(path: Path, encoding: str) -> str:
+    check_size(path)
+    try:
+        return path.read_text(encoding=encoding)
+    except UnicodeError:
+        name = encoding.upper().removesuffix("-SIG")
+        raise NotText(
+            f"{path} is not {name} text. Save it again as {name} (in Excel: 'CSV UTF-8'). For a "
+            'file of trials, columns.toml can name another, as in encoding = "utf-16".'
+        ) from None
+
+
+def frame_sheet(frame: pd.DataFrame, required: Sequence[str], hint: str = "") -> Sheet:
     """A data frame's cells, to be checked as a file's are. Rows count from 0, as `iloc` does."""
     frame = frame.reset_index(drop=not set(frame.index.names) - {None, *frame.columns})
     if lacking := _lacking(required, header := list(map(str, frame.columns))):
-        _refuse_header(FRAME, lacking, required, "")
+        _refuse_header(FRAME, lacking, required, hint)
     cells = frame.astype(object).where(frame.notna(), "").to_numpy().tolist()
-    return _table(FRAME, FRAME.name, enumerate([header, *([*map(str, row)] for row in cells)], -1))
+    rows = enumerate([header, *([*map(str, row)] for row in cells)], -1)
+    return _table(FRAME, FRAME.name, rows, None)
 
 
 def _without_torn_row(text: str) -> str:
@@ -177,16 +125,21 @@ def _lacking(required: Sequence[str], cells: Iterable[str]) -> list[str]:
 def _refuse_header(
     place: object, lacking: list[str], required: Sequence[str], hint: str
 ) -> NoReturn:
-    raise InputError(
+    error = MissingColumns(
         f"{place}: there is no column {', '.join(lacking)}. "
         f"The header row needs: {', '.join(required)}.{hint}"
     )
+    error.lacking, error.nearly = lacking, 2 * len(lacking) <= len(required)
+    raise error
 
 
 def _find_header(
     path: Path, lines: list[str], required: Sequence[str], hint: str
 ) -> tuple[int, str]:
-    """The first line that has the required columns, and its separator."""
+    """The first line that has the required columns, and its separator. Else the widest."""
+    if not required:
+        places = [(n, mark) for n in range(len(lines[:_HEADER_WITHIN])) for mark in _SEPARATORS]
+        return max(places, key=lambda at: _names_in(lines[at[0]].split(at[1], _MAX_COLUMNS)))
     fewest = list(required)
     for number, line in enumerate(lines[:_HEADER_WITHIN]):
         for separator in _SEPARATORS:
@@ -194,8 +147,12 @@ def _find_header(
                 return number, separator
             fewest = min(fewest, lacking, key=len)
     if not any(map(str.strip, lines)):
-        raise InputError(f"{path} is empty. Restore it from a copy, or move it elsewhere.")
+        raise NotText(f"{path} is empty. Restore it from a copy, or move it elsewhere.")
     _refuse_header(path, fewest, required, hint)
+
+
+def _names_in(cells: Iterable[str]) -> int:
+    return sum(any(map(str.isalpha, cell)) for cell in cells)
 
 
 def _csv_rows(path: Path, lines: list[str], start: int, separator: str) -> _NumberedRows:
@@ -215,7 +172,7 @@ def _csv_rows(path: Path, lines: list[str], start: int, separator: str) -> _Numb
         raise InputError(f"{path}, line {line}: {error}. Check that row's quotes.") from None
 
 
-def _from_workbook(path: Path, required: Sequence[str], hint: str) -> Sheet:
+def _from_workbook(path: Path, required: Sequence[str], hint: str) -> tuple[str, _NumberedRows]:
     starts, fewest = {}, list(required)
     for title, rows in read_workbook(path, first=_HEADER_WITHIN).items():
         lacking = [_lacking(required, row) for row in rows]
@@ -236,10 +193,10 @@ def _from_workbook(path: Path, required: Sequence[str], hint: str) -> Sheet:
     rows = read_workbook(path, only=title)[title][start:]
     # A workbook leaves out a row's last cells if they are empty.
     width = len(rows[0])
-    return _table(path, title, enumerate((r + [""] * (width - len(r)) for r in rows), start + 1))
+    return title, enumerate((r + [""] * (width - len(r)) for r in rows), start + 1)
 
 
-def _table(path: Path, title: str, numbered: _NumberedRows) -> Sheet:
+def _table(path: Path, title: str, numbered: _NumberedRows, log: ReadingLog | None) -> Sheet:
     """The first row is the header."""
     start, first = next(numbered)
     header = [column_name(cell) for cell in first]
@@ -248,21 +205,24 @@ def _table(path: Path, title: str, numbered: _NumberedRows) -> Sheet:
     for name, count in Counter(filter(None, header)).items():
         if count > 1:
             raise InputError(
-                f"{path}, {_line(title, start)}: two columns are called {name}. Keep one."
+                f"{path}, {line_name(title, start)}: two columns are called {name}. Keep one."
             )
     named = max((i for i, name in enumerate(header) if name), default=0) + 1
-    rows, lines = [], []
+    rows, lines, odd = [], [], []
     for line, row in numbered:
         # Files that were joined end to end repeat their header.
         if not "".join(row).strip() or (row[1:] == first[1:] and column_name(row[0]) == header[0]):
             continue
         # In a CSV, an extra cell means that the others have shifted. In a workbook it is a note.
         if len(row) < named or (not title and "".join(row[len(header) :]).strip()):
-            raise InputError(
-                f"{path}, {_line(title, line)}: the row has {len(row)} cell(s) for {named} "
-                "columns. Mend that row, or remove it."
-            )
+            problem = f"the row has {len(row)} cell(s) for {named} columns"
+            odd.append(OddRow(path, line_name(title, line), problem))
+            continue
         rows.append(row)
         lines.append(line)
+    if odd and not (log and are_few(len(odd), len(odd) + len(rows))):
+        raise InputError(f"{path}, {odd[0].line}: {odd[0].problem}. Mend that row, or remove it.")
+    log = log or ReadingLog()
+    log.odd_rows |= dict.fromkeys(odd)
     cells = zip(*rows, strict=False) if rows else [()] * named
-    return Sheet(path, dict(zip(header[:named], cells, strict=False)), lines, title)
+    return Sheet(path, dict(zip(header[:named], cells, strict=False)), lines, title, log=log)

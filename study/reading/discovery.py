@@ -9,13 +9,20 @@ from study.reading.workbook import OTHER_SPREADSHEETS
 CODING_SHEET = "coding.csv"
 COLUMNS_FILE = "columns.toml"
 _TABLES = (".csv", ".tsv", ".xlsx")
+_PLAIN_TEXT = ".txt"  # perhaps a table, and perhaps notes
 _TRIALS = "_trials"
 _NOT_TRIALS = ("_questionnaire", "coding", "declarations")
 _SETTINGS = re.compile(r"(analysis|columns)(\.toml|\.txt)+")
 
 
 def holds_data(path: Path) -> bool:
-    return bool(_tables_in(path)) if path.is_dir() else _may_hold_trials(path)
+    if not path.is_dir():
+        return _may_hold_trials(path)
+    return bool(_tables_in(path, _TABLES + (_PLAIN_TEXT,) * (path / COLUMNS_FILE).exists()))
+
+
+def may_be_notes(file: Path) -> bool:
+    return file.suffix.lower() == _PLAIN_TEXT
 
 
 def _may_hold_trials(file: Path, endings: tuple[str, ...] = _TABLES) -> bool:
@@ -42,7 +49,7 @@ def trial_files(path: Path) -> tuple[list[Path], list[Path]]:
     if path.is_file():
         return [path], []
     # Spreadsheets of other kinds are listed so that they are refused, and not left out unseen.
-    found = _tables_in(path, _TABLES + OTHER_SPREADSHEETS)
+    found = _tables_in(path, (*_TABLES, _PLAIN_TEXT, *OTHER_SPREADSHEETS))
     ours = [file for file in found if file.stem.lower().endswith(_TRIALS)]
     with_trials = {sibling(file, "_session.json") for file in ours}
     for session in sorted(set(path.glob("sub-*/sub-*_session.json")) - with_trials):
@@ -54,7 +61,7 @@ def trial_files(path: Path) -> tuple[list[Path], list[Path]]:
             f"{path} holds no trial files. Give --data a folder of sub-… folders, or a CSV or "
             ".xlsx file."
         )
-    return files, sorted(set(found) - set(files))
+    return files, [file for file in sorted(set(found) - set(files)) if not may_be_notes(file)]
 
 
 def _refuse_misnamed_settings(folder: Path) -> None:

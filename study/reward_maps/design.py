@@ -197,12 +197,7 @@ class RewardMapStudy(base.Study):
         return self
 
     def _check_blocks(self, phase: TrialsPhase) -> None:
-        (blocks, length), stimuli = self.shape(phase), self.stimuli.levels**2
-        if blocks * length % stimuli:
-            raise ValueError(
-                f"phase {phase.name}: {blocks} blocks of {length} trials cannot show {stimuli} "
-                f"stimuli equally often. Make the total a multiple of {stimuli}."
-            )
+        length = self.shape(phase)[1]
         if phase.probes_per_block > length:
             raise ValueError(f"phase {phase.name}: probes_per_block may be {length} at most.")
 

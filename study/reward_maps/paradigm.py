@@ -6,7 +6,7 @@ from study.reward_maps.coding import write_coding_sheet
 from study.reward_maps.design import RewardMapStudy
 from study.reward_maps.export import reward_map_contents
 from study.reward_maps.scoring import check_rules, score
-from study.reward_maps.table import REQUIRED_COLUMNS, TrialRow, read_trials
+from study.reward_maps.table import ADVICE, REQUIRED_COLUMNS, TrialRow, read_trials
 
 RECORDS = Records(
     study=RewardMapStudy,
@@ -19,4 +19,6 @@ RECORDS = Records(
     rules=tuple(Rules.model_fields),
     check_rules=check_rules,
     write_coding_sheet=write_coding_sheet,
+    spares_odd_rows=True,
+    advice=ADVICE,
 )

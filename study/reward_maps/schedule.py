@@ -1,5 +1,6 @@
 """Seeded, balanced trial schedules."""
 
+import math
 from collections import Counter
 from random import Random
 from typing import NamedTuple
@@ -78,8 +79,9 @@ def _mixed_blocks(
 
 
 def _balanced_blocks(study: RewardMapStudy, phase: TrialsPhase, rng: Random) -> list[list[int]]:
-    """Deal whole shuffled decks of the stimuli into blocks, and shuffle each block."""
+    """Deal shuffled decks of the stimuli into blocks, and shuffle each. The last may be cut."""
     blocks, length = study.shape(phase)
     deck = range(study.stimuli.levels**2)
-    dealt = [card for _ in range(blocks * length // len(deck)) for card in shuffled(deck, rng)]
-    return [shuffled(dealt[i : i + length], rng) for i in range(0, len(dealt), length)]
+    decks = math.ceil(blocks * length / len(deck))
+    dealt = [card for _ in range(decks) for card in shuffled(deck, rng)]
+    return [shuffled(dealt[i : i + length], rng) for i in range(0, blocks * length, length)]

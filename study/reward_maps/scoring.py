@@ -21,7 +21,7 @@ class TaskScore:
     map: str
     trials: int
     missed: int
-    kept: int  # answered within the RT rules
+    kept: int  # answered within the RT rules, and with a right answer
     correct: int  # of those kept
     by_block: dict[int, float]  # for the blocks with a kept trial
     retest_by_block: dict[int, float]
@@ -38,7 +38,7 @@ class TaskScore:
 @dataclass(frozen=True)
 class MapScored(Scored):
     tasks: dict[int, TaskScore]
-    kept: NDArray[np.bool_]  # for each trial: answered within the RT rules
+    kept: NDArray[np.bool_]  # for each trial: answered within the RT rules, and with a right answer
 
 
 def score(data: Dataset[RewardMapStudy], rules: Rules) -> list[MapScored]:
@@ -49,7 +49,7 @@ def score(data: Dataset[RewardMapStudy], rules: Rules) -> list[MapScored]:
         floors = {task: rules.floor(task, maps) for task in person.maps}
         task, rt = rows["task"].to_numpy(int), rows["rt"].to_numpy(float)
         # A trial with no RT is kept.
-        kept = rows["choice"].notna().to_numpy() & ~(
+        kept = rows["correct"].notna().to_numpy() & ~(
             (rt < np.array([floors[t] for t in task.tolist()])) | (rt > data.study.timing.response)
         )
         tasks = score_tasks(rows, kept)
@@ -63,6 +63,7 @@ def score(data: Dataset[RewardMapStudy], rules: Rules) -> list[MapScored]:
 def score_tasks(rows: pd.DataFrame, kept: NDArray[np.bool_]) -> dict[int, TaskScore]:
     columns = ("task", "map", "block", "correct", "retest")
     tasks, maps, block, correct, retest = (rows[name].to_numpy() for name in columns)
+    missed = np.isnan(rows["choice"].to_numpy(float))
 
     def by_block(own: NDArray[np.bool_]) -> dict[int, float]:
         return {int(b): float(correct[own & (block == b)].mean()) for b in np.unique(block[own])}
@@ -76,7 +77,7 @@ def score_tasks(rows: pd.DataFrame, kept: NDArray[np.bool_]) -> dict[int, TaskSc
         scores[task] = TaskScore(
             map=maps[tasks == task][0],
             trials=int(first.sum()),
-            missed=int(np.isnan(correct[first]).sum()),
+            missed=int(missed[first].sum()),
             kept=int(kept[first].sum()),
             correct=int(correct[first & kept].sum()),
             by_block=learning,

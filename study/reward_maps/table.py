@@ -1,5 +1,6 @@
 """Checking the rows of a reward-map study's trial file, and turning them into a table."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -7,8 +8,25 @@ import pandas as pd
 
 from study.arrays import Integers
 from study.errors import InputError
-from study.reading.cells import COUNTER, FLAG, TASK_NUMBER, known_names, origins, participant_ids
-from study.reading.delimited import Sheet
+from study.paradigm import OtherStudy
+from study.reading.cells import (
+    COUNTER,
+    TASK_NUMBER,
+    feedback_flags,
+    known_names,
+    origins,
+    participant_ids,
+    reaction_times,
+)
+from study.reading.ordering import (
+    RESTARTS,
+    first_rows,
+    group_numbers,
+    ranks,
+    refuse_repeats,
+    repeats,
+)
+from study.reading.sheet import Sheet
 from study.records.schema import Origin
 from study.reward_maps.design import RewardMapStudy
 from study.reward_maps.phases import TrialsPhase
@@ -43,23 +61,31 @@ class TrialRow(NamedTuple):
 
 REQUIRED_COLUMNS = TrialRow._fields[:8]
 _ORDER = (1, 10**9, "a whole number from 1 up")
-_LONGEST_RT = 60  # seconds: the longest response window that a study may have
-_ENOUGH_TO_TELL = 10  # trials
+ADVICE = (
+    " For data from any other task, which need no map and may have any features, add "
+    "--study observed."
+)
 _MEASURES = ("fixation_onset", "stimulus_onset", "confirmation_onset", "feedback_onset")
 
 
 def read_trials(sheet: Sheet, study: RewardMapStudy) -> pd.DataFrame:
     """A checked trial file, of one participant or many, each in the order of their session."""
-    levels = study.stimuli.levels
-    level = (1, levels, f"a whole number from 1 to {levels}")
     choice = sheet.whole_numbers("choice", 1, 2, "1 or 2, or empty for a miss", optional=True)
-    outcome = sheet.whole_numbers("outcome", 1, 2, "1 or 2", optional=True)
+    outcome = sheet.whole_numbers("outcome", 1, 2, "1 or 2, or empty for none", optional=True)
     answered = ~np.isnan(choice)
-    sheet.refuse_cells("outcome", answered & np.isnan(outcome), "1 or 2")
-    correct = np.where(answered, choice == outcome, np.nan)
+    if answered.any() and np.isnan(outcome).all():
+        sheet.refuse(int(answered.argmax()), "outcome is empty here and throughout. Fill it in.")
+    correct = np.where(answered & ~np.isnan(outcome), choice == outcome, np.nan)
+    stimuli = {name: _levels(sheet, name, study.stimuli.levels) for name in ("u1", "u2")}
+    if more := [name for name in sheet.columns if re.fullmatch(r"u([3-9]|[1-9][0-9])", name)]:
+        sheet.log.remark(
+            f"{', '.join(more)} not used, as the study {study.name} has two features. "
+            "With --study observed, every feature is used"
+        )
     people = participant_ids(sheet)
     task = sheet.whole_numbers("task", *TASK_NUMBER).astype(int)
-    maps = known_names(sheet, "map", list(study.maps), " For other maps, give --study.")
+    hint = f" For other maps, give their study file as --study.{ADVICE}"
+    maps = known_names(sheet, "map", list(study.maps), hint)
     trial = sheet.whole_numbers("trial", *COUNTER).astype(int)
     # Plain arrays until the end: a pandas call costs more than the work that it does here.
     columns: dict[str, np.ndarray] = {
@@ -67,13 +93,12 @@ def read_trials(sheet: Sheet, study: RewardMapStudy) -> pd.DataFrame:
         "task": task,
         "map": maps,
         "trial": trial,
-        "u1": sheet.whole_numbers("u1", *level).astype(int),
-        "u2": sheet.whole_numbers("u2", *level).astype(int),
+        **stimuli,
         "choice": choice,
         "outcome": outcome,
-        "feedback": _feedback_shown(sheet, correct),
+        "feedback": (~np.isnan(correct) & (feedback_flags(sheet, correct) != 0)).astype(int),
         "correct": correct,
-        "rt": _reaction_times(sheet, answered),
+        "rt": reaction_times(sheet, answered),
         "phase": np.array(sheet.text("phase"), object),
         "condition": np.array(sheet.text("condition"), object),
         "origin": origins(sheet),
@@ -82,13 +107,13 @@ def read_trials(sheet: Sheet, study: RewardMapStudy) -> pd.DataFrame:
         if any(sheet.text(name)):
             columns[name] = sheet.whole_numbers(name, *limits).astype(int)
     person = pd.factorize(people)[0]
-    _refuse_repeats(sheet, people, person, {"task": task, "trial": trial})
-    changed = maps != maps[_first_rows(person, task)]
+    trial = columns["trial"] = _trials_in_task(sheet, columns)
+    changed = maps != maps[first_rows(person, task)]
     sheet.refuse_cells("map", changed, "the same on all of a participant's rows for one task")
     if "order" in columns:
-        _refuse_repeats(sheet, people, person, {"order": columns["order"]})
+        refuse_repeats(sheet, people, {"order": columns["order"]})
     else:
-        columns["order"] = _order_by_number(person, task, trial)
+        columns["order"] = ranks(person, task, trial)
     if "block" not in columns:
         columns["block"] = _blocks_by_design(task, trial, study)
     columns["retest"], columns["cued_task"] = _roles(task, trial, columns["phase"], study)
@@ -112,54 +137,33 @@ def _refuse_unknown_order(sheet: Sheet, study: RewardMapStudy, has_retests: bool
             )
 
 
-def _feedback_shown(sheet: Sheet, correct: np.ndarray) -> Integers:
-    flags = sheet.whole_numbers("feedback", *FLAG, optional=True)
-    right, wrong = flags[correct == 1], flags[correct == 0]
-    if min(len(right), len(wrong)) >= _ENOUGH_TO_TELL and (right == 1).all() and (wrong == 0).all():
-        raise InputError(
-            f"{sheet.path}: feedback is 1 on every right answer and 0 on every wrong one, but it "
-            "should say whether feedback was shown. Rename that column."
+def _levels(sheet: Sheet, name: str, levels: int) -> Integers:
+    values, expected = sheet.numbers_or_infinity(name), f"a whole number from 1 to {levels}"
+    between = np.isfinite(values) & (values != np.floor(values))
+    if between.sum() > len(values) / 2:
+        row = int(between.argmax())
+        error = OtherStudy(
+            f"{sheet.path}, {sheet.line(row)}: {sheet.holds(name, row)}. It must be {expected}."
+            f"{ADVICE}"
         )
-    return (~np.isnan(correct) & (flags != 0)).astype(int)
+        error.instead = "observed"
+        raise error
+    good = (values >= 1) & (values <= levels) & ~between
+    if not good.all():
+        row = int(good.argmin())
+        sheet.refuse_odd(name, ~good, f"{sheet.holds(name, row)}. It must be {expected}.{ADVICE}")
+    return values.astype(int)
 
 
-def _reaction_times(sheet: Sheet, answered: np.ndarray) -> np.ndarray:
-    rt = np.where(answered, sheet.numbers("rt"), np.nan)
-    expected = (
-        f"from 0 to {_LONGEST_RT}, in seconds "
-        '(divide milliseconds by 1000, or put rt_unit = "ms" in columns.toml)'
-    )
-    sheet.refuse_cells("rt", (rt < 0) | (rt > _LONGEST_RT), expected)
-    return rt
-
-
-def _first_rows(*keys: Integers) -> Integers:
-    """For each row, the first one that has the same keys."""
-    joined = np.ravel_multi_index(keys, [int(key.max(initial=0)) + 1 for key in keys])
-    _, first, group = np.unique(joined, return_index=True, return_inverse=True)
-    return first[group]
-
-
-def _refuse_repeats(
-    sheet: Sheet, people: np.ndarray, person: Integers, keys: dict[str, Integers]
-) -> None:
-    first = _first_rows(person, *keys.values())
-    repeated = first != np.arange(len(first))
-    if repeated.any():
-        row = int(repeated.argmax())
-        which = ", ".join(f"{name} {values[row]}" for name, values in keys.items())
-        sheet.refuse(
-            row,
-            f"participant {people[row]}, {which} is on {sheet.line(first[row])} too. "
-            "Remove or renumber one.",
-        )
-
-
-def _order_by_number(person: Integers, task: Integers, trial: Integers) -> Integers:
-    in_turn = np.lexsort((trial, task, person))
-    order = np.empty_like(in_turn)
-    order[in_turn] = np.arange(len(order)) - np.searchsorted(person[in_turn], person[in_turn]) + 1
-    return order
+def _trials_in_task(sheet: Sheet, columns: dict[str, np.ndarray]) -> Integers:
+    """A counter that starts again in each block is carried on through the task."""
+    people, keys = columns["participant"], {name: columns[name] for name in ("task", "trial")}
+    if not (again := repeats(people, *keys.values()).sum()):
+        return keys["trial"]
+    if "block" in columns and repeats(people, *keys.values(), columns["block"]).sum() < again / 2:
+        keys = {name: columns[name] for name in ("task", "block", "trial")}
+    refuse_repeats(sheet, people, keys, RESTARTS)
+    return ranks(group_numbers(people, keys["task"]), keys["block"], keys["trial"])
 
 
 def _blocks_by_design(tasks: Integers, numbers: Integers, study: RewardMapStudy) -> Integers:

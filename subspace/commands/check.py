@@ -12,7 +12,7 @@ def command(study: options.Study = "menghi2021", monitor: options.Monitor = "def
     from experiment.session.live import Stopped
     from study.design.loading import load_study
 
-    design = load_study(study)
+    design = load_study(study).runnable()
     require_a_screen()
     try:
         checked = check_rig(design, load_profile(monitor, may_be_new=True))

@@ -17,7 +17,7 @@ def command(
     results: Path | None = Option(
         None, help="Simulate from the fits in this folder.", show_default="typical values"
     ),
-    data: Path | None = Option(None, help="Use the fits of these data."),
+    data: Path | None = Option(None, help="Use the fits, or replay the trials, of these data."),
     study: options.StudyOfFits = None,
     participants: int | None = Option(
         None, help="Simulated by each model.", show_default="one for each fit, else 40"
@@ -33,7 +33,9 @@ def command(
     """Check that fitting finds the parameters, and the model, that made simulated data."""
     from analysis.sections.recovery import shown_parameters
 
-    results = results or (data and results_folder(data))
+    # With a study named as well, data that have no fits yet only lend their trials.
+    if data and not results and ((results_folder(data) / "fits.csv").exists() or not study):
+        results = results_folder(data)
     out = out or (results if results and results.is_dir() else RESULTS / "recovery")
     with working(jobs, scheduler) as workers:
         found = subspace.recover(

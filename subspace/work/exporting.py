@@ -81,6 +81,7 @@ def export(
         )
     contents = records.export(dataset, free_text or kind == "excel")
     notes = _notes(contents) + [f"{file} was passed over." for file in dataset.passed_over]
+    notes += [f"In reading: {note}." for note in dataset.log.notes()]
     if kind == "excel":
         write_excel(contents, path, _inputs(dataset))
     else:

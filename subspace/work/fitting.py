@@ -13,6 +13,8 @@ from modelling.fitting.settings import fit_settings
 from modelling.fitting.store import FitStore
 from modelling.learner import Learner
 from modelling.learners import Learners, find_learners
+from modelling.paradigm import fitting_of
+from modelling.replaying import FITTED_TRIALS, fitted_trials
 from modelling.sbl.settings import network_settings
 from modelling.workers import Workers
 from study.analysis_rules import load_rules
@@ -139,7 +141,9 @@ def fit(
         comparison = compare(found.fits if compared.empty else compared, settings.prior_count)
         results.computed = {f"{name}.csv": getattr(found, name) for name in found._fields[:-1]}
         results.computed["comparison.csv"] = comparison
-    notes = [*found.notes, *bound_warnings(found.fits)]
+        if fitting_of(dataset.study).replays:
+            results.computed[FITTED_TRIALS] = fitted_trials(dataset)
+    notes = [*dataset.notes, *found.notes, *bound_warnings(found.fits)]
     finished = [person for person in dataset.participants if person.session and person.finished]
     if cut := [p.id for p in finished if not records.has_planned_trials(p, dataset.study)]:
         notes.append(f"marked complete, but without all of the study's trials: {', '.join(cut)}")

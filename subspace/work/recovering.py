@@ -11,9 +11,11 @@ from analysis.sections.recovery import recovery
 from modelling import recovery as simulation
 from modelling.fitting.earlier import checksums_of, earlier_fits, fitted_learners, study_for
 from modelling.fitting.store import FitStore
+from modelling.learner import suited
 from modelling.learners import Learners, find_learners
 from modelling.paradigm import models_of
 from modelling.population import population_of
+from modelling.replaying import in_order_of_fits, trials_to_replay
 from modelling.workers import Workers
 from study.design.loading import StudyLike
 from study.design.settings import Changes
@@ -69,7 +71,8 @@ def recover(
     participants : int, optional
         How many each model simulates. The default is one for each fit, else 40.
     data : Dataset, pandas.DataFrame or path, optional
-        Refuse `results` unless they are the fits of these data.
+        Refuse `results` unless they are the fits of these data. Simulated people replay the
+        trials of observed data, which the fits hold too.
     study : str, path, mapping or Study, optional
         The design. The default is that of the fits, else menghi2021.
     seed : int
@@ -92,11 +95,14 @@ def recover(
     fits = earlier_fits(results, data)
     fitted = [*fitted_learners(results).values()] or (fits and [*fits.settings["models"]])
     learners = find_learners(models or fitted or DEFAULT_MODELS)
+    design = study_for(study, fits)
+    replays = offered(models_of(design.kind).fitting, design, "recover").replays
+    people = trials_to_replay(design, fits, data) if replays else {}
+    learners, skipped = suited(learners, [*people.values()]) if replays else (learners, [])
+    replayed = {each.name: in_order_of_fits(people, fits, each.name) for each in learners if people}
     populations = [replace(population_of(each, fits, changes), spread=_WIDE) for each in learners]
     count = (len(populations[0].fitted) or 40) if participants is None else participants
     check_range("--participants", count, 1, 10_000)
-    design = study_for(study, fits)
-    offered(models_of(design.kind).fitting, design, "recover")
     settings = {
         "models": [learner.name for learner in learners],
         "participants": count,
@@ -107,7 +113,11 @@ def recover(
         out, record := Results("recover", settings, seed, checksums_of(fits))
     ) as folder:
         store = None if out is None else FitStore(Path(out, ".finished-recovery"))
-        table = simulation.recover(design, populations, count, seed, workers or Workers(), store)
+        workers = workers or Workers()
+        table = simulation.recover(design, populations, count, seed, workers, store, replayed)
         record.computed["recovered.csv"] = table
-        write_section(section := recovery(table, learners, bool(fits)), folder, "recovery.html")
+        section = recovery(table, learners, bool(fits))
+        for note in skipped:
+            section.warn(f"{note}.")
+        write_section(section, folder, "recovery.html")
     return Recovered(section.files["recovery.csv"], section.files["confusion.csv"])

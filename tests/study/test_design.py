@@ -85,7 +85,6 @@ def test_allocation_fills_every_cell_in_each_round_in_a_new_order():
         ("[timing]\nfixaton = 1", "timing.fixaton is not a setting. Did you mean fixation"),
         ("[timing]\nfixation = 1000", "timing.fixation is 1000"),
         ("[timing]\nfixation = 0,5", "line 3"),
-        ("[blocks]\ntrials = 33", "multiple of 25"),
         ("[blocks]\ntrials = 50000", "20,000 trials at most"),
         ('map_orders = [["Add1", "Add3"]]', "there is no map Add3"),
         ('map_orders = [["Add1"]]', "one map for each of 2 tasks"),

@@ -60,7 +60,6 @@ def test_a_file_saved_again_reads_the_same(cohort, separator, ending, missing, c
         ("u2", "2.5", "line 4: u2 is '2.5'"),
         ("trial", "1", "line 4: participant 001, task 1, trial 1 is on line 2 too"),
         ("map", "Sub3", "line 4: map: 'Sub3' is unknown"),
-        ("rt", "850", "divide milliseconds by 1000"),
         ("participant", "002", "rows of participant 002"),
     ],
 )

@@ -97,5 +97,5 @@ def test_a_klein_study_has_a_range_of_lengths(cli):
 
 
 def test_a_bad_study_writes_nothing(cli):
-    assert "multiple of 25" in cli("design", "quick", "--set", "blocks.trials=7", status=2)
+    assert "at most" in cli("design", "quick", "--set", "blocks.trials=70000", status=2)
     assert snapshot(".") == {}

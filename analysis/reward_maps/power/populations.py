@@ -97,6 +97,7 @@ def _simulate(
     for number in numbers:
         _, _, choice, schedule = simulate_person(study, population, cell, number, seed)
         rows = pd.DataFrame(schedule)
+        rows["choice"] = choice
         rows["correct"] = np.where(np.isnan(choice), np.nan, choice == rows["outcome"])
         rows["retest"] = rows["phase"].isin(
             [p.name for p in study.trial_phases(cell.arm) if p.retest]

@@ -1,0 +1,1 @@
+"""The report and the power analysis of observed data."""

@@ -1,0 +1,48 @@
+"""Learners on observed data. There is no schedule to draw, so they replay people's own trials."""
+
+from typing import Any, NoReturn
+
+import numpy as np
+import pandas as pd
+
+from modelling.features import FeatureSpace
+from modelling.learner import Trials
+from modelling.paradigm import Fitting, Models, Simulated
+from modelling.population import Population
+from modelling.workers import seeded_rng
+from study.observed.design import ObservedStudy
+
+
+def feature_space(study: ObservedStudy) -> FeatureSpace:
+    """Of everyone's stimuli, so that a parameter means the same for each participant."""
+    values = [[feature.high, *feature.lowest_values] for feature in study.features]
+    longest = max(map(len, values))
+    return FeatureSpace.of(np.array([np.resize(own, longest) for own in values]).T, study.ranges)
+
+
+def trials_shown(rows: pd.DataFrame, study: ObservedStudy) -> Trials:
+    """From a participant's rows, already in the order of the session."""
+    return Trials.from_features(
+        rows[study.feature_columns].to_numpy(float),
+        np.where(rows["feedback"] == 1, 2 - rows["outcome"], np.nan),
+        task=pd.Index(study.tasks).get_indexer(rows["task"].astype(str)) + 1,
+        choice=2 - rows["choice"].to_numpy(float),
+        rt=rows["rt"].to_numpy(float),
+        phase=rows["phase"].tolist(),
+        space=feature_space(study),
+    )
+
+
+def replay_person(
+    study: ObservedStudy, population: Population, trials: Trials, number: int, seed: int
+) -> Simulated:
+    rng = seeded_rng(seed, "replay", population.learner.name, number)
+    return Simulated(*population.replay(trials, rng, number), schedule=())
+
+
+def _no_player(study: ObservedStudy, *settings: Any) -> NoReturn:
+    study.runnable()
+    raise AssertionError
+
+
+MODELS = Models("similarity", _no_player, Fitting(trials_shown, replay_person, replays=True))

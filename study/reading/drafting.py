@@ -1,0 +1,143 @@
+"""A first columns.toml, from a file's own columns and values, for its owner to complete."""
+
+import json
+import math
+import re
+from collections import Counter
+from pathlib import Path
+
+from study.errors import InputError
+from study.paradigm import Records
+from study.reading.delimited import read_sheet
+from study.reading.discovery import COLUMNS_FILE
+from study.reading.sheet import Sheet, code_key, parse_number, unlisted
+
+DRAFT_FILE = "columns-draft.toml"
+_MOST_LISTED = 60  # columns
+_USUAL_NAMES = {
+    "participant": r"(participant|subject|subj|sub|ppt|pp|person|worker|prolific)_?(id|pid|nr|no)?"
+    r"|id|pid",
+    "task": r"task_?(name|id|nr)?|problem|context|game",
+    "trial": r"trials?_?(n|nr|no|num|number|index|idx|id)?|.*trials?\.thisn",
+    "block": r"blocks?_?(n|nr|no|num|number|index|id)?|.*blocks?\.thisn",
+    "phase": r"phase|stage",
+    "condition": r"cond(ition)?|group|arm|curriculum",
+    "choice": r"choice|resp(onse)?|key|button|.*\.(keys|resp)|key_?press(ed)?|chosen",
+    "outcome": r"outcome|cat(egory)?|answer|corr(ect)?_?(ans|answer|key|resp|response)|.*\.cresp",
+    "rt": r"rt(_?m?s)?|.*\.rt|(reaction|response)_?time|latency",
+}
+
+
+class NeedsMapping(InputError):
+    """The columns are ours, but what they hold needs a columns.toml."""
+
+
+class Unmapped(InputError):
+    """A file whose columns are not ours. The message ends with the draft."""
+
+    draft: str
+    place: Path  # where to save it
+
+
+def with_draft(error: InputError, path: Path, records: Records) -> InputError:
+    """The error with a draft, unless there is a columns.toml already, or no table to draft from."""
+    if path.with_name(COLUMNS_FILE).exists():
+        return error
+    try:
+        sheet = read_sheet(path, [])
+    except InputError:
+        return error
+    if len(sheet.columns) < 3 or not sheet.lines:
+        return error
+    draft = drafted(sheet, records)
+    unmapped = Unmapped(f"{error.with_flags}\n\nHere is a {COLUMNS_FILE} to complete:\n\n{draft}")
+    unmapped.draft, unmapped.place = draft, path.with_name(DRAFT_FILE)
+    return unmapped
+
+
+def drafted(sheet: Sheet, records: Records) -> str:
+    """Only a column's name is guessed at. A feature or a code that is in doubt is left open."""
+    values = {name: _values(sheet, name) for name in sheet.columns if name}
+    ours = records.row._fields
+    found = {name: name for name in ours if name in values and name != "correct"}
+    for name in (name for name in _USUAL_NAMES if name in ours and name not in found):
+        free = (each for each in values if each not in found.values() and values[each])
+        if theirs := next((each for each in free if re.fullmatch(_USUAL_NAMES[name], each)), ""):
+            found[name] = theirs
+    wanted = [name for name in records.required if name not in found]
+    wanted += ["u2"] * ("u1" in wanted and "u2" not in wanted)
+    lines = [
+        f"# Check every line, and complete those that begin with #. Save it as {COLUMNS_FILE}.",
+        *_settings(sheet, found, values),
+        "",
+        "[columns]  # ours = yours",
+        *(f"{name} = {_quoted(theirs)}" for name, theirs in found.items() if name != theirs),
+        *(f'# {name} = ""' for name in wanted),
+        "",
+        "[constants]  # what the files have no column for",
+        *['# participant = "{file}"'] * ("participant" in wanted),
+        "",
+        "[codes]  # yours = ours",
+        *_codes({name: values[found[name]] for name in ("choice", "outcome") if name in found}),
+        "",
+        "# The file's other columns:",
+    ]
+    others = [name for name in values if name not in found.values()]
+    lines += [f"#   {_quoted(name)}: {_summary(values[name])}" for name in others[:_MOST_LISTED]]
+    lines += [f"#   and {len(others) - _MOST_LISTED} more"] * (len(others) > _MOST_LISTED)
+    return "\n".join(lines) + "\n"
+
+
+def _values(sheet: Sheet, name: str) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for cell, count in Counter(sheet.columns[name]).items():
+        if not math.isnan(parse_number(cell)):
+            counts[unlisted(cell.strip())] += count
+    return counts
+
+
+def _settings(sheet: Sheet, found: dict[str, str], values: dict[str, Counter[str]]) -> list[str]:
+    def numbers(ours: str) -> list[float]:
+        cells = values[found[ours]].elements() if ours in found else ()
+        return sorted(filter(math.isfinite, map(parse_number, cells)))
+
+    lines = []
+    if (times := numbers("rt")) and times[len(times) // 2] > 60:
+        lines.append('rt_unit = "ms"')
+    if from_zero := [name for name in ("trial", "block") if numbers(name)[:1] == [0]]:
+        lines.append(f"counted_from_zero = {json.dumps(from_zero)}")
+    if not found.keys() & {"trial", "order"}:
+        lines.append("# rows_in_order = true  # if the rows are in the order of the trials")
+    for name in ("trial", "outcome"):
+        if name in found and values[found[name]].total() < len(sheet.lines):
+            lines.append(f"# skip_rows_without = {_quoted(found[name])}  # if those are no trials")
+            break
+    return lines
+
+
+def _codes(values: dict[str, Counter[str]]) -> list[str]:
+    """Where choices and outcomes have the same two values, either way round gives one accuracy."""
+    keys = [{code_key(cell) for cell in own} for own in values.values()]
+    sure = len(keys) == 2 and keys[0] == keys[1] and len(keys[0]) == 2
+    lines = []
+    for (name, own), used in zip(values.items(), keys, strict=True):
+        if used <= {1, 2}:
+            continue
+        spelt = {code_key(cell): cell for cell, _ in reversed(own.most_common(6))}
+        cells = [spelt[key] for key in sorted(spelt, key=str)]
+        pairs = (f"{_quoted(cell)} = {n if sure else '?'}" for n, cell in enumerate(cells, 1))
+        doubt = '  # each 1, 2, or "" for none' * (not sure)
+        lines.append(f"{'# ' * (not sure)}{name} = {{ {', '.join(pairs)} }}{doubt}")
+    return lines
+
+
+def _summary(values: Counter[str]) -> str:
+    numbers = [parse_number(cell) for cell in values]
+    if len(numbers) > 3 and all(map(math.isfinite, numbers)):
+        return f"{len(numbers):,} numbers from {min(numbers):g} to {max(numbers):g}"
+    shown = ", ".join(_quoted(cell[:20]) for cell in sorted(values)[:4])
+    return (shown or "empty") + f" and {len(values) - 4:,} more" * (len(values) > 4)
+
+
+def _quoted(text: str) -> str:
+    return json.dumps(text, ensure_ascii=not text.isprintable())

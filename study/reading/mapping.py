@@ -1,0 +1,115 @@
+"""The settings of columns.toml: how another tool's names and codes stand for ours."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Annotated, ClassVar, Literal, Self
+
+from pydantic import BeforeValidator, Field, field_validator, model_validator
+
+from study.design.settings import Settings, read_toml, validate
+from study.errors import suggestion
+from study.paradigm import Records
+from study.reading.sheet import code_key, column_name
+
+Code = str | int | float | bool
+_ONE_OR_MORE = BeforeValidator(lambda given: given if isinstance(given, list) else [given])
+Names = Annotated[list[str], _ONE_OR_MORE]
+Codes = Annotated[list[Code], _ONE_OR_MORE]
+
+# One column of theirs may well say two of these, as when the phase says whether feedback came.
+_MAY_SHARE = {"task", "map", "phase", "condition", "block", "feedback", "order", "trial"}
+
+
+class ColumnMapping(Settings):
+    OURS: ClassVar[Sequence[str]]  # the paradigm's columns: see `load_mapping`
+    ADVICE: ClassVar[str]
+
+    columns: dict[str, Annotated[Names, Field(min_length=1)]] = Field(default_factory=dict)
+    constants: dict[str, Code] = Field(default_factory=dict)
+    codes: dict[str, dict[str, Code]] = Field(default_factory=dict)  # our code, by theirs
+    miss: Codes = Field(default_factory=list)
+    counted_from_zero: Names = Field(default_factory=list)
+    rt_unit: Literal["s", "ms"] = "s"
+    ignore: Names = Field(default_factory=list)  # our names that mean something else there
+    skip_rows_without: Names = Field(default_factory=list)
+    skip_rows: dict[str, Codes] = Field(default_factory=dict)  # their values, by their column
+    encoding: str = "utf-8-sig"
+    rows_in_order: bool = False
+    order_by: Names = Field(default_factory=list)
+    task_from: str = ""  # one of ours that has several sources: the task is the filled one's place
+    several_presses: Literal["first", "last"] | None = None
+    derive: Literal["choice", "outcome"] | None = None  # from the other one and `correct`
+
+    @field_validator("encoding")
+    @classmethod
+    def _is_an_encoding(cls, name: str) -> str:
+        try:
+            "a".encode(name)
+        except (LookupError, ValueError):
+            raise ValueError(f'{name} is unknown. Try "utf-16" or "windows-1252".') from None
+        return name
+
+    @model_validator(mode="after")
+    def _check_names(self) -> Self:
+        for table in ("columns", "constants", "codes", "counted_from_zero"):
+            for name in sorted(set(getattr(self, table)) - set(self.OURS)):
+                if name in type(self).model_fields:
+                    raise ValueError(f"{name} is under [{table}]. Move it to the top of the file.")
+                known = re.sub(r"(, u\d+){3,}(?=, u\d+)", ", …", ", ".join(self.OURS))
+                raise ValueError(
+                    f"{table}.{name} is not one of our columns.{suggestion(name, self.OURS)} "
+                    f"Left of the = goes one of: {known}.{self.ADVICE}"
+                )
+        for name in self.columns.keys() & self.constants.keys():
+            raise ValueError(f"{name} is under both [columns] and [constants]. Remove one.")
+        for name in self.codes.keys() & set(self.counted_from_zero):
+            raise ValueError(f"{name} has codes and is counted_from_zero too. Remove one.")
+        sources = [s for name in self.columns if name not in _MAY_SHARE for s in self.sources(name)]
+        for name in (name for name in sources if sources.count(name) > 1):
+            raise ValueError(f"columns: {name} stands for two of our columns. Change one.")
+        for name, codes in self.codes.items():
+            keys = [code_key(code) for code in codes]
+            keys += {code_key(code) for code in self.miss} if name == "choice" else ()
+            if len(set(keys)) < len(keys):
+                raise ValueError(f"codes.{name} has a code twice, or one of miss. Remove one.")
+        return self
+
+    @model_validator(mode="after")
+    def _check_what_is_worked_out(self) -> Self:
+        if self.task_from and len(self.columns.get(self.task_from, ())) < 2:
+            raise ValueError(
+                "task_from must name one of our columns that lists several of yours under "
+                '[columns], as in trial = ["first.thisN", "second.thisN"].'
+            )
+        for name, setting in self.worked_out.items():
+            if name in self.columns or name in self.constants:
+                raise ValueError(f"{name} is given, and follows from {setting} too. Remove one.")
+        if self.derive in self.codes:
+            raise ValueError(f"{self.derive} is derived, so it has no codes. Remove them.")
+        return self
+
+    @property
+    def worked_out(self) -> dict[str, str]:
+        """Our columns that are not read from the files, with the setting that makes each."""
+        made = {"task": "task_from"} if self.task_from else {}
+        made |= {self.derive: "derive"} if self.derive else {}
+        if self.rows_in_order or self.order_by:
+            made["order"] = "order_by" if self.order_by else "rows_in_order"
+        return made
+
+    def sources(self, ours: str) -> list[str]:
+        return [column_name(name) for name in self.columns.get(ours, [ours])]
+
+
+@cache
+def _mapping_onto(ours: tuple[str, ...], advice: str) -> type[ColumnMapping]:
+    class Mapping(ColumnMapping):
+        OURS, ADVICE = ours, advice
+
+    return Mapping
+
+
+def load_mapping(source: Path, records: Records) -> ColumnMapping:
+    return validate(_mapping_onto(records.row._fields, records.advice), read_toml(source), source)

@@ -1,0 +1,170 @@
+"""A table's cells, and how they are read as numbers and as names."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain, compress
+from pathlib import Path
+from typing import NoReturn
+
+import numpy as np
+
+from study.arrays import Floats
+from study.errors import InputError
+from study.reading.log import LEFT_OUT, OddRow, ReadingLog
+
+FRAME = Path("the data frame")  # stands where a message would name a file
+
+_MISSING = {"", "na", "n/a", "nan", "#n/a", "null", "none"}
+_TRUTH = {"true": "1", "false": "0"}
+_NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]{1,3})?")
+_PLAIN_NUMBERS = re.compile(r"[0-9.]*")
+_LIST_OF_ONE = re.compile(r"""\[\s*(?:u?(['"])([^'"]*)\1|([^,'"\s]*))\s*]""")
+
+Mask = np.ndarray
+
+
+class OddCells(InputError):
+    """Cells that cannot be read. If they are few, their rows can be left out: see `sparing`."""
+
+    column: str
+    rows: Mask
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A table's cells by lower-case column name, with each row's line for error messages."""
+
+    path: Path
+    columns: dict[str, Sequence[str]]
+    lines: list[int]
+    title: str = ""  # of a workbook's sheet
+    labels: Mapping[str, str] = field(default_factory=dict)  # the file's own names for columns
+    log: ReadingLog = field(default_factory=ReadingLog)
+    sources: Sequence[tuple[Path, str]] = ()  # each row's file and title, if files were joined
+
+    def file(self, row: int) -> Path:
+        return self.sources[row][0] if self.sources else self.path
+
+    def line(self, row: int) -> str:
+        return line_name(self.sources[row][1] if self.sources else self.title, self.lines[row])
+
+    def label(self, column: str) -> str:
+        return f"{column} ({self.labels[column]})" if column in self.labels else column
+
+    def holds(self, column: str, row: int) -> str:
+        cell = self.columns[column][row].strip() if column in self.columns else ""
+        return f"{self.label(column)} is {repr(cell[:40]) if cell else 'empty'}"
+
+    def refuse(self, row: int, problem: str) -> NoReturn:
+        raise InputError(f"{self.file(row)}, {self.line(row)}: {problem}")
+
+    def refuse_cells(self, column: str, bad: Mask, expected: str) -> None:
+        if bad.any():
+            self.refuse_odd(
+                column, bad, f"{self.holds(column, int(bad.argmax()))}. It must be {expected}."
+            )
+
+    def refuse_odd(self, column: str, bad: Mask, problem: str) -> NoReturn:
+        """`problem` is that of the first row. With no `column`, they are copies of other rows."""
+        row = int(bad.argmax())
+        error = OddCells(f"{self.file(row)}, {self.line(row)}: {problem}")
+        error.column, error.rows = column, bad
+        raise error
+
+    def count_odd(self, column: str, rows: Mask, cost: str = LEFT_OUT) -> None:
+        for row in np.flatnonzero(rows).tolist():
+            problem = self.holds(column, row) if column else "it is a copy of an earlier row"
+            self.log.odd_rows[OddRow(self.file(row), self.line(row), problem, cost)] = None
+
+    def only(self, rows: Mask) -> "Sheet":
+        if rows.all():
+            return self
+        kept = rows.tolist()
+        return replace(
+            self,
+            columns={name: [*compress(cells, kept)] for name, cells in self.columns.items()},
+            lines=[*compress(self.lines, kept)],
+            sources=[*compress(self.sources, kept)],
+        )
+
+    def text(self, column: str) -> list[str]:
+        """Trimmed cells; empty ones if there is no such column."""
+        return [cell.strip() for cell in self.columns.get(column, [""] * len(self.lines))]
+
+    def numbers_or_infinity(self, column: str) -> Floats:
+        cells = self.columns.get(column, [""] * len(self.lines))
+        distinct = set(cells)
+        try:  # the usual case, in a fifth of the time
+            if not _PLAIN_NUMBERS.fullmatch("".join(distinct)):
+                raise ValueError
+            parsed = {cell: float(cell) if cell else np.nan for cell in distinct}
+        except ValueError:
+            parsed = {cell: parse_number(cell) for cell in distinct}
+        return np.fromiter(map(parsed.__getitem__, cells), float, len(cells))
+
+    def filled(self, column: str) -> Mask:
+        return ~np.isnan(self.numbers_or_infinity(column))
+
+    def numbers(self, column: str, expected: str = "a number") -> Floats:
+        """NaN stands for an empty cell, or for a column that is not there."""
+        values = self.numbers_or_infinity(column)
+        self.refuse_cells(column, np.isinf(values), expected)
+        return values
+
+    def whole_numbers(
+        self, column: str, low: int, high: int, expected: str, *, optional: bool = False
+    ) -> Floats:
+        values = self.numbers_or_infinity(column)
+        good = (values >= low) & (values <= high) & (values == np.floor(values))
+        self.refuse_cells(column, ~(good | (optional & np.isnan(values))), expected)
+        return values
+
+
+def joined(sheets: Sequence[Sheet], path: Path) -> Sheet:
+    """One table of several files' rows. A column is empty for a file that lacks it."""
+    if len(sheets) == 1:
+        return sheets[0]
+    columns: dict[str, Sequence[str]] = {
+        name: [*chain.from_iterable(s.columns.get(name, [""] * len(s.lines)) for s in sheets)]
+        for name in dict.fromkeys(name for sheet in sheets for name in sheet.columns)
+    }
+    lines = [line for sheet in sheets for line in sheet.lines]
+    sources = [*chain.from_iterable([(s.path, s.title)] * len(s.lines) for s in sheets)]
+    return Sheet(path, columns, lines, "", sheets[0].labels, sheets[0].log, sources)
+
+
+def unlisted(cell: str) -> str:
+    """PsychoPy's Builder may store the key g as ['g'], its time as [0.61], and no key as []."""
+    found = _LIST_OF_ONE.fullmatch(cell) if cell.startswith("[") else None
+    return (found[2] or found[3] or "") if found else cell
+
+
+def parse_number(cell: str) -> float:
+    """NaN for a missing value and infinity for something that is no number."""
+    cell = unlisted(cell.strip().lower())
+    if cell in _MISSING:
+        return np.nan
+    # Read so, a comma between thousands gives a fraction or a repeat, and both are refused.
+    cell = _TRUTH.get(cell, cell).replace(",", ".").replace("−", "-")
+    return float(cell) if _NUMBER.fullmatch(cell) else np.inf
+
+
+def code_key(code: object) -> str | float:
+    """Equal for G, g and ['g'], and for 1 and 1.0."""
+    if math.isfinite(number := parse_number(str(code))):
+        return number
+    return " ".join(unicodedata.normalize("NFC", unlisted(str(code).strip())).casefold().split())
+
+
+def column_name(cell: str) -> str:
+    """The same for "Stimulus Onset" and "stimulus_onset"."""
+    return "_".join(unicodedata.normalize("NFC", cell).strip("\ufeff").lower().split())
+
+
+def line_name(title: str, number: int) -> str:
+    if title == FRAME.name:
+        return f"row {number}"
+    return f"sheet {title!r}, row {number}" if title else f"line {number}"

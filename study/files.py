@@ -2,18 +2,22 @@
 
 import hashlib
 import os
-import shutil
-import uuid
+import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
+
+from platformdirs import user_config_path
 
 from study.errors import InputError
 
 MAX_FILE_MB = 200
 MAX_ROWS = 1_048_576  # as in Excel
 MAX_CELLS = 25_000_000
+_WAITS = (0.01, 0.03, 0.1, 0.2)  # seconds
 
 
 def check_size(path: Path, megabytes: int = MAX_FILE_MB) -> None:
@@ -41,28 +45,78 @@ def checksum(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def holds(path: Path, content: bytes) -> bool:
+    return path.is_file() and path.read_bytes() == content
+
+
 def replace_file(path: Path, content: bytes, *, durable: bool = False) -> None:
     """Give `path` this content, or leave it as it was."""
     draft = path.with_name(f".{path.name}.{os.getpid()}.draft")
     try:
-        _write(draft, "wb", content, durable)
-        draft.replace(path)
+        with naming(path):
+            _write(draft, "wb", content, durable)
+        move(draft, path)
         if durable:
             sync_folder(path.parent)
     finally:
         draft.unlink(missing_ok=True)
 
 
+def move(source: Path, target: Path) -> None:
+    """On Windows, a virus scanner or an indexer holds a file for a moment after it is written."""
+    for seconds in _WAITS:
+        with suppress(PermissionError):
+            source.replace(target)
+            return
+        time.sleep(seconds)
+    source.replace(target)
+
+
+def clear_drafts(folder: Path, start: str = "") -> None:
+    """Remove what a killed `replace_file` left of files whose names start so."""
+    for draft in folder.glob(".*.[0-9]*.draft"):
+        if draft.name.startswith(f".{start}"):
+            draft.unlink(missing_ok=True)
+
+
+def place_for_edited(path: Path, content: bytes) -> Path:
+    """Where someone's version of one of our files is kept."""
+    names = (path.with_name(f"{path.name}.edited-{n}") for n in count(1))
+    return next(name for name in names if not name.exists() or holds(name, content))
+
+
 def append_to_file(path: Path, content: bytes, *, durable: bool) -> None:
-    _write(path, "ab", content, durable)
+    with naming(path):
+        _write(path, "ab", content, durable)
 
 
 def _write(path: Path, mode: str, content: bytes, durable: bool) -> None:
     with path.open(mode) as file:
         file.write(content)
         if durable:
-            file.flush()
-            os.fsync(file.fileno())
+            flush_to_disk(file)
+
+
+def flush_to_disk(file: IO[bytes]) -> None:
+    file.flush()
+    if sys.platform == "darwin":  # There, fsync stops at the drive's own cache.
+        import fcntl
+
+        with suppress(OSError):  # Network drives lack it.
+            fcntl.fcntl(file.fileno(), fcntl.F_FULLFSYNC)
+            return
+    os.fsync(file.fileno())
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """A full disk's error names no file, so give it this one."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno and not error.filename:
+            error.filename = str(path)
+        raise
 
 
 def check_can_be_folder(folder: Path) -> Path:
@@ -71,27 +125,6 @@ def check_can_be_folder(folder: Path) -> Path:
     if not nearest.is_dir():
         raise InputError(f"{nearest} is a file, where a folder is needed. Choose another path.")
     return nearest
-
-
-@contextmanager
-def staged(folder: Path) -> Iterator[Path]:
-    """A scratch folder whose entries move into `folder` only if the work succeeds."""
-    scratch = check_can_be_folder(folder) / f".subspace-{uuid.uuid4().hex[:8]}"
-    scratch.mkdir()
-    try:
-        yield scratch
-        _move_into(scratch, folder)
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
-
-
-def _move_into(source: Path, folder: Path) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    for entry in sorted(source.iterdir()):
-        if entry.is_dir() and (folder / entry.name).exists():
-            _move_into(entry, folder / entry.name)
-        else:
-            entry.replace(folder / entry.name)
 
 
 def sync_folder(folder: Path) -> None:
@@ -113,3 +146,8 @@ def as_path(given: Any, flag: str) -> Path:
 def file_name(path: str) -> str:
     """The last part of a path from any system."""
     return path.replace("\\", "/").rpartition("/")[2]
+
+
+def settings_folder() -> Path:
+    root = os.environ.get("SUBSPACE_HOME") or user_config_path("subspace-lab", appauthor=False)
+    return Path(root)

@@ -36,7 +36,7 @@ class Records:
     rules: Sequence[str] = ("include_unfinished", "include_with_real")  # those that apply
     check_rules: "Callable[[Rules, Any, object], None]" = lambda rules, study, source: None
     check_finished: "Callable[[Participant, Any], None]" = lambda person, study: None
-    write_coding_sheet: "Callable[[Dataset, Path], int] | None" = None
+    write_coding_sheet: "Callable[[Dataset, Path, Path], int] | None" = None
     journal_prefix: str = ""  # Format 1 puts it before "session" and "trial".
     trials_counted_within: str = "task"
     spares_odd_rows: bool = False  # In a lab's own file, a few odd rows cost only themselves.

@@ -4,8 +4,7 @@ import csv
 import io
 import json
 import os
-from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
@@ -13,7 +12,7 @@ from typing import Any, Protocol
 import pandas as pd
 
 from study.errors import InputError
-from study.files import as_path, checksum, read_text, staged
+from study.files import as_path, checksum, read_text
 from study.reading.delimited import as_text, as_typed
 from study.records.schema import versions
 
@@ -51,6 +50,7 @@ class Results:
     outputs: dict[str, str] = field(default_factory=dict)
     folder: Path | None = None
     computed: dict[str, pd.DataFrame] = field(default_factory=dict)  # by the name of the CSV
+    people: Mapping[str, str] = field(default_factory=dict)  # as `Dataset.identities`
     _read: dict[str, pd.DataFrame] = field(default_factory=dict)
 
     @property
@@ -108,39 +108,13 @@ def find_results(source: ResultsLike | None, command: str, main_file: str) -> Re
     return None
 
 
-def write_provenance(folder: Path, results: Results) -> None:
-    record = {"command": results.command, **results.provenance, "versions": versions()}
-    text = json.dumps(record, indent=2, ensure_ascii=False) + "\n"
-    provenance_path(folder, results.command).write_text(text, encoding="utf-8")
+def write_provenance(folder: Path, results: Results, **more: Any) -> None:
+    record = {"command": results.command, **results.provenance, **more, "versions": versions()}
+    provenance_path(folder, results.command).write_bytes(provenance_text(record).encode())
 
 
-@contextmanager
-def result_folder(out: Path, results: Results) -> Iterator[Path]:
-    """Yields a scratch folder for any files besides the tables, which are added at the end.
-
-    Results reach `out` only when all are made, and replace all of the last run's.
-    """
-    try:
-        earlier = read_provenance(out, results.command)["outputs"]
-    except InputError:
-        earlier = {}
-    with staged(out) as scratch:
-        yield scratch
-        for name in results.computed:
-            (scratch / name).write_bytes(results.content(name))
-        files = sorted(file for file in scratch.rglob("*") if file.is_file())
-        results.outputs = {file.relative_to(scratch).as_posix(): checksum(file) for file in files}
-        write_provenance(scratch, results)
-    for name in earlier.keys() - results.outputs.keys():
-        stale = out / name
-        ours = stale.is_file() and stale.resolve().is_relative_to(out.resolve())
-        if ours and checksum(stale) == earlier[name]:  # An edited file is the user's.
-            stale.unlink()
-
-
-def optional_folder(out: Any, results: Results) -> AbstractContextManager[Path | None]:
-    """With no `out`, nothing is written, and there is no folder."""
-    return nullcontext() if out is None else result_folder(as_path(out, "--out"), results)
+def provenance_text(record: Mapping[str, Any]) -> str:
+    return json.dumps(record, indent=2, ensure_ascii=False) + "\n"
 
 
 _RECORDED = ("settings", "seed", "inputs", "outputs")

@@ -17,7 +17,8 @@ from modelling.workers import Workers
 from study.design.settings import change_texts
 from study.errors import InputError
 from study.klein.design import KleinStudy
-from study.results import Results, find_results, optional_folder
+from study.result_folders import optional_folder
+from study.results import Results, find_results
 
 _COMMAND = "simulate-klein"  # A name of its own, so that it can share a folder with runs.csv.
 
@@ -37,7 +38,8 @@ def simulate_klein(
     learners, changed = klein_settings(changes), change_texts(changes)
     settings = {"study": study.name, "group": study.group.model_dump(), "runs": runs}
     settings |= {"changes": changed, "learners": learners.model_dump()}
-    with optional_folder(out, results := Results(_COMMAND, settings, seed, {})) as folder:
+    results = Results(_COMMAND, settings, seed, {})
+    with optional_folder(out, results, ("klein.csv", "klein.html")) as folder:
         found = measure_transfer(study.group, KLEIN_LEARNERS, runs, seed, learners, workers)
         results.computed = {"klein.csv": found.table, "klein-subsets.csv": found.subsets}
         write_section(table_one(found.table, changed), folder, "klein.html")

@@ -6,18 +6,21 @@ from pathlib import Path
 from experiment.session.flow import run_session
 from experiment.session.launch import Player, simulated_stage
 from study.design.base import Study
-from study.files import staged
 from study.records.journal import Record
+from study.records.locks import LOCKS, folder_lock
 from study.records.roster import (
+    booth_id,
     check_can_join,
     filled_cells,
     next_cell,
     next_id,
     read_roster,
+    used_ids,
     write_index,
 )
 from study.records.schema import Session, versions
 from study.records.writer import RecordWriter
+from study.staging import staged
 
 
 def run_cohort(
@@ -29,10 +32,25 @@ def run_cohort(
     progress: Callable[[int], None] = lambda done: None,
 ) -> list[str]:
     """Add this many people to the folder, all or none, and return their IDs."""
+    if not (data / LOCKS).exists():  # A refusal must not leave a new folder of locks.
+        check_can_join(data, read_roster(data), study, "simulated")
+        booth_id("1", booth)
+    with folder_lock(data):
+        return _add(data, study, player, participants, booth, progress)
+
+
+def _add(
+    data: Path,
+    study: Study,
+    player: Player,
+    participants: int,
+    booth: str,
+    progress: Callable[[int], None],
+) -> list[str]:
     roster = read_roster(data)
     check_can_join(data, roster, study, "simulated")
     taken = list(filled_cells(roster, booth or None).elements())
-    added = [next_id((place.participant for place in roster), booth)]
+    added = [next_id(used_ids(roster), booth)]
     while len(added) < participants:
         added.append(next_id(added[-1:], booth))
     with staged(data) as scratch:

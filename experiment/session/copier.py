@@ -4,9 +4,9 @@ import threading
 from pathlib import Path
 
 from study.errors import InputError, message_of
-from study.files import replace_file
+from study.files import clear_drafts, replace_file
 from study.records.schema import Session, identity, read_session, record_paths
-from study.records.writer import Files
+from study.records.writer import Files, replace_keeping_edits
 
 
 class Copier:
@@ -16,7 +16,7 @@ class Copier:
     """
 
     def __init__(self, folder: Path, session: Session) -> None:
-        self._folder = folder
+        self.folder = folder
         self._paths = record_paths(folder, session.participant)
         self._identity = identity(session)
         self._changed = threading.Condition()
@@ -54,16 +54,19 @@ class Copier:
     def _copy(self, files: Files) -> None:
         if not self._copied:
             # Not its parents: a missing drive must not become a new local folder.
-            self._folder.mkdir(exist_ok=True)
+            self.folder.mkdir(exist_ok=True)
             self._paths.folder.mkdir(exist_ok=True)
-            if any(path.suffix != ".draft" for path in self._paths.folder.iterdir()):
-                there = read_session(self._paths.session)
-                if identity(there) != self._identity:
+            clear_drafts(self._paths.folder)
+            if any(path.exists() for path in self._paths[1:]):
+                if identity(read_session(self._paths.session)) != self._identity:
                     raise InputError(f"{self._paths.folder} holds another session with this ID")
-            # First, so that whatever else is there can be recognised as this session's.
-            if not self._paths.session.exists():
+                if self._paths.withdrawal.exists():
+                    raise InputError(f"{self._paths.folder} has been withdrawn")
+            else:  # First, so that whatever else is there can be recognised as this session's.
                 replace_file(self._paths.session, files[self._paths.session.name], durable=True)
-        for name, content in files.items():
-            if self._copied.get(name) != content:
-                replace_file(self._paths.folder / name, content, durable=True)
-                self._copied[name] = content
+            self._copied = {self._paths.session.name: self._paths.session.read_bytes()}
+        # Last, since it may say that the session is complete.
+        for name in sorted(files, key=lambda name: name == self._paths.session.name):
+            if (before := self._copied.get(name)) != files[name]:
+                replace_keeping_edits(self._paths.folder / name, files[name], before)
+                self._copied[name] = files[name]

@@ -8,8 +8,9 @@ from pathlib import Path
 from experiment.paradigm import sessions_of
 from study.design.base import Study
 from study.errors import InputError
-from study.records.journal import Record, recover
+from study.records.journal import Record, recover, unfinished
 from study.records.locks import LOCKS, folder_lock, is_running, participant_lock
+from study.records.notices import Notices
 from study.records.roster import (
     booth_id,
     check_can_join,
@@ -18,9 +19,10 @@ from study.records.roster import (
     next_cell,
     next_id,
     read_roster,
+    used_ids,
     write_index,
 )
-from study.records.schema import Origin, RecordPaths, Session, timestamp, versions
+from study.records.schema import Origin, RecordPaths, Session, records_in, timestamp, versions
 from study.records.writer import RecordWriter, check_id_is_free
 
 
@@ -37,10 +39,10 @@ class NewSession:
         """Check the request, and choose what it left open. Nobody's files are changed."""
         roster = read_roster(self.data)
         if self.participant is None:
-            participant = next_id((place.participant for place in roster), self.booth)
+            participant = next_id(used_ids(roster), self.booth)
         else:
             participant = booth_id(self.participant, self.booth)
-        check_id_is_free(self.data, participant)
+        check_id_is_free((place.paths for place in roster), participant)
         check_can_join(self.data, roster, self.study, self.origin)
         if self.condition is None:
             taken = filled_cells(roster, self.booth or None).elements()
@@ -61,12 +63,13 @@ class NewSession:
         )
 
     @contextmanager
-    def open(self) -> Iterator[RecordWriter]:
+    def open(self, copy_to: Path | None = None) -> Iterator[RecordWriter]:
         if not (self.data / LOCKS).exists():  # A refusal must not leave a new folder of locks.
             self.plan()
         with ExitStack() as held:
             with folder_lock(self.data):
                 session = self.plan(keep_index=True)
+                _note_copy(session, copy_to)
                 held.enter_context(participant_lock(self.data, session.participant))
                 writer = RecordWriter.create(self.data, Record(session))
             yield writer
@@ -84,20 +87,24 @@ class ResumedSession:
         return self._checked(paths).session
 
     @contextmanager
-    def open(self) -> Iterator[RecordWriter]:
+    def open(self, copy_to: Path | None = None) -> Iterator[RecordWriter]:
         with participant_lock(self.data, self.participant):
             self._checked(self._paths())
-            yield RecordWriter.reopen(self._paths())
+            writer = RecordWriter.reopen(self._paths())
+            if copy_to:
+                _note_copy(writer.record.session, copy_to)
+                writer.add(writer.record.session)
+            yield writer
 
     def _paths(self) -> RecordPaths:
         return find_participant(self.data, self.participant)
 
     def _checked(self, paths: RecordPaths) -> Record:
-        if paths.withdrawal.exists():
+        if Notices(records_in(self.data)).of(paths):
             raise InputError(f"{paths.folder} has been withdrawn. Start a session with a new ID.")
         record = recover(paths)
         session = record.session
-        if session.status == "complete" and not paths.journal.exists():
+        if session.status == "complete" and not unfinished(paths):
             raise InputError(f"{paths.folder} is complete. Leave out --resume, and use a new ID.")
         if not sessions_of(session.study.kind).follows_schedule(session.study, record):
             raise InputError(
@@ -105,3 +112,10 @@ class ResumedSession:
                 "Restore the folder from a copy."
             )
         return record
+
+
+def _note_copy(session: Session, copy_to: Path | None) -> None:
+    """The record names each copy before it is made, so that erasing can find them all."""
+    if copy_to and session.copy_to != (place := str(copy_to.absolute())):
+        session.earlier_copies += filter(None, [session.copy_to])
+        session.copy_to = place

@@ -23,8 +23,9 @@ from experiment.session.stage import Stage
 from study.errors import InputError
 from study.randomness import schedule_rng
 from study.records.journal import Record
-from study.records.schema import Session, timestamp
-from study.records.withdrawal import record_withdrawal
+from study.records.schema import Session, id_key, identity, timestamp
+from study.records.whereabouts import COPY, note_holder
+from study.records.withdrawal import new_notice
 from study.records.writer import RecordWriter
 
 Enrolment = NewSession | ResumedSession
@@ -66,11 +67,11 @@ def run_in_window(
         _refuse_rig(problems if strict else [])
         rig = {"monitor": monitor, "profile": profile.model_dump(), **display.description()}
         rig |= {"problems": problems, "override": override if problems else None}
-        with enrolment.open() as writer:
+        with enrolment.open(copy_to) as writer:
             session = writer.record.session
             _note_rig(session, rig, [*display.warnings, *problems])
             stage = FrameStage(display)
-            with _closing(writer, copy_to) as ending:
+            with _closing(writer) as ending:
                 _run(stage, writer, enrolment)
                 if display.markers and display.markers.lost:
                     session.warnings.append(f"{display.markers.lost} markers could not be sent.")
@@ -82,7 +83,7 @@ def run_in_window(
 
 
 def run_simulated(enrolment: Enrolment, player: Player, copy_to: Path | None = None) -> Ending:
-    with enrolment.open() as writer, _closing(writer, copy_to) as ending:
+    with enrolment.open(copy_to) as writer, _closing(writer) as ending:
         _run(simulated_stage(writer.record, player), writer, enrolment)
         _finish(writer)
     return ending
@@ -125,18 +126,19 @@ def _finish(writer: RecordWriter) -> None:
 
 
 @contextmanager
-def _closing(writer: RecordWriter, copy_to: Path | None) -> Iterator[Ending]:
+def _closing(writer: RecordWriter) -> Iterator[Ending]:
     """Keeps the second copy, and turns an early end into an `Ending` that says why."""
     session, ending = writer.record.session, Ending(writer)
-    session.copy_to = str(copy_to.absolute()) if copy_to else session.copy_to
     copier = Copier(Path(session.copy_to), session) if session.copy_to else None
     if copier:
+        people = {identity(session): id_key(session.participant)}
+        note_holder(copier.folder, COPY, people, adding=True, source=writer.paths.folder.parent)
         writer.on_change = copier.offer
     try:
         yield ending
     except ConsentDeclined as declined:
         ending.problem = str(declined)
-        record_withdrawal(writer.paths, ending.problem, erase=False)
+        writer.withdraw(new_notice(writer.paths, ending.problem))
     except Stopped as stopped:
         ending.problem = str(stopped)
     except KeyboardInterrupt:

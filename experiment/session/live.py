@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Generic, TypeVar
 
 from experiment.session.screens import Message
+from experiment.session.simulated import SimulatedStage
 from experiment.session.stage import ESCAPE, AnyForm, Stage
 from study.design.base import Study
 from study.design.wording import fill
@@ -57,11 +58,14 @@ class LiveSession(Generic[OwnStudy]):
                 attempt.result()
             except OSError as error:
                 problem = error.strerror or str(error)
+                failure = f"could not save: {problem} ({self._writer.paths.journal})"
+                if isinstance(self.stage, SimulatedStage):  # Nobody is there to make room.
+                    raise Stopped(failure) from None
                 self.stage.show(self._with_footer(fill(self.study.text.not_saved, problem=problem)))
                 stopping = self._key(self.study.keys.proceed, ESCAPE) == ESCAPE and self._confirm()
                 self.start_saving(entry)
                 if stopping:
-                    raise Stopped(f"could not save: {problem}") from None
+                    raise Stopped(failure) from None
 
     def save(self, entry: Entry | None = None) -> None:
         """With no entry, the session's changed details."""

@@ -15,7 +15,7 @@ from modelling.choice import all_parameters
 from modelling.fingerprint import fingerprint
 from modelling.fitting.participant import Fit, Job
 from modelling.learner import Draws
-from study.files import replace_file
+from study.files import clear_drafts, replace_file
 from study.records.schema import versions
 
 
@@ -67,6 +67,7 @@ class FitStore:
 
     def keep_only(self, jobs: Iterable[Job]) -> None:
         """Forget the fits of data that have changed or been withdrawn."""
+        clear_drafts(self._folder)
         current = {_of_data(job) for job in jobs}
         for path in self._folder.glob("*.npz"):
             if path.name.partition("-")[0] not in current:

@@ -3,76 +3,108 @@
 import csv
 import json
 import re
-import shutil
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 from study.errors import InputError
 from study.export.contents import Column, Contents, Described
-from study.files import check_can_be_folder, read_text
+from study.export.earlier_bids import EarlierExport
+from study.files import check_can_be_folder, place_for_edited, replace_file
 from study.reading.delimited import as_text
-from study.records.schema import versions
-from study.results import Results, provenance_path, read_provenance, result_folder
+from study.records.schema import Withdrawal, id_key, versions
+from study.records.whereabouts import note_holder
+from study.result_folders import (
+    forget_removed,
+    has_written,
+    remove_within,
+    result_folder,
+    written_in,
+)
+from study.results import Results, provenance_path
 
 BIDS_VERSION = "1.10.1"
 _COMMAND = "export-bids"
 _DESCRIPTION = "dataset_description.json"
+_MERGED = (_DESCRIPTION, "README", ".bidsignore", "participants.tsv", "participants.json")
 
 
-def write_bids(contents: Contents, out: Path, inputs: Mapping[str, str]) -> dict[str, str]:
-    """Write or renew the data set, and return each participant's BIDS label."""
-    earlier = _earlier_export(out)
-    labels = bids_labels(contents.participants.rows["participant"].tolist())
-    task = _letters_and_digits(contents.study_name)
-    tables = {task: contents.trials} | {task + name: t for name, t in contents.others.items()}
-    settings = {"free_text": contents.free_text}
-    with result_folder(out, Results(_COMMAND, settings, None, inputs)) as root:
-        _write_json(root / _DESCRIPTION, _description(contents, out / _DESCRIPTION))
-        _write_json(root / "code" / "study.json", contents.design)
-        _write_text(root / ".bidsignore", f"{provenance_path(root, _COMMAND).name}\n")
-        _write_text(root / "README", _readme(contents, tables, out / "README"))
-        _write_participants(root, contents.participants, labels)
-        for name, table in tables.items():
-            _write_task(root, name, table, contents.summary, labels)
-        written = {file.relative_to(root).as_posix() for file in root.rglob("*")}
-    # Even if they were edited since: someone who has withdrawn must not stay behind.
-    for name in {name.partition("/")[0] for name in earlier} - written:
-        if re.fullmatch(r"sub-[A-Za-z0-9]+", name) and (out / name).is_dir():
-            shutil.rmtree(out / name)
-    for stale in out.glob("sub-*/beh/*_beh.tsv"):
-        if (name := stale.relative_to(out).as_posix()) in earlier and name not in written:
-            stale.unlink()
-    return labels
+def write_bids(
+    contents: Contents, out: Path, made_from: Results
+) -> tuple[dict[str, str], list[str]]:
+    """Write or renew the data set, keeping whatever the lab has added to it.
 
-
-def _earlier_export(out: Path) -> dict[str, str]:
-    """The checksums of what was exported here before."""
+    Returns each participant's BIDS label, and notes on the lab's files about those who withdrew.
+    """
     check_can_be_folder(out)
-    if provenance_path(out, _COMMAND).exists():
-        try:
-            return read_provenance(out, _COMMAND)["outputs"]
-        except InputError:
-            pass
-    if out.exists() and any(not entry.name.startswith(".") for entry in out.iterdir()):
+    if not has_written(out, _COMMAND) and any(out.glob("[!.]*")):
         raise InputError(
             f"{out} holds files that are not an earlier BIDS export, and is never overwritten. "
             "Give --out a new or empty folder."
         )
-    return {}
+    earlier = EarlierExport(out, _COMMAND)
+    labels = bids_labels(contents.participants.rows["participant"].tolist(), earlier.labels)
+    gone = {
+        bids_labels([n.participant], earlier.labels)[n.participant]: n for n in contents.withdrawn
+    }
+    gone = {label: notice for label, notice in gone.items() if label not in labels.values()}
+    task = _letters_and_digits(contents.study_name)
+    tables = {task: contents.trials} | {task + name: t for name, t in contents.others.items()}
+    readme = _readme(contents, tables)
+    columns, rows = _participants(contents.participants, labels)
+    # The next export needs these to tell our part of a file from the lab's.
+    settings = {"free_text": contents.free_text, "readme": readme, "columns": _sidecar(columns)}
+    record = replace(made_from, command=_COMMAND, settings=settings)
+    with result_folder(out, record, merged=_MERGED) as root:
+        _write_json(root / _DESCRIPTION, _description(contents, earlier.json(_DESCRIPTION)))
+        _write_json(root / "code" / "study.json", contents.design)
+        _write_text(root / ".bidsignore", earlier.ignoring(provenance_path(root, _COMMAND).name))
+        _write_text(root / "README", earlier.readme_with(readme))
+        _write_tsv(root / "participants.tsv", *earlier.participants_with(list(columns), rows, gone))
+        _write_json(root / "participants.json", earlier.sidecar_with(_sidecar(columns)))
+        for name, table in tables.items():
+            _write_task(root, name, table, contents.summary, labels)
+    return labels, [note for each in gone.items() for note in _clear_out(out, *each)]
+
+
+def _clear_out(out: Path, label: str, notice: Withdrawal) -> Iterator[str]:
+    """An edited table of someone who withdrew may be neither shared nor destroyed, so it moves."""
+    files = [file for file in sorted(out.glob(f"sub-{label}/**/*")) if file.is_file()]
+    exported = written_in(out, _COMMAND) if files else {}
+    aside = out.resolve().with_name(f"{out.resolve().name}-set-aside")
+    for file in files:
+        if (name := file.relative_to(out).as_posix()) in exported:
+            note_holder(aside, _COMMAND, {notice.session: id_key(notice.participant)}, adding=True)
+            aside.mkdir(exist_ok=True)
+            kept = place_for_edited(aside / file.name, content := file.read_bytes())
+            replace_file(kept, content)
+            remove_within(out, name)
+            yield f"{notice.participant} has withdrawn, so their edited table is now {kept}."
+        else:
+            yield f"{notice.participant} has withdrawn. Before sharing, remove your {file}."
+    if files:
+        forget_removed(out, _COMMAND)
 
 
 def _letters_and_digits(text: str) -> str:
     return re.sub(r"[^A-Za-z0-9]", "", unicodedata.normalize("NFKD", text))
 
 
-def bids_labels(ids: Sequence[str]) -> dict[str, str]:
-    """A-001 becomes A001, or A001x2 if that is taken in any letter case."""
-    labels = {name: name for name in ids if name == _letters_and_digits(name)}
-    taken = {label.casefold() for label in labels.values()}
+def bids_labels(ids: Sequence[str], earlier: Mapping[str, str] | None = None) -> dict[str, str]:
+    """A-001 becomes A001, or A001x2 if that is taken in any letter case.
+
+    An earlier label stays with its person, since the lab may have filed recordings under it.
+    """
+    earlier = earlier or {}
+    labels = {name: earlier[name] for name in ids if name in earlier}
+    taken = {label.casefold() for label in earlier.values()}
+    plain = (name for name in ids if name == _letters_and_digits(name) and name not in labels)
+    labels |= {name: name for name in plain if name.casefold() not in taken}
+    taken |= {label.casefold() for label in labels.values()}
     for name in sorted(set(ids) - labels.keys()):
         stem = _letters_and_digits(name) or "p"
         choices = (stem if n == 1 else f"{stem}x{n}" for n in count(1))
@@ -81,26 +113,22 @@ def bids_labels(ids: Sequence[str]) -> dict[str, str]:
     return labels
 
 
-def _description(contents: Contents, existing: Path) -> dict[str, Any]:
+def _description(contents: Contents, kept: dict[str, Any]) -> dict[str, Any]:
     """What a lab has added, such as Authors and License, is kept."""
-    try:
-        kept = dict(json.loads(read_text(existing))) if existing.exists() else {}
-    except (ValueError, TypeError):
-        raise InputError(f"{existing} is not valid JSON. Mend it, or remove it.") from None
+    maker = {"Name": "Subspace Lab", "Version": versions().get("subspace-lab", "")}
+    makers = kept.get("GeneratedBy", [])
+    others = [m for m in makers if isinstance(m, dict) and m.get("Name") != maker["Name"]]
     name = re.sub(r" \([A-Z ]+ DATA\)$", "", str(kept.get("Name", contents.study_name)))
     mark = contents.not_real.partition(":")[0]
-    return kept | {
-        "Name": f"{name} ({mark})" if mark else name,
-        "BIDSVersion": BIDS_VERSION,
-        "DatasetType": "raw",
-        "GeneratedBy": [{"Name": "Subspace Lab", "Version": versions().get("subspace-lab", "")}],
-    }
+    standard = {"Name": name, "BIDSVersion": BIDS_VERSION, "DatasetType": "raw"}
+    return (
+        standard
+        | kept
+        | {"Name": f"{name} ({mark})" if mark else name, "GeneratedBy": [maker, *others]}
+    )
 
 
-def _readme(contents: Contents, tables: Mapping[str, Described], existing: Path) -> str:
-    """Ours, and below its last line whatever a lab has written."""
-    end = "Text below this line is kept when the data are exported again."
-    own = read_text(existing).rpartition(end)[2].strip() if existing.exists() else ""
+def _readme(contents: Contents, tables: Mapping[str, Described]) -> list[str]:
     paragraphs = [
         f"{contents.study_name}: behavioural data, exported by Subspace Lab.",
         contents.not_real,
@@ -113,14 +141,15 @@ def _readme(contents: Contents, tables: Mapping[str, Described], existing: Path)
         "a formula."
         if contents.free_text
         else "Typed text and the times of testing are left out.",
-        end,
-        own,
     ]
-    return "\n\n".join(filter(None, paragraphs)) + "\n"
+    return list(filter(None, paragraphs))
 
 
-def _write_participants(root: Path, table: Described, labels: Mapping[str, str]) -> None:
-    columns = dict(table.columns)
+def _participants(
+    table: Described, labels: Mapping[str, str]
+) -> tuple[dict[str, Column], list[list[str]]]:
+    columns = {"participant_id": Column("The participant's label in this data set.")}
+    columns |= table.columns
     renamed = any(name != label for name, label in labels.items())
     if renamed:
         columns["original_id"] = Column("The lab's ID, of which BIDS allows letters and digits.")
@@ -128,9 +157,7 @@ def _write_participants(root: Path, table: Described, labels: Mapping[str, str])
         [f"sub-{labels[name]}", *cells, *([name] if renamed else [])]
         for name, *cells in table.cells()
     ]
-    _write_tsv(root / "participants.tsv", ["participant_id", *columns], rows)
-    identifier = {"participant_id": Column("The participant's label in this data set.")}
-    _write_json(root / "participants.json", _sidecar(identifier | columns))
+    return columns, [[str(_cell(cell)) for cell in row] for row in rows]
 
 
 def _write_task(
@@ -140,7 +167,8 @@ def _write_task(
     for name, *cells in table.cells():
         by_person[f"sub-{labels[name]}"].append(cells)
     for subject, rows in by_person.items():
-        _write_tsv(root / subject / "beh" / f"{subject}_task-{task}_beh.tsv", table.columns, rows)
+        path = root / subject / "beh" / f"{subject}_task-{task}_beh.tsv"
+        _write_tsv(path, table.columns, (map(_cell, row) for row in rows))
     if by_person:
         about = {"TaskName": task, "TaskDescription": f"{summary} {table.description}"}
         _write_json(root / f"task-{task}_beh.json", about | _sidecar(table.columns))
@@ -162,12 +190,12 @@ def _cell(value: object) -> object:
     return "n/a" if value is None else value
 
 
-def _write_tsv(path: Path, header: Iterable[str], rows: Iterable[Sequence[object]]) -> None:
+def _write_tsv(path: Path, header: Iterable[str], rows: Iterable[Iterable[object]]) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, delimiter="\t", lineterminator="\n")
         writer.writerow(header)
-        writer.writerows(map(_cell, row) for row in rows)
+        writer.writerows(rows)
 
 
 def _write_json(path: Path, record: Mapping[str, Any]) -> None:

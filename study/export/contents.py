@@ -6,6 +6,8 @@ from typing import Any
 
 import pandas as pd
 
+from study.records.schema import Withdrawal
+
 
 @dataclass(frozen=True)
 class Column:
@@ -60,7 +62,7 @@ class Contents:
     trials: Described
     others: Mapping[str, Described]  # by a name of small letters
     free_text: bool
-    withdrawn: int
+    withdrawn: Sequence[Withdrawal]
 
     @property
     def not_real(self) -> str:

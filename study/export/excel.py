@@ -1,6 +1,7 @@
 """One Excel workbook, in which text is only ever text."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime
 from itertools import chain, count, islice
 from pathlib import Path
@@ -9,17 +10,16 @@ from typing import Any
 from xlsxwriter import Workbook
 from xlsxwriter.exceptions import FileCreateError
 
-from study.errors import InputError
 from study.export.contents import Contents, Described
-from study.files import MAX_ROWS, checksum
-from study.results import Results, read_provenance, result_folder
+from study.files import MAX_ROWS
+from study.result_folders import result_folder
+from study.results import Results
 
 
-def write_excel(contents: Contents, path: Path, inputs: Mapping[str, str]) -> None:
-    command = f"export-excel-{path.stem}"
-    _check_replaceable(path, command)
+def write_excel(contents: Contents, path: Path, made_from: Results) -> None:
+    record = replace(made_from, command=f"export-excel-{path.stem}", settings={"file": path.name})
     tables = {"trials": contents.trials, "participants": contents.participants, **contents.others}
-    with result_folder(path.parent, Results(command, {"file": path.name}, None, inputs)) as folder:
+    with result_folder(path.parent, record, expected=[path.name]) as folder:
         options = {"constant_memory": True, "use_zip64": True}
         try:
             with Workbook(folder / path.name, options) as book:
@@ -32,20 +32,6 @@ def write_excel(contents: Contents, path: Path, inputs: Mapping[str, str]) -> No
                 _write_sheets(book, "columns", header, _dictionary(contents, tables), (14, 20, 80))
         except FileCreateError as error:
             raise error.args[0] from None  # the OSError that it wraps
-
-
-def _check_replaceable(path: Path, command: str) -> None:
-    if not path.exists():
-        return
-    try:
-        ours = read_provenance(path.parent, command)["outputs"].get(path.name) == checksum(path)
-    except InputError:
-        ours = False
-    if not ours:
-        raise InputError(
-            f"{path} is not an earlier export, or has been edited since, so it is not overwritten. "
-            "Move or delete it, or give another --out."
-        )
 
 
 def _write_sheets(

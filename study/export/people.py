@@ -48,6 +48,7 @@ _NOTES = {
     "started": Column("When the session began (ISO 8601, local time)."),
     "warnings": Column("Warnings and experimenters' notes about the session."),
 }
+STANDARD_COLUMNS = (*_PARTICIPANTS, *_NOTES)  # of the participants' table
 _ARCHIVE_DEMOGRAPHICS = {"sex": "Sex, as recorded.", "hand": "Handedness, as recorded."}
 
 
@@ -76,7 +77,7 @@ def contents_of(
         ),
         others | {"interruptions": interruptions_table(people, private=free_text)},
         free_text,
-        len(data.withdrawals),
+        data.withdrawals,
     )
 
 

@@ -29,7 +29,8 @@ from study.reading.ordering import numbered
 from study.reading.sheet import FRAME, Sheet, joined
 from study.reading.sparing import sparing
 from study.records import schema
-from study.records.journal import read_journal
+from study.records.journal import unfinished
+from study.records.notices import Notices
 
 OwnStudy = TypeVar("OwnStudy", bound=Study, covariant=True, default=Any)
 
@@ -121,6 +122,15 @@ class Dataset(Generic[OwnStudy]):
     def has_real_people(self) -> bool:
         return any(person.origin == "real" for person in self.participants)
 
+    @property
+    def identities(self) -> dict[str, str]:
+        """Who is here, in the form by which erasing finds the results that hold someone."""
+        return {
+            schema.identity(p.session) if p.session else p.id: schema.id_key(p.id)
+            for p in self.participants
+            if self.on_disk
+        }
+
     def trials(self) -> pd.DataFrame:
         """Everyone's trials in one table."""
         return pd.concat([person.trials for person in self.participants], ignore_index=True)
@@ -189,10 +199,8 @@ def _read(path: str | os.PathLike[str] | pd.DataFrame, study: StudyLike | None) 
 
 def _read_files(path: Path, study: StudyLike | None) -> Dataset:
     files, passed_over = trial_files(path)
-    notices = {sibling(file, "_withdrawal.json") for file in files}
-    notices.update(schema.paths_in(folder).withdrawal for folder in schema.all_folders(path))
-    withdrawals = [found for notice in sorted(notices) if (found := schema.read_withdrawal(notice))]
-    files = [file for file in files if not sibling(file, "_withdrawal.json").exists()]
+    notices = Notices([*schema.records_in(path), *map(_record_of, files)])
+    files = [file for file in files if not notices.of(_record_of(file))]
     if not files:
         raise InputError(f"Everyone in {path} has been withdrawn. Give another --data folder.")
     sessions = {file: session for file in files if (session := _session_beside(file))}
@@ -205,8 +213,8 @@ def _read_files(path: Path, study: StudyLike | None) -> Dataset:
     people = [p for s in sheets for p in _participants_in(s, design, sessions.get(s.path))]
     root, read = path if path.is_dir() else path.parent, [f for f in files if f not in notes]
     checksums = {file.relative_to(root).as_posix(): checksum(file) for file in input_files(read)}
-    people = _in_order(path, people)
-    return Dataset(path, design, people, checksums, passed_over + notes, withdrawals, log=log)
+    people = _in_order(path, (person for person in people if not notices.of_id(person.id)))
+    return Dataset(path, design, people, checksums, passed_over + notes, notices.all(), log=log)
 
 
 def _sheets(
@@ -244,17 +252,21 @@ def _in_order(path: Path, people: Iterable[Participant]) -> list[Participant]:
             )
     if not by_id:
         raise InputError(f"{path} has a header but no trials. Check that it is the right file.")
-    return sorted(by_id.values(), key=lambda person: _natural_order(person.id))
+    return sorted(by_id.values(), key=lambda person: natural_order(person.id))
 
 
 def _is_open(session: schema.Session | None) -> bool:
     return bool(session and session.status != "complete")
 
 
+def _record_of(file: Path) -> schema.RecordPaths:
+    return schema.paths_in(file.parent, sibling(file, "_").name[:-1])
+
+
 def _session_beside(file: Path) -> schema.Session | None:
-    if (journal := sibling(file, "_journal.jsonl")).exists():
+    if record := unfinished(_record_of(file)):
         # While there is a journal the CSV may be behind, so the session is not yet complete.
-        session = read_journal(journal).session
+        session = record.session
         session.status = "running" if session.status == "complete" else session.status
         return session
     stored = sibling(file, "_session.json")
@@ -317,5 +329,5 @@ def _participants_in(
         yield Participant(name, rows.reset_index(drop=True), answers, None, file)
 
 
-def _natural_order(name: str) -> str:
+def natural_order(name: str) -> str:
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name.casefold())

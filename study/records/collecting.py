@@ -1,111 +1,201 @@
 """Merging booths' folders into one. Sources are only read, and a conflict changes nothing."""
 
-from collections.abc import Sequence
+import shutil
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import count
 from pathlib import Path
 
 from study.errors import InputError
-from study.files import check_can_be_folder, staged
+from study.files import check_can_be_folder, place_for_edited, read_text
 from study.records import schema
-from study.records.journal import recover
-from study.records.locks import is_running
-from study.records.withdrawal import erase_all_but_notice, stored_session
+from study.records.journal import edited_files, recover, stored_session, unfinished
+from study.records.locks import LOCKS, folder_lock, is_running
+from study.records.schema import RecordPaths
+from study.records.whereabouts import DATA_FOLDER, note_holder
+from study.records.withdrawal import erase_all_but_notice
+from study.staging import same_file_contents, staged
+
+_RULES = "analysis.toml"
 
 
 @dataclass
 class Collected:
-    """Participants' IDs by what happened to them."""
+    """Participants' IDs by what happened to them, and the files worth a mention."""
 
     added: list[str] = field(default_factory=list)
     updated: list[str] = field(default_factory=list)  # resumed or withdrawn since last time
     identical: list[str] = field(default_factory=list)
     running: list[str] = field(default_factory=list)  # left for next time
+    renamed: dict[Path, Path] = field(default_factory=dict)  # since the name was taken
+    passed_over: list[Path] = field(default_factory=list)
+
+
+@dataclass
+class _Plan:
+    result: Collected = field(default_factory=Collected)
+    copies: dict[Path, Path] = field(default_factory=dict)  # each new file's source
+    replaced: set[Path] = field(default_factory=set)  # records that a further copy overtakes
+    stale_journals: list[Path] = field(default_factory=list)
+    to_erase: list[RecordPaths] = field(default_factory=list)
+    people: dict[Path, dict[str, str]] = field(default_factory=dict)  # by data folder
 
 
 def collect(sources: Sequence[Path], data: Path) -> Collected:
     check_can_be_folder(data)
-    here = {
-        key: schema.paths_in(folder) for key, folder in schema.participant_folders(data).items()
-    }
-    found: dict[str, list[schema.RecordPaths]] = {}
-    for folder in schema.all_folders(data):
-        found.setdefault(schema.id_key(folder.name[4:]), []).append(schema.paths_in(folder))
-    result = Collected()
-    for source in sources:
-        if not (folders := schema.all_folders(source)):
-            raise InputError(f"{source} holds no sub-… folders. Give each booth's data folder.")
-        for folder in folders:
-            if is_running(source, folder.name[4:]) or is_running(data, folder.name[4:]):
-                result.running.append(folder.name[4:])
-            else:
-                found.setdefault(schema.id_key(folder.name[4:]), []).append(schema.paths_in(folder))
-
-    plans = {key: _merge(copies) for key, copies in found.items()}
-    _refuse_mixed_studies([paths for copies in found.values() for paths in copies])
-    rules = _shared_rules([data, *sources])
-    with staged(data) as scratch:
-        for key, (name, files) in plans.items():
-            if key in here and files == _contents(here[key]):
-                result.identical += [name[4:]] * (len(found[key]) > 1)
-                continue
-            (result.updated if key in here else result.added).append(name[4:])
-            (scratch / name).mkdir()
-            for file, content in files.items():
-                (scratch / name / file).write_bytes(content)
-        if rules is not None:
-            (scratch / "analysis.toml").write_bytes(rules)
-    for key, paths in here.items():
-        if (notice := schema.read_withdrawal(paths.withdrawal)) and notice.erased:
+    if not (data / LOCKS).exists():  # A refusal must not leave a new folder of locks.
+        _plan(sources, data)
+    with folder_lock(data):
+        plan = _plan(sources, data)
+        for folder, people in plan.people.items():
+            note_holder(folder, DATA_FOLDER, people, adding=True)
+        with staged(data, plan.replaced.__contains__) as scratch:
+            for target, source in plan.copies.items():
+                (draft := scratch / target.relative_to(data)).parent.mkdir(
+                    parents=True, exist_ok=True
+                )
+                shutil.copyfile(source, draft)
+        for journal in plan.stale_journals:
+            journal.unlink(missing_ok=True)
+        for paths in plan.to_erase:
             erase_all_but_notice(paths)
-        elif paths.journal.name not in plans[key][1]:
-            paths.journal.unlink(missing_ok=True)
-    return result
+    return plan.result
 
 
-def _contents(paths: schema.RecordPaths) -> dict[str, bytes]:
-    files = (file for file in paths.folder.iterdir() if file.is_file())
-    return {file.name: file.read_bytes() for file in files if not file.name.startswith((".", "~$"))}
+def _plan(sources: Sequence[Path], data: Path) -> _Plan:
+    plan, here = _Plan(), schema.records_by_id(data)
+    found: dict[str, list[RecordPaths]] = {}
+    for paths in schema.records_in(data):
+        found.setdefault(schema.id_key(paths.participant), []).append(paths)
+    for source in sources:
+        if not (records := schema.records_in(source)):
+            raise InputError(f"{source} holds no sub-… folders. Give each booth's data folder.")
+        for paths in records:
+            if is_running(source, paths.participant) or is_running(data, paths.participant):
+                plan.result.running.append(paths.participant)
+            else:
+                found.setdefault(schema.id_key(paths.participant), []).append(paths)
+        taken = {paths.folder for paths in records} | {source / _RULES, source / data.name}
+        plan.result.passed_over += sorted(set(source.glob("[!.]*")) - taken)
+    sessions = {
+        p: session for each in found.values() for p in each if (session := stored_session(p))
+    }
+    for key, copies in found.items():
+        if any(paths.folder.parent != data for paths in copies):
+            before = len(plan.copies)
+            _merge(plan, copies, here.get(key) or _new_home(data, copies[0], here))
+            changed = plan.result.updated if len(plan.copies) > before else plan.result.identical
+            (changed if key in here else plan.result.added).append(copies[0].participant)
+    _refuse_mixed_studies(sessions)
+    for paths, session in sessions.items():
+        for folder in (paths.folder.parent, data):
+            people = plan.people.setdefault(folder, {})
+            people[schema.identity(session)] = schema.id_key(paths.participant)
+    if rules := _shared_rules([data, *sources]):
+        plan.copies[data / _RULES] = rules
+    return plan
 
 
-def _merge(copies: list[schema.RecordPaths]) -> tuple[str, dict[str, bytes]]:
-    """One participant's folder name and files, from every copy of them."""
-    name = copies[0].folder.name
+def _new_home(data: Path, paths: RecordPaths, here: dict[str, RecordPaths]) -> RecordPaths:
+    home = schema.paths_in(data / f"sub-{paths.participant}")
+    for other in here.values():
+        if other.folder.name.casefold() == home.folder.name.casefold():
+            raise _conflict(other, paths)
+    return home
+
+
+def _merge(plan: _Plan, copies: list[RecordPaths], home: RecordPaths) -> None:
+    """Plan one participant's folder, from every copy of them."""
     notices = [(notice, p) for p in copies if (notice := schema.read_withdrawal(p.withdrawal))]
     notice, holder = max(notices, key=lambda pair: pair[0].erased, default=(None, copies[0]))
-    withdrawal = {copies[0].withdrawal.name: holder.withdrawal.read_bytes()} if notice else {}
+    if notice:
+        _bring_record(plan, holder.withdrawal, home.withdrawal)
     if notice and notice.erased:
         for other in copies:
             session = stored_session(other)
-            if other.trials.exists() and not (
-                session and schema.identity(session) == notice.session
-            ):
+            if other.trials.exists() and not (session and notice.is_of(session)):
                 raise _conflict(holder, other)
-        return name, withdrawal
+            if other.folder.parent == home.folder.parent:
+                plan.to_erase.append(other)
+        return
     best = copies[0]
     for other in copies[1:]:
         best = _further(best, other)
-    files = {file: content for paths in copies for file, content in _contents(paths).items()}
-    files.pop(best.journal.name, None)
-    return name, files | _contents(best) | withdrawal
+    if best != home:
+        overtaken = edited_files(home, recover(home)) if home in copies else {}
+        for path, content in overtaken.items():
+            plan.copies[place_for_edited(path, content)] = path
+        wanted = ["trials", "answers", "session", *["journal"] * _has_live_journal(best)]
+        for name in (name for name in wanted if getattr(best, name).exists()):
+            _bring_record(plan, getattr(best, name), getattr(home, name))
+    if not _has_live_journal(best):
+        plan.stale_journals.append(home.journal)
+    for other in copies:
+        if other.folder.parent != home.folder.parent:
+            for file in _other_files(other, plan.result):
+                _bring_other(plan, file, home.folder / file.relative_to(other.folder))
 
 
-def _further(one: schema.RecordPaths, other: schema.RecordPaths) -> schema.RecordPaths:
-    """Of two copies of one session, the one that got further."""
-    if one.folder.name == other.folder.name:
-        ours, theirs = _contents(one), _contents(other)
-        records = (one.trials.name, one.answers.name, one.session.name, one.journal.name)
-        if all(ours.get(name) == theirs.get(name) for name in records):
+def _has_live_journal(paths: RecordPaths) -> bool:
+    try:
+        return unfinished(paths) is not None
+    except InputError:  # A damaged journal is still worth having.
+        return True
+
+
+def _bring_record(plan: _Plan, source: Path, target: Path) -> None:
+    if not same_file_contents(source, target):
+        plan.copies[target] = source
+        plan.replaced.add(target)
+
+
+def _other_files(paths: RecordPaths, result: Collected) -> Iterator[Path]:
+    """Notes, recordings and whatever else the lab keeps in a participant's folder."""
+    neighbours = schema.records_in(paths.folder.parent) if not paths.in_own_folder else [paths]
+    records = {file for each in neighbours for file in each[1:]}
+    for entry in sorted(paths.folder.rglob("*")):
+        parts = entry.relative_to(paths.folder).parts
+        if entry in records or any(part.startswith((".", "~$")) for part in parts):
+            continue
+        # In a folder that several people share, there is no telling whose a file is.
+        alone = sum(each.folder == paths.folder for each in neighbours) == 1
+        if entry.is_file() and alone:
+            yield entry
+        elif (entry.is_symlink() or entry.is_file()) and entry not in result.passed_over:
+            result.passed_over.append(entry)
+
+
+def _bring_other(plan: _Plan, source: Path, target: Path) -> None:
+    for number in count(1):
+        name = target if number == 1 else target.with_stem(f"{target.stem} ({number})")
+        if same_file_contents(source, plan.copies.get(name, name)):
+            return
+        if name not in plan.copies and not name.exists():
+            plan.copies[name] = source
+            if name != target:
+                plan.result.renamed[source] = name
+            return
+
+
+def _further(one: RecordPaths, other: RecordPaths) -> RecordPaths:
+    """Of two copies of one session, the one that got further, or else the first."""
+    if one.participant == other.participant:
+        pairs = zip(one[1:-1], other[1:-1], strict=True)
+        if all(same_file_contents(a, b) if a.exists() else not b.exists() for a, b in pairs):
             return one
         first, second = stored_session(one), stored_session(other)
         if first and second and schema.identity(first) == schema.identity(second):
+            if first == second and _leads_to(one, other) and _leads_to(other, one):
+                # One may have been saved again by a spreadsheet, or stopped just short of its end.
+                unclosed = first.status == "complete" and _has_live_journal(one)
+                return other if unclosed else one
             for behind, ahead, session in ((one, other, first), (other, one, second)):
-                unfinished = behind.journal.exists() or session.status != "complete"
-                if unfinished and _leads_to(behind, ahead):
+                if session.status != "complete" and _leads_to(behind, ahead):
                     return ahead
     raise _conflict(one, other)
 
 
-def _conflict(one: schema.RecordPaths, other: schema.RecordPaths) -> InputError:
+def _conflict(one: RecordPaths, other: RecordPaths) -> InputError:
     return InputError(
         f"{one.folder} and {other.folder} have one ID but different contents, so nothing was "
         "collected. If they are one person, move the wrong copy elsewhere; if they are two, "
@@ -113,7 +203,7 @@ def _conflict(one: schema.RecordPaths, other: schema.RecordPaths) -> InputError:
     )
 
 
-def _leads_to(behind: schema.RecordPaths, ahead: schema.RecordPaths) -> bool:
+def _leads_to(behind: RecordPaths, ahead: RecordPaths) -> bool:
     early, late = recover(behind), recover(ahead)
     pairs = (
         (early.trials, late.trials),
@@ -134,8 +224,8 @@ def _cells(rows: Sequence[object]) -> list[object]:
     ]
 
 
-def _refuse_mixed_studies(copies: list[schema.RecordPaths]) -> None:
-    sessions = [(paths.folder, session) for paths in copies if (session := stored_session(paths))]
+def _refuse_mixed_studies(stored: dict[RecordPaths, schema.Session]) -> None:
+    sessions = [(paths.folder, session) for paths, session in stored.items()]
     for folder, session in sessions[1:]:
         first_folder, first = sessions[0]
         differences = first.study.differences(session.study)
@@ -148,20 +238,20 @@ def _refuse_mixed_studies(copies: list[schema.RecordPaths]) -> None:
             )
 
 
-def _shared_rules(folders: list[Path]) -> bytes | None:
+def _shared_rules(folders: list[Path]) -> Path | None:
     """The analysis rules to bring along. The data folder's own are kept."""
-    files = [file for folder in folders if (file := folder / "analysis.toml").exists()]
+    files = [file for folder in folders if (file := folder / _RULES).exists()]
     if not files or files[0].parent == folders[0]:
         return None
     for file in files[1:]:
-        if file.read_bytes() != files[0].read_bytes():
+        if read_text(file) != read_text(files[0]):
             raise InputError(f"{files[0]} and {file} differ. Copy the right one to {folders[0]}.")
-    return files[0].read_bytes()
+    return files[0]
 
 
 def first_session(sources: Sequence[Path]) -> schema.Session:
     for source in sources:
-        for folder in schema.all_folders(source):
-            if session := stored_session(schema.paths_in(folder)):
+        for paths in schema.records_in(source):
+            if session := stored_session(paths):
                 return session
     raise InputError(f"{sources[0]} holds no sessions. Give each booth's data folder.")

@@ -5,8 +5,8 @@ it is only added to, one JSON line at a time, so the worst that can happen is a 
 """
 
 import json
-import os
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -15,9 +15,10 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from study.errors import InputError
+from study.files import flush_to_disk, naming
 from study.paradigm import records_of
-from study.reading.delimited import as_typed, read_sheet
-from study.records.schema import AnswerRow, RecordPaths, Session, read_session
+from study.reading.delimited import as_typed, csv_bytes, read_sheet
+from study.records.schema import AnswerRow, RecordPaths, Session, identity, json_bytes, read_session
 
 Entry = Session | AnswerRow | tuple[Any, ...]  # Any other tuple is a paradigm's trial row.
 _reader: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
@@ -37,6 +38,13 @@ class Record:
 
     def entries(self) -> list[Entry]:
         return [self.session, *self.trials, *self.answers]
+
+    def contents(self, paths: RecordPaths) -> dict[Path, bytes]:
+        return {
+            paths.trials: csv_bytes([self.row_type._fields, *self.trials]),
+            paths.answers: csv_bytes([AnswerRow._fields, *self.answers]),
+            paths.session: json_bytes(self.session),
+        }
 
 
 def journal_bytes(entries: Iterable[Entry], kind: str) -> bytes:
@@ -58,12 +66,11 @@ class Journal:
     def add(self, entries: Iterable[Entry]) -> None:
         """Returns once they are on the disk. After a failure, such as a full disk, call again."""
         content = journal_bytes(entries, self._kind)
-        with self._path.open("r+b") as file:
+        with naming(self._path), self._path.open("r+b") as file:
             file.truncate(self._whole)  # whatever a failed attempt left
             file.seek(self._whole)
             file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
+            flush_to_disk(file)
         self._whole += len(content)
 
 
@@ -96,9 +103,68 @@ def _damaged(path: Path, line: int) -> InputError:
 
 
 def recover(paths: RecordPaths) -> Record:
-    """From the journal if there is one, since the other files may then be torn or behind."""
-    if paths.journal.exists():
-        return read_journal(paths.journal)
+    """All that the folder knows of the session."""
+    return unfinished(paths) or _from_files(paths)
+
+
+def unfinished(paths: RecordPaths) -> Record | None:
+    """The record of a session that still has a journal, since its other files may be behind.
+
+    Copying a folder over an earlier copy can leave an old journal beside later files. Those win.
+    """
+    if not paths.journal.exists():
+        return None
+    record = read_journal(paths.journal)
+    with suppress(InputError, OSError):
+        files = _from_files(paths)
+        ours, theirs, done = record.session, files.session, len(record.trials)
+        if identity(ours) != identity(theirs) or len(files.trials) < done:
+            return record
+        if theirs.status == "complete" and ours.status != "complete":
+            return None
+        further = len(files.trials) > done or len(theirs.phases_done) > len(ours.phases_done)
+        if further and _whole_cells(files.trials[:done]) == _whole_cells(record.trials):
+            record.trials += files.trials[done:]
+            record.answers += files.answers[len(record.answers) :]
+            record.session = max(theirs, ours, key=lambda each: len(each.phases_done))
+    return record
+
+
+def _whole_cells(rows: list[Any]) -> list[list[int]]:
+    """A spreadsheet may round the others."""
+    return [[cell for cell in row if isinstance(cell, int)] for row in rows]
+
+
+def stored_session(paths: RecordPaths) -> Session | None:
+    """None if it is gone or damaged, which must not keep anyone from withdrawing."""
+    with suppress(InputError, OSError):
+        if record := unfinished(paths):
+            return record.session
+    with suppress(InputError, OSError):
+        return read_session(paths.session)
+    return None
+
+
+def edited_files(paths: RecordPaths, record: Record) -> dict[Path, bytes]:
+    """The files that hold something which the session did not write, with their contents."""
+    contents = record.contents(paths)
+    found = {path: path.read_bytes() for path in contents if path.exists()}
+    edited = {path: text for path, text in found.items() if not contents[path].startswith(text)}
+    if paths.session in edited and _session_once_wrote(edited[paths.session], paths, record):
+        del edited[paths.session]
+    return edited
+
+
+def _session_once_wrote(content: bytes, paths: RecordPaths, record: Record) -> bool:
+    with suppress(ValueError):
+        stored = json.loads(content)
+        if Session.model_validate(stored) == record.session:
+            return stored.keys() <= Session.model_fields.keys()
+        return paths.journal.exists() and json.dumps(stored).encode() in paths.journal.read_bytes()
+    return False
+
+
+def _from_files(paths: RecordPaths) -> Record:
     record = Record(read_session(paths.session))
     participant = record.session.participant
     record.trials = sorted(_rows(paths.trials, record.row_type, participant), key=lambda r: r.order)

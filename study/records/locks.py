@@ -55,3 +55,5 @@ def is_running(data: Path, participant: str) -> bool:
             return False
     except InputError:
         return True
+    except OSError:  # A read-only folder, such as a backup, cannot be locked or run in.
+        return False

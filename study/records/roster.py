@@ -14,16 +14,19 @@ from study.analysis_rules import load_rules
 from study.design.base import Cell, Study
 from study.design.settings import CONFIG
 from study.errors import InputError, message_of
-from study.files import check_can_be_folder, replace_file
+from study.files import check_can_be_folder, clear_drafts, replace_file
 from study.paradigm import records_of
 from study.randomness import schedule_rng, shuffled
 from study.reading.dataset import read_data
 from study.records import schema
-from study.records.journal import read_journal
+from study.records.journal import stored_session, unfinished
 from study.records.locks import is_running
-from study.records.withdrawal import stored_session
+from study.records.notices import Notices
+from study.records.writer import ids_used_by
 
-State = Literal["complete", "running", "unfinished", "excluded", "withdrawn", "unreadable"]
+State = Literal[
+    "complete", "running", "unfinished", "excluded", "withdrawn", "unreadable", "duplicate"
+]
 
 
 INDEX = ".roster.json"
@@ -44,7 +47,7 @@ class Place:
 
     @property
     def participant(self) -> str:
-        return self.paths.folder.name[4:]
+        return self.paths.participant
 
 
 # What finished sessions came to, by a checksum of all that it depends on. Scoring 800 people
@@ -64,25 +67,33 @@ def read_roster(data: Path) -> list[Place]:
         *(file.read_bytes() for file in rules if file.is_file()),
         repr(schema.versions()).encode(),
     ]
-    return [
-        _place(schema.paths_in(folder), b"/".join(basis)) for folder in schema.all_folders(data)
-    ]
+    records = schema.records_in(data)
+    notices, roster = Notices(records), []
+    first: dict[str, schema.RecordPaths] = {}
+    for paths in records:
+        place = _place(paths, notices, b"/".join(basis))
+        original = first.setdefault(schema.id_key(paths.participant), paths)
+        if original is not paths and place.state != "withdrawn":
+            note = f"{paths.folder.name} has the same ID as {original.folder.name}: move one out."
+            place = replace(place, state="duplicate", note=note)
+        roster.append(place)
+    return roster
 
 
 def write_index(data: Path, roster: Iterable[Place]) -> None:
     index = {place.key: _verdicts[place.key] for place in roster if place.key}
     with suppress(OSError):  # It only saves time.
+        clear_drafts(data, INDEX)
         replace_file(data / INDEX, _INDEX_READER.dump_json(index))
 
 
-def _place(paths: schema.RecordPaths, basis: bytes) -> Place:
+def _place(paths: schema.RecordPaths, notices: Notices, basis: bytes) -> Place:
     try:
-        if withdrawal := schema.read_withdrawal(paths.withdrawal):
+        if withdrawal := notices.of(paths):
             note = withdrawal.reason + " (erased)" * withdrawal.erased
             return Place(paths, "withdrawn", note, *_facts(stored_session(paths)))
-        if paths.journal.exists():
-            record = read_journal(paths.journal)
-            running = is_running(paths.folder.parent, paths.folder.name[4:])
+        if record := unfinished(paths):
+            running = is_running(paths.folder.parent, paths.participant)
             note = record.session.study.progress(len(record.trials))
             return Place(
                 paths, "running" if running else "unfinished", note, *_facts(record.session)
@@ -149,6 +160,10 @@ def booth_id(participant: str, booth: str) -> str:
     return schema.checked_id(participant if own else prefix + participant)
 
 
+def used_ids(roster: Iterable[Place]) -> list[str]:
+    return [name for place in roster for name in ids_used_by(place.paths)]
+
+
 def next_id(used: Iterable[str], booth: str = "") -> str:
     prefix = f"{booth}-".casefold() if booth else ""
     ends = [name[len(prefix) :] for name in used if name.casefold().startswith(prefix)]
@@ -157,9 +172,15 @@ def next_id(used: Iterable[str], booth: str = "") -> str:
 
 
 def find_participant(data: Path, participant: str) -> schema.RecordPaths:
-    folders = schema.participant_folders(data)
-    if folder := folders.get(schema.id_key(schema.checked_id(participant))):
-        return schema.paths_in(folder)
+    records, key = schema.records_by_id(data), schema.id_key(schema.checked_id(participant))
+    if key in records:
+        return records[key]
+    for paths in records.values():
+        if schema.id_key(paths.folder.name[4:]) == key:
+            raise InputError(
+                f"{paths.folder} has been renamed: its files are those of participant "
+                f"{paths.participant}. If that is who you mean, give that ID."
+            )
     raise InputError(f"{data} has no participant {participant}. Check the ID and --data.")
 
 

@@ -2,8 +2,11 @@
 
 import hashlib
 import json
+import os
 import platform
 import re
+from collections.abc import Iterable
+from contextlib import suppress
 from datetime import datetime
 from functools import cache
 from importlib import metadata
@@ -60,8 +63,20 @@ class PracticeTrial(BaseModel):
 
 def identity(session: "Session") -> str:
     """The same for every copy of one session, however far it got, and for no other session."""
-    facts = session.started, session.condition, session.seed
+    if session.started:
+        return _digest(session.started, session.condition, session.seed)
+    who = id_key(session.participant), session.origin, session.study.name
+    return _digest(who, session.condition, session.seed)
+
+
+def _digest(*facts: object) -> str:
     return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
+
+
+def answer_code(participant: str, task: int, text: str) -> str:
+    """Names a typed answer for a rater. The letter keeps a spreadsheet from seeing a number."""
+    words = " ".join(text.split())
+    return "t" + hashlib.sha256(f"{participant}/{task}/{words}".encode()).hexdigest()[:10]
 
 
 class Withdrawal(BaseModel):
@@ -73,6 +88,14 @@ class Withdrawal(BaseModel):
     time: str
     erased: bool
     session: str = ""  # its `identity`, so that erasing never reaches a namesake
+    copies: list[str] = Field(default_factory=list)  # data folders that have yet to be reached
+    answer_codes: list[str] | None = None  # of their descriptions; None if that is not known
+
+    def is_of(self, session: "Session") -> bool:
+        # A notice may name a session that has no start time by its cell and seed alone.
+        vague = self.session in ("", _digest(None, session.condition, session.seed))
+        same_id = id_key(self.participant) == id_key(session.participant)
+        return self.session == identity(session) or (vague and same_id)
 
 
 class Session(BaseModel):
@@ -90,6 +113,7 @@ class Session(BaseModel):
     rig: dict[str, Any] = Field(default_factory=dict)
     warnings: list[str] = Field(default_factory=list)
     copy_to: str | None = None  # the second data folder
+    earlier_copies: list[str] = Field(default_factory=list)  # before a resumed session changed it
     phases_done: list[str] = Field(default_factory=list)
     practice: list[PracticeTrial] = Field(default_factory=list)
     breaks: list[Break] = Field(default_factory=list)
@@ -113,23 +137,60 @@ class RecordPaths(NamedTuple):
     journal: Path  # only until the session is complete
     withdrawal: Path
 
+    @property
+    def participant(self) -> str:
+        """By the files' names, which survive the copying or renaming of a folder."""
+        stem = self.trials.name.removesuffix(f"_{_ENDINGS[0]}")
+        return stem[4:] if stem.lower().startswith("sub-") else self.trials.name
+
+    @property
+    def in_own_folder(self) -> bool:
+        return self.folder.name.casefold() == f"sub-{self.participant}".casefold()
+
+    def owns(self, file: Path) -> bool:
+        """Whether we wrote it: one of the five, a draft of one, or an edited one kept aside."""
+        names = "|".join(re.escape(path.name) for path in self[1:])
+        ours = rf"({names})(( \(\d+\))?\.edited-\d+)?|\.({names}).*\.draft"
+        return file.parent == self.folder and bool(re.fullmatch(ours, file.name))
+
+
+_ENDINGS = ("trials.csv", "questionnaire.csv", "session.json", "journal.jsonl", "withdrawal.json")
+_RECORD_FILE = re.compile(rf"((?i:sub)-.+)_({'|'.join(map(re.escape, _ENDINGS))})")
+
 
 def record_paths(data: Path, participant: str) -> RecordPaths:
     return paths_in(data / f"sub-{checked_id(participant)}")
 
 
-def paths_in(folder: Path) -> RecordPaths:
-    ends = ("trials.csv", "questionnaire.csv", "session.json", "journal.jsonl", "withdrawal.json")
-    return RecordPaths(folder, *(folder / f"{folder.name}_{end}" for end in ends))
+def paths_in(folder: Path, stem: str | None = None) -> RecordPaths:
+    return RecordPaths(folder, *(folder / f"{stem or folder.name}_{end}" for end in _ENDINGS))
 
 
-def all_folders(data: Path) -> list[Path]:
-    return sorted(folder for folder in data.glob("[sS][uU][bB]-*") if folder.is_dir())
+def _records_among(folder: Path, names: Iterable[str]) -> list[RecordPaths]:
+    stems = {found[1] for name in names if (found := _RECORD_FILE.fullmatch(name))}
+    return [paths_in(folder, stem) for stem in sorted(stems)]
 
 
-def participant_folders(data: Path) -> dict[str, Path]:
-    """By `id_key`, for finding one. Folders copied in by hand can share a key."""
-    return {id_key(folder.name[4:]): folder for folder in all_folders(data)}
+def records_in(data: Path) -> list[RecordPaths]:
+    """The record in each subfolder, whatever that is called. Copies come after originals."""
+    found = []
+    for folder in sorted(entry for entry in data.glob("[!.]*") if entry.is_dir()):
+        own = []
+        with suppress(OSError):
+            own = _records_among(folder, (entry.name for entry in os.scandir(folder)))
+        found += own or [paths_in(folder)] * folder.name.lower().startswith("sub-")
+    return sorted(found, key=lambda paths: (paths.participant, not paths.in_own_folder))
+
+
+def records_under(data: Path) -> list[RecordPaths]:
+    """At any depth, hidden folders included."""
+    deep = (each for root, _, names in os.walk(data) for each in _records_among(Path(root), names))
+    return list(dict.fromkeys([*records_in(data), *deep]))
+
+
+def records_by_id(data: Path) -> dict[str, RecordPaths]:
+    """By `id_key`. Of several copies, the one in the participant's own folder."""
+    return {id_key(paths.participant): paths for paths in reversed(records_in(data))}
 
 
 def timestamp() -> str:

@@ -1,16 +1,23 @@
 """The one writer of participants' records: real, piloted, simulated or imported."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
-from itertools import count
 from pathlib import Path
 from typing import Self
 
 from study.errors import InputError
-from study.files import append_to_file, replace_file, staged, sync_folder
+from study.files import (
+    append_to_file,
+    clear_drafts,
+    holds,
+    place_for_edited,
+    replace_file,
+    sync_folder,
+)
 from study.reading.delimited import csv_bytes
 from study.records import schema
-from study.records.journal import Entry, Journal, Record, journal_bytes, recover
+from study.records.journal import Entry, Journal, Record, edited_files, journal_bytes, recover
+from study.staging import check_replaceable, staged
 
 Files = dict[str, bytes]  # by name
 
@@ -27,41 +34,45 @@ class RecordWriter:
         self.paths, self.record, self.durable = paths, record, durable
         self.on_change: Callable[[Files], None] = lambda files: None
         self._journal = Journal(paths.journal, record.session.study.kind) if durable else None
-        self._contents = {
-            paths.trials: csv_bytes([record.row_type._fields, *record.trials]),
-            paths.answers: csv_bytes([schema.AnswerRow._fields, *record.answers]),
-            paths.session: schema.json_bytes(record.session),
-        }
+        self._contents = record.contents(paths)
         self._written: dict[Path, bytes] = {}
 
     @classmethod
     def create(cls, data: Path, record: Record, *, durable: bool = True) -> Self:
+        """The caller holds the folder's lock, and has checked that the ID is free."""
         participant = record.session.participant
         paths = schema.record_paths(data, participant)
-        check_id_is_free(data, participant)
+        if not durable:
+            paths.folder.mkdir(parents=True)
+            return cls(paths, record, durable=False)
         with staged(data) as scratch:  # The folder appears whole, or not at all.
             draft = schema.record_paths(scratch, participant)
+            check_replaceable([paths.folder], lambda file: False)
             draft.folder.mkdir()
-            if durable:
-                replace_file(
-                    draft.journal,
-                    journal_bytes(record.entries(), record.session.study.kind),
-                    durable=True,
-                )
-                cls(draft, record, durable=True)._write_files()
-        if durable:
-            sync_folder(data)
-        return cls(paths, record, durable=durable)
+            _start_journal(draft, record)
+            for path, content in record.contents(draft).items():
+                replace_file(path, content, durable=True)
+        sync_folder(data)
+        writer = cls(paths, record, durable=True)
+        writer._written = dict(writer._contents)
+        return writer
 
     @classmethod
     def reopen(cls, paths: schema.RecordPaths) -> Self:
         """Go on with an unfinished session. A file that someone has edited is kept aside."""
         record = recover(paths)
-        replace_file(
-            paths.journal, journal_bytes(record.entries(), record.session.study.kind), durable=True
-        )
+        clear_drafts(paths.folder)
+        edited, written = edited_files(paths, record), {}
+        for path, content in record.contents(paths).items():
+            with suppress(OSError):  # If it is locked, it catches up later.
+                if path.exists() and path not in edited:
+                    written[path] = path.read_bytes()
+                if _may_write(path, paths, record):
+                    replace_keeping_edits(path, content, written.get(path))
+                    written[path] = content
+        _start_journal(paths, record)
         writer = cls(paths, record, durable=True)
-        writer._write_files()
+        writer._written = written
         return writer
 
     def add(self, entry: Entry) -> None:
@@ -80,46 +91,63 @@ class RecordWriter:
             self._write_files()
             self.on_change(self.files())
 
+    def withdraw(self, notice: schema.Withdrawal) -> None:
+        """The notice joins the files, so that it reaches the copy too."""
+        self._contents[self.paths.withdrawal] = schema.json_bytes(notice)
+        replace_file(self.paths.withdrawal, schema.json_bytes(notice), durable=True)
+
     def files(self) -> Files:
         return {path.name: content for path, content in self._contents.items()}
 
     def finish(self) -> None:
         """Write the three files in full, session.json last, and drop the journal."""
         for path, content in self._contents.items():
-            self._replace(path, content, durable=self.durable)
+            replace_keeping_edits(path, content, self._written.get(path), durable=self.durable)
+            self._written[path] = content
         self.paths.journal.unlink(missing_ok=True)
 
     def _write_files(self) -> None:
         for path, content in self._contents.items():
-            if path == self.paths.session and self.record.session.status == "complete":
-                continue  # Only `finish` may say so, once the CSVs are whole.
             before = self._written.get(path)
+            if before is content or not _may_write(path, self.paths, self.record):
+                continue
             with suppress(OSError):  # Locked or full: the journal has it, so try next time.
-                if before is content:
-                    continue
-                if before and content.startswith(before) and _holds(path, before):
+                if before and content.startswith(before) and holds(path, before):
                     append_to_file(path, content[len(before) :], durable=True)
                 else:
-                    self._replace(path, content, durable=True)
+                    replace_keeping_edits(path, content, before)
                 self._written[path] = content
 
-    def _replace(self, path: Path, content: bytes, *, durable: bool) -> None:
-        if path != self.paths.session and path.exists():
-            found = path.read_bytes()
-            if not content.startswith(found):
-                names = (path.with_name(f"{path.name}.edited-{n}") for n in count(1))
-                aside = next(name for name in names if not name.exists() or _holds(name, found))
-                replace_file(aside, found)
-        replace_file(path, content, durable=durable)
+
+def _may_write(path: Path, paths: schema.RecordPaths, record: Record) -> bool:
+    """Only `finish` may say that a session is complete, once the CSVs are whole."""
+    return path != paths.session or record.session.status != "complete"
 
 
-def _holds(path: Path, content: bytes) -> bool:
-    return path.exists() and path.read_bytes() == content
+def _start_journal(paths: schema.RecordPaths, record: Record) -> None:
+    content = journal_bytes(record.entries(), record.session.study.kind)
+    replace_file(paths.journal, content, durable=True)
 
 
-def check_id_is_free(data: Path, participant: str) -> None:
-    if folder := schema.participant_folders(data).get(schema.id_key(participant)):
-        raise InputError(
-            f"{folder} exists, and is never overwritten. Give another --participant, or add "
-            "--resume to go on with an unfinished session."
-        )
+def replace_keeping_edits(
+    path: Path, content: bytes, written: bytes | None, *, durable: bool = True
+) -> None:
+    """`written` is what we last put there. Anything else is first kept aside."""
+    if path.exists() and (found := path.read_bytes()) != written and not content.startswith(found):
+        replace_file(place_for_edited(path, found), found, durable=durable)
+    replace_file(path, content, durable=durable)
+
+
+def check_id_is_free(records: Iterable[schema.RecordPaths], participant: str) -> None:
+    for paths in records:
+        if schema.id_key(participant) in map(schema.id_key, ids_used_by(paths)):
+            raise InputError(
+                f"{paths.folder} exists, and is never overwritten. Give another --participant, "
+                "or add --resume to go on with an unfinished session."
+            )
+
+
+def ids_used_by(paths: schema.RecordPaths) -> list[str]:
+    """A renamed folder uses up both its old ID and its new one."""
+    renamed = paths.folder.name.lower().startswith("sub-") and not paths.in_own_folder
+    return [paths.participant, *[paths.folder.name[4:]] * renamed]

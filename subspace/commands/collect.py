@@ -25,3 +25,7 @@ def command(
     )
     if result.running:
         say(f"Still running, so left for next time: {', '.join(result.running)}.")
+    for source, name in result.renamed.items():
+        say(f"{source} differs from the file of that name here, so it came as {name}.")
+    if result.passed_over:
+        say("\n  ".join(["Passed over, as no one participant's:", *map(str, result.passed_over)]))

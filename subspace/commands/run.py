@@ -88,19 +88,18 @@ def _enrolment(request: SimpleNamespace) -> "Enrolment":
 def _folder_holding(participant: str, request: SimpleNamespace) -> Path:
     """A resumed session uses its stored study, so the study file may be broken or gone by now."""
     from study.design.loading import load_study
-    from study.records.schema import id_key, participant_folders, paths_in
+    from study.records.schema import id_key, records_by_id
 
     try:
         named = data_folder(load_study(request.study, request.changes).name, request.origin)
     except InputError:
         named = data_folder(Path(request.study).stem, request.origin)
-    if id_key(participant) in participant_folders(named):
+    if id_key(participant) in records_by_id(named):
         return named
     unfinished = [
         data
         for data in sorted(DATA.glob("*"))
-        if (own := participant_folders(data).get(id_key(participant)))
-        and paths_in(own).journal.exists()
+        if (own := records_by_id(data).get(id_key(participant))) and own.journal.exists()
     ]
     if unfinished:
         raise InputError(

@@ -19,8 +19,8 @@ def command(
     ),
 ) -> None:
     """Show who is finished, who is not, and which cells are still to fill."""
+    from study.records.journal import stored_session
     from study.records.roster import filled_cells, read_roster
-    from study.records.withdrawal import stored_session
 
     data = existing_data(data, study)
     if not (roster := read_roster(data)):

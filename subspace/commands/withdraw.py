@@ -1,17 +1,17 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 from subspace import options
-from subspace.places import existing_data
+from subspace.places import RESULTS, existing_data
 from subspace.terminal import say
 
 
 def command(
     participant: Annotated[str, Argument(metavar="ID", help="Who is withdrawing.")],
     reason: str = Option("no reason given", help="Why. It is shown in the report."),
-    erase: bool = Option(False, "--erase", help="Also delete their data and its copy, for good."),
+    erase: bool = Option(False, "--erase", help="Also delete their data and its copies, for good."),
     data: options.Data = None,
     study: options.StudyOfData = None,
     copy_to: Path | None = Option(
@@ -26,11 +26,17 @@ def command(
     data = existing_data(data, study)
     paths = find_participant(data, participant)
     with participant_lock(data, participant):
-        folders = withdraw(paths, reason, erase=erase, copy_to=copy_to)
-    for folder in folders:
-        say(f"{folder}: withdrawn{', and erased' if erase else '; the data are kept'}.")
-    if erase:
+        done = withdraw(paths, reason, erase=erase, copy_to=copy_to, results=RESULTS)
+    erased = done.notice.erased
+    for folder in done.changed:
+        say(f"{folder}: withdrawn{', and erased' if erased else '; the data are kept'}.")
+    for title, places in (("NOT DONE", done.unreached), ("Left as it was", done.left)):
+        for place, cure in places.items():
+            say(f"{title}: {place}\n  {cure}")
+    if erased:
         say(
-            "Results, exports and booths' folders made before now still hold their data. Run "
-            "`subspace fit`, `report` and `export` again, and withdraw them in the booth too."
+            "Copies made by hand outside the data folder, and results or exports made by other "
+            "users or on other computers, are not known here."
         )
+    if done.unreached:
+        raise Exit(1)

@@ -1,6 +1,7 @@
 """Simulated participants: a learner from `modelling`, in a session from `experiment`."""
 
 import os
+import shutil
 from collections.abc import Mapping
 from contextlib import nullcontext
 from dataclasses import replace
@@ -20,7 +21,10 @@ from study.design.settings import Changes
 from study.errors import InputError, check_range
 from study.files import as_path, check_can_be_folder, checksum
 from study.reading.dataset import read_data
-from study.results import Results, ResultsLike, provenance_path, read_provenance, result_folder
+from study.records.locks import LOCKS
+from study.records.roster import INDEX
+from study.result_folders import result_folder
+from study.results import Results, ResultsLike, provenance_path, read_provenance
 
 MAX_PARTICIPANTS = 10_000
 
@@ -125,3 +129,5 @@ def fresh_cohort(
     settings = {"study": str(study), "model": models_of(load_study(study).kind).default}
     with result_folder(data, Results("example", settings, seed, {})) as folder:
         cohort(folder, study, seed=seed, progress=progress)
+        shutil.rmtree(folder / LOCKS)  # These two change with use, so they are no results.
+        (folder / INDEX).unlink(missing_ok=True)

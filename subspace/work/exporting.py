@@ -1,7 +1,7 @@
 """A data set, exported for an archive, a spreadsheet or raters."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from study.design.loading import StudyLike
@@ -13,7 +13,8 @@ from study.files import checksum
 from study.paradigm import offered, records_of
 from study.reading.dataset import DataLike, Dataset, read_data
 from study.reading.discovery import CODING_SHEET, sibling
-from study.results import Results, write_provenance
+from study.result_folders import result_folder
+from study.results import Results
 from subspace.places import check_apart, results_folder
 
 _ENDINGS = {"bids": "", "excel": ".xlsx", "coding": ".csv"}
@@ -83,10 +84,10 @@ def export(
     notes = _notes(contents) + [f"{file} was passed over." for file in dataset.passed_over]
     notes += [f"In reading: {note}." for note in dataset.log.notes()]
     if kind == "excel":
-        write_excel(contents, path, _inputs(dataset))
+        write_excel(contents, path, _made_from(dataset))
     else:
-        labels = write_bids(contents, path, _inputs(dataset))
-        notes += _bids_notes(labels, free_text)
+        labels, left = write_bids(contents, path, _made_from(dataset))
+        notes += left + _bids_notes(labels, free_text)
     people, trials = len(contents.participants.rows), len(contents.trials.rows)
     return Exported(path, f"{people:,} participants and {trials:,} trials", notes)
 
@@ -109,19 +110,20 @@ def _destination(kind: str, data: Dataset, out: Path | None) -> Path:
     return path
 
 
-def _inputs(data: Dataset) -> dict[str, str]:
+def _made_from(data: Dataset) -> Results:
     """Unlike a fit, an export depends on the answers and sessions too."""
     endings = ("_questionnaire.csv", "_questionnaire.xlsx", "_session.json", "_journal.jsonl")
     files = sorted({sibling(person.file, end) for person in data.participants for end in endings})
-    return data.checksums | {
+    inputs = data.checksums | {
         file.relative_to(data.folder).as_posix(): checksum(file)
         for file in files
         if data.on_disk and file.exists()
     }
+    return Results("export", {}, None, inputs, people=data.identities)
 
 
 def _notes(contents: Contents) -> list[str]:
-    withdrawn = f"Left out {contents.withdrawn} who withdrew." if contents.withdrawn else ""
+    withdrawn = f"Left out {len(contents.withdrawn)} who withdrew." if contents.withdrawn else ""
     return [note for note in (contents.not_real, withdrawn) if note]
 
 
@@ -136,10 +138,13 @@ def _bids_notes(labels: dict[str, str], free_text: bool) -> list[str]:
     ]
 
 
-def _coding(data: Dataset, path: Path, write_sheet: Callable[[Dataset, Path], int]) -> Exported:
-    rows = write_sheet(data, path)
-    outputs = {path.name: checksum(path)}
-    write_provenance(path.parent, Results("export-coding", {}, None, _inputs(data), outputs))
+def _coding(
+    data: Dataset, path: Path, write_sheet: Callable[[Dataset, Path, Path], int]
+) -> Exported:
+    command = "export-coding" if path.name == CODING_SHEET else f"export-coding-{path.stem}"
+    record = replace(_made_from(data), command=command)
+    with result_folder(path.parent, record, merged=["*.[cC][sS][vV]"]) as folder:
+        rows = write_sheet(data, path, folder)
     steps = [
         f"Give it and {path.stem}-guide.txt to your raters. They fill in the rating columns and "
         "save the sheet as CSV UTF-8."

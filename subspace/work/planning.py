@@ -22,7 +22,8 @@ from study.design.settings import Changes
 from study.errors import InputError, check_range, listed_names
 from study.paradigm import offered
 from study.reading.dataset import DataLike, Dataset, read_data
-from study.results import Results, ResultsLike, optional_folder
+from study.result_folders import optional_folder
+from study.results import Results, ResultsLike
 
 DEFAULT_SIZES = (20, 40, 80, 120, 160, 240, 320, 480)
 
@@ -102,7 +103,8 @@ def power(
         settings |= {"model": learner.name, "pool": pool, "study": design.model_dump(mode="json")}
     estimate = offered(analyses_of(design.kind).power, design, "power")
     record = Results("power", settings | {"rules": rules.model_dump()}, seed, inputs)
-    with optional_folder(out, record) as folder:
+    record.people = people.identities if isinstance(people, Dataset) else {}
+    with optional_folder(out, record, ("power.csv", "power.html")) as folder:
         table, basis = estimate(people, rules, totals, replications, seed)
         write_section(power_section(table, basis), folder, "power.html")
     return table

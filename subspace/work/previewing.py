@@ -11,7 +11,8 @@ from analysis.paradigm import analyses_of
 from study.design.loading import DEFAULT_STUDY, StudyLike, load_study
 from study.design.settings import Changes
 from study.paradigm import offered
-from study.results import Results, optional_folder
+from study.result_folders import optional_folder
+from study.results import Results
 from subspace.places import RESULTS
 
 PAGE = "design.html"

@@ -22,7 +22,8 @@ from study.design.settings import Changes
 from study.errors import check_range
 from study.paradigm import offered
 from study.reading.dataset import DataLike
-from study.results import Results, ResultsLike, optional_folder
+from study.result_folders import optional_folder
+from study.results import Results, ResultsLike
 
 DEFAULT_MODELS = ("configural", "similarity", "subspace")
 _WIDE = 1.0  # Recovery needs people who differ, so typical parameters are spread widely.

@@ -21,7 +21,8 @@ from study.files import checksum
 from study.paradigm import offered, records_of
 from study.reading.dataset import DataLike, Dataset, read_data
 from study.reading.discovery import CODING_SHEET
-from study.results import Results, ResultsLike, find_results, optional_folder
+from study.result_folders import optional_folder
+from study.results import Results, ResultsLike, find_results
 from subspace.places import SIMULATIONS, check_apart
 
 
@@ -163,6 +164,6 @@ def _request(
         "results": {"fits": fitted.provenance} if fitted else {},
     }
     rated = {sheet.name: checksum(sheet)} if sheet and sheet.is_file() else {}
-    record = Results("report", settings, seed, data.checksums | rated)
+    record = Results("report", settings, seed, data.checksums | rated, people=data.identities)
     sources = [place for place in (source, SIMULATIONS) if place]
     return Request(data, rules, fitted, sources, sheet, seed, workers or Workers(), record)

@@ -5,11 +5,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from unittest.mock import patch
 
+import pytest
+
 from experiment.reward_maps.screens import PracticeWord, Stimulus
 from experiment.session.enrolment import NewSession
 from experiment.session.flow import run_session
 from experiment.session.forms import Edit
 from experiment.session.frames import FrameStage
+from experiment.session.launch import run_simulated
 from experiment.session.screens import Choosing, Marking, Message, Typing
 from experiment.session.stage import Press
 from study.design.loading import load_study
@@ -111,3 +114,13 @@ def play(display, study=TINY, data="data"):
         run_session(FrameStage(display), writer)
         writer.finish()
     return writer.record
+
+
+def visit(data, booth="", study=TINY, crash=None, **options):
+    enrolment = NewSession(Path(data), study, "simulated", booth=booth)
+    if crash is None:
+        return run_simulated(enrolment, good_player, **options).writer.record.session.participant
+    participant = enrolment.plan().participant
+    with crash_after(crash), pytest.raises(Crash):
+        run_simulated(enrolment, good_player)
+    return participant

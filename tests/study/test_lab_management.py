@@ -12,18 +12,8 @@ from experiment.session.launch import run_simulated
 from study.design.loading import load_study
 from study.reading.dataset import read_data
 from study.records.roster import filled_cells, read_roster
-from tests.experiment.players import TINY, Crash, crash_after, good_player
+from tests.experiment.players import TINY, good_player, visit
 from tests.helpers import rows_of, snapshot, trial_file, write_rows
-
-
-def visit(data, booth="", study=TINY, crash=None, **options):
-    enrolment = NewSession(Path(data), study, "simulated", booth=booth)
-    if crash is None:
-        return run_simulated(enrolment, good_player, **options).writer.record.session.participant
-    participant = enrolment.plan().participant
-    with crash_after(crash), pytest.raises(Crash):
-        run_simulated(enrolment, good_player)
-    return participant
 
 
 @pytest.mark.slow

@@ -134,6 +134,7 @@ def test_exporting_again_drops_the_withdrawn_and_keeps_the_labs_additions(cohort
     cli("withdraw", "002", "--data", cohort, "--reason", "asked", "--erase")
     assert "Left out 1" in cli("export", "bids", "--data", cohort)
     assert not (out / "sub-002").exists()
+    assert all_text(out.with_name("bids-set-aside")) == "edited"
     assert "sub-002" not in all_text(out)
     assert json.loads(about.read_text())["Authors"] == ["A. Lab"]
     assert (out / "README").read_text().count("Our ethics approval.") == 1
@@ -144,7 +145,7 @@ def test_exporting_again_drops_the_withdrawn_and_keeps_the_labs_additions(cohort
     [
         ("bids", "thesis", "not an earlier BIDS export"),
         ("bids", "cohort/bids", "in the data folder"),
-        ("excel", "thesis/mine.xlsx", "not an earlier export"),
+        ("excel", "thesis/mine.xlsx", "mine.xlsx was not written by Subspace Lab"),
         ("excel", "all.csv", "ending in .xlsx"),
         ("coding", "new", "no typed strategy descriptions"),
         ("spss", "new", "bids, excel, coding"),

@@ -13,7 +13,8 @@ from modelling.workers import Workers
 from study.design.loading import load_study
 from study.design.settings import change_texts
 from study.errors import pick
-from study.results import Results, optional_folder
+from study.result_folders import optional_folder
+from study.results import Results
 from study.reward_maps.design import RewardMapStudy
 
 _SHOWN = {
@@ -53,7 +54,8 @@ def run_simulations(
         "as_published": unchanged and same_maps,
         "networks": {f"{c.reading}/{c.variant}": c.settings.model_dump() for c in conditions},
     }
-    with optional_folder(out, results := Results("simulate", settings, seed, {})) as folder:
+    results = Results("simulate", settings, seed, {})
+    with optional_folder(out, results, ("simulations.html",)) as folder:
         found = simulation.simulate(study, conditions, runs, seed, workers)
         results.computed = {f"{name}.csv": table for name, table in found._asdict().items()}
         if len(variants) == len(named.variants()) if sweep is None else sweep:

@@ -5,11 +5,14 @@ from pathlib import Path
 
 from study.design.settings import CONFIG
 from study.errors import InputError
-from study.files import check_can_be_folder, staged
+from study.files import check_can_be_folder
 from study.reading.discovery import holds_data
+from study.records.notices import Notices
+from study.records.schema import records_in
 from study.records.writer import RecordWriter
 from study.results import Results, write_provenance
 from study.reward_maps.archive.conversion import Archive, read_archive
+from study.staging import staged
 
 
 def import_archive(source: str | Path, data: str | Path) -> Archive:
@@ -35,9 +38,11 @@ def import_archive(source: str | Path, data: str | Path) -> Archive:
     data = Path(data)
     check_can_be_folder(data)
     archive = replace(read_archive(Path(source)), folder=data)
+    withdrawn = Notices(records_in(data))
     with staged(data) as scratch:
         for record in archive.records:
-            RecordWriter.create(scratch, record, durable=False).finish()
+            if not withdrawn.of_id(record.session.participant):
+                RecordWriter.create(scratch, record, durable=False).finish()
         if data.exists() and holds_data(data):
             _check_same(scratch, data)
             return archive

@@ -1,0 +1,144 @@
+"""Writing results. The one rule: a file is replaced or removed only if it is as we wrote it."""
+
+import json
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+from study.errors import InputError
+from study.files import as_path, checksum, clear_drafts, read_text, replace_file
+from study.records.whereabouts import note_holder
+from study.results import Results, provenance_path, provenance_text, write_provenance
+from study.staging import check_replaceable, staged
+
+Checksums = dict[str, list[str]]  # by a file's path within the folder
+
+
+@contextmanager
+def result_folder(
+    out: Path, results: Results, *, expected: Collection[str] = (), merged: Collection[str] = ()
+) -> Iterator[Path]:
+    """Yields a scratch folder for any files besides the tables, which are added at the end.
+
+    Results reach `out` only when all are made, and replace all of the last run's. `expected`
+    names files to check before slow work begins. `merged` has patterns for files that the caller
+    makes anew around what people have put in them: those are always replaced, and never removed.
+    """
+    pending = _pending_path(out, results.command)
+
+    def is_merged(name: str) -> bool:
+        return any(fnmatchcase(name, pattern) for pattern in merged)
+
+    def replaceable(file: Path) -> bool:
+        name = file.relative_to(out).as_posix()
+        if file == provenance_path(out, results.command):
+            return bool(_intact_provenance(file))
+        return is_merged(name) or checksum(file) in ours.get(name, ())
+
+    def before_moving() -> None:
+        note_holder(out, results.command, results.people, adding=True)
+        if out.is_dir():  # After a kill among the moves, old and new files must both count as ours.
+            for name in (name for name in results.outputs if not is_merged(name)):
+                known[name].append(results.outputs[name])
+            replace_file(pending, json.dumps(known).encode())
+
+    ours = written_in(out)
+    check_replaceable([out / name for name in expected], replaceable)
+    with staged(out, replaceable, before_moving) as scratch:
+        yield scratch
+        for name in results.computed:
+            (scratch / name).write_bytes(results.content(name))
+        files = sorted(file for file in scratch.rglob("*") if file.is_file())
+        results.outputs = {file.relative_to(scratch).as_posix(): checksum(file) for file in files}
+        write_provenance(scratch, results, **({"merged": list(merged)} if merged else {}))
+        ours, known = written_in(out), written_in(out, results.command)
+    stale = [name for name in known.keys() - results.outputs.keys() if not is_merged(name)]
+    kept = [name for name in stale if not _remove_if_ours(out, name, known[name])]
+    note_holder(out, results.command, results.people, adding=bool(kept))
+    _keep_on_record(out, results.command, {name: known[name] for name in kept})
+
+
+def _keep_on_record(out: Path, command: str, edited: Checksums) -> None:
+    """Edited files that no run makes any longer may hold the data of someone who withdrew."""
+    pending = _pending_path(out, command)
+    if edited:
+        replace_file(pending, json.dumps(edited).encode())
+    else:
+        pending.unlink(missing_ok=True)
+    clear_drafts(out, pending.name)
+
+
+def forget_removed(out: Path, command: str) -> None:
+    edited = _pending(_pending_path(out, command))
+    _keep_on_record(out, command, {n: edited[n] for n in edited if (out / n).exists()})
+
+
+def optional_folder(
+    out: Any, results: Results, expected: Collection[str] = ()
+) -> AbstractContextManager[Path | None]:
+    """With no `out`, nothing is written, and there is no folder."""
+    if out is None:
+        return nullcontext()
+    return result_folder(as_path(out, "--out"), results, expected=expected)
+
+
+def has_written(out: Path, command: str) -> bool:
+    provenance = provenance_path(out, command)
+    return bool(_intact_provenance(provenance)) or _pending_path(out, command).exists()
+
+
+def _pending_path(out: Path, command: str) -> Path:
+    return out / f".written-by-{command}"
+
+
+def written_in(out: Path, command: str | None = None) -> Checksums:
+    """What this command, or any, has written here."""
+    found: Checksums = defaultdict(list)
+
+    def files(path_of: Any) -> list[Path]:
+        return [path_of(out, command)] if command else list(out.glob(path_of(out, "*").name))
+
+    for record in filter(None, map(_intact_provenance, files(provenance_path))):
+        for name, digest in record["outputs"].items():
+            if not any(fnmatchcase(name, pattern) for pattern in record.get("merged", ())):
+                found[name].append(digest)
+    for file in files(_pending_path):
+        for name, digests in _pending(file).items():
+            found[name] += digests
+    return found
+
+
+def _pending(file: Path) -> Checksums:
+    with suppress(OSError, ValueError):
+        return json.loads(file.read_bytes())
+    return {}
+
+
+def _intact_provenance(file: Path) -> dict[str, Any] | None:
+    with suppress(InputError, ValueError, LookupError, TypeError):
+        record = json.loads(text := read_text(file))
+        if isinstance(record["outputs"], dict) and text == provenance_text(record):
+            return record
+    return None
+
+
+def _remove_if_ours(out: Path, name: str, digests: list[str]) -> bool:
+    """Whether it is gone."""
+    file = out / name
+    if not file.resolve().is_relative_to(out.resolve()):
+        return True
+    if file.exists() and not (file.is_file() and checksum(file) in digests):
+        return False
+    remove_within(out, name)
+    return True
+
+
+def remove_within(out: Path, name: str) -> None:
+    """The folders that this leaves empty go too."""
+    (out / name).unlink(missing_ok=True)
+    for folder in Path(name).parents[:-1]:
+        with suppress(OSError):
+            (out / folder).rmdir()

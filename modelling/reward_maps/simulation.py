@@ -1,4 +1,7 @@
-"""The paper's simulations: each network learns a first task, then each second task in turn."""
+"""The paper's simulations: each network learns a first task, then each second task in turn.
+
+As a control, each second task is also learnt by a network that skipped the first.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -15,6 +18,7 @@ from study.reward_maps.maps import RELATIONS, QuadraticMap
 
 CHUNK = 100  # Runs that share a seed. Changing this changes every result.
 STARTS_SWEEP = (1, 2, 3, 4, 8)
+_TASKS = ("task1", *RELATIONS, *(f"skipped_{relation}" for relation in RELATIONS))
 
 
 class Condition(NamedTuple):
@@ -30,7 +34,7 @@ class Simulations(NamedTuple):
 
 
 class _Chunk(NamedTuple):
-    scores: dict[str, Floats]  # (runs, batches), for "task1" and each relation in the study
+    scores: dict[str, Floats]  # (runs, batches), for those of `_TASKS` that the study has
     values: Floats  # (runs, stimuli)
     direction: Floats
     sd_ratio: Floats
@@ -107,12 +111,15 @@ def _simulate_chunk(
     scores: dict[str, list[Floats]] = {"task1": [first_scores]}
     followers = [order[1] for order in study.map_orders if order[0] == first and len(order) > 1]
     for second in dict.fromkeys(followers):
-        branch = network.branch(seeded_rng(seed, "starts", first, second, chunk))
-        trials = seeded_rng(seed, "trials", first, second, chunk)
         same = study.maps[first].subspace == study.maps[second].subspace
-        scores.setdefault("same" if same else "different", []).append(
-            _learn_task(branch, 2, _true_map(study, second, settings), settings, trials)
-        )
+        relation = "same" if same else "different"
+        # The control has the same trials and the same random numbers, and nothing from task 1.
+        for name, carry_over in ((relation, ""), (f"skipped_{relation}", "none")):
+            branch = network.branch(seeded_rng(seed, "starts", first, second, chunk), carry_over)
+            trials = seeded_rng(seed, "trials", first, second, chunk)
+            scores.setdefault(name, []).append(
+                _learn_task(branch, 2, _true_map(study, second, settings), settings, trials)
+            )
     return _Chunk(
         {name: np.mean(each, axis=0)[:size] for name, each in scores.items()},
         sigmoid(network.log_odds(1))[:size],
@@ -159,7 +166,7 @@ def _direction(network: Network) -> Floats:
 
 def _sd_ratio(network: Network) -> Floats:
     """Prior SD over posterior SD, averaged over W1."""
-    layer, W1 = network.first_layer, slice(3 * network.settings.features)
+    layer, W1 = network.first_layer, slice((network.dimensions + 1) * network.settings.features)
     return np.sqrt(layer.precision[:, W1] / layer.start_precision[:, W1]).mean(axis=1)
 
 
@@ -171,7 +178,7 @@ def _tabulate(
     }
     accuracies = {
         f"{name}_accuracy": scores[name].mean(axis=1) if name in scores else np.nan
-        for name in ("task1", *RELATIONS)
+        for name in _TASKS
     }
     runs = pd.DataFrame(keys | {"run": np.arange(len(scores["task1"])) + 1} | accuracies).assign(
         direction=np.concatenate([chunk.direction for chunk in chunks]),

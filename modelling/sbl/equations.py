@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 import scipy
-from scipy.special import expit, ndtr
+from scipy.special import expit, log_expit, ndtr
 
 from study.arrays import Floats
 
@@ -194,3 +194,21 @@ def posterior_precision(
 ) -> Floats:
     """Equation 22: λ + Σ n v (1 − v) η², the diagonal of the Laplace approximation."""
     return prior + (trials * value * (1 - value)) @ sensitivity**2
+
+
+def log_evidence(log_likelihood: Floats, prior: Gaussian, posterior: Gaussian) -> Floats:
+    """Equation 9's denominator, log p(R), by the Laplace approximation of equation 20.
+
+    Parameters run along the last axis, and `log_likelihood` is that at the posterior mean.
+    """
+    narrowing = np.log(posterior.precision / prior.precision)
+    distance = prior.precision * (posterior.mean - prior.mean) ** 2
+    return log_likelihood - (narrowing + distance).sum(axis=-1) / 2
+
+
+def mixed_log_odds(first: Floats, second: Floats, lead: Floats) -> Floats:
+    """The log-odds of σ(lead) σ(first) + σ(−lead) σ(second), in a form that cannot overflow."""
+    option1, option2 = (
+        np.logaddexp(log_expit(sign * first) + lead, log_expit(sign * second)) for sign in (1, -1)
+    )
+    return option1 - option2

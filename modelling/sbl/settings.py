@@ -25,7 +25,7 @@ class NetworkSettings(Settings):
     max_steps: int = Field(ge=0, le=10_000)
     tolerance: float = Field(ge=0, le=1)
     keep_precision: bool
-    carry_over: Literal["whole", "none", "archive-slip"]
+    carry_over: Literal["whole", "none", "mixture", "archive-slip"]
     restart_spread: Literal["current", "first-batch"]
 
     @model_validator(mode="after")

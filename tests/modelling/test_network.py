@@ -8,6 +8,7 @@ import pytest
 
 from modelling.reward_maps.simulation import Condition, simulate
 from modelling.sbl import equations as eq
+from modelling.sbl.beliefs import carried_over, initial_first_layer, initial_subnetwork
 from modelling.sbl.settings import simulation_settings
 from modelling.workers import Workers
 from study.arrays import stimulus_grid
@@ -90,7 +91,9 @@ def test_the_initial_prior_is_the_reference_one():
 
     case = json.loads((REFERENCE / "network.json").read_text())[1]
     network = Network(network_settings(features=2))
-    ours = np.append(network.first_layer.precision, network._initial_subnetwork().precision)
+    ours = np.append(
+        network.first_layer.precision, initial_subnetwork(network.settings, 1).precision
+    )
     order = engine_order(eq.Architecture(2, 4, "gelu"))
     assert ours == pytest.approx(np.array(case["prior_precision"])[order])
 
@@ -118,7 +121,8 @@ def test_three_interleaved_tasks_are_learnt_together():
 
 def test_the_archives_slip():
     network = trained(reading="archive", variant="increased")
-    before, after = network.first_layer, network._carried_over()
+    before = network.first_layer
+    after = carried_over(network.settings, before, initial_first_layer(network.settings, 20, 2))
     W1, b1 = before.mean[0, :6].reshape(3, 2).T, before.mean[0, 6:]
     assert list(after.mean[0, 0::2]) == [W1[0, 2], W1[1, 2], b1[0], b1[1]]
     assert list(after.precision[0, 0::2]) == list(before.precision[0, 0::2])

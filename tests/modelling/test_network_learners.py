@@ -9,6 +9,8 @@ from scipy import special, stats
 
 from modelling.learner import Draws, Trials
 from modelling.learners import sbl, shipped
+from modelling.sbl import equations as eq
+from modelling.sbl.beliefs import initial_subnetwork
 from modelling.sbl.engine.choices import Copies
 from modelling.sbl.network import Network
 from modelling.sbl.settings import spread
@@ -116,21 +118,47 @@ def test_each_copy_of_the_spread_first_learns_when_its_own_batch_ends():
     assert set(waits) == {10, 25, 50}
 
 
+def test_the_evidence_is_the_integral_of_likelihood_times_prior():
+    """A Gaussian likelihood, for which Laplace's approximation is exact."""
+    prior = eq.Gaussian(np.array([0.3]), np.array([0.5]))
+    posterior = eq.Gaussian(np.array([(0.3 * 0.5 + 2 * 4) / 4.5]), np.array([4.5]))
+    found = eq.log_evidence(stats.norm.logpdf(2, posterior.mean[0], 0.5), prior, posterior)
+    assert found == pytest.approx(stats.norm.logpdf(2, 0.3, np.sqrt(1 / 0.5 + 1 / 4)))
+
+
 def test_the_mixture_is_bayes_rule_over_a_carried_and_a_fresh_network():
+    def beliefs(network):
+        own = network.subnetworks.get(2) or initial_subnetwork(network.settings, 3)
+        parts = network.first_layer, own
+        return np.hstack([p.mean for p in parts]), np.hstack([p.precision for p in parts]) ** -0.5
+
     trials = on_a_grid(band, np.greater, length=75)
     rng = np.random.default_rng(1)
-    networks, weights, expected = [Network(copies=3, seed=rng)], np.ones((1, 3)), []
-    for rows in np.arange(150).reshape(6, 25):
-        task, u1, u2, outcome = (column[rows] for column in trials[:4])
-        if rows[0] == 75:
-            networks.append(networks[0].branch(rng, carry_over="none"))
-            weights = np.ones((2, 3))
-        each = np.array([network.predict(task[0])[:, u1 - 1, u2 - 1] for network in networks])
-        expected.append(np.einsum("nk,nkt->kt", weights / weights.sum(axis=0), each))
-        weights = weights * (0.01 + 0.98 * abs(1 - outcome - each)).prod(axis=2)
-        for network in networks:
-            network.learn(task, u1, u2, 2 - outcome)
-    assert run("sbl-mixture", trials, 3) == pytest.approx(np.hstack(expected))
+    carried, fresh = (Network({"first_activation": f}, 3, rng) for f in ("gelu", "linear"))
+    for rows in np.arange(75).reshape(3, 25):
+        carried.learn(1, trials.u1[rows], trials.u2[rows], 2 - trials.outcome[rows])
+    logs, expected = np.zeros((2, 3)), []
+    for rows in np.arange(75, 150).reshape(3, 25):
+        u1, u2, outcome = (column[rows] for column in trials[1:4])
+        each = [network.predict(2)[:, u1 - 1, u2 - 1] for network in (carried, fresh)]
+        expected.append(np.einsum("nk,nkt->kt", special.softmax(logs, axis=0), each))
+        for total, network in zip(logs, (carried, fresh), strict=True):
+            prior = beliefs(network)
+            total += 25 * np.log(network.learn(2, u1, u2, 2 - outcome))
+            mean, sd = beliefs(network)
+            total += (stats.norm.logpdf(mean, *prior) - stats.norm.logpdf(mean, mean, sd)).sum(1)
+    assert run("sbl-mixture", trials, 3)[:, 75:] == pytest.approx(np.hstack(expected))
+
+
+def test_a_mixtures_accuracy_is_that_of_its_own_predictions_and_a_branch_leaves_it_alone():
+    trials, network = on_a_grid(band, np.greater), Network({"carry_over": "mixture"}, copies=4)
+    for task, rows in enumerate(np.arange(200).reshape(2, 100), 1):
+        u1, u2, outcome = (column[rows] for column in trials[1:4])
+        found = network.learn(task, u1, u2, 2 - outcome)
+    before = network.predict(2)
+    assert found == pytest.approx(stats.gmean(abs(1 - outcome - before[:, u1 - 1, u2 - 1]), 1))
+    network.branch(seed=1).learn(2, u1, u2, 1 + outcome)
+    np.testing.assert_array_equal(network.predict(2), before)
 
 
 def test_the_mixture_recovers_from_the_wrong_subspace_and_carries_the_new_one_on():
@@ -140,15 +168,6 @@ def test_the_mixture_recovers_from_the_wrong_subspace_and_carries_the_new_one_on
     for late in (slice(350, 400), slice(425, 475)):
         scores = [accuracy(values[:, late], trials.outcome[late]) for values in (plain, mixed)]
         assert scores[1] > scores[0] + 0.1
-
-
-def test_only_the_chosen_copies_adopt_another_networks_beliefs():
-    ours, theirs = (Network(copies=2, seed=seed) for seed in (0, 1))
-    for network in (ours, theirs):
-        network.learn(1, [1, 5, 2], [5, 1, 4], [1, 2, 1])
-    expected = [ours.predict(1)[0], theirs.predict(1)[1]]
-    ours.adopt(theirs, np.array([False, True]))
-    np.testing.assert_array_equal(ours.predict(1), expected)
 
 
 @pytest.mark.parametrize(("copies", "count"), [(1, 1), (8, 32), (21, 333)])

@@ -11,6 +11,7 @@ from study.arrays import Floats
 from study.design.settings import CONFIG
 
 KEYS = ["reading", "variant", "task1"]
+SHARES = ["gain_found", "correlation_found", "supported"]
 _PUBLISHED = CONFIG / "published"
 
 
@@ -78,18 +79,26 @@ def summarise_pooled(
 
 
 def claims(runs: pd.DataFrame) -> pd.DataFrame:
-    """How often a replication of 40 runs supports each claim, for each first task and for both."""
-    rows, names = [], ["gain_found", "correlation_found", "supported"]
+    """How often a replication of 40 runs supports each claim, for each first task and for both.
+
+    Each share has the ends of its 95% interval, in columns that end in _low and _high.
+    """
+    rows = []
     for (reading, variant), both in runs.dropna(subset=rep.SCORES).groupby(KEYS[:2], sort=False):
-        outcomes = {}
+        outcomes, pools = {}, {}
         for first, own in both.groupby("task1", sort=False):
             if replicated := _replicated(own, (reading, variant, first)):
                 gain, correlation = rep.transfer_found(replicated)
                 holds = gain & correlation if CLAIMS[variant].transfer else ~(gain | correlation)
                 outcomes[first] = np.array([gain, correlation, holds])
+                pools[first] = [(len(own), rep.drawn_runs(len(own), reading, variant, first))]
         if len(outcomes) > 1:
             outcomes["all"] = np.all(list(outcomes.values()), axis=0)
-        rows += [(reading, variant, first, *each.mean(axis=1)) for first, each in outcomes.items()]
+            pools["all"] = [pool for (pool,) in pools.values()]
+        for first, flags in outcomes.items():
+            shares, lows, highs = zip(*(rep.share_of(f, pools[first]) for f in flags), strict=True)
+            rows.append((reading, variant, first, *shares, *lows, *highs))
+    names = [f"{name}{end}" for end in ("", "_low", "_high") for name in SHARES]
     return pd.DataFrame(rows, columns=[*KEYS, *names])
 
 

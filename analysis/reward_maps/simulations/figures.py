@@ -47,6 +47,29 @@ def transfer(summary: pd.DataFrame) -> Figure:
     return figure
 
 
+@picture(
+    "simulated-control",
+    "Task 2 accuracy, less that of a network that skipped task 1, with 95% intervals. Right of "
+    "the line task 1 helped, and left of it task 1 hindered.",
+)
+def control(table: pd.DataFrame, titles: dict[str, str]) -> Figure:
+    """`titles` names the sets of networks to draw."""
+    cases = list(dict.fromkeys(zip(table["variant"], table["reading"], strict=True)))
+    figure, (axes,) = panels(1, len(titles), 1.3 + 0.3 * len(cases), sharex=True, sharey=True)
+    for panel, (networks, title) in zip(axes, titles.items(), strict=True):
+        for relation, own in table[table["networks"] == networks].groupby("relation", sort=False):
+            y = np.array([*map(cases.index, zip(own["variant"], own["reading"], strict=True))])
+            y = y + (-0.15 if relation == "same" else 0.15)
+            style = LINES[relation] | {"linestyle": ""}
+            panel.hlines(y, own["ci_low"], own["ci_high"], style["color"])
+            panel.plot(own["difference"], y, **style, label=f"{relation} subspace")
+        panel.axvline(0, **GUIDE)
+        panel.set(title=title, xlabel="Effect of task 1", ylim=(len(cases) - 0.5, -0.5))
+    axes[0].set_yticks(range(len(cases)), [", ".join(case) for case in cases])
+    shared_legend(figure)
+    return figure
+
+
 def learnt(runs: pd.DataFrame, values: pd.DataFrame) -> Picture:
     """Of the first reading and variant that was run."""
     reading, variant = runs.iloc[0][["reading", "variant"]]

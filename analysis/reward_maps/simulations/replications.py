@@ -1,12 +1,14 @@
 """What a simulation gives in the long run, and in samples as small as the paper's."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 import scipy
 from numpy.typing import NDArray
 
 from modelling.workers import seeded_rng
-from study.arrays import Floats
+from study.arrays import Floats, Integers
 
 PAPER_RUNS = 40
 RESAMPLES = 2000
@@ -37,7 +39,36 @@ def measures(scores: Floats) -> dict[str, Floats]:
 
 def draw_replications(values: Floats, *purpose: object) -> Floats:
     """(RESAMPLES, 40, …): samples of the paper's size, drawn from all the runs."""
-    return values[seeded_rng(0, *purpose).integers(len(values), size=(RESAMPLES, PAPER_RUNS))]
+    return values[drawn_runs(len(values), *purpose)]
+
+
+def drawn_runs(runs: int, *purpose: object) -> Integers:
+    """(RESAMPLES, 40): which runs are in each replication."""
+    return seeded_rng(0, *purpose).integers(runs, size=(RESAMPLES, PAPER_RUNS))
+
+
+def share_of(
+    holds: NDArray[np.bool_], pools: Sequence[tuple[int, Integers]]
+) -> tuple[float, float, float]:
+    """The share of replications in which something holds, with a 95% interval.
+
+    Each pool is a number of runs, and the `drawn_runs` from it. Replications share their runs, so
+    most of the error comes from the runs that the pools happen to hold. That part is found by the
+    infinitesimal jackknife, less the bias that a finite number of resamples gives it. The interval
+    is Wilson's, for as many independent replications as would have the same error.
+    """
+    share, spread = float(holds.mean()), float(holds.var())
+    from_runs = 0.0
+    for runs, drawn in pools:
+        pulls = np.bincount(drawn.ravel(), np.repeat(holds - share, PAPER_RUNS), runs) / len(holds)
+        from_runs += float(pulls @ pulls) - PAPER_RUNS * spread / len(holds)
+    # The pools hold at least this many replications that have no run in common.
+    fewest = min(len(holds), *(runs // PAPER_RUNS for runs, _ in pools))
+    count = max(spread / (max(from_runs, 0) + spread / len(holds)), fewest) if spread else fewest
+    room = scipy.stats.norm.ppf(0.975) ** 2 / count
+    centre, margin = share + room / 2, np.sqrt(room * spread + room**2 / 4)
+    low, high = np.clip((centre + np.array([-margin, margin])) / (1 + room), 0, 1)
+    return share, low, high
 
 
 def long_run(runs: pd.DataFrame) -> dict[str, tuple[float, float, float]]:

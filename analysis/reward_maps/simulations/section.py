@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.page.blocks import Heading, Section, Table
-from analysis.reward_maps.simulations import audit, figures, replications
+from analysis.reward_maps.simulations import audit, control, figures, replications
 from analysis.stats.simple import mean
 from analysis.stats.statistic import counted, interval, number
 from study.results import Results
@@ -42,6 +42,7 @@ def simulations(stored: Results | None) -> Section:
         changed = ", ".join(settings["changes"]) or "the study's maps"
         section.warn(f"Not the paper's set-up ({changed}), so no published value is shown.")
     section.add(figures.transfer(summary), _overview(summary))
+    control.against_skipping(section, runs)
 
     starts = stored.table("starts.csv") if stored.has("starts.csv") else None
     pooled = audit.summarise_pooled(runs, starts, as_published)
@@ -100,8 +101,14 @@ def _claims(section: Section, runs: pd.DataFrame) -> None:
         "Claim": [audit.CLAIMS[variant].text for variant in claims["variant"]],
         "Reading": claims["reading"],
         "First map": claims["task1"],
-    } | {title: claims[name].map("{:.0%}".format) for title, name in shares.items()}
-    caption = "Share of replications. For “all”, it must hold after every first map."
+    }
+    for title, name in shares.items():
+        percents = 100 * claims[[name, f"{name}_low", f"{name}_high"]].to_numpy()
+        shown[title] = [f"{share:.0f}% [{low:.0f}, {high:.0f}]" for share, low, high in percents]
+    caption = (
+        "Share of replications, with 95% intervals, which more --runs will narrow. For “all”, it "
+        "must hold after every first map."
+    )
     section.add(Table(caption, pd.DataFrame(shown)))
     for (variant, reading), own in runs.groupby(["variant", "reading"], sort=False):
         if not audit.CLAIMS[variant].transfer and own[replications.SCORES].notna().all(axis=None):

@@ -4,6 +4,7 @@ Run it as an ordinary user, as a lab would. The names are those of the functions
 """
 
 import json
+import os
 import random
 import sys
 import tempfile
@@ -22,6 +23,7 @@ from study.records.schema import record_paths
 from study.reward_maps.schedule import make_schedule
 from tests.experiment.booth import Booth
 from tests.experiment.kills import survive_kills
+from tests.study.killed_commands import survive_killed_commands
 
 PILOT = ("run", "--study", "quick", "--pilot", "--participant", "001", "--data", "data")
 BRIEF = [f"--set=timing.{name}=0.05" for name in ("fixation", "confirmation", "feedback")]
@@ -36,8 +38,16 @@ def booth() -> Iterator[Booth]:
 
 def simulated_kills() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        saved = survive_kills(folder, 200, random.Random(1))
+        saved = survive_kills(folder, 1000, random.Random(1))
     print(f"{len(saved)} kills, at {len(set(saved))} different trials: none lost or doubled")
+
+
+def command_kills() -> None:
+    home = Path.cwd()
+    with tempfile.TemporaryDirectory() as folder:
+        taken = survive_killed_commands(folder, 1000, random.Random(2))
+        os.chdir(home)
+    print(f"{taken.total()} kills ({dict(taken)}): nothing lost, and nothing left behind")
 
 
 def window_kills() -> None:
@@ -122,7 +132,7 @@ def long_session() -> None:
         print(f"Work a frame, {name}: median {median:.3f} ms, 99th percentile {slow:.3f} ms")
 
 
-ALL = (simulated_kills, window_kills, starts, long_session)
+ALL = (simulated_kills, command_kills, window_kills, starts, long_session)
 
 if __name__ == "__main__":
     for benchmark in ALL:

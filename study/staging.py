@@ -135,7 +135,8 @@ def _janitor_for(scratch: Path) -> Iterator[None]:
         try:
             yield
         finally:
-            janitor.kill()
+            if not scratch.exists():  # Otherwise we were interrupted, and wait for it to finish.
+                janitor.kill()
 
 
 @contextmanager

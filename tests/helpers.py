@@ -1,5 +1,9 @@
 import csv
+import io
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
+
+from subspace.cli import main
 
 ROOT = Path(__file__).parents[1]
 REFERENCE = ROOT / "tests" / "reference"
@@ -25,3 +29,12 @@ def trial_file(data, participant="001"):
 def snapshot(folder):
     """Everything in a folder, to show that a refused command changed nothing."""
     return {p.relative_to(folder): p.is_file() and p.read_bytes() for p in Path(folder).rglob("*")}
+
+
+def command(*arguments):
+    """Its exit status and what it printed, where the `cli` fixture cannot be used."""
+    with redirect_stdout(printed := io.StringIO()), redirect_stderr(printed):
+        try:
+            main([str(argument) for argument in arguments])
+        except SystemExit as ending:
+            return ending.code, printed.getvalue()

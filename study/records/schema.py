@@ -37,7 +37,7 @@ class AnswerRow(NamedTuple):
     map: str
     phase: str
     question: Literal["description", "strategy", "timeline", "declared"]
-    answer: str | float | None
+    answer: str | int | float | None  # A whole number comes back from the journal whole.
     correct: int | None = None
     shown_order: str | None = None
     valid: int = 1

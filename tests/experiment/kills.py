@@ -66,4 +66,8 @@ def survive_kills(folder, kills, rng):
         assert ours == theirs
         asked = [[(r["phase"], r["question"]) for r in rows_of(p.answers)] for p in (paths, whole)]
         assert asked[0] == asked[1]
+        assert sorted(paths.folder.iterdir()) == sorted(
+            [paths.trials, paths.answers, paths.session]
+        )
+        assert not list(data.glob(".subspace-*"))
     return saved_at

@@ -5,12 +5,13 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from experiment.rig.monitor import Profile
-from experiment.rig.screen_test import refresh_problems
+from experiment.rig.screen_test import missing_screen, refresh_problems
 from experiment.session.frames import FrameStage
 from experiment.session.live import Stopped
 from experiment.session.screens import Message, Typing
 from experiment.session.stage import ESCAPE, Stage
 from study.design.base import Study
+from study.errors import InputError
 from study.reading.delimited import parse_number
 from study.records.schema import timestamp
 
@@ -25,8 +26,10 @@ class Checked(NamedTuple):
 
 
 def check_rig(study: Study, profile: Profile) -> Checked:
-    from experiment.window.display import open_display
+    from experiment.window.display import count_screens, open_display
 
+    for problem in missing_screen(profile, count_screens()):
+        raise InputError(problem)
     profile = profile.model_copy(update={"refresh_hz": None})
     with open_display(study, profile, windowed=False) as display:
         stage, refresh = FrameStage(display), display.refresh
@@ -60,19 +63,29 @@ def check_rig(study: Study, profile: Profile) -> Checked:
     return Checked(profile.model_copy(update=measured | outcome | checked), findings, problems)
 
 
+def keys_used(study: Study) -> list[str]:
+    """The answers first, then every other key that the study names."""
+    others = [key for key in dict(study.keys).values() if isinstance(key, str)]
+    return list(dict.fromkeys([*study.answer_keys, *others]))
+
+
 def _key_problems(stage: Stage, study: Study) -> list[str]:
     problems = []
-    for key in (*study.answer_keys, study.keys.proceed):
+    for key in keys_used(study):
         stage.show(Message(f"Press {key.upper()}.", "Escape ends the check."))
         stage.take_stray_keys()
         press = stage.wait_for_key((key, ESCAPE), _KEY_PATIENCE)
         if press and press.key == ESCAPE:
             raise Stopped("stopped with Escape")
         if not press:
-            instead = ", ".join(sorted(stage.take_stray_keys())) or "nothing"
+            instead = ", ".join(sorted(stage.take_stray_keys()))
+            cure = (
+                "Check the keyboard layout, or choose other keys in the study file."
+                if instead
+                else "Check the cable, and use the computer's own keyboard, not a remote desktop."
+            )
             problems.append(
-                f"The key {key} did not arrive (received: {instead}). Check the cable and the "
-                "keyboard layout, or choose other keys in the study file."
+                f"The key {key} did not arrive (received: {instead or 'nothing'}). {cure}"
             )
     return problems
 

@@ -1,20 +1,19 @@
 """Monitor profiles: a booth's screen, keyboard and recording equipment."""
 
 import json
-import os
 import re
 from pathlib import Path
 from typing import Literal
 
-from platformdirs import user_config_path
 from pydantic import Field
 
 from study.design.settings import CONFIG, Settings, read_toml, validate
 from study.errors import InputError, suggestion
-from study.files import replace_file
+from study.files import place_for_edited, read_text, replace_file, settings_folder
 
 _SHIPPED = CONFIG / "monitors" / "default.toml"
 _GEOMETRY = ("width_cm", "distance_cm", "width_px", "height_px")
+_HEADING = "# Made by `subspace check`.\n"
 
 
 class Profile(Settings):
@@ -24,17 +23,14 @@ class Profile(Settings):
     height_px: int = Field(ge=240)
     screen: int = Field(ge=0)
     keyboard: Literal["auto", "ptb", "iohub"]
+    warn_jitter_ms: float = Field(default=0.2, gt=0, le=5)
     max_jitter_ms: float = Field(gt=0, le=5)
     photodiode: Literal["off", "top-left", "top-right", "bottom-left", "bottom-right"]
     marker_port: str
     marker_baud: int = Field(ge=300)
+    marker_pulse_ms: float = Field(default=10, ge=0, le=1000)
     checked: str = ""  # when, or by what
     refresh_hz: float | None = Field(default=None, gt=0)  # as measured then
-
-
-def settings_folder() -> Path:
-    root = os.environ.get("SUBSPACE_HOME") or user_config_path("subspace-lab", appauthor=False)
-    return Path(root)
 
 
 def saved_profiles() -> Path:
@@ -56,6 +52,8 @@ def load_profile(name: str, *, may_be_new: bool = False) -> Profile:
         own = read_toml(path)
         for key in (key for key in _GEOMETRY if key not in own):
             del defaults[key]  # The example's sizes are no guess at another screen's.
+        if _has_the_first_jitter_limit(path, own):
+            del own["max_jitter_ms"]
         return validate(Profile, defaults | own, path)
     if name.casefold() != "default":
         if measured := _from_monitor_center(name):
@@ -67,6 +65,12 @@ def load_profile(name: str, *, may_be_new: bool = False) -> Profile:
                 f"Make it with `subspace check --monitor {name}`."
             )
     return validate(Profile, defaults, _SHIPPED)
+
+
+def _has_the_first_jitter_limit(path: Path, own: dict[str, object]) -> bool:
+    """`check` once saved 0.2 ms, which nobody chose and few screens meet. It now only warns."""
+    unchanged = own.get("max_jitter_ms") == 0.2 and "warn_jitter_ms" not in own
+    return unchanged and read_text(path).startswith(_HEADING)
 
 
 def _from_monitor_center(name: str) -> dict[str, object]:
@@ -84,11 +88,16 @@ def _from_monitor_center(name: str) -> dict[str, object]:
 
 
 def save_profile(profile: Profile, name: str) -> Path:
+    """A profile that someone wrote or annotated by hand is first copied aside."""
     path = profile_path(name)
-    settings = profile.model_dump(exclude_none=True)
-    lines = [
-        f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in settings.items()
-    ]
     path.parent.mkdir(parents=True, exist_ok=True)
-    replace_file(path, "".join(["# Made by `subspace check`.\n", *lines]).encode())
+    if path.is_file() and read_text(path) != _written(read_toml(path)):
+        theirs = path.read_bytes()
+        replace_file(place_for_edited(path, theirs), theirs)
+    replace_file(path, _written(profile.model_dump(exclude_none=True)).encode())
     return path
+
+
+def _written(settings: dict[str, object]) -> str:
+    values = {key: json.dumps(value, ensure_ascii=False) for key, value in settings.items()}
+    return _HEADING + "".join(f"{key} = {value}\n" for key, value in values.items())

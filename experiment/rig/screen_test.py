@@ -10,6 +10,7 @@ from experiment.rig.monitor import Profile
 _GOOD_FLIPS = 50
 _MOST_FLIPS = 400
 _PLAUSIBLE_HZ = (29, 520)
+_STAMP_NOISE = 0.002  # seconds by which a time stamp may stray, however fast the screen
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ def measure_refresh(
 ) -> Refresh:
     """Look for 50 flips in a row within 20% of their median, and steady, as Psychtoolbox does.
 
+    The search ends once their SD is within `max_jitter_ms`, and otherwise gives the steadiest.
     Every other flip is asked for late. A screen that sets the pace hides that, and a computer that
     merely draws at a steady speed does not.
     """
@@ -40,7 +42,8 @@ def measure_refresh(
             continue
         recent = intervals[-_GOOD_FLIPS:]
         usual, jitter_ms = median(recent), stdev(recent) * 1000
-        regular = all(abs(interval - usual) <= 0.2 * usual for interval in recent)
+        slack = max(0.2 * usual, min(_STAMP_NOISE, 0.4 * usual))
+        regular = all(abs(interval - usual) <= slack for interval in recent)
         paced = abs(median(recent[::2]) - median(recent[1::2])) <= 0.1 * usual
         plausible = _PLAUSIBLE_HZ[0] * usual <= 1 <= _PLAUSIBLE_HZ[1] * usual
         hz = 1 / fmean(recent) if regular and paced and plausible else None
@@ -75,6 +78,29 @@ def refresh_problems(profile: Profile, refresh: Refresh) -> list[str]:
             f"{profile.refresh_hz:.1f} Hz. Set it back, or run `subspace check` again."
         )
     return problems
+
+
+def refresh_warnings(profile: Profile, refresh: Refresh) -> list[str]:
+    """PsychoPy reads the clock after a flip returns, so its stamps waver more than the screen."""
+    if (
+        refresh.hz is None
+        or not profile.warn_jitter_ms < refresh.jitter_ms <= profile.max_jitter_ms
+    ):
+        return []
+    return [
+        f"Frame lengths vary by {refresh.jitter_ms:.2f} ms (SD), which is over "
+        f"{profile.warn_jitter_ms:g} ms. If single milliseconds matter, use a photodiode."
+    ]
+
+
+def missing_screen(profile: Profile, screens: int) -> list[str]:
+    if profile.screen < screens:
+        return []
+    found = "only screen 0" if screens == 1 else f"screens 0 to {screens - 1}"
+    return [
+        f"Screen {profile.screen} is not connected: this computer has {found}. Switch it on and "
+        "extend the desktop to it, or choose another with `subspace check --screen 0`."
+    ]
 
 
 def size_problems(profile: Profile, screen_px: tuple[int, int]) -> list[str]:

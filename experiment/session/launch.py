@@ -11,7 +11,7 @@ from typing import Any
 
 from experiment.paradigm import sessions_of
 from experiment.rig.monitor import load_profile
-from experiment.rig.screen_test import refresh_problems, size_problems, unchecked
+from experiment.rig.screen_test import missing_screen, refresh_problems, size_problems, unchecked
 from experiment.session.copier import Copier
 from experiment.session.enrolment import NewSession, ResumedSession
 from experiment.session.flow import run_session, say_goodbye
@@ -43,7 +43,10 @@ class Ending:
 
 def require_a_screen() -> None:
     if find_spec("psychopy") is None:
-        raise InputError("A session needs PsychoPy. Install it: pip install -r requirements.txt")
+        python = " with Python 3.11, as it does not run on this one" * (sys.version_info >= (3, 13))
+        raise InputError(
+            f"A session needs PsychoPy. Install it{python}: pip install -r requirements.txt"
+        )
     if sys.platform == "linux" and not os.environ.get("DISPLAY"):
         raise InputError("There is no screen (DISPLAY is not set). Run this on a desktop.")
 
@@ -59,8 +62,10 @@ def run_in_window(
     strict = not pilot and override is None
     problems = unchecked(profile)
     _refuse_rig(problems if strict else [])
-    from experiment.window.display import open_display
+    from experiment.window.display import count_screens, open_display
 
+    problems += missing_screen(profile, count_screens())
+    _refuse_rig(problems if strict else [])
     with open_display(planned.study, profile, windowed=pilot) as display:
         problems += size_problems(profile, display.screen_px)
         problems += refresh_problems(profile, display.refresh)
@@ -72,10 +77,13 @@ def run_in_window(
             _note_rig(session, rig, [*display.warnings, *problems])
             stage = FrameStage(display)
             with _closing(writer) as ending:
-                _run(stage, writer, enrolment)
-                if display.markers and display.markers.lost:
-                    session.warnings.append(f"{display.markers.lost} markers could not be sent.")
-                    writer.add(session)
+                try:
+                    _run(stage, writer, enrolment)
+                finally:
+                    if lost := display.markers and display.markers.lost:
+                        session.warnings.append(f"{lost} markers could not be sent.")
+                        with suppress(OSError):
+                            writer.add(session)
                 _finish(writer)
                 with suppress(Stopped):  # The session is complete, whatever the keyboard does now.
                     say_goodbye(stage, writer)

@@ -1,1 +1,3 @@
-"""The PsychoPy side of a session. Importing anything here needs the `lab` extra and a screen."""
+from experiment.rig.system import use_real_pixels
+
+use_real_pixels()  # before any module here can load Qt or pyglet

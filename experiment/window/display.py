@@ -2,17 +2,21 @@
 
 import gc
 import math
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from psychopy import logging, monitors, visual
+import pyglet
+from psychopy import core, logging, monitors, visual
 
+from experiment.rig.escape_watch import EscapeWatch
 from experiment.rig.markers import Markers
 from experiment.rig.monitor import Profile
-from experiment.rig.screen_test import measure_refresh
+from experiment.rig.screen_test import measure_refresh, refresh_warnings
 from experiment.session.forms import Edit
+from experiment.session.live import Stopped
 from experiment.session.screens import Blank, Choosing, Marking, Screen
 from experiment.session.stage import ESCAPE, Press
 from experiment.window.keys import IohubKeys, PtbKeys, choose_backend
@@ -22,6 +26,7 @@ from study.design.base import Study
 
 PILOT_SIZE = (800, 600)
 _CLOCK_HZ = 60  # for a screen with no measurable refresh
+_DISPLAY_LINK_PATIENCE = 2  # seconds
 
 
 class WindowDisplay:
@@ -29,10 +34,13 @@ class WindowDisplay:
         backend, self.warnings = choose_backend(profile.keyboard)
         self.markers = None
         if profile.marker_port:
-            self.markers = Markers(profile.marker_port, profile.marker_baud)
+            self.markers = Markers(
+                profile.marker_port, profile.marker_baud, profile.marker_pulse_ms
+            )
             closing.callback(self.markers.close)
         self.window = _open_window(study, profile, windowed)
         closing.callback(self.window.close)
+        _drop_dead_display_link(self.window)
         screen = self.window.winHandle.screen
         self.screen_px = (int(screen.width), int(screen.height))
         self.keys = PtbKeys() if backend == "ptb" else IohubKeys()
@@ -47,9 +55,17 @@ class WindowDisplay:
         # A full collection of PsychoPy's many objects would take several frames.
         gc.collect()
         gc.freeze()
-        self.refresh = measure_refresh(self.window.flip, time.sleep, profile.max_jitter_ms)
+        # On Linux it takes an administrator, and would put drawing ahead of the keyboard's server.
+        self._high_priority = sys.platform != "linux" and bool(core.rush(True))
+        if self._high_priority:
+            closing.callback(core.rush, False)
+        steady_ms = min(profile.warn_jitter_ms, profile.max_jitter_ms)
+        self.refresh = measure_refresh(self.window.flip, time.sleep, steady_ms)
+        self.warnings += refresh_warnings(profile, self.refresh)
         self.synchronised = self.refresh.hz is not None
         self.period = 1 / (self.refresh.hz or _CLOCK_HZ)
+        self._typing.take_escape()  # pressed before the keyboard was listening
+        self._escape_watch = EscapeWatch()
 
     def now(self) -> float:
         return logging.defaultClock.getTime()
@@ -74,6 +90,15 @@ class WindowDisplay:
 
     def presses(self) -> list[Press]:
         presses = self.keys.presses()
+        if self._escape_watch.keyboard_is_deaf(
+            window_escape=self._typing.take_escape(), any_key=bool(presses), now=self.now()
+        ):
+            # Nothing could answer the question whether to stop.
+            raise Stopped(
+                f"Escape reached the window but not the {self.keys.backend} keyboard, as happens "
+                "over a remote desktop, after a keyboard is plugged in again, or on a Mac without "
+                "the Input Monitoring permission"
+            )
         if self._typing.close_requested:
             self._typing.close_requested = False
             presses.append(Press(ESCAPE, self.now()))
@@ -91,7 +116,32 @@ class WindowDisplay:
             "jitter_ms": round(self.refresh.jitter_ms, 4),
             "timed_by": "frames" if self.synchronised else "clock",
             "keyboard": self.keys.backend,
+            "high_priority": self._high_priority,
         }
+
+
+def count_screens() -> int:
+    """As PsychoPy numbers them. Asked for one more, it would silently use the first."""
+    count = len(pyglet.canvas.get_display().get_screens())
+    if sys.platform == "linux":  # Each may instead be an X screen of its own.
+        from pyglet.libs.x11 import xlib
+
+        count = max(count, xlib.XScreenCount(pyglet.canvas.get_display()._display))
+    return count
+
+
+def _drop_dead_display_link(window: Any) -> None:
+    """On a Mac, each flip waits for a call from a display link, which needs macOS 14.
+
+    PsychoPy waits even if it could not make the link. Without the handler, vertical sync is used.
+    """
+    if handler := getattr(window.backend, "refreshEventHandlerMacOS", None):
+        handler.frameLock = True
+        deadline = time.monotonic() + _DISPLAY_LINK_PATIENCE
+        while handler.frameLock and time.monotonic() < deadline:
+            window.winHandle.dispatch_events()
+        if handler.frameLock:
+            del window.backend.refreshEventHandlerMacOS
 
 
 def _open_window(study: Study, profile: Profile, windowed: bool) -> Any:

@@ -12,6 +12,8 @@ from pathlib import Path
 import psutil
 from psychopy import logging
 
+from experiment.rig.key_names import key_name
+from experiment.rig.system import require_keyboard_permission
 from experiment.session.live import Stopped
 from experiment.session.stage import Press
 from study.errors import InputError
@@ -30,19 +32,27 @@ class PtbKeys:
     backend = "ptb"
 
     def __init__(self) -> None:
-        from psychopy.hardware.keyboard import KeyboardDevice
+        from psychopy.hardware.keyboard import KeyboardDevice, keyNames
 
         self._device = KeyboardDevice(backend="ptb", muteOutsidePsychopy=False)
-        self._latest = -1.0
+        self._places = keyNames
 
     def presses(self) -> list[Press]:
-        # `getKeys` loses short taps. Here a key comes twice, going down and coming up.
-        self._device.dispatchMessages()
-        found = {Press(str(key.name).lower(), key.tDown) for key in self._device.responses}
-        self._device.responses.clear()
-        fresh = sorted((p for p in found if p.time > self._latest), key=lambda press: press.time)
-        self._latest = fresh[-1].time if fresh else self._latest
-        return fresh
+        # Straight from Psychtoolbox's queues: PsychoPy loses short taps, and what a key types.
+        found = set()
+        for queue in self._device._devs.values():
+            while queue.flush():  # With no argument, it only counts the events.
+                event, _ = queue.queue_get_event()
+                if event["Pressed"]:
+                    time = event["Time"] - logging.defaultClock.getLastResetTime()
+                    found.add(Press(self._name(event), time))
+        return sorted(found, key=lambda press: press.time)
+
+    def _name(self, event: dict[str, float]) -> str:
+        name = self._places.get(int(event["Keycode"]), "unknown")
+        if sys.platform == "win32":  # Its codes follow the layout already.
+            return key_name(name)
+        return key_name(name, chr(max(int(event["CookedKey"]), 0)))
 
     def close(self) -> None:
         self._device.stop()
@@ -77,7 +87,7 @@ class IohubKeys:
             events = self._device.getKeys()
         except (RuntimeError, TypeError):  # what PsychoPy makes of no reply
             raise Stopped("the keyboard's server stopped answering") from None
-        return [Press(e.key.lower(), e.time) for e in events if e.type == "KEYBOARD_PRESS"]
+        return [Press(key_name(e.key), e.time) for e in events if e.type == "KEYBOARD_PRESS"]
 
     def close(self) -> None:
         # It has nothing to save, and after Ctrl-C `quit` would wait for it for ever.
@@ -114,14 +124,17 @@ def _children_silenced() -> Iterator[None]:
 def choose_backend(wanted: str) -> tuple[str, list[str]]:
     """A backend that is safe here, and a warning if it is not the usual one. Never `event`."""
     if wanted == "iohub" or (wanted == "auto" and sys.platform == "linux"):
+        require_keyboard_permission("iohub")
         return "iohub", []
     if sys.platform == "linux" and os.geteuid() != 0:
         # It crashes on some starts and not on others, so no probe can clear it.
         raise InputError('On Linux the ptb keyboard crashes. Set keyboard = "auto" in the profile.')
+    require_keyboard_permission("ptb")
     if _ptb_works():
         return "ptb", []
     if wanted == "ptb":
         raise InputError('The ptb keyboard does not start. Set keyboard = "auto" in the profile.')
+    require_keyboard_permission("iohub")
     return "iohub", ["The ptb keyboard did not start, so iohub was used."]
 
 

@@ -43,6 +43,8 @@ class TypingEvents:
     def __init__(self, handle: Any, pointed_at: Callable[[float, float], int | None]) -> None:
         self._handle, self._pointed_at = handle, pointed_at
         self._edits: deque[Edit] = deque(maxlen=1000)
+        self._first_half = ""
+        self._escape = False
         self.close_requested = False
         handle.push_handlers(self)
         _compose_under_pointer(handle)
@@ -52,8 +54,16 @@ class TypingEvents:
         self._edits.clear()
         return edits
 
+    def take_escape(self) -> bool:
+        pressed, self._escape = self._escape, False
+        return pressed
+
     def on_text(self, text: str) -> bool:
-        if all(ord(character) >= 32 and character != "\x7f" for character in text):
+        # Windows sends an emoji or a rare kanji as two halves, and no file can hold one alone.
+        units = (self._first_half + text).encode("utf-16-le", "surrogatepass")
+        self._first_half = text[-1:] if "\ud800" <= text[-1:] <= "\udbff" else ""
+        text = units.decode("utf-16-le", "ignore")
+        if text and all(ord(character) >= 32 and character != "\x7f" for character in text):
             self._edits.append(Edit(text=text))
         return True
 
@@ -66,6 +76,7 @@ class TypingEvents:
         return self.on_text_motion(motion)  # the same keys with Shift held
 
     def on_key_press(self, symbol: int, modifiers: int) -> bool:
+        self._escape |= symbol == key.ESCAPE
         if symbol in (key.RETURN, key.NUM_ENTER):
             self._edits.append(
                 Edit(text="\n") if modifiers & key.MOD_SHIFT else Edit(action="enter")

@@ -79,7 +79,7 @@ def read_journal(path: Path) -> Record:
     record = None
     for number, line in enumerate(lines, 1):
         try:
-            ((name, fields),) = json.loads(line).items()
+            ((name, fields),) = _parsed(line).items()
             if record is None or name.endswith("session"):
                 session = Session.model_validate(fields)
                 record = replace(record, session=session) if record else Record(session)
@@ -93,6 +93,14 @@ def read_journal(path: Path) -> Record:
     if record is None:
         raise _damaged(path, 1)
     return record
+
+
+def _parsed(line: bytes) -> Any:
+    """The first release could store half of an emoji typed on Windows, which UTF-8 cannot hold."""
+    entry = json.loads(line)
+    if b"\\ud" in line:
+        return json.loads(json.dumps(entry, ensure_ascii=False).encode(errors="ignore"))
+    return entry
 
 
 def _damaged(path: Path, line: int) -> InputError:

@@ -1,13 +1,19 @@
 """The session's flow on a simulated display."""
 
 import random
-from itertools import pairwise
+from itertools import count, pairwise
 
 import pytest
 
 from experiment.reward_maps.screens import Confirmation, Feedback, Stimulus
 from experiment.rig.monitor import load_profile
-from experiment.rig.screen_test import Refresh, measure_refresh, refresh_problems, size_problems
+from experiment.rig.screen_test import (
+    Refresh,
+    measure_refresh,
+    refresh_problems,
+    refresh_warnings,
+    size_problems,
+)
 from experiment.session.screens import Blank, Fixation, Message
 from study.design.loading import load_study
 from tests.experiment.players import TINY, SimulatedDisplay, play
@@ -116,9 +122,25 @@ def test_steady_drawing_with_no_vertical_sync_is_not_taken_for_a_refresh_rate():
     assert "vertical sync" in refresh_problems(load_profile("default"), refresh)[0]
 
 
+@pytest.mark.parametrize("hz", [60, 144, 240])
+@pytest.mark.parametrize(("noise_ms", "warned"), [(0.05, False), (0.3, True), (0.45, True)])
+def test_a_steady_screen_with_noisy_time_stamps_passes(hz, noise_ms, warned):
+    profile = load_profile("default")
+    for seed in range(10):
+        rng, refreshes = random.Random(seed), count(1)
+        refresh = measure_refresh(
+            lambda: next(refreshes) / hz + rng.gauss(0, noise_ms / 1000),  # noqa: B023
+            lambda seconds: None,
+            profile.warn_jitter_ms,
+        )
+        assert refresh.hz == pytest.approx(hz, rel=0.01)
+        assert refresh_problems(profile, refresh) == []
+        assert bool(refresh_warnings(profile, refresh)) == warned
+
+
 def test_jitter_a_changed_rate_and_a_changed_resolution_are_refused():
     rng, profile = random.Random(0), load_profile("default")
-    jittery = measured(lambda now: (int(now * 60 + 0.2) + 1) / 60 + rng.gauss(0, 0.0005))
+    jittery = measured(lambda now: (int(now * 60 + 0.2) + 1) / 60 + rng.choice((-0.0012, 0.0012)))
     assert "vary by" in refresh_problems(profile, jittery)[0]
     checked = profile.model_copy(update={"refresh_hz": 144})
     assert "checked at 144.0 Hz" in refresh_problems(checked, Refresh(60, 0.01))[0]

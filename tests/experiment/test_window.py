@@ -15,6 +15,8 @@ import pandas as pd
 import psutil
 import pytest
 
+from experiment.rig.check import keys_used
+from study.design.loading import load_study
 from tests.experiment.booth import HEIGHT, PIXELS_PER_DEGREE, PROFILE, WIDTH
 from tests.helpers import ROOT, rows_of, trial_file
 
@@ -125,7 +127,8 @@ def test_awkward_keys_equipment_a_kill_and_escape(booth):
     booth.stimulus()
     (server,) = psutil.Process(booth.session.pid).children()
     booth.kill()
-    assert list(os.read(port, 100)) == [1, 2, 3, 4, 1, 2, 4, 1, 2, 3, 4, 1, 2]
+    codes = [1, 2, 3, 4, 1, 2, 4, 1, 2, 3, 4, 1, 2]
+    assert list(os.read(port, 100)) == [0, *(byte for code in codes for byte in (code, 0))]
     os.close(port), os.close(device)
     before = rows_of(trial_file("data"))
     assert [row["choice"] for row in before] == ["1", "", "2"]
@@ -146,6 +149,7 @@ def test_awkward_keys_equipment_a_kill_and_escape(booth):
 
 def test_the_ptb_keyboard_that_windows_and_macos_use(booth):
     Path("rig.toml").write_text(PROFILE + 'keyboard = "ptb"')
+    subprocess.run(["setxkbmap", "de"], env=booth.environment, check=True)  # Y is in Z's place.
     booth.start(*PILOT, "--monitor", "rig.toml", "--set", "timing.response=1")
     if os.geteuid() != 0:
         assert "ptb keyboard crashes" in booth.ends_with(2)
@@ -186,8 +190,10 @@ def test_the_rig_check_then_a_refused_and_an_overridden_real_session(booth):
     booth.start(*real)
     assert "subspace check" in booth.ends_with(2)
 
-    booth.start("check")
-    for key in ("g", "j", "space"):
+    booth.start("check", "--screen", 1)
+    assert "Screen 1 is not connected" in booth.ends_with(2)
+    booth.start("check", "--screen", 0)
+    for key in keys_used(load_study()):
         booth.until(lambda: (booth.look()[: HEIGHT * 3 // 4] > 230).any())
         booth.turn(key)
     booth.page()
@@ -207,6 +213,9 @@ def test_the_rig_check_then_a_refused_and_an_overridden_real_session(booth):
     Path("rig.toml").write_text(PROFILE + 'checked = "today"')
     booth.start(*real, "--monitor", "rig.toml")
     assert "No steady refresh" in booth.ends_with(2)
+    Path("second.toml").write_text(PROFILE + 'checked = "today"\nscreen = 1')
+    booth.start(*real, "--monitor", "second.toml")
+    assert "has only screen 0" in booth.ends_with(2)
     assert not Path("data").exists()
 
     booth.start(*real, "--monitor", "rig.toml", "--override-rig", "a test")

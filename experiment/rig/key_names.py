@@ -1,0 +1,39 @@
+"""One name for a key, whichever library heard it and wherever the layout puts it."""
+
+# What X11 calls the keypad's 0 to 9 while Num Lock is off.
+_UNLOCKED = (
+    "insert",
+    "end",
+    "down",
+    "page_down",
+    "left",
+    "begin",
+    "right",
+    "home",
+    "up",
+    "page_up",
+)
+_KEYPAD = {
+    "num_enter": "return",
+    **{f"num_{digit}": str(digit) for digit in range(10)},
+    **{f"num_{name}": str(digit) for digit, name in enumerate(_UNLOCKED)},
+}
+
+
+def key_name(name: str, typed: str = "") -> str:
+    """The name that a study file has for a key.
+
+    Parameters
+    ----------
+    name
+        PsychoPy's name for it, which may be that of its place on a US keyboard.
+    typed
+        The character that it types, if known. A Latin letter outranks the place, so that Y is Y
+        on a German keyboard. A Cyrillic or Greek one does not, since those keys show both.
+    """
+    name = name.lower()
+    if typed.isascii() and typed.isalpha():
+        return typed.lower()
+    if len(name) == 1 and name.isalpha() and "!" <= typed <= "~":
+        return typed  # A French keyboard has its comma in M's place.
+    return _KEYPAD.get(name, name)

@@ -6,16 +6,18 @@ from psychopy import visual
 
 from experiment.klein.screens import Answered, Question
 from experiment.session.screens import Fixation, TrialScreen
-from experiment.window.pages import WIDTH, text_box
+from experiment.window.lettering import Lettering
 from study.klein.design import KleinStudy
 from study.klein.shapes import SHAPES
+from study.typesetting.legibility import typesetter_for
+from study.typesetting.rooms import LABEL, WIDTH, Room
 
 _PROMPT_Y, _ITEM_Y, _OPTIONS_Y, _KEYS_Y = 0.27, 0.1, -0.15, -0.255
 _SLOTS_X = (-0.28, -0.06, 0.28)  # of the string, the shape and the string that they lead to
 _ARROW = [(0.04, 0), (0.13, 0), (0.11, 0.015), (0.13, 0), (0.11, -0.015)]
 _WIDEST_STEP, _BOX_HEIGHT = 0.26, 0.13
 _SHAPE_RADIUS = 0.05
-_LETTER_WIDTH = 0.8  # of a wide capital, to its height
+_STRING_LETTERS = 0.055
 
 
 class _Placed(NamedTuple):
@@ -34,12 +36,13 @@ class KleinPainter:
     def __init__(self, window: Any, study: KleinStudy) -> None:
         text, colours = study.text, study.colours
         self._step = min(_WIDEST_STEP, WIDTH / len(study.answer_keys))
-        longest = max(map(len, study.tokens.strings))
-        letters = min(0.055, 0.8 * self._step / (_LETTER_WIDTH * longest))
+        typesetter, tokens = typesetter_for(study), (*study.tokens.strings, "?")
+        # Every string has the same size, which is that at which the widest fits its box.
+        widest = max(typesetter.block(token, LABEL).lines[0].width for token in tokens)
+        string_room = Room(WIDTH, 1, min(_STRING_LETTERS, 0.8 * self._step / widest))
 
-        def write(words: str, height: float) -> Any:
-            layout = {"letterHeight": height, "size": (WIDTH, 0.1)}
-            return text_box(window, words or " ", text.font, colours.text, **layout)
+        def write(words: str, room: Room) -> Lettering:
+            return Lettering(window, colours.text).write(typesetter.block(words, room))
 
         def shape(vertices: Any, **style: Any) -> Any:
             style = {"fillColor": None, "lineColor": None} | style
@@ -47,14 +50,15 @@ class KleinPainter:
                 window, units="height", vertices=vertices, autoLog=False, **style
             )
 
-        self._strings = {token: write(token, letters) for token in (*study.tokens.strings, "?")}
+        self._strings = {token: write(token, string_room) for token in tokens}
         self._shapes = {
             name: shape(SHAPES[name] * _SHAPE_RADIUS, fillColor=colours.filled)
             for name in study.tokens.shapes
         }
         prompts = (text.ask_end, text.ask_operator, text.ask_start, text.correct, text.incorrect)
-        self._prompts = {prompt: write(prompt, 0.035) for prompt in (*prompts, "")}
-        self._keys = [write(study.key_name(k), 0.03) for k in study.answer_keys]
+        self._prompts = {prompt: write(prompt, LABEL) for prompt in (*prompts, "")}
+        key_room = Room(0.95 * self._step, 0.075)
+        self._keys = [write(study.key_name(key), key_room) for key in study.answer_keys]
         corners = [(-1, -1), (-1, 1), (1, 1), (1, -1)]
         box = [(x * 0.45 * self._step, y * _BOX_HEIGHT / 2) for x, y in corners]
         self._box = shape(box, lineColor=colours.fixation, lineWidth=1)

@@ -63,8 +63,7 @@ class KleinProcedure:
             follows_a_trial = not live.attend_to_requests()
 
     def _show(self, *pages: str, **values: Any) -> None:
-        for page in pages:
-            self._live.page(self._live.study.worded(page, **values))
+        self._live.page(*(self._live.study.worded(page, **values) for page in pages))
 
 
 def _play(

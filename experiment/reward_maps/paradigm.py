@@ -39,8 +39,7 @@ class RewardMapProcedure:
         live = self._live
         match phase:
             case phases.InstructionsPhase():
-                for page in phase.pages:
-                    live.page(live.study.worded(page, phase.task))
+                live.page(*(live.study.worded(page, phase.task) for page in phase.pages))
             case phases.PracticePhase():
                 run_practice(live, phase)
             case phases.TrialsPhase():

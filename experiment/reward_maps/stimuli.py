@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from PIL import Image, ImageOps
 from psychopy import visual
 
+from study.design.images import read_image
 from study.reward_maps.design import Colours
 from study.reward_maps.geometry import layers_of
 from study.reward_maps.stimuli import Stimuli
@@ -39,8 +39,7 @@ def stimulus_layers(
 
 
 def _picture(window: Any, stimuli: Stimuli, file: Any, side: int) -> Any:
-    with Image.open(file) as stored:
-        image = ImageOps.exif_transpose(stored).convert("RGBA")
+    image = read_image(file)
     size = [length / max(image.size) * stimuli.diameter_deg for length in image.size]
     place = (side * stimuli.offset_deg, 0)
     return visual.ImageStim(

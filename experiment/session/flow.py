@@ -9,6 +9,7 @@ from experiment.session.live import LiveSession, Stopped
 from experiment.session.questions import ask_consent, ask_demographics
 from experiment.session.screens import Message
 from experiment.session.stage import ESCAPE, Stage
+from experiment.session.turning import Booklet
 from study.records.schema import timestamp
 from study.records.writer import RecordWriter
 
@@ -41,8 +42,8 @@ def run_session(stage: Stage, writer: RecordWriter, *, resuming: bool = False) -
 
 def say_goodbye(stage: Stage, writer: RecordWriter) -> None:
     study = writer.record.session.study
-    stage.show(Message(study.text.goodbye))
-    stage.wait_for_key((study.keys.proceed, ESCAPE), GOODBYE_SECONDS)
+    booklet = Booklet(stage, study, [Message(study.text.goodbye)])
+    booklet.read([study.keys.proceed], ESCAPE, seconds=GOODBYE_SECONDS)
 
 
 def _reason(error: BaseException) -> str:
@@ -65,10 +66,9 @@ def _run_phases(live: LiveSession[Any], resuming: bool) -> None:
         if phase.kind == "consent":
             ask_consent(live)
         elif phase.kind == "demographics":
-            ask_demographics(live)
+            ask_demographics(live, phase.name)
         elif phase.kind == "debrief":
-            for page in study.debrief.pages:
-                live.page(page)
+            live.page(*study.debrief.pages)
         else:
             procedure.run(phase)
         session.phases_done = [*dict.fromkeys([*session.phases_done, phase.name])]

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from experiment.session.screens import Choosing, Form, Marking, Typing
+from study.typesetting.paragraphs import letters_of, runs_right_to_left
 
 MAX_CHARACTERS = 5000
 
@@ -36,15 +37,23 @@ def edited(form: Form, edit: Edit) -> Form:
 
 def _typed(form: Typing, edit: Edit) -> Typing:
     before, after = form.typed[: form.cursor], form.typed[form.cursor :]
-    match edit.action:
+    action = edit.action
+    if action in ("left", "right"):
+        line = before.rpartition("\n")[2] + after.partition("\n")[0]
+        if runs_right_to_left(line):  # The cursor goes the way that the arrow points.
+            action = "right" if action == "left" else "left"
+    # Backspace alone takes an accent or a vowel sign off its letter, as in other programs.
+    match action:
         case "backspace":
             before = before[:-1]
         case "delete":
-            after = after[1:]
+            after = "".join(letters_of(after)[1:])
         case "left":
-            before, after = before[:-1], before[-1:] + after
+            before = "".join(letters_of(before)[:-1])
+            after = form.typed[len(before) :]
         case "right":
-            before, after = before + after[:1], after[1:]
+            before += "".join(letters_of(after)[:1])
+            after = form.typed[len(before) :]
         case "home":
             before, after = "", form.typed
         case "end":

@@ -1,7 +1,7 @@
 """A stage that keeps time by counting a display's frames."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import Protocol, cast
 
 from experiment.session.forms import Edit, can_be_submitted, edited
@@ -32,8 +32,10 @@ def whole_frames(seconds: float, period: float) -> int:
 
 
 class FrameStage:
-    def __init__(self, display: Display) -> None:
-        self._display = display
+    def __init__(
+        self, display: Display, split: Callable[[str], list[str]] = lambda text: [text]
+    ) -> None:
+        self._display, self._split = display, split
         self._screen: Screen = Blank()
         self._onset = self._last_flip = display.flip(self._screen)
         self._frames = 0  # refreshes since the onset, dropped ones included
@@ -48,6 +50,9 @@ class FrameStage:
         self._flip()
         self._onset, self._frames = self._last_flip, 0
         return self._onset
+
+    def split(self, text: str) -> list[str]:
+        return self._split(text)
 
     def hold(self, seconds: float) -> None:
         while self._frames + 1 < whole_frames(seconds, self._display.period):

@@ -27,6 +27,7 @@ from study.records.schema import Session, id_key, identity, timestamp
 from study.records.whereabouts import COPY, note_holder
 from study.records.withdrawal import new_notice
 from study.records.writer import RecordWriter
+from study.typesetting.legibility import typesetter_for, unreadable
 
 Enrolment = NewSession | ResumedSession
 # It notes what it is in the session, and returns a choice for each trial, those recorded included.
@@ -57,6 +58,9 @@ def run_in_window(
     """`override` is the reason for running a real session on a rig that fails its tests."""
     planned = enrolment.plan()
     sessions_of(planned.study.kind).check_materials(planned.study)
+    typesetter, unread = typesetter_for(planned.study), unreadable(planned.study)
+    if unread and isinstance(enrolment, NewSession):  # One that has begun must be able to end.
+        raise InputError(unread[0])
     require_a_screen()
     profile, pilot = load_profile(monitor), planned.origin == "pilot"
     strict = not pilot and override is None
@@ -72,10 +76,11 @@ def run_in_window(
         _refuse_rig(problems if strict else [])
         rig = {"monitor": monitor, "profile": profile.model_dump(), **display.description()}
         rig |= {"problems": problems, "override": override if problems else None}
+        rig["fonts"] = [font.name for font in typesetter.fonts.used]
         with enrolment.open(copy_to) as writer:
             session = writer.record.session
-            _note_rig(session, rig, [*display.warnings, *problems])
-            stage = FrameStage(display)
+            _note_rig(session, rig, [*display.warnings, *problems, *unread])
+            stage = FrameStage(display, typesetter.pages)
             with _closing(writer) as ending:
                 try:
                     _run(stage, writer, enrolment)

@@ -1,5 +1,6 @@
 """What every part of a session shares: its clock, saving, pages, questions, pauses and Escape."""
 
+from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from datetime import datetime
 from typing import Generic, TypeVar
@@ -7,6 +8,7 @@ from typing import Generic, TypeVar
 from experiment.session.screens import Message
 from experiment.session.simulated import SimulatedStage
 from experiment.session.stage import ESCAPE, AnyForm, Stage
+from experiment.session.turning import Booklet
 from study.design.base import Study
 from study.design.wording import fill
 from study.records.journal import Entry
@@ -61,8 +63,8 @@ class LiveSession(Generic[OwnStudy]):
                 failure = f"could not save: {problem} ({self._writer.paths.journal})"
                 if isinstance(self.stage, SimulatedStage):  # Nobody is there to make room.
                     raise Stopped(failure) from None
-                self.stage.show(self._with_footer(fill(self.study.text.not_saved, problem=problem)))
-                stopping = self._key(self.study.keys.proceed, ESCAPE) == ESCAPE and self._confirm()
+                message = self._with_footer(fill(self.study.text.not_saved, problem=problem))
+                stopping = self._key(message, self.study.keys.proceed) == ESCAPE and self._confirm()
                 self.start_saving(entry)
                 if stopping:
                     raise Stopped(failure) from None
@@ -77,15 +79,21 @@ class LiveSession(Generic[OwnStudy]):
             Interruption(after_trial=len(self.record.trials), reason=reason, time=timestamp())
         )
 
-    def page(self, text: str) -> None:
-        self.choose(self._with_footer(text), self.study.keys.proceed)
+    def page(self, *texts: str) -> None:
+        """Show these in a row, with a way back from each to the one before."""
+        if texts:
+            self._read([*map(self._with_footer, texts)], [self.study.keys.proceed])
 
-    def choose(self, message: Message, *keys: str) -> str:
-        while True:
-            self.stage.show(message)
-            if (key := self._key(*keys, ESCAPE)) != ESCAPE:
-                return key
+    def choose(self, message: Message, *keys: str, after: Sequence[str] = ()) -> str:
+        """`after` holds pages that come first, and that the reader can go back to."""
+        return self._read([*map(self._with_footer, after), message], keys)
+
+    def _read(self, messages: Sequence[Message], keys: Sequence[str]) -> str:
+        booklet = Booklet(self.stage, self.study, messages)
+        while (key := booklet.read(keys, ESCAPE)) == ESCAPE:
             self.offer_to_stop()
+        assert key, "a wait with no limit ends with a key"
+        return key
 
     def ask(self, form: AnyForm) -> AnyForm:
         while True:
@@ -117,15 +125,14 @@ class LiveSession(Generic[OwnStudy]):
 
     def _confirm(self) -> bool:
         keys = self.study.keys
-        self.stage.show(Message(self.study.worded(self.study.text.stop)))
-        stopping = self._key(keys.no, keys.yes, ESCAPE) != keys.no
+        question = Message(self.study.worded(self.study.text.stop))
+        stopping = self._key(question, keys.no, keys.yes) != keys.no
         self.stage.take_stray_keys()
         return stopping
 
     def _with_footer(self, text: str) -> Message:
         return Message(text, self.study.worded(self.study.text.proceed))
 
-    def _key(self, *keys: str) -> str:
-        press = self.stage.wait_for_key(keys)
-        assert press, "a wait with no limit ends with a key"
-        return press.key
+    def _key(self, message: Message, *keys: str) -> str | None:
+        """One of `keys`, or Escape."""
+        return Booklet(self.stage, self.study, [message]).read(keys, ESCAPE)

@@ -11,16 +11,21 @@ class ConsentDeclined(Stopped):
 
 def ask_consent(live: LiveSession[Study]) -> None:
     consent, keys = live.study.consent, live.study.keys
-    for page in consent.pages:
-        live.page(page)
-    if live.choose(Message(live.study.worded(consent.question)), keys.yes, keys.no) == keys.no:
+    question = Message(live.study.worded(consent.question))
+    if live.choose(question, keys.yes, keys.no, after=consent.pages) == keys.no:
         live.page(consent.declined)
         raise ConsentDeclined("consent was declined")
 
 
-def ask_demographics(live: LiveSession[Study]) -> None:
+def ask_demographics(live: LiveSession[Study], phase: str = "") -> None:
+    """A session's first answers go under their questions' names, and later ones as name.phase."""
     text, answers = live.study.text, live.session.demographics
-    for name, question in live.study.demographics.items():
+    done = live.session.phases_done
+    earlier = done[: done.index(phase)] if phase in done else done
+    phases = getattr(live.study, "phases", ())
+    again = any(each.kind == "demographics" and each.name in earlier for each in phases)
+    for asked, question in live.study.demographics.items():
+        name = f"{asked}.{phase}" if again else asked  # No question's own name has a dot.
         if name in answers:
             continue
         if question.options:

@@ -32,6 +32,8 @@ class Fixation(TrialScreen):
 class Message:
     text: str
     footer: str = ""
+    place: str = ""  # among several pages, and the way back
+    is_part: bool = False  # of a text that is too long for one page
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,9 @@ class SimulatedStage:
         self._screen, self._onset = screen, self._now
         return self._onset
 
+    def split(self, text: str) -> list[str]:
+        return [text]
+
     def hold(self, seconds: float) -> None:
         self._now = self._onset + seconds
 

@@ -20,6 +20,9 @@ class Stage(Protocol):
     def show(self, screen: Screen) -> float:
         """Put it up, and return its onset."""
 
+    def split(self, text: str) -> list[str]:
+        """The text in parts that each fit the screen."""
+
     def hold(self, seconds: float) -> None:
         """Return just in time for the next screen to appear `seconds` after this one's onset."""
 

@@ -8,20 +8,14 @@ from experiment.paradigm import sessions_of
 from experiment.session.screens import Blank, Form, Message, Screen, TrialScreen
 from experiment.window.pages import Pages
 from study.design.base import Study
-from study.errors import InputError
+from study.typesetting.legibility import typesetter_for
 
 _PATCH = 0.08  # of the window's height
 
 
 class Painter:
     def __init__(self, window: Any, study: Study, photodiode: str) -> None:
-        font = study.text.font
-        try:
-            self.pages = Pages(window, font, study.colours)
-        except Exception as error:
-            if "font" not in repr(error).lower():
-                raise
-            raise InputError(f"text.font: {font} is not installed. Use Noto Sans.") from None
+        self.pages = Pages(window, typesetter_for(study), study.colours)
         self._trials = sessions_of(study.kind).painter(window, study)
         self._patches = _photodiode_patches(window, photodiode)
         for part in self._trials.everything():  # The first drawing of anything is slow.

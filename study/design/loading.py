@@ -3,13 +3,14 @@
 import os
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
 from study.design import settings
 from study.design.base import Study
+from study.design.wording import stray_placeholders
 from study.errors import InputError, pick
 from study.paradigm import records_of
 from study.registry import DEFAULT_KIND, PARADIGMS
@@ -41,11 +42,12 @@ def load_study(name: StudyLike = DEFAULT_STUDY, changes: settings.Changes = ()) 
     source: object
     if isinstance(name, Study):
         source = f"the study {name.name}"
-        return (
-            settings.validate(type(name), name.model_dump(), source, changes).with_materials(source)
-            if changes
-            else name
-        )
+        if not changes:
+            return name
+        changed = settings.validate(type(name), name.model_dump(), source, changes)
+        # It may be a stored session's study, whose own wording is past mending.
+        _refuse_placeholders(changed, "--set", known=stray_placeholders(name))
+        return changed.with_materials(source)
     if isinstance(name, Mapping):
         source, layers = "--study", _layers({"name": "study"} | deepcopy(dict(name)), Path("study"))
     else:
@@ -59,12 +61,23 @@ def load_study(name: StudyLike = DEFAULT_STUDY, changes: settings.Changes = ()) 
         for key in model.REPLACED_WHOLE:
             _drop_if_replaced(table, own, *key.split("."))
         table = settings.merged(table, own)
-    return settings.validate(model, table, source, changes).with_materials(source)
+    study = settings.validate(model, table, source, changes)
+    if changes and stray_placeholders(study):
+        in_file = stray_placeholders(settings.validate(model, table, source))
+        _refuse_placeholders(study, "--set", known=in_file)
+    _refuse_placeholders(study, source)
+    return study.with_materials(source)
 
 
 def seeded_study(study: StudyLike, seed: int | None, changes: settings.Changes = ()) -> Study:
     design = load_study(study, changes).runnable()
     return design if seed is None else load_study(design, {"seed": seed})
+
+
+def _refuse_placeholders(study: Study, source: object, known: Collection[str] = ()) -> None:
+    for problem in stray_placeholders(study):
+        if problem not in known:
+            raise InputError(f"{source}: {problem}")
 
 
 def _read(path: Path) -> settings.Table:

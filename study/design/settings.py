@@ -4,7 +4,9 @@ import json
 import os
 import re
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -138,10 +140,7 @@ def _checked(model: type[Model], table: Table, source: str) -> Model:
 def _explain(model: type[BaseModel], table: Table, error: Mapping[str, Any]) -> str:
     key = _dotted_key(table, error["loc"])
     if error["type"] == "extra_forbidden":
-        if len(error["loc"]) > 1 and error["loc"][-1] in model.model_fields:
-            return f"{key} is not a setting. Move that line above the file's first [table]."
-        hint = suggestion(str(error["loc"][-1]), _setting_names(model))
-        return f"{key} is not a setting.{hint or ' Check its spelling, or remove it.'}"
+        return f"{key} is not a setting. {_where_it_belongs(model, table, key, error['loc'])}"
     if error["type"] == "missing":
         return f"{key} is missing. Add it."
     if error["type"] == "value_error":
@@ -172,7 +171,49 @@ def _dotted_key(table: Any, location: Sequence[str | int]) -> str:
     return key.lstrip(".")
 
 
-def _setting_names(model: type[BaseModel]) -> set[str]:
-    schema = model.model_json_schema()
-    tables = [schema, *schema.get("$defs", {}).values()]
-    return {name for table in tables for name in table.get("properties", {})}
+def _where_it_belongs(
+    model: type[BaseModel], table: Table, key: str, location: Sequence[str | int]
+) -> str:
+    """The cure for an unknown setting, which is misspelt, or in the wrong table, or both."""
+    name, schema = str(location[-1]), model.model_json_schema()
+    places = list(dict.fromkeys(_places(schema, schema.get("$defs", {}))))
+    here = re.sub(r"\[\d+\]", "[]", key.removesuffix(name).rstrip("."))
+    own = {p for p, _, _ in places if re.fullmatch(re.escape(p).replace("NAME", "[^.]+"), here)}
+    for part in location[:-1]:
+        with suppress(LookupError, TypeError):
+            table = table[part]  # type: ignore[index]
+    kind = table.get("kind")
+    beside = [n for place, of, n in places if place in own and (not of or kind in of)]
+    if kinds := [k for place, of, n in places if place in own and n == name for k in of]:
+        return f"It goes with kind = {' or '.join(map(json.dumps, kinds))}. Move or remove it."
+    known = {n for _, _, n in places}
+    if name not in known and (hint := suggestion(name, beside)):
+        return hint.strip()
+    if not (close := get_close_matches(name.lower(), known, n=1, cutoff=0.66)):
+        return "Check its spelling, or remove it."
+    hint = "" if close[0] == name else f"Did you mean {close[0]}? "
+    homes = list(dict.fromkeys(place for place, _, n in places if n == close[0]))
+    tables = [f"[[{home[:-2]}]]" if home.endswith("[]") else f"[{home}]" for home in homes if home]
+    moves = ["above the file's first [table]"] * ("" in homes)
+    moves += [f"under {' or '.join(tables)}"] * bool(tables)
+    return f"{hint}Move that line {', or '.join(moves)}."
+
+
+def _places(
+    schema: Table, definitions: Table, place: str = ""
+) -> Iterator[tuple[str, tuple[str, ...], str]]:
+    """For each setting: its table, the kinds of that table that have it, and its name."""
+    if "$ref" in schema:
+        schema = definitions[schema["$ref"].rpartition("/")[2]]
+    properties = schema.get("properties", {})
+    kind = properties.get("kind", {}) if place else {}
+    kinds = tuple(kind.get("enum", [kind["const"]] if "const" in kind else []))
+    for name, inner in properties.items():
+        yield place, kinds, name
+        yield from _places(inner, definitions, f"{place}.{name}".lstrip("."))
+    for inner in (*schema.get("anyOf", ()), *schema.get("oneOf", ())):
+        yield from _places(inner, definitions, place)
+    entries = [schema.get("additionalProperties"), *schema.get("patternProperties", {}).values()]
+    for inner, suffix in ((schema.get("items"), "[]"), *((each, ".NAME") for each in entries)):
+        if isinstance(inner, dict):
+            yield from _places(inner, definitions, place + suffix)

@@ -1,9 +1,11 @@
 """Everything that a participant reads, with its {placeholders}."""
 
 import re
-from typing import Annotated
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Annotated, Literal, NamedTuple, get_args
 
-from pydantic import AfterValidator, Field
+from pydantic import BaseModel, Field
 
 from study.design.settings import Settings
 
@@ -15,48 +17,104 @@ def fill(text: str, **values: object) -> str:
     return _PLACEHOLDER.sub(lambda found: str(values.get(found[1], found[0])), text)
 
 
-def allowing(*names: str) -> AfterValidator:
-    def check(text: str) -> str:
-        for name in _PLACEHOLDER.findall(text):
-            if name not in names:
-                allowed = ", ".join(f"{{{allowed}}}" for allowed in names)
-                raise ValueError(f"{{{name}}} means nothing here. Use one of: {allowed}.")
-        return text
+@dataclass(frozen=True)
+class Wording:
+    """Marks a setting as text that a participant reads, or as a list or table of such texts."""
 
-    return AfterValidator(check)
+    room: Literal["page", "question", "option", "footer", "place", "line end", "label"]
+    placeholders: tuple[str, ...] = ()
+
+
+class Passage(NamedTuple):
+    key: str  # as an error names it
+    text: str
+    wording: Wording
+    among: int  # how many texts its list has
+
+
+def allowing(*names: str) -> Wording:
+    """Marks a page, which may have these placeholders."""
+    return Wording("page", names)
+
+
+PlainPage = Annotated[str, Wording("page")]
+Label = Annotated[str, Wording("label")]
+Footer = Annotated[str, Wording("footer")]
+Option = Annotated[str, Wording("option")]
+
+
+def passages(
+    value: object, key: str = "", wording: Wording | None = None, among: int = 1
+) -> Iterator[Passage]:
+    """Every text that a participant may read, in a study or in any part of one."""
+    if isinstance(value, BaseModel):
+        for name, field in type(value).model_fields.items():
+            marked = _mark_in([*field.metadata, field.annotation])
+            yield from passages(getattr(value, name), f"{key}.{name}".lstrip("."), marked)
+    elif isinstance(value, dict):
+        for name, each in value.items():
+            yield from passages(each, f"{key}.{name}", wording, len(value))
+    elif isinstance(value, list | tuple):
+        for number, each in enumerate(value, 1):
+            yield from passages(each, f"{key}[{number}]", wording, len(value))
+    elif isinstance(value, str) and wording:
+        yield Passage(key, value, wording, among)
+
+
+def _mark_in(annotations: Iterable[object]) -> Wording | None:
+    marks = (
+        each if isinstance(each, Wording) else _mark_in(get_args(each)) for each in annotations
+    )
+    return next(filter(None, marks), None)
+
+
+def stray_placeholders(study: BaseModel) -> list[str]:
+    """A sentence for each placeholder that a participant would see with its braces.
+
+    This is no part of a study's validation, since a stored session must open whatever it showed.
+    """
+    found = []
+    for key, text, wording, _ in passages(study):
+        allowed = ", ".join(f"{{{name}}}" for name in wording.placeholders)
+        cure = f"Use one of: {allowed}." if allowed else "This text has no placeholders: remove it."
+        strays = (name for name in _PLACEHOLDER.findall(text) if name not in wording.placeholders)
+        found += [f"{key}: {{{name}}} means nothing here. {cure}" for name in strays]
+    return found
 
 
 class Consent(Settings):
-    pages: list[str]
+    pages: list[PlainPage]
     question: Annotated[str, allowing("yes", "no")]
-    declined: str
+    declined: PlainPage
 
 
 class DemographicQuestion(Settings):
     """Answered by typing, unless it has options."""
 
-    text: str
-    options: list[str] = Field(default_factory=list, max_length=9)  # one digit key each
+    text: Annotated[str, Wording("question")]
+    options: list[Option] = Field(default_factory=list, max_length=9)  # one digit key each
     range: tuple[int, int] | None = None  # a whole number within these, or nothing
 
 
 class Debrief(Settings):
-    pages: list[str]
+    pages: list[PlainPage]
 
 
 class SessionText(Settings):
     """What every kind of study says."""
 
     font: str
-    key_names: dict[str, str]
-    proceed: Annotated[str, allowing("proceed")]
+    key_names: dict[str, Label]
+    proceed: Annotated[str, Wording("footer", ("proceed",))]
+    # The arrow alone, so that a study that was translated without this setting gains no English.
+    back: Annotated[str, Wording("place", ("back",))] = "{back}"
     key_check: Annotated[str, allowing("key")]
-    correct: str
-    incorrect: str
-    typing_help: str
-    number_help: Annotated[str, allowing("low", "high")]
-    choice_help: str
-    paused: str
+    correct: Label
+    incorrect: Label
+    typing_help: Footer
+    number_help: Annotated[str, Wording("footer", ("low", "high"))]
+    choice_help: Footer
+    paused: PlainPage
     stop: Annotated[str, allowing("yes", "no")]
     not_saved: Annotated[str, allowing("problem")]
-    goodbye: str
+    goodbye: PlainPage

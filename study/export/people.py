@@ -1,6 +1,7 @@
 """The tables and columns that an export of any study has."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from study.design.wording import DemographicQuestion
 from study.export.contents import Column, Contents, Described, described
@@ -88,8 +89,11 @@ def participants_table(
     columns = _PARTICIPANTS | (_NOTES if private else {})
     headings = {}
     for name in dict.fromkeys(n for p in people if p.session for n in p.session.demographics):
-        if column := _demographic(name, questions.get(name), people, private):
-            heading = column_name(name)
+        asked, _, phase = name.partition(".")  # Later answers are stored as question.phase.
+        if column := _demographic(name, questions.get(asked), people, private):
+            heading = column_name(name).replace(".", "_")
+            if phase and asked in questions:
+                column = replace(column, description=f"{column.description} (Again, in {phase}.)")
             while heading in (*columns, "participant", "participant_id", "original_id"):
                 heading = f"answer_{heading}"
             headings[name], columns[heading] = heading, column

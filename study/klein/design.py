@@ -1,5 +1,6 @@
 """A Klein study: its group, its tokens, the criterion and its list of phases."""
 
+import unicodedata
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
@@ -7,7 +8,7 @@ from pydantic import Field, field_validator, model_validator
 from study.design.base import MAX_TRIALS, Cell, Study, no_repeats
 from study.design.phases import OpeningOrClosingPhase, check_phase_names
 from study.design.settings import Count, Name, Settings
-from study.design.wording import SessionText, allowing
+from study.design.wording import Label, SessionText, allowing
 from study.errors import suggestion
 from study.klein.group import Group
 from study.klein.shapes import SHAPES
@@ -51,14 +52,16 @@ class Learning(Settings):
 
 
 class Tokens(Settings):
-    strings: list[str]
+    strings: list[Label]
     shapes: list[str]
 
     @field_validator("strings")
     @classmethod
     def _check_strings(cls, strings: list[str]) -> list[str]:
         for string in strings:
-            if not string.isalpha() or len(string) > _LONGEST_STRING:
+            # Vowel signs, as in Hindi, belong to the letter before them.
+            letters = "".join(c for c in string if not unicodedata.category(c).startswith("M"))
+            if not letters.isalpha() or len(letters) > _LONGEST_STRING:
                 raise ValueError(f"{string!r} cannot be used. Use 1 to {_LONGEST_STRING} letters.")
         return strings
 
@@ -75,9 +78,9 @@ class Tokens(Settings):
 
 
 class KleinText(SessionText):
-    ask_end: str
-    ask_operator: str
-    ask_start: str
+    ask_end: Label
+    ask_operator: Label
+    ask_start: Label
     new_instance: Annotated[str, allowing("instance", *_PLACEHOLDERS)]
     no_more_feedback: Page
     resumed: Page

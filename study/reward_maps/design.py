@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 from study.design import base
 from study.design.phases import check_phase_names
 from study.design.settings import Count, Name, Settings, Table
-from study.design.wording import fill
+from study.design.wording import Label, fill
 from study.files import file_name
 from study.reward_maps.maps import RewardMap, TableMap
 from study.reward_maps.phases import Phase, TrialsPhase
@@ -36,8 +36,8 @@ class Colours(base.SessionColours):
 
 
 class Task(Settings):
-    name: str
-    options: tuple[str, str]
+    name: Label
+    options: tuple[Label, Label]
 
 
 class Arm(Settings):

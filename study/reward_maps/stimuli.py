@@ -48,12 +48,14 @@ def located(stimuli: Stimuli, source: object) -> Stimuli:
     """With the checksums of its images, each of which is opened to show that it can be."""
     from PIL import Image
 
+    from study.design.images import read_image
+
     for file in stimuli.image_files():
         try:
             with Image.open(file) as image:
                 if max(image.size) > MAX_IMAGE_PIXELS:
                     raise ValueError(f"it is over {MAX_IMAGE_PIXELS} pixels across")
-                image.load()
+            read_image(file)
         except (OSError, ValueError, Image.DecompressionBombError) as error:
             raise InputError(
                 f"{source}: stimuli.images: {file} cannot be used "

@@ -5,10 +5,11 @@ from typing import Annotated
 from pydantic import Field
 
 from study.design.settings import Settings
-from study.design.wording import SessionText, allowing
+from study.design.wording import Footer, Label, Option, SessionText, Wording, allowing
 
 TASK_PLACEHOLDERS = ("task", "option1", "option2", "key1", "key2", "seconds", "blocks", "proceed")
 TaskText = Annotated[str, allowing(*TASK_PLACEHOLDERS)]
+TaskQuestion = Annotated[str, Wording("question", TASK_PLACEHOLDERS)]
 
 
 class Practice(Settings):
@@ -18,18 +19,18 @@ class Practice(Settings):
 
 
 class Questionnaire(Settings):
-    description: TaskText
-    strategy: TaskText
-    timeline: TaskText
-    timeline_ends: tuple[str, str]
-    strategies: dict[str, str] = Field(min_length=2, max_length=9)  # one digit key each
+    description: TaskQuestion
+    strategy: TaskQuestion
+    timeline: TaskQuestion
+    timeline_ends: Annotated[tuple[str, str], Wording("line end")]
+    strategies: dict[str, Option] = Field(min_length=2, max_length=9)  # one digit key each
 
 
 class Text(SessionText):
-    too_slow: str
-    no_feedback: str
-    cue: Annotated[str, allowing("task", "option1", "option2")]
+    too_slow: Label
+    no_feedback: Label
+    cue: Annotated[str, Wording("label", ("task", "option1", "option2"))]
     rest: Annotated[str, allowing("block", "blocks")]
-    countdown: Annotated[str, allowing("seconds")]
-    line_help: str
+    countdown: Annotated[str, Wording("footer", ("seconds",))]
+    line_help: Footer
     resumed: TaskText

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Polygon
-from PIL import Image, ImageOps
 
 from analysis.page.style import WIDTH
 from analysis.preview.sketches import ASPECT, blank_screens, lettering
 from analysis.reward_maps.preview.script import Moment
+from study.design.images import read_image
 from study.reward_maps.design import RewardMapStudy
 from study.reward_maps.geometry import layers_of
 
@@ -61,8 +61,7 @@ def _draw_stimulus(
     stimuli, (x, y) = study.stimuli, centre
     radius = stimuli.diameter_deg / 2
     if stimuli.shape == "images":
-        with Image.open(stimuli.image_files()[level - 1 + (side > 0) * stimuli.levels]) as stored:
-            image = ImageOps.exif_transpose(stored).convert("RGBA")
+        image = read_image(stimuli.image_files()[level - 1 + (side > 0) * stimuli.levels])
         image.thumbnail((_THUMBNAIL_PIXELS, _THUMBNAIL_PIXELS))
         across, up = (radius * length / max(image.size) for length in image.size)
         axes.imshow(image, extent=(x - across, x + across, y - up, y + up), aspect="auto")

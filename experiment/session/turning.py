@@ -1,0 +1,51 @@
+"""Turning pages: long text is split, and the reader can go back."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from experiment.session.screens import Message
+from experiment.session.stage import Stage
+from study.design.base import Study
+
+_ARROWS = {"left": "←", "up": "↑", "down": "↓", "right": "→"}
+
+
+class Booklet:
+    """Messages that are read in a row. It keeps its place, for a reader who was interrupted."""
+
+    def __init__(self, stage: Stage, study: Study, messages: Sequence[Message]) -> None:
+        self._stage, self._proceed, self._at = stage, study.keys.proceed, 0
+        taken = (study.keys.proceed, study.keys.yes, study.keys.no)
+        self._back = next(key for key in _ARROWS if key not in taken)
+        self._pages = []
+        for message in messages:
+            *earlier, last = stage.split(message.text)
+            go_on = study.worded(study.text.proceed) if earlier else ""
+            self._pages += [Message(text, go_on, is_part=True) for text in earlier]
+            self._pages.append(replace(message, text=last, is_part=bool(earlier)))
+        if (count := len(self._pages)) > 1:
+            back = study.worded(study.text.back, back=_ARROWS[self._back])
+            for index, page in enumerate(self._pages):
+                # With no spaces in it, 2/3 reads the same in a line that runs from right to left.
+                place = f"{index + 1}/{count}" + f"      {back}" * (index > 0)
+                self._pages[index] = replace(page, place=place)
+
+    def read(self, keys: Sequence[str], *anywhere: str, seconds: float | None = None) -> str | None:
+        """The key that ended the reading, or None if `seconds` passed on the last page.
+
+        `keys` count only on the last page, so nobody can agree to text that was never shown.
+        """
+        while True:
+            self._stage.show(self._pages[self._at])
+            is_last = self._at == len(self._pages) - 1
+            wanted = [*(keys if is_last else [self._proceed]), *anywhere]
+            back = [self._back] if self._at and self._back not in wanted else []
+            press = self._stage.wait_for_key([*wanted, *back], seconds if is_last else None)
+            if press is None:
+                return None
+            if press.key in back:
+                self._at -= 1
+            elif is_last or press.key in anywhere:
+                return press.key
+            else:
+                self._at += 1

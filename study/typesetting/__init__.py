@@ -1,0 +1,1 @@
+"""Text in any script, turned into pixels with no window, and so checked before one opens."""

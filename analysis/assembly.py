@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from analysis.page.report import Report
 from analysis.paradigm import Request, analyses_of
+from analysis.sections.accuracy_table import accuracy_table
 from analysis.sections.participants import participant_pages, participants
 from analysis.sections.timing import timing
 from analysis.sections.write_up import plain_text, write_up
@@ -21,7 +22,9 @@ def assemble(request: Request) -> Report:
     included = [each for each in found.scored if not each.exclusion]
     origins = {each.participant.origin for each in included or found.scored}
     banners = [banner for origin, banner in BANNERS.items() if origin in origins]
-    draft = write_up(data, found)
+    draft, people = write_up(data, found), participants(data, found)
+    people.files["accuracy.csv"] = accuracy_table(found)
+    timed = [timing(data, found.block_columns)] if data.study.HAS_SESSIONS else []
 
     def texts() -> Iterator[tuple[str, str]]:
         yield from participant_pages(found, banners)
@@ -30,7 +33,7 @@ def assemble(request: Request) -> Report:
 
     return Report(
         f"Report on {data.name}",
-        [participants(data, found), *found.sections, timing(data, found.block_columns), draft],
+        [people, *found.sections, *timed, draft],
         f"Study {data.study.name} · {counted(len(included), 'participant')} · {maker()}",
         banners,
         found.published,

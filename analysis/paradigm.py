@@ -46,6 +46,9 @@ class Findings:
     cautions: Sequence[str] = ()  # about the method
     block_columns: Sequence[str] = ("phase", "block")  # A page may come where one changes.
     published: Mapping[str, str] = field(default_factory=dict)
+    # For accuracy.csv: `correct` is NaN on those that do not count. By default, all trials as read.
+    scored_trials: pd.DataFrame | None = None
+    task_column: str = "task"
 
 
 class Cases(NamedTuple):

@@ -32,6 +32,7 @@ def _report(request: Request) -> Findings:
         page_of=partial(page_of, replays),
         about_people=about_people(scored, closest),
         block_columns=("phase", "instance", "block"),
+        task_column="instance",
     )
 
 

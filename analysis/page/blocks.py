@@ -30,6 +30,7 @@ class Table:
     caption: str
     shown: pd.DataFrame  # its cells as they are to be read
     folded: bool = False  # long, so closed until clicked
+    findings: Sequence["Finding"] = ()  # the results in it, for statistics.csv
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """A report: its sections, as numbers, as figures and as files."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cached_property, partial
 from html import escape
@@ -53,7 +53,7 @@ class Report:
             | (asdict(block.statistic) if block.statistic else {})
             | {"published": float(self.published.get(block.id, "nan"))}
             | {"label": block.label, "note": "" if block.statistic else block.sentence}
-            for block in self._blocks(Finding)
+            for block in self._findings()
         ]
         columns = dict.fromkeys([*_FIRST_COLUMNS, *Statistic.__dataclass_fields__])
         table = pd.DataFrame(rows, columns=[*columns, "published", "label", "note"])
@@ -101,6 +101,10 @@ class Report:
 
     def _blocks(self, kind: type[_Kind]) -> list[_Kind]:
         return [b for section in self.sections for b in section.blocks if isinstance(b, kind)]
+
+    def _findings(self) -> Iterator[Finding]:
+        for block in (block for section in self.sections for block in section.blocks):
+            yield from [block] if isinstance(block, Finding) else getattr(block, "findings", ())
 
     def _html(self, pngs: Mapping[str, bytes]) -> str:
         return render(self.title, self.subtitle, self.banners, self.sections, pngs, self.published)

@@ -67,7 +67,7 @@ def map_tiles(
         for place, (title, shares) in enumerate(row):
             x, y = edges + place * step, edges - down * drop
             grid = shares.reshape(levels, levels).T
-            mesh = axes.pcolormesh(x, y, grid, cmap=_shares(), vmin=0, vmax=1)
+            mesh = axes.pcolormesh(x, y, grid, cmap=share_colours(), vmin=0, vmax=1)
             axes.text(x.mean(), y[-1] + 0.03 * levels, title, ha="center", va="bottom", size=9)
         for name in names[down : down + 1]:
             axes.text(across * step, y.mean(), name, rotation=-90, ha="center", va="center")
@@ -81,7 +81,7 @@ def map_tiles(
 
 
 @cache
-def _shares() -> Any:
+def share_colours() -> Any:
     from matplotlib import colormaps
 
     return colormaps["cividis"].with_extremes(bad="#dddddd")
@@ -116,4 +116,4 @@ def plain_log_axes(axes: Axes) -> None:
 
 @lru_cache(1000)
 def share_colour(share: float) -> str:
-    return f"#{bytes(_shares()(share, bytes=True)[:3]).hex()}"
+    return f"#{bytes(share_colours()(share, bytes=True)[:3]).hex()}"

@@ -11,9 +11,11 @@ from analysis.stats.statistic import counted
 from study.analysis_rules import Scored
 from study.paradigm import records_of
 from study.reading.dataset import Dataset
+from study.reading.log import ReadingLog
 from study.records.schema import PLAIN_ID
 
 _MOST_NAMED = 12
+_MOST_ODD_ROWS = 100
 
 
 def participants(data: Dataset, found: Findings) -> Section:
@@ -43,9 +45,20 @@ def participants(data: Dataset, found: Findings) -> Section:
         section.warn(
             f"Not read, as not trial files: {', '.join(p.name for p in data.passed_over)}."
         )
+    _tell_of_reading(section, data.log)
     _flag_short_sessions(section, data, found.scored)
     section.add(*found.about_people, Links("A page for each", _addresses(found.scored)))
     return section
+
+
+def _tell_of_reading(section: Section, log: ReadingLog) -> None:
+    for note in log.notes():
+        section.warn(f"In reading: {note}.")
+    if log.odd_rows:
+        table = pd.DataFrame(list(log.odd_rows)).assign(file=[r.file.name for r in log.odd_rows])
+        section.files["odd-rows.csv"] = table
+        shown = table.head(_MOST_ODD_ROWS).rename(columns=str.capitalize)
+        section.add(Table("The odd rows (all are in odd-rows.csv)", shown, folded=True))
 
 
 def _flag_short_sessions(section: Section, data: Dataset, scored: Sequence[Scored]) -> None:

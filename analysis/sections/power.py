@@ -1,12 +1,18 @@
 """Power against sample size, and the false-positive rate with no effect present."""
 
 import pandas as pd
+import scipy
 
 from analysis.page.blocks import Section, Table, picture
 from analysis.page.style import GUIDE, SERIES, Figure, panels, shared_legend
 from analysis.stats.statistic import ALPHA
 
 WANTED = 0.8
+
+
+def rate(hits: int, tries: int, name: str, prefix: str) -> dict[str, float]:
+    low, high = scipy.stats.binomtest(hits, tries).proportion_ci(method="wilson")
+    return {name: hits / tries, f"{prefix}_low": low, f"{prefix}_high": high}
 
 
 def verdicts(table: pd.DataFrame) -> pd.DataFrame:
@@ -34,14 +40,15 @@ def power_section(table: pd.DataFrame, basis: str) -> Section:
     section = Section("Power", files={"power.csv": table})
     section.say(basis)
     section.say(
-        f"Each point is {table['replications'].iloc[0]:,} studies, with participants split evenly "
-        "over the orders of maps. Sizes count included participants. Power is the share with "
-        "p < .05 in the predicted direction. For the false-positive rate the effect is removed, by "
-        "drawing both groups from the same people, and either direction counts. Bands show the "
+        f"Each point is {table['replications'].iloc[0]:,} studies. Sizes count included "
+        "participants. Power is the share with p < .05 in the predicted direction. For the "
+        "false-positive rate the effect is removed, and either direction counts. Bands show the "
         "error of the replications, and not the uncertainty of the effect itself."
     )
     summary = verdicts(table)
     section.add(_curves(table), Table("What each test needs", summary))
+    if len(summary) > len(SERIES):
+        section.say(f"The figure shows the first {len(SERIES)} tests. power.csv has them all.")
     for test in summary["Test"][summary["False positives"].str.endswith("too many")]:
         section.warn(f"“{test}” is significant too often with no effect, so its power flatters it.")
     return section

@@ -18,7 +18,7 @@ def write_up(data: Dataset, found: Findings) -> Section:
     if not (sessions := [each.participant.session for each in found.scored if not each.exclusion]):
         return section
     section.say("A draft to check and edit, also in write-up.txt.")
-    if not all(sessions):
+    if data.study.HAS_SESSIONS and not all(sessions):
         section.warn(
             f"These files do not record how they were collected, so the method below describes the "
             f"study {data.study.name}, and not necessarily yours."

@@ -74,6 +74,14 @@ def split_plot(scores: Floats, between: Factors, within: str = "") -> dict[str, 
     return effects
 
 
+def within_interaction(scores: Floats) -> Statistic:
+    """Of two repeated measures. `scores` is (people, levels of one, levels of the other)."""
+    contrasts = np.kron(*(scipy.linalg.helmert(levels) for levels in scores.shape[1:]))
+    whole = scores[~np.isnan(scores).any(axis=(1, 2))].reshape(-1, contrasts.shape[1])
+    _check_cells({}, {}, len(whole))
+    return _test_terms(whole @ contrasts.T, {(): np.ones((len(whole), 1))}, ("both",))["both"]
+
+
 def _check_cells(levels: dict[str, list[str]], codes: dict[str, np.ndarray], people: int) -> None:
     cells = list(product(*levels.values()))
     taken = set(zip(*codes.values(), strict=True)) if codes else {()}

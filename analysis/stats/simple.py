@@ -64,18 +64,20 @@ def share_difference(first: ArrayLike, second: ArrayLike) -> Statistic:
     )
 
 
-def difference(first: ArrayLike, second: ArrayLike) -> Statistic:
-    """First minus second, by Welch's t test, with Cohen's d on the pooled SD."""
+def difference(first: ArrayLike, second: ArrayLike, *, pooled: bool = False) -> Statistic:
+    """First minus second, by Welch's t test or Student's, with Cohen's d on the pooled SD."""
     a, b = _two_groups(first, second, 2)
     df = len(a) + len(b) - 2
-    pooled = np.sqrt((a.var() * len(a) + b.var() * len(b)) / df)
-    if pooled < _FLAT:
+    sd = np.sqrt((a.var() * len(a) + b.var() * len(b)) / df)
+    if sd < _FLAT:
         raise Unavailable("the scores do not vary")
     va, vb = a.var(ddof=1) / len(a), b.var(ddof=1) / len(b)
     welch_df = (va + vb) ** 2 / (va**2 / (len(a) - 1) + vb**2 / (len(b) - 1))
     gap = a.mean() - b.mean()
-    d = _standardised("d", gap / pooled, np.sqrt(1 / len(a) + 1 / len(b)), df)
-    return _t_test(gap, np.sqrt(va + vb), welch_df, len(a) + len(b), d)
+    d = _standardised("d", gap / sd, np.sqrt(1 / len(a) + 1 / len(b)), df)
+    if pooled:
+        return t_test(gap, sd * np.sqrt(1 / len(a) + 1 / len(b)), df, len(a) + len(b), d)
+    return t_test(gap, np.sqrt(va + vb), welch_df, len(a) + len(b), d)
 
 
 def paired_difference(differences: ArrayLike) -> Statistic:
@@ -83,13 +85,14 @@ def paired_difference(differences: ArrayLike) -> Statistic:
     if x.std() < _FLAT:
         raise Unavailable("the differences do not vary")
     dz = _standardised("dz", x.mean() / x.std(ddof=1), 1 / np.sqrt(len(x)), len(x) - 1)
-    return _t_test(x.mean(), scipy.stats.sem(x), len(x) - 1, len(x), dz)
+    return t_test(x.mean(), scipy.stats.sem(x), len(x) - 1, len(x), dz)
 
 
 _Effect = tuple[str, float, float, float]
+_NO_EFFECT = ("", NAN, NAN, NAN)
 
 
-def _t_test(gap: float, error: float, df: float, n: int, effect: _Effect) -> Statistic:
+def t_test(gap: float, error: float, df: float, n: int, effect: _Effect = _NO_EFFECT) -> Statistic:
     t, margin = gap / error, scipy.stats.t.ppf(0.975, df) * error
     p = 2 * scipy.stats.t.sf(abs(t), df)
     return Statistic("difference", gap, n, df, NAN, p, gap - margin, gap + margin, t, *effect)

@@ -162,4 +162,7 @@ def power_of(
     table = power_table(pool.cells, pool.tests, sizes, replications, seed)
     pair = {"source": rules.source_task, "target": rules.target_task}
     table["title"] = [TESTS[name].title.format(**pair) for name in table["test"]]
-    return table, pool.description
+    return table, (
+        f"{pool.description} Participants are split evenly over the orders of maps. To remove an "
+        "effect, both groups are drawn from the same people."
+    )

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import scipy
 
+from analysis.sections.power import rate
 from analysis.stats.statistic import ALPHA
 from modelling.workers import seeded_rng
 from study.arrays import Floats
@@ -103,8 +104,8 @@ def power_table(
                 false[name] += int((null_p < ALPHA).sum())
         rows += [
             {"test": name, "participants": size, "replications": replications}
-            | _rate(found[name], replications, "power", "ci")
-            | _rate(false[name], replications, "false_positive_rate", "false_positive_ci")
+            | rate(found[name], replications, "power", "ci")
+            | rate(false[name], replications, "false_positive_rate", "false_positive_ci")
             for name in tests
         ]
     table = pd.DataFrame(rows)
@@ -139,8 +140,3 @@ def _with_no_effect(test: str, groups: list[Floats], rng: np.random.Generator) -
         elif test == "above_chance":
             group[flipped] = 1 - group[flipped]
     return changed
-
-
-def _rate(hits: int, tries: int, name: str, prefix: str) -> dict[str, float]:
-    low, high = scipy.stats.binomtest(hits, tries).proportion_ci(method="wilson")
-    return {name: hits / tries, f"{prefix}_low": low, f"{prefix}_high": high}

@@ -1,0 +1,211 @@
+"""Conditions, tasks and other factors compared, in each phase."""
+
+import math
+from functools import partial
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from analysis.observed.measures import (
+    ACCURACY,
+    RT,
+    Measure,
+    compared_factors,
+    level_scores,
+    measures_of,
+    person_scores,
+    statistic_id,
+)
+from analysis.observed.sample import MOST_LEVELS, Factor, Part, Sample, levels_in
+from analysis.page.blocks import Finding, Heading, Section, Table, picture
+from analysis.page.style import BLUE, Figure, chance_line, panels
+from analysis.stats import simple
+from analysis.stats.anova import split_plot, within_interaction
+from analysis.stats.levels import any_difference, layout_of, pair_difference
+from analysis.stats.statistic import Statistic, Unavailable, interval, number
+
+LAYOUTS = {"between": "between people", "within": "within people", "partly": "partly within people"}
+_Panel = tuple[str, Measure, pd.DataFrame]
+
+
+def comparisons(sample: Sample) -> Section:
+    section, shown = Section("Conditions compared"), []
+    for part in sample.parts:
+        measures, factors = measures_of(sample, part), compared_factors(sample, part)
+        section.add(Heading(part.title))
+        if ACCURACY not in measures:
+            section.say("No trial here has both a choice and a right answer to score.")
+        for measure in measures:
+            section.find(
+                statistic_id(measure.key, part.name),
+                measure.title,
+                partial(simple.mean, person_scores(part.trials, measure)),
+                partial(_mean_sentence, measure),
+            )
+        for factor in factors if measures else ():
+            scores = {measure: level_scores(part.trials, measure, factor) for measure in measures}
+            _compare(section, sample, part, factor, scores)
+            title = f"{part.name}: {factor.name}".removeprefix(": ")
+            shown += [(title, each, own) for each, own in scores.items() if each != RT]
+        for pair in combinations(factors, 2) if ACCURACY in measures else ():
+            _interaction(section, part, *pair)
+    for factor in sample.factors:
+        if (count := len(levels_in(sample.trials, factor))) > MOST_LEVELS:
+            section.say(f"{factor.name} has {count} levels. Up to {MOST_LEVELS} are compared.")
+    if shown:
+        section.blocks.insert(0, _dots(shown[:MOST_LEVELS]))
+    return section
+
+
+def _mean_sentence(measure: Measure, found: Statistic) -> str:
+    if measure == ACCURACY:
+        return f"On average, {found.value:.1%} of choices were right"
+    if measure == RT:
+        return f"People's median RTs averaged {found.value:.2f} s"
+    return f"People made {found.value:.1f} errors a task on average"
+
+
+def _compare(
+    section: Section,
+    sample: Sample,
+    part: Part,
+    factor: Factor,
+    scores: dict[Measure, pd.DataFrame],
+) -> None:
+    section.add(_means(part, factor, scores))
+    for measure, own in scores.items():
+        key = statistic_id(measure.key, part.name, factor.key)
+        compare_levels(
+            section,
+            key,
+            measure.title,
+            factor,
+            own,
+            sample.rules.t_test == "student",
+            measure != RT,
+        )
+
+
+def compare_levels(
+    section: Section,
+    key: str,
+    what: str,
+    factor: Factor,
+    scores: pd.DataFrame,
+    pooled: bool,
+    every_pair: bool = True,
+) -> None:
+    """A t test for two levels. For more, an ANOVA and then a table of the pairs."""
+    pairs = Section("") if scores.shape[1] > 2 else section
+    if scores.shape[1] > 2:
+        section.find(
+            f"F_{key}",
+            f"{what} by {factor.name}",
+            partial(any_difference, scores.to_numpy()),
+            lambda found: f"The levels {'differed' if found.clear else 'did not clearly differ'}",
+        )
+    for first, second in combinations(scores, 2) if every_pair or pairs is section else ():
+        pairs.find(
+            statistic_id(key, first, second),
+            f"{what}, {factor.name} {first} − {second}",
+            partial(pair_difference, scores[[first, second]].to_numpy(), pooled=pooled),
+            partial(_pair_sentence, factor, first, second),
+        )
+    if pairs is not section and every_pair:
+        found = [block for block in pairs.blocks if isinstance(block, Finding)]
+        rows = [
+            (f"{first} − {second}", each.statistic.apa() if each.statistic else each.sentence)
+            for (first, second), each in zip(combinations(scores, 2), found, strict=True)
+        ]
+        caption = f"{what}: each pair of levels of {factor.name}, not corrected for their number"
+        section.add(Table(caption, pd.DataFrame(rows, columns=["Pair", "Test"]), True, found))
+
+
+def _pair_sentence(factor: Factor, first: str, second: str, found: Statistic) -> str:
+    if not found.clear:
+        return "The two did not clearly differ"
+    higher, lower = (first, second) if found.value > 0 else (second, first)
+    return f"It was higher for {factor.name} {higher} than for {lower}"
+
+
+def _means(part: Part, factor: Factor, scores: dict[Measure, pd.DataFrame]) -> Table:
+    first, found = next(iter(scores.values())), Section("")
+    shown = pd.DataFrame({"Level": first.columns, "People": first.count().to_numpy()})
+    for measure, own in scores.items():
+        means = [
+            found.find(
+                statistic_id(measure.key, part.name, factor.key, level),
+                f"{measure.title}, {factor.name} {level}",
+                partial(simple.mean, own.get(level, [])),
+                lambda _: "",
+            )
+            for level in first
+        ]
+        shown[measure.title] = [
+            f"{number(m.value, measure.places)} {interval(m.ci_low, m.ci_high, measure.places)}"
+            if m
+            else "–"
+            for m in means
+        ]
+    layout = LAYOUTS[layout_of(first.notna().to_numpy())]
+    caption = f"By {factor.name} ({layout}): the mean over people, with its 95% interval"
+    return Table(caption, shown, findings=[b for b in found.blocks if isinstance(b, Finding)])
+
+
+def _interaction(section: Section, part: Part, first: Factor, second: Factor) -> None:
+    try:
+        found = interaction(part.trials, first, second)
+    except Unavailable:
+        return  # The two are not crossed.
+    section.find(
+        statistic_id("F_accuracy", part.name, first.key, "by", second.key),
+        f"Accuracy, {first.name} × {second.name}",
+        lambda: found,
+        lambda _: f"The two factors {'interacted' if found.clear else 'did not clearly interact'}",
+    )
+
+
+def interaction(trials: pd.DataFrame, *factors: Factor) -> Statistic:
+    """Of two crossed factors in accuracy, each of which is between people or within them."""
+    columns = [factor.column for factor in factors]
+    trials = trials[(trials[columns] != "").all(axis=1)]
+    cells = person_scores(trials, ACCURACY, columns).dropna().rename("score").reset_index()
+    if cells.empty or cells[columns].nunique().min() < 2:
+        raise Unavailable("one of the factors has a single level")
+    most = cells.groupby("participant")[columns].nunique().max()
+    between, within = ([name for name in columns if (most[name] > 1) == w] for w in (False, True))
+    table = cells.pivot_table("score", ["participant", *between], within or None)
+    if len(within) == 2:
+        every = pd.MultiIndex.from_product([cells[name].unique() for name in within])
+        table = table.reindex(columns=every)
+    if table.notna().all(axis=1).mean() < 0.8:
+        raise Unavailable("too few people had every cell")
+    if len(within) == 2:
+        return within_interaction(table.to_numpy().reshape(len(table), *every.levshape))
+    groups = {
+        str(n): (cells[name].unique().tolist(), table.index.get_level_values(name).tolist())
+        for n, name in enumerate(between)
+    }
+    return split_plot(table.to_numpy(), groups, "w")["w:0" if within else "0:1"]
+
+
+@picture("conditions", "Each point is a participant. The bars are means, with standard errors.")
+def _dots(shown: list[_Panel]) -> Figure:
+    columns = 2 if len(shown) == 4 else min(len(shown), 3)
+    figure, axes = panels(math.ceil(len(shown) / columns), columns, 2.4)
+    for panel, (title, measure, scores) in zip(axes.flat, shown, strict=False):
+        for place, (_, own) in enumerate(scores.items()):
+            x = place + np.linspace(-0.25, 0.25, own.count() + 2)[1:-1]
+            panel.plot(x, own.dropna(), "o", color=BLUE, alpha=0.45, mew=0, markersize=2.5)
+        places, errors = range(scores.shape[1]), scores.sem().fillna(0)
+        panel.errorbar(places, scores.mean(), errors, fmt="_", color="black", markersize=12)
+        names = [name[:20] for name in scores]
+        crowded = len(names) * max(map(len, names)) > 30
+        panel.set_xticks(places, names, **({"rotation": 30, "ha": "right"} if crowded else {}))
+        panel.set(title=title[:36], ylabel=measure.title, xlim=(-0.6, len(names) - 0.4))
+        if measure == ACCURACY:
+            chance_line(panel)
+    for panel in axes.flat[len(shown) :]:
+        panel.set_axis_off()
+    return figure

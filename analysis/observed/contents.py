@@ -1,0 +1,87 @@
+"""What was read, so that a wrong columns.toml shows before any result is believed."""
+
+import pandas as pd
+
+from analysis.observed.comparisons import LAYOUTS
+from analysis.observed.sample import MOST_LEVELS, Sample, levels_in
+from analysis.page.blocks import Section, Table
+from analysis.sections.write_up import listed
+from analysis.stats.levels import layout_of
+from analysis.stats.statistic import counted
+from study.observed.design import Feature
+from study.observed.scoring import column_called
+
+
+def contents(sample: Sample) -> Section:
+    data, section = sample.data, Section("What was read")
+    trials = sum(len(person.trials) for person in data.participants)
+    section.say(
+        f"{counted(trials, 'trial')} of {counted(len(data.participants), 'participant')}, in "
+        f"{counted(len(data.study.tasks), 'task')}, with "
+        f"{counted(len(data.study.features), 'feature')}."
+    )
+    rows = [(f.column, f.name, _values(f)) for f in data.study.features]
+    section.add(Table("Features", pd.DataFrame(rows, columns=["Feature", "Column", "Values"])))
+    for feature in (each for each in data.study.features if each.distinct == 1):
+        section.warn(f"{feature.name} is {feature.low:g} on every trial. Check that it is right.")
+    if len(sample.trials):
+        section.add(_tasks(sample), *_factors(sample))
+    names = {n: own for n, own in data.log.names.items() if n not in data.study.feature_columns}
+    if mapped := [f"{ours} is {own}" for ours, own in names.items() if " " not in ours]:
+        section.say(f"By columns.toml, {listed(mapped)}.")
+    if unused := _unused(sample):
+        section.say(
+            f"Columns not used: {', '.join(unused)}. To compare the levels of one, list it as "
+            "factors in analysis.toml."
+        )
+    return section
+
+
+def _values(feature: Feature) -> str:
+    if feature.distinct <= 6:
+        return ", ".join(f"{value:g}" for value in feature.lowest_values)
+    return f"{feature.distinct:,} values from {feature.low:g} to {feature.high:g}"
+
+
+def _tasks(sample: Sample) -> Table:
+    rows = []
+    for part in sample.phases:
+        for task, own in part.trials.groupby("task"):
+            lengths = own.groupby("participant").size()
+            span = " to ".join(f"{n:,}" for n in dict.fromkeys([lengths.min(), lengths.max()]))
+            stimuli = len(own[sample.data.study.feature_columns].drop_duplicates())
+            feedback = f"{own['feedback'].mean():.0%}"
+            rows.append((part.name, task, len(lengths), span, f"{stimuli:,}", feedback))
+    names = ["Phase", "Task", "People", "Trials each", "Different stimuli", "With feedback"]
+    shown = pd.DataFrame(rows, columns=names)
+    return Table("Tasks, as analysed", shown.loc[:, (shown != "").any()], folded=len(rows) > 12)
+
+
+def _factors(sample: Sample) -> list[Table]:
+    rows = []
+    for factor in sample.factors:
+        if len(levels := levels_in(sample.trials, factor)) > (factor.key == "task"):
+            had = sample.trials.groupby(["participant", factor.column]).size().unstack()[levels]
+            counts = [f"{level} ({had[level].count()})" for level in levels[:MOST_LEVELS]]
+            more = ", …" * (len(levels) > MOST_LEVELS)
+            layout = LAYOUTS[layout_of(had.notna().to_numpy())]
+            rows.append((factor.name, layout, ", ".join(counts) + more))
+    shown = pd.DataFrame(rows, columns=["Factor", "Varies", "Levels (people)"])
+    return [Table("Factors", shown)] * bool(rows)
+
+
+def _unused(sample: Sample) -> list[str]:
+    used = {factor.key for factor in (*sample.factors, sample.map_factor)}
+    used |= {column_called(sample.data, name, "leave_out") for name in sample.rules.leave_out}
+    return [theirs for ours, theirs in sample.data.log.others.items() if ours not in used]
+
+
+def design_text(sample: Sample) -> str:
+    study = sample.data.study
+    features = listed([f"{feature.name} ({_values(feature)})" for feature in study.features])
+    phases = [part.title.lower() for part in sample.phases if part.name]
+    return (
+        f"On each trial, participants chose between two answers to a stimulus that was described "
+        f"by {features}. The data hold {counted(len(study.tasks), 'task')}"
+        + (f", and were analysed as {listed(phases)}." if phases else ".")
+    )

@@ -1,0 +1,50 @@
+"""Each person's accuracy, errors and RT at each level of a factor."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import pandas as pd
+
+from analysis.observed.sample import MOST_LEVELS, Factor, Part, Sample, levels_in
+
+
+class Measure(NamedTuple):
+    key: str
+    title: str
+    places: int
+
+
+ACCURACY = Measure("accuracy", "Accuracy", 4)
+ERRORS = Measure("errors", "Errors a task", 2)
+RT = Measure("rt", "RT (s)", 3)
+
+
+def measures_of(sample: Sample, part: Part) -> list[Measure]:
+    scored, timed = (part.trials[name].notna().any() for name in ("correct", "rt"))
+    counted = scored and sample.lengths_differ and not part.is_test
+    return [m for m, wanted in ((ACCURACY, scored), (ERRORS, counted), (RT, timed)) if wanted]
+
+
+def compared_factors(sample: Sample, part: Part) -> list[Factor]:
+    return [f for f in sample.factors if 1 < len(levels_in(part.trials, f)) <= MOST_LEVELS]
+
+
+def person_scores(trials: pd.DataFrame, measure: Measure, by: Sequence[str] = ()) -> pd.Series:
+    """By participant, and by the columns in `by`. A person's RT is their median."""
+    keys = ["participant", *by]
+    if measure == RT:
+        return trials.groupby(keys)["rt"].median()
+    if measure == ACCURACY:
+        return trials.groupby(keys)["correct"].mean()
+    wrong = trials.assign(wrong=1 - trials["correct"]).groupby([*keys, "task"])["wrong"]
+    return wrong.sum(min_count=1).groupby(keys).mean()
+
+
+def level_scores(trials: pd.DataFrame, measure: Measure, factor: Factor) -> pd.DataFrame:
+    """(people, levels), with NaN where someone did not have a level."""
+    scores = person_scores(trials, measure, [factor.column]).unstack()
+    return scores.reindex(columns=levels_in(trials, factor)).dropna(how="all", axis=1)
+
+
+def statistic_id(*words: str) -> str:
+    return "_".join("-".join(word.split()) for word in words if word)

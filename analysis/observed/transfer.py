@@ -1,0 +1,131 @@
+"""Transfer from the task that each person met first to those that they met later."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from analysis.observed.comparisons import compare_levels
+from analysis.observed.measures import ACCURACY, ERRORS, Measure
+from analysis.observed.sample import MOST_LEVELS, Sample, levels_in
+from analysis.page.blocks import Heading, Section, picture
+from analysis.page.style import BLUE, GUIDE, Figure, panels
+from analysis.stats import simple
+from analysis.stats.statistic import counted
+
+_PLACES = ("first", "second", "third", "fourth", "fifth", "sixth")
+_LEAST_RUN = 1 / 3  # With less of a task in its first unbroken run, the tasks were interleaved.
+
+
+def first_runs(sample: Sample) -> pd.DataFrame:
+    """Each task's first unbroken run of learning, for those who met their tasks in turn.
+
+    `met` numbers a person's tasks from 1 as they came, and `place` the trials of each from 0.
+    """
+    trials, keys = sample.trials, ["participant", "task"]
+    is_test = trials["part"].isin([part.name for part in sample.phases if part.is_test])
+    # A task that never had feedback is a test of transfer in itself.
+    trials = trials[~is_test | is_test.groupby([trials[key] for key in keys]).transform("all")]
+    run = (trials[keys] != trials[keys].shift()).any(axis=1).cumsum()
+    by_task = [trials[key] for key in keys]
+    is_first = run == run.groupby(by_task).transform("min")
+    tasks = is_first.groupby(by_task).mean().groupby("participant").agg(["min", "size"])
+    in_turn = tasks.index[(tasks["min"] >= _LEAST_RUN) & (tasks["size"] > 1)]
+    runs = trials.assign(run=run)[is_first & trials["participant"].isin(in_turn)]
+    met = runs.groupby("participant")["run"].rank(method="dense").astype(int)
+    return runs.assign(met=met, place=runs.groupby("run").cumcount())
+
+
+def transfer_measure(sample: Sample) -> Measure:
+    return ERRORS if sample.rules.to_criterion else ACCURACY
+
+
+def paired_scores(runs: pd.DataFrame, later: int, measure: Measure) -> pd.DataFrame:
+    """(people, 2): the first task and a later one. Accuracy is over as many trials of each."""
+    own = runs[runs["met"].isin([1, later])]
+    if measure == ERRORS:
+        errors = (1 - own["correct"]).groupby([own["participant"], own["met"]]).sum(min_count=1)
+        return errors.unstack().reindex(columns=[1, later]).dropna()
+    shorter = own.groupby(["participant", "met"]).size().groupby("participant").min()
+    own = own[own["place"] < own["participant"].map(shorter)]
+    scores = own.groupby(["participant", "met"])["correct"].mean().unstack()
+    return scores.reindex(columns=[1, later]).dropna()
+
+
+def transfer(sample: Sample) -> Section:
+    section = Section("Transfer")
+    if sample.trials.empty or sample.trials.groupby("participant")["task"].nunique().max() < 2:
+        return section
+    runs, measure = first_runs(sample), transfer_measure(sample)
+    if runs.empty:
+        section.say("Everyone's tasks were interleaved, so none was met first.")
+        return section
+    people = runs["participant"].nunique()
+    section.say(
+        f"This is of the {counted(people, 'participant')} who met their tasks in turn"
+        + ", and not interleaved" * (people < len(sample.included))
+        + ". Each task counts up to the first trial of another, without its test phases"
+        + (
+            "."
+            if measure == ERRORS
+            else ", and the longer of two is cut to the length of the shorter."
+        )
+        + " A change may come from practice or tiredness as well as from transfer."
+    )
+    if runs.loc[runs["met"] == 1, "task"].nunique() == 1:
+        section.warn(
+            "Everyone began with the same task. If the tasks differ in difficulty, that is part of "
+            "the change."
+        )
+    for later in range(2, min(runs["met"].max(), len(_PLACES)) + 1):
+        _to_later_task(section, sample, runs, later)
+    return section
+
+
+def _to_later_task(section: Section, sample: Sample, runs: pd.DataFrame, later: int) -> None:
+    measure, place = transfer_measure(sample), _PLACES[later - 1]
+    scores = paired_scores(runs, later, measure)
+    change = scores[later] - scores[1]
+    section.add(Heading(f"From the task met first to the task met {place}"))
+    if later == 2 and len(scores):
+        section.add(_scatter(scores, measure))
+    for met in (1, 2) if later == 2 else (later,):
+        section.find(
+            f"{measure.key}_{_PLACES[met - 1]}",
+            f"{measure.title}, met {_PLACES[met - 1]}",
+            partial(simple.mean, scores[met]),
+            lambda found: f"The mean was {found.value:.{min(3, measure.places)}f}",
+        )
+    section.find(
+        f"transfer_{place}",
+        f"{measure.title}, {place} − first",
+        partial(simple.paired_difference, change),
+        f"{measure.title} [rose|fell|did not clearly change]",
+    )
+    section.find(
+        f"r_transfer_{place}",
+        "Correlation",
+        partial(simple.correlation, scores[1], scores[later]),
+        f"People who did better in the first task did [better|worse] in the {place}",
+        "Scores in the two tasks were not clearly related",
+    )
+    for factor in sample.factors:
+        if factor.key == "task":
+            continue
+        levels = runs.groupby("participant")[factor.column]
+        if levels.nunique().max() == 1 and 1 < len(levels_in(runs, factor)) <= MOST_LEVELS:
+            own = levels.first().reindex(change.index)
+            by_level = pd.DataFrame({n: change.where(own == n) for n in levels_in(runs, factor)})
+            pooled = sample.rules.t_test == "student"
+            key = f"transfer_{place}_{factor.key}"
+            compare_levels(section, key, "The change", factor, by_level, pooled)
+
+
+@picture("transfer", "Each point is a participant. On the line, the two tasks went equally well.")
+def _scatter(scores: pd.DataFrame, measure: Measure) -> Figure:
+    figure, ((axes,),) = panels(1, 1, 3.2, 3.4)
+    axes.plot(*scores.to_numpy().T, "o", color=BLUE, alpha=0.5, mew=0)
+    ends = np.array([scores.min(axis=None), scores.max(axis=None)])
+    axes.plot(ends, ends, **GUIDE)
+    axes.set(xlabel=f"{measure.title}, met first", ylabel=f"{measure.title}, met second")
+    return figure

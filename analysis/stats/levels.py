@@ -1,0 +1,97 @@
+"""Comparing a factor's levels, whether each person had one of them, all of them or some.
+
+Scores are (people, levels), with NaN where someone did not have a level.
+"""
+
+from typing import Literal
+
+import numpy as np
+import scipy
+from numpy.typing import NDArray
+
+from analysis.stats import simple
+from analysis.stats.anova import f_statistic, split_plot
+from analysis.stats.statistic import Statistic, Unavailable
+from study.arrays import Floats
+
+Layout = Literal["between", "within", "partly"]
+_MOSTLY = 0.8  # If this share had every level, the rest dropped out, and are left out.
+
+
+def layout_of(had: NDArray[np.bool_]) -> Layout:
+    counts = had.sum(axis=1)[had.any(axis=1)]
+    if (counts <= 1).all():
+        return "between"
+    return "within" if (counts == had.shape[1]).mean() >= _MOSTLY else "partly"
+
+
+def any_difference(scores: Floats) -> Statistic:
+    """A one-way ANOVA: between people, of repeated measures, or with people as blocks."""
+    scores = scores[~np.isnan(scores).all(axis=1)]
+    had = ~np.isnan(scores)
+    if layout_of(had) == "within":
+        return split_plot(scores, {}, "level")["level"]
+    if layout_of(had) == "partly":
+        return _in_incomplete_blocks(scores[had.sum(axis=1) > 1])
+    levels = [str(level) for level in range(scores.shape[1])]
+    own = [levels[level] for level in had.argmax(axis=1)]
+    return split_plot(scores[had][:, None], {"level": (levels, own)})["level"]
+
+
+def _in_incomplete_blocks(scores: Floats) -> Statistic:
+    """The levels are tested on what is left once each person's own mean is removed."""
+    had = ~np.isnan(scores)
+    (person, level), (people, levels) = had.nonzero(), had.shape
+    y = (scores - np.nanmean(scores, axis=1, keepdims=True))[had]
+    design = np.eye(levels)[level] - (had / had.sum(axis=1, keepdims=True))[person]
+    effects, _, rank, _ = np.linalg.lstsq(design, y, rcond=1e-9)
+    if rank < levels - 1:
+        raise Unavailable("some levels are between people and others within, so see the pairs")
+    error, df2 = ((y - design @ effects) ** 2).sum(), len(y) - people - rank
+    if df2 < 1 or error < 1e-20:
+        raise Unavailable("too few people had more than one level")
+    return f_statistic(((y**2).sum() - error) / rank / (error / df2), rank, df2, people)
+
+
+def pair_difference(scores: Floats, *, pooled: bool = False) -> Statistic:
+    """The first of two levels less the second."""
+    had = ~np.isnan(scores)
+    if layout_of(had) == "between":
+        return simple.difference(*scores.T, pooled=pooled)
+    if layout_of(had) == "within":
+        return simple.paired_difference(scores[:, 0] - scores[:, 1])
+    if had.sum(axis=0).min() < 3:
+        raise Unavailable("it needs 3 participants at each level")
+    with np.errstate(all="ignore"):
+        gap, error, df = (float(x[0]) for x in pair_tests(scores[None]))
+    if not error > 1e-12:
+        raise Unavailable("the scores do not vary")
+    return simple.t_test(gap, error, df, int(had.any(axis=1).sum()))
+
+
+def pair_tests(studies: Floats, *, pooled: bool = False) -> tuple[Floats, Floats, Floats]:
+    """The difference, its standard error and its degrees of freedom, for many studies at once.
+
+    `studies` is (studies, people, 2), with NaN in the same places in each. Where only some people
+    had both levels, it is Derrick, Russ, Toher and White's (2017) test for overlapping samples.
+    """
+    had = ~np.isnan(studies[0])
+    both = studies[:, had.all(axis=1)]
+    shared = both.shape[1]
+    if layout_of(had) == "within":
+        gaps = both[..., 0] - both[..., 1]
+        error = gaps.std(axis=1, ddof=1) / np.sqrt(shared)
+        return gaps.mean(axis=1), error, np.full(len(gaps), shared - 1.0)
+    a, b = (studies[:, had[:, level], level] for level in (0, 1))
+    gap, na, nb = a.mean(axis=1) - b.mean(axis=1), a.shape[1], b.shape[1]
+    va, vb = a.var(axis=1, ddof=1), b.var(axis=1, ddof=1)
+    if pooled and not shared:
+        variance = (va * (na - 1) + vb * (nb - 1)) / (na + nb - 2)
+        return gap, np.sqrt(variance * (1 / na + 1 / nb)), np.full(len(gap), na + nb - 2.0)
+    variance = va / na + vb / nb
+    welch = variance**2 / ((va / na) ** 2 / (na - 1) + (vb / nb) ** 2 / (nb - 1))
+    if shared > 2:
+        r = np.nan_to_num(scipy.stats.pearsonr(both[..., 0], both[..., 1], axis=1).statistic)
+        variance = variance - 2 * r * np.sqrt(va * vb) * shared / (na * nb)
+    alone = na + nb - 2 * shared
+    return gap, np.sqrt(variance), shared - 1 + (welch - shared + 1) * alone / (na + nb)

@@ -1,25 +1,25 @@
-"""The choice rule that every learner shares."""
+"""The choice rule that learners share."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
-from modelling.learner import Learner, Parameter
+from modelling.learner import Learner, Parameter, Trials
+from modelling.parameters import BIAS as BIAS
+from modelling.parameters import INVERSE_TEMPERATURE as INVERSE_TEMPERATURE
+from modelling.parameters import expanded
 from study.arrays import Floats
-
-INVERSE_TEMPERATURE = Parameter("inverse_temperature", 0.0, 30.0, 3.0)
-BIAS = Parameter("bias", -5.0, 5.0, 0.0)
 
 
 def all_parameters(learner: Learner) -> tuple[Parameter, ...]:
     """The learner's own, then those of the choice rule."""
-    temperature = INVERSE_TEMPERATURE._replace(typical=learner.typical_inverse_temperature)
-    return (*learner.parameters, *([temperature] if learner.learns else []), BIAS)
+    return expanded((*learner.parameters, *learner.rule_parameters), learner.varies)
 
 
 class ChoiceRule(NamedTuple):
-    inverse_temperature: float
-    bias: float
+    inverse_temperature: float | Floats  # an array if it varies from trial to trial
+    bias: float | Floats
     lapse: float
 
     def preference(self, values: Floats) -> Floats:
@@ -28,3 +28,23 @@ class ChoiceRule(NamedTuple):
 
     def p_option1(self, values: Floats) -> Floats:
         return self.lapse / 2 + (1 - self.lapse) * self.preference(values)
+
+
+def with_lapses(drive: Floats, lapse: float) -> Floats:
+    """The probability of option 1, from its log odds in someone who never lapses."""
+    return 0.5 + (1 - lapse) / 2 * np.tanh(drive / 2)
+
+
+def rule_of(learner: Learner, trials: Trials, named: Mapping[str, float]) -> ChoiceRule:
+    """`named` holds the parameters, and the lapse."""
+    beta, bias = (learner.setting(p.name, trials, named, 0) for p in (INVERSE_TEMPERATURE, BIAS))
+    return ChoiceRule(beta, bias, named["lapse"])
+
+
+def choice_probabilities(
+    learner: Learner, trials: Trials, named: Mapping[str, float], values: Floats
+) -> Floats:
+    """The probability of choosing option 1, from the learner's values."""
+    if learner.own_rule:  # Nobody's choice is certain, whatever a user's rule says.
+        return np.clip(values, named["lapse"] / 2, 1 - named["lapse"] / 2)
+    return rule_of(learner, trials, named).p_option1(values)

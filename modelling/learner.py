@@ -1,52 +1,17 @@
 """The one interface of a learner, used alike for simulating and for fitting."""
 
-import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from copy import deepcopy
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from modelling.parameters import BIAS, FACTORS, INVERSE_TEMPERATURE, Varying, expanded
+from modelling.parameters import Parameter as Parameter
 from modelling.trials import Trials as Trials
 from study.arrays import Floats
-from study.errors import InputError
-
-
-class Parameter(NamedTuple):
-    """One of a learner's free parameters.
-
-    Parameters
-    ----------
-    name : str
-    low, high : float
-        The limits of the search.
-    typical : float
-        Where fits start, and what simulated participants are drawn around.
-    log : bool
-        Whether to search on a logarithmic scale.
-
-    Examples
-    --------
-    >>> subspace.Parameter("rate", low=0, high=1, typical=0.2).from_unit(0.5)
-    0.5
-    """
-
-    name: str
-    low: float
-    high: float
-    typical: float
-    log: bool = False
-
-    def from_unit(self, share: float) -> float:
-        """The value that is this share of the way from `low` to `high`."""
-        if self.log:
-            return float(self.low * (self.high / self.low) ** share)
-        return float(self.low + (self.high - self.low) * share)
-
-    def to_unit(self, value: float) -> float:
-        if self.log:
-            return math.log(value / self.low) / math.log(self.high / self.low)
-        return (value - self.low) / (self.high - self.low)
+from study.errors import InputError, pick
 
 
 class Draws(NamedTuple):
@@ -62,6 +27,10 @@ class Draws(NamedTuple):
         return self.rng
 
 
+class ImproperValues(InputError):
+    """A learner gave something other than probabilities."""
+
+
 @dataclass(frozen=True)
 class Learner:
     """A model of learning, for `fit`, `cohort`, `recover` and `power`.
@@ -71,10 +40,26 @@ class Learner:
     name : str
     values : callable
         ``values(trials, **parameters)`` gives P(option 1) on each trial, from earlier trials alone.
+        It may use their choices, and is then simulated on its own.
     parameters : tuple of Parameter
     stochastic : bool
         If so, it is called as ``values(trials, draws, **parameters)``, draws from ``draws.rng``,
         and gives a row for each of ``draws.copies``.
+    unsuited : callable, optional
+        From a list of everyone's trials, why it cannot be fitted to them, or "" if it can.
+    own_rule : bool
+        If so, `values` also takes ``inverse_temperature``, ``bias`` and ``lapse``, and gives the
+        probability of *choosing* option 1. A learner that infers a hidden state needs this.
+    weak_priors : bool
+        If so, the parameters that are reported are fitted with weak priors, as the folds' are.
+    optional : tuple of Parameter
+        Arguments of `values` that keep their defaults, unless they are freed, fixed or varied.
+    by_trial : tuple of str
+        The parameters that `values` can take as an array, with one value for each trial.
+    states : callable, optional
+        Called like `values`, it gives named arrays for states.csv, with one entry a trial.
+    typical_copies : int
+        How many runs a stochastic learner's likelihood is averaged over, unless `copies` is set.
 
     Examples
     --------
@@ -83,6 +68,8 @@ class Learner:
     >>> bigger = subspace.Learner("bigger", values, (subspace.Parameter("slope", -3, 3, 1),))
     >>> subspace.cohort(study="quick", model=bigger, participants=2).participants
     [<Participant 001: 100 trials>, <Participant 002: 100 trials>]
+    >>> bigger.varying("slope", "task").fixing("bias", 0).name
+    'bigger+slope~task+bias=0'
     """
 
     name: str
@@ -92,20 +79,127 @@ class Learner:
     typical_inverse_temperature: float = 3.0
     learns: bool = True  # if not, the choice rule has no inverse temperature
     source: str = ""  # for a user's own, a checksum of its file
-    # From everyone's trials, why it cannot be fitted to them, or "" if it can.
     unsuited: Callable[[Sequence[Trials]], str] | None = None
-    typical_copies: int = 32  # if it is stochastic, and the setting `copies` is not given
+    typical_copies: int = 32
+    own_rule: bool = False
+    weak_priors: bool = False
+    optional: tuple[Parameter, ...] = ()
+    by_trial: tuple[str, ...] = ()
+    states: Callable[..., Mapping[str, Floats]] | None = None
+    sees_choices: bool = False  # A user's own is always taken to, and need not say so.
+    fixed: tuple[tuple[str, float], ...] = ()
+    varies: tuple[Varying, ...] = ()
+
+    @property
+    def rule_parameters(self) -> tuple[Parameter, ...]:
+        """Those of the choice rule that are free."""
+        temperature = INVERSE_TEMPERATURE._replace(typical=self.typical_inverse_temperature)
+        both = (*[temperature] * self.learns, BIAS)
+        return tuple(p for p in both if p.name not in dict(self.fixed))
+
+    @property
+    def may_see_choices(self) -> bool:
+        return self.sees_choices or bool(self.source)
+
+    def freeing(self, parameter: str) -> "Learner":
+        """The same learner, with one of its optional parameters fitted too."""
+        p = self._find(parameter)
+        if p not in self.optional:
+            raise InputError(
+                f"{self.name} already fits {p.name}. Write {p.name}~task to let it differ by task, "
+                f"or {p.name}={p.typical:g} to fix it."
+            )
+        others = tuple(each for each in self.optional if each != p)
+        name = f"{self.name}+{p.name}"
+        return replace(self, name=name, parameters=(*self.parameters, p), optional=others)
+
+    def fixing(self, parameter: str, value: float) -> "Learner":
+        """The same learner, with this parameter held at a value, and not fitted."""
+        p = self._find(parameter)
+        if not (p.low <= value <= p.high or (p.log and value == 0)):
+            raise InputError(f"{self.name}: fix {p.name} at {p.low:g} to {p.high:g}.")
+        return replace(
+            self,
+            name=f"{self.name}+{p.name}={value:.12g}",
+            parameters=tuple(each for each in self.parameters if each != p),
+            optional=tuple(each for each in self.optional if each != p),
+            fixed=(*self.fixed, (p.name, float(value))),
+        )
+
+    def varying(self, parameter: str, by: str) -> "Learner":
+        """The same learner, with this parameter fitted for each ``"task"`` or ``"phase"``."""
+        p, by = self._find(parameter), pick(by, FACTORS, f"{self.name}+{parameter}")
+        free = self.freeing(p.name) if p in self.optional else self
+        name = f"{self.name}+{p.name}~{by}"
+        return replace(free, name=name, varies=(*self.varies, Varying(p.name, by)))
+
+    def _find(self, parameter: str) -> Parameter:
+        varied = {each.parameter for each in self.varies}
+        every = (*self.parameters, *self.rule_parameters, *self.optional)
+        known = {p.name: p for p in every if p.name not in varied}
+        return known[pick(parameter, known, f"the parameters of {self.name}")]
+
+    def on(self, everyone: Sequence[Trials]) -> "Learner":
+        """With what varies given one value for each task or phase of these trials."""
+        if not self.varies:
+            return self
+        return replace(self, varies=tuple(each.on(everyone) for each in self.varies))
+
+    @property
+    def own_parameters(self) -> tuple[Parameter, ...]:
+        """Those that are fitted, apart from the choice rule's."""
+        return expanded(self.parameters, self.varies) if self.varies else self.parameters
+
+    def setting(self, name: str, trials: Trials, named: Mapping[str, float], default: Any) -> Any:
+        """One parameter's value, or its value on each trial if it varies."""
+        for each in self.varies:
+            if each.parameter == name and name not in named:
+                return each.by_trial(trials, named)
+        return dict(self.fixed).get(name, named.get(name, default))
+
+    def call(
+        self, function: Callable[..., Any], given: tuple[Any, ...], named: Mapping[str, float]
+    ) -> Any:
+        """`values` or `states`, from the trials, any draws, and the parameters by name."""
+        if not (self.varies or self.fixed or self.own_rule):
+            return function(*given, **{p.name: named[p.name] for p in self.parameters})
+        rule = {INVERSE_TEMPERATURE.name: self.typical_inverse_temperature, BIAS.name: 0.0}
+        defaults = {name: x for name, x in self.fixed if name not in rule}
+        defaults |= {p.name: p.typical for p in self.parameters}
+        defaults |= (rule | {"lapse": 0.0}) if self.own_rule else {}
+        settings = {name: self.setting(name, given[0], named, x) for name, x in defaults.items()}
+        arrays = [name for name, x in settings.items() if isinstance(x, np.ndarray)]
+        if scalars := [name for name in arrays if name not in self.by_trial]:
+            return _pieced(function, given, settings, scalars)
+        return function(*given, **settings)
 
     def trajectories(self, trials: Trials, draws: Draws, parameters: Mapping[str, float]) -> Floats:
         """(copies, trials), with one copy unless the learner is stochastic."""
-        own = {parameter.name: parameters[parameter.name] for parameter in self.parameters}
         given = (trials, draws) if self.stochastic else (trials,)
-        values = np.atleast_2d(np.asarray(self.values(*given, **own), dtype=float))
+        values = np.atleast_2d(np.asarray(self.call(self.values, given, parameters), dtype=float))
         if values.shape != (draws.copies if self.stochastic else 1, len(trials.task)):
             raise InputError(f"learner {self.name} must give one value for each trial.")
         if values.size and not -1e-9 <= values.min() <= values.max() <= 1 + 1e-9:
-            raise InputError(f"learner {self.name} must give probabilities, from 0 to 1.")
+            raise ImproperValues(f"learner {self.name} must give probabilities, from 0 to 1.")
         return values
+
+
+def _pieced(
+    function: Callable[..., Any], given: tuple[Any, ...], settings: dict[str, Any], names: list[str]
+) -> Any:
+    """These parameters must be single numbers, so each trial comes from a run with its own."""
+    table = np.column_stack([settings[name] for name in names])
+    changes = np.append(True, (table[1:] != table[:-1]).any(axis=1))
+    whole: Any = None
+    for row in dict.fromkeys(map(tuple, table[changes].tolist())):
+        single = settings | dict(zip(names, row, strict=True))
+        run = function(*given[:1], *deepcopy(given[1:]), **single)
+        own = (table == row).all(axis=1)
+        if isinstance(run, Mapping):
+            whole = {name: np.where(own, x, (whole or run)[name]) for name, x in run.items()}
+        else:
+            whole = run if whole is None else np.where(own, run, whole)
+    return whole
 
 
 def suited(

@@ -12,12 +12,21 @@ from pathlib import Path
 import numpy as np
 
 from modelling.choice import BIAS, INVERSE_TEMPERATURE
-from modelling.learner import Draws, Learner, Trials
+from modelling.learner import Learner
 from study.errors import InputError
 from study.files import checksum
 
+YARDSTICK = "yardstick"  # the name of the flexible predictor, which is not a learner
 # The columns of fits.csv that are not a learner's own parameters.
-FIT_COLUMNS = ("n_trials", "log_likelihood", "bic", "cv_log_likelihood", "effective_copies")
+FIT_COLUMNS = (
+    "n_trials",
+    "log_likelihood",
+    "bic",
+    "cv_log_likelihood",
+    "effective_copies",
+    "mc_error",
+    "cv_mc_error",
+)
 _RESERVED = {"participant", "model", "at_bound", BIAS.name, INVERSE_TEMPERATURE.name, *FIT_COLUMNS}
 
 
@@ -41,40 +50,21 @@ def load_learners(path: Path, taken: Collection[str]) -> list[Learner]:
 def checked(learner: Learner, taken: Collection[str], source: str = "") -> Learner:
     """One that was defined in a notebook has no file, so its code stands for one."""
     _check_definition(learner, taken)
-    _check_behaviour(learner)
     code = marshal.dumps(getattr(learner.values, "__code__", None) or repr(learner.values), 2)
     return replace(learner, source=source or hashlib.sha256(code).hexdigest())
 
 
 def _check_definition(learner: Learner, taken: Collection[str]) -> None:
-    if not re.fullmatch(r"[a-z][a-z0-9_-]{0,39}", learner.name):
+    if not re.fullmatch(r"[a-z][a-z0-9_-]{0,39}", learner.name.partition("+")[0]):
         raise InputError(f"name {learner.name!r} with small letters, digits, - and _.")
-    if learner.name in (*taken, "all"):
+    if learner.name in (*taken, "all", YARDSTICK):
         raise InputError(f"there is already a learner called {learner.name}. Rename this one.")
-    names = [parameter.name for parameter in learner.parameters]
-    for p in learner.parameters:
+    parameters = (*learner.parameters, *learner.optional)
+    names = [parameter.name for parameter in parameters] + ["lapse"] * learner.own_rule
+    for p in parameters:
         if p.name in _RESERVED or names.count(p.name) > 1:
             raise InputError(f"the parameter name {p.name} is taken. Rename it.")
         if not (p.low < p.typical < p.high and np.isfinite(p.high - p.low)):
             raise InputError(f"parameter {p.name} needs finite limits with low < typical < high.")
         if p.log and p.low <= 0:
             raise InputError(f"parameter {p.name} is on a log scale, so low must be above 0.")
-
-
-def _check_behaviour(learner: Learner) -> None:
-    """A learner that peeks would win every comparison, so it is caught before any."""
-    rng, typical = np.random.default_rng(0), {p.name: p.typical for p in learner.parameters}
-    outcome = rng.integers(0, 2, 120).astype(float)
-    outcome[7] = np.nan
-    u1, u2 = rng.integers(1, 6, (2, 120))
-    trials = Trials(np.repeat([1, 2], 60), u1, u2, outcome, 5)
-    found = []
-    for changed_from in (120, 37, 100):
-        later = np.append(outcome[:changed_from], 1 - outcome[changed_from:])
-        draws = Draws(2, np.random.default_rng(1), {})
-        found.append(learner.trajectories(trials._replace(outcome=later), draws, typical))
-        if not np.allclose(found[0][:, : changed_from + 1], found[-1][:, : changed_from + 1]):
-            raise InputError(
-                f"{learner.name}'s value for a trial changes with that trial's outcome or a later "
-                "one, or at random. Predict first and learn after, and draw only from `draws.rng`."
-            )

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import fmean
 
 import numpy as np
 
@@ -22,12 +23,23 @@ class Population:
     fitted: Sequence[dict[str, float]] = ()
     spread: float = SPREAD
 
-    def parameters(self, rng: np.random.Generator, number: int | None = None) -> dict[str, float]:
-        """Numbered people take the fitted sets in turn; others draw one."""
+    def parameters(
+        self, rng: np.random.Generator, number: int | None = None, trials: Trials | None = None
+    ) -> dict[str, float]:
+        """Numbered people take the fitted sets in turn; others draw one.
+
+        Given their trials, a parameter that varies has a value for each of their tasks or phases.
+        """
+        learner = self.learner.on([trials]) if trials else self.learner
         if not self.fitted:
-            return draw_parameters(self.learner, rng, self.spread)
+            return draw_parameters(learner, rng, self.spread)
         index = int(rng.integers(len(self.fitted))) if number is None else number
-        return self.fitted[index % len(self.fitted)]
+        own = dict(self.fitted[index % len(self.fitted)])
+        for each in learner.varies if trials else ():
+            # In a task or phase that the fitted person never had, they are their average self.
+            theirs = {name: own.pop(name) for name in [*own] if name.startswith(each.prefix)}
+            own |= {name: theirs.get(name, fmean(theirs.values())) for name in each.names}
+        return own
 
     def replay(
         self, trials: Trials, rng: np.random.Generator, number: int | None = None
@@ -36,9 +48,10 @@ class Population:
 
         Returns their parameters, the trials with their choices, and those choices as 1, 2 or NaN.
         """
-        parameters = self.parameters(rng, number)
-        made = choose(self.learner, parameters, trials, self.settings, rng)
-        made[np.isnan(trials.choice)] = np.nan
+        parameters = self.parameters(rng, number, trials)
+        missed = np.isnan(trials.choice)
+        made = choose(self.learner, parameters, trials, self.settings, rng, missed)
+        made[missed] = np.nan
         return parameters, trials._replace(choice=2 - made), made
 
 
@@ -52,11 +65,17 @@ def population_of(learner: Learner, fits: Results | None, changes: Changes = ())
     table, names = fits.table("fits.csv"), [p.name for p in all_parameters(learner)]
     included = table[~table["participant"].isin(fits.settings["left_out"])]
     table = included if len(included) else table
-    own = table[table["model"] == learner.name].reindex(columns=names)
-    if own.empty or own.isna().any(axis=None):
+    own = table[table["model"] == learner.name].dropna(axis=1, how="all")
+    prefixes = {each.parameter: each.prefix for each in learner.varies}
+    columns = [
+        [c for c in own if (c.startswith(prefixes[name]) if name in prefixes else c == name)]
+        for name in names
+    ]
+    if own.empty or not all(own[each].notna().any(axis=1).all() for each in columns):
         raise InputError(
             f"{fits.place} has no fits of {learner.name} as it is now defined. "
             f"Run `subspace fit --models {learner.name}`."
         )
     settings = validate(FitSettings, fits.settings["fitting"], fits.place, changes)
-    return Population(learner, settings, own.to_dict("records"))
+    rows = own[[column for each in columns for column in each]].iterrows()
+    return Population(learner, settings, [row.dropna().to_dict() for _, row in rows])

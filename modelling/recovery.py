@@ -6,10 +6,11 @@ import pandas as pd
 
 from modelling.fitting.batch import fit_jobs
 from modelling.fitting.cohort import summary
-from modelling.fitting.participant import Job
+from modelling.fitting.participant import jobs_for
 from modelling.fitting.store import FitStore
 from modelling.learner import Trials
 from modelling.paradigm import fitting_of
+from modelling.peeking import check_once
 from modelling.population import Population
 from modelling.workers import Workers
 from study.design.base import Study
@@ -32,15 +33,17 @@ def recover(
         cells = replayed[name] if replayed else study.cells
         pieces = [(study, source, cells[n % len(cells)], n, seed) for n in range(participants)]
         people = list(workers.map(f"Simulating {name}", simulate, pieces))
-        jobs, labels = [], []
-        for number, (parameters, trials, choice, _) in enumerate(people):
-            truth = {f"true_{key}": value for key, value in parameters.items()}
-            for fitted in populations:
-                jobs.append(
-                    Job(fitted.learner, trials, choice, source.settings, f"{seed}/{number}")
-                )
-                keys = {"generator": name, "participant": number + 1, "model": fitted.learner.name}
-                labels.append(keys | truth)
+        learners = [fitted.learner for fitted in populations]
+        for learner in learners:
+            check_once(learner, people[0].trials)
+        made = [(each.trials, each.choice, f"{seed}/{n}") for n, each in enumerate(people)]
+        jobs = jobs_for(learners, made, source.settings)
+        labels = [
+            {"generator": name, "participant": number, "model": learner.name}
+            | {f"true_{key}": value for key, value in person.parameters.items()}
+            for number, person in enumerate(people, 1)
+            for learner in learners
+        ]
         fits = fit_jobs(jobs, store, workers, f"Fitting the people made by {name}")
         for label, job, fit in zip(labels, jobs, fits, strict=True):
             if isinstance(fit, str):

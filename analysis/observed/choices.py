@@ -21,7 +21,7 @@ _MOST_CURVES = 6
 
 class Binned(NamedTuple):
     centres: Floats
-    index: Integers  # each trial's bin
+    bin: Integers  # of each trial
 
 
 def binned(feature: Feature, values: pd.Series) -> Binned:

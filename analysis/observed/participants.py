@@ -122,7 +122,7 @@ def _task(sample: Sample, task: object, trials: pd.DataFrame) -> Section:
         if (levels := len(x.centres)) == len(y.centres):
             for title, column in (("Right answers", "outcome"), ("Their choices", "choice")):
                 shares = _means(
-                    x.index * levels + y.index, 2 - trials[column].to_numpy(), levels**2
+                    x.bin * levels + y.bin, 2 - trials[column].to_numpy(), levels**2
                 )
                 plots.append(Grid(title, levels, shares))
             section.say(

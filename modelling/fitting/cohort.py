@@ -1,19 +1,20 @@
 """Every learner fitted to every participant, as tables."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from modelling.choice import all_parameters
 from modelling.fitting.batch import fit_jobs
-from modelling.fitting.participant import REPLICATES, Fit, Job
+from modelling.fitting.participant import REPLICATES, Fit, Job, jobs_for
 from modelling.fitting.settings import FitSettings
 from modelling.fitting.store import FitStore
 from modelling.learner import Learner, suited
 from modelling.own_learners import FIT_COLUMNS
 from modelling.paradigm import fitting_of
+from modelling.peeking import check_once
 from modelling.workers import Workers
 from study.errors import InputError
 from study.reading.dataset import Dataset, Participant
@@ -27,6 +28,7 @@ class Fits(NamedTuple):
     predictions: pd.DataFrame  # one row a trial and learner
     replicates: pd.DataFrame  # each fitted model's accuracy when left to itself, by task
     copies: pd.DataFrame  # stochastic learners' scores against K
+    states: pd.DataFrame  # one row a trial, for each learner that shows its states
     notes: list[str]  # why each missing fit is missing
 
 
@@ -44,17 +46,18 @@ def fit_cohort(
         raise InputError(f"{data.path} holds no choices to fit. Check the choice column.")
     everyone = [fitting.trials_shown(person.trials, data.study) for person in people]
     learners, skipped = suited(learners, everyone)
-    jobs, owners = [], []
-    for person, trials in zip(people, everyone, strict=True):
-        choice = np.array(person.trials["choice"], dtype=float)
-        own_seed = f"{seed}/{id_key(person.id)}"  # so a fit does not depend on who else is there
-        jobs += [Job(learner, trials, choice, settings, own_seed) for learner in learners]
-        owners += [person] * len(learners)
+    for learner in learners:
+        check_once(learner, everyone[0])
+    # A seed of one's own means that a fit does not depend on who else is there.
+    seeds = [f"{seed}/{id_key(person.id)}" for person in people]
+    choices = [np.array(person.trials["choice"], dtype=float) for person in people]
+    jobs = jobs_for(learners, [*zip(everyone, choices, seeds, strict=True)], settings)
+    owners = [person for person in people for _ in learners]
 
     notes = skipped + [
         f"participant {p.id} made no choices" for p in data.participants if not _has_choices(p)
     ]
-    tables: list[tuple[dict[str, object], pd.DataFrame, pd.DataFrame, pd.DataFrame]] = []
+    rows, tables = [], []
     for person, job, fit in zip(owners, jobs, fit_jobs(jobs, store, workers), strict=True):
         if isinstance(fit, str):
             notes.append(f"{job.learner.name} could not be fitted to {person.id} ({fit})")
@@ -62,19 +65,33 @@ def fit_cohort(
         keys = {"participant": person.id, "model": job.learner.name}
         by_copies = pd.DataFrame(fit.by_copies, columns=["copies", *FIT_COLUMNS[1:4:2]])
         copies = pd.DataFrame({**keys, **by_copies})[: None if job.learner.stochastic else 0]
-        row = keys | summary(job.learner, fit)
+        rows.append(keys | summary(job.learner, fit))
+        each_trial = {
+            **keys,
+            **{name: np.asarray(person.trials[name]) for name in ("task", "trial")},
+        }
+        states = dict(zip(fit.state_names.tolist(), fit.states, strict=True))
         tables.append(
-            (row, _predictions(keys, person, job, fit), _replicates(keys, person, job, fit), copies)
+            (
+                _predictions(each_trial, job, fit),
+                _replicates(keys, person, job, fit),
+                copies,
+                pd.DataFrame(each_trial | states)
+                if states
+                else pd.DataFrame(columns=[*each_trial]),
+            )
         )
     if not tables:
         raise InputError(f"No fit succeeded: {notes[-1]}. Mend the learner.")
     if store:
         store.keep_only(jobs[:: len(learners)])
-    rows, *others = zip(*tables, strict=True)
     fits = pd.DataFrame(rows)
     fits["at_bound"] = fits.pop("at_bound")  # after every learner's parameters
-    predictions, replicates, copies = (pd.concat(each, ignore_index=True) for each in others)
-    return Fits(fits, predictions, replicates, copies, notes)
+    predictions, replicates, copies, shown = (
+        pd.concat([table for table in each if len(table)] or each[:1], ignore_index=True)
+        for each in zip(*tables, strict=True)
+    )
+    return Fits(fits, predictions, replicates, copies, shown, notes)
 
 
 def summary(learner: Learner, fit: Fit) -> dict[str, object]:
@@ -92,12 +109,10 @@ def _has_choices(person: Participant) -> bool:
     return bool(person.trials["choice"].notna().any())
 
 
-def _predictions(keys: dict[str, str], person: Participant, job: Job, fit: Fit) -> pd.DataFrame:
+def _predictions(keys: dict[str, Any], job: Job, fit: Fit) -> pd.DataFrame:
     return pd.DataFrame(
         {
             **keys,
-            "task": np.asarray(person.trials["task"]),
-            "trial": np.asarray(person.trials["trial"]),
             "value": fit.value,
             "p_option1": fit.p_option1,
             "prediction_error": job.trials.outcome - fit.value,

@@ -19,7 +19,7 @@ _MOST_STEPS = 100
 
 def climb(likelihood: Likelihood, scored: Mask, starts: Floats) -> Floats:
     """The best point that is reached from any of the starts."""
-    own, lapse, run = len(likelihood.learner.parameters), likelihood.lapse, likelihood.run
+    own, lapse, run = likelihood.own, likelihood.lapse, likelihood.run
     choices = scored.nonzero()[0], likelihood.sign, lapse
     low, high = np.append(np.zeros(own), _LIMITS[:2]), np.append(np.ones(own), _LIMITS[2:])
     runs, nudges = np.empty((own + 1, len(scored))), np.empty(own)

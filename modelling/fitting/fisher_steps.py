@@ -101,6 +101,45 @@ def survey_all(
 
 
 @kernel
+def score_choices(p: Floats, scored: Integers, sign: Floats) -> float:
+    """The log likelihood, from each trial's probability of option 1."""
+    total, product = 0.0, 1.0
+    for t in scored:
+        product *= p[t] if sign[t] > 0 else 1 - p[t]
+        if product < 1e-250:
+            total, product = total + math.log(product), 1.0
+    return total + math.log(product)
+
+
+@kernel
+def survey_choices(
+    runs: Floats,
+    nudges: Floats,
+    scored: Integers,
+    sign: Floats,
+    precision: Floats,
+    from_mean: Floats,
+    system: Floats,
+) -> None:
+    """As `survey_all`, but `runs` are probabilities of option 1, and there is a Gaussian prior."""
+    size = len(nudges)
+    system[:] = 0
+    effects = system[size + 1]
+    for t in scored:
+        p = runs[0, t]
+        information = 1 / (p * (1 - p))
+        score = ((sign[t] > 0) - p) * information
+        for i in range(size):
+            effects[i] = (runs[i + 1, t] - p) / nudges[i]
+            system[size, i] += score * effects[i]
+            for j in range(i + 1):
+                system[i, j] += information * effects[i] * effects[j]
+    for i in range(size):
+        system[i, i] += precision[i]
+        system[size, i] -= precision[i] * from_mean[i]
+
+
+@kernel
 def damped_step(
     system: Floats, point: Floats, low: Floats, high: Floats, damping: float, work: Floats
 ) -> float:

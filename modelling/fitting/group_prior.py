@@ -3,6 +3,7 @@
 Parameters are independent Gaussians on the logit of their share of their range.
 """
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -24,6 +25,12 @@ class GroupPrior(NamedTuple):
 def wide_prior(parameters: Sequence[Parameter]) -> GroupPrior:
     typical = logit([parameter.to_unit(parameter.typical) for parameter in parameters])
     return GroupPrior(typical, np.full(len(parameters), _WIDE))
+
+
+def weak_prior(parameters: Sequence[Parameter], sd: float) -> GroupPrior:
+    """Around the typical values. The bias has a very wide range, so it gets a quarter of `sd`."""
+    is_bias = [re.fullmatch(r"bias(_task.*|_phase_.*)?", p.name) is not None for p in parameters]
+    return wide_prior(parameters)._replace(variance=np.where(is_bias, sd / 4, sd) ** 2)
 
 
 def estimate_prior(precisions: Floats, shifts: Floats, start: GroupPrior) -> GroupPrior:

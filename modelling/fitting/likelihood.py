@@ -1,16 +1,18 @@
 """The likelihood of one participant's choices under one learner."""
 
+from collections.abc import Sequence
 from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-from modelling.choice import ChoiceRule, all_parameters
+from modelling.choice import ChoiceRule, all_parameters, choice_probabilities, rule_of
 from modelling.fitting.settings import FitSettings
 from modelling.learner import Draws, Learner, Trials
 from modelling.sbl.engine.choices import Copies
 from modelling.workers import seeded_rng
 from study.arrays import Floats
+from study.errors import InputError
 
 Mask = NDArray[np.bool_]
 NUDGE = 1e-6
@@ -31,36 +33,57 @@ class Likelihood:
         self.learner = learner
         self.parameters = all_parameters(learner)
         self.answered: Mask = ~np.isnan(choice)
-        self._trials, self._settings, self._seed = trials, settings, seed
+        self.trials = trials._replace(choice=2 - choice) if learner.may_see_choices else trials
+        self._settings, self._seed = settings, seed
         self._chose_1 = choice == 1
         self.sign, self.lapse = np.where(self._chose_1, 1.0, -1.0), settings.lapse
-        # Values do not depend on the choices, so a change of choice rule reuses them.
-        self._values = lru_cache(len(learner.parameters) + 2)(self._run_learner)
+        # The values depend on this many of the parameters, and a change of the others reuses them.
+        self.own = len(self.parameters if learner.own_rule else learner.own_parameters)
+        self._values = lru_cache(self.own + 2)(self._run_learner)
+        # Whether the others are just one bias and any one inverse temperature.
+        rule = [p.name for p in self.parameters[self.own :]]
+        self.has_plain_rule = rule == [*["inverse_temperature"] * learner.learns, "bias"]
 
-    def named(self, point: Floats) -> dict[str, float]:
-        return {p.name: p.from_unit(x) for p, x in zip(self.parameters, point, strict=True)}
+    def named(self, point: Sequence[float] | Floats) -> dict[str, float]:
+        """The parameters, or as many of the first as are given, and the lapse."""
+        named = {p.name: p.from_unit(x) for p, x in zip(self.parameters, point, strict=False)}
+        named["lapse"] = self.lapse
+        return named
 
     def values(self, point: Floats) -> Floats:
         """(copies, trials)"""
-        return self._values(tuple(point[: len(self.learner.parameters)]))
+        return self._values(tuple(point[: self.own]))
 
-    def run(self, own: list[float]) -> Floats:
+    def run(self, own: Sequence[float]) -> Floats:
         """One trajectory, unchecked, for a search's inner loop. `values` checks where it ends."""
-        named = {p.name: p.from_unit(x) for p, x in zip(self.learner.parameters, own, strict=True)}
-        return np.ascontiguousarray(self.learner.values(self._trials, **named), float).reshape(-1)
+        values = self.learner.call(self.learner.values, (self.trials,), self.named(own))
+        return np.ascontiguousarray(values, float).reshape(-1)
+
+    def states(self, point: Floats) -> dict[str, Floats]:
+        if not self.learner.states or self.learner.stochastic:
+            return {}
+        found = dict(self.learner.call(self.learner.states, (self.trials,), self.named(point)))
+        if any(np.shape(each) != self.answered.shape for each in found.values()):
+            raise InputError(f"learner {self.learner.name} must give one state for each trial.")
+        return found
 
     def rule(self, point: Floats) -> ChoiceRule:
-        named = self.named(point)
-        return ChoiceRule(named.get("inverse_temperature", 0), named["bias"], self.lapse)
+        return rule_of(self.learner, self.trials, self.named(point))
+
+    def p_from(self, point: Sequence[float] | Floats, values: Floats) -> Floats:
+        """The probability of choosing option 1, given the values at this point."""
+        return choice_probabilities(self.learner, self.trials, self.named(point), values)
 
     def by_trial(self, point: Floats) -> Floats:
         """Each copy's log probability of each choice, and 0 for a miss: (copies, trials)."""
-        p = self.rule(point).p_option1(self.values(point))
+        p = self.p_from(point, self.values(point))
         return np.log(np.where(self._chose_1, p, 1 - p)) * self.answered
 
     def with_gradient(self, point: Floats, scored: Mask) -> tuple[float, Floats]:
         """The log likelihood of the scored choices, and its gradient at this point."""
-        if self.learner.stochastic and self.learner.learns and not self.learner.parameters:
+        if not self.has_plain_rule:
+            return self._with_nudges(point, scored)
+        if self.learner.stochastic and self.learner.learns and not self.own:
             return self._of_fixed_copies(point, scored)
         rule, values = self.rule(point), self.values(point)[:, scored]
         sign = self.sign[scored]
@@ -73,7 +96,7 @@ class Likelihood:
 
         gradient = np.empty(len(point))
         for i, parameter in enumerate(self.parameters):
-            if i < len(self.learner.parameters):
+            if i < self.own:
                 nudged = point.copy()
                 nudged[i] += NUDGE if point[i] < 0.5 else -NUDGE
                 change = (self.values(nudged)[:, scored] - values) / (nudged[i] - point[i])
@@ -85,7 +108,8 @@ class Likelihood:
 
     def _of_fixed_copies(self, point: Floats, scored: Mask) -> tuple[float, Floats]:
         """`with_gradient`, compiled, where only the choice rule is free."""
-        logs, *slopes = self._copies.scores(self.sign, scored, *self.rule(point))
+        rule = map(float, self.rule(point))
+        logs, *slopes = self._copies.scores(self.sign, scored, *rule)
         total, shares = log_mean_exp(logs)
         return total, np.array(slopes) @ shares * [p.high - p.low for p in self.parameters]
 
@@ -93,8 +117,14 @@ class Likelihood:
     def _copies(self) -> Copies:
         return Copies(self._values(()))
 
+    def _with_nudges(self, point: Floats, scored: Mask) -> tuple[float, Floats]:
+        def total(at: Floats) -> float:
+            return log_mean_exp(self.by_trial(at)[:, scored].sum(axis=1))[0]
+
+        here, nudges = total(point), np.where(point < 0.5, NUDGE, -NUDGE) / 10
+        return here, (np.array([total(point + step) for step in np.diag(nudges)]) - here) / nudges
+
     def _run_learner(self, own: tuple[float, ...]) -> Floats:
-        named = {p.name: p.from_unit(x) for p, x in zip(self.learner.parameters, own, strict=True)}
         copies = self._settings.copies or self.learner.typical_copies
         draws = Draws(copies, seeded_rng(0, self._seed), self._settings.network)
-        return self.learner.trajectories(self._trials, draws, named)
+        return self.learner.trajectories(self.trials, draws, self.named(own))

@@ -1,20 +1,26 @@
 """One learner fitted to one participant, and scored on choices that it was not fitted to."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from modelling.choice import all_parameters
-from modelling.fitting.group_prior import GroupPrior
+from modelling.choosing import closed_loop
+from modelling.fitting.group_prior import GroupPrior, weak_prior
 from modelling.fitting.likelihood import Likelihood, Mask, log_mean_exp
-from modelling.fitting.search import maximise
+from modelling.fitting.search import Optimum, maximise, most_probable
 from modelling.fitting.settings import FitSettings
-from modelling.learner import Learner, Trials
+from modelling.learner import Draws, Learner, Trials
+from modelling.peeking import check_at
 from modelling.workers import seeded_rng
 from study.arrays import Floats
 
 REPLICATES = 32
+RUNS_A_TASK = 10
+_RESAMPLES = 100
 
 
 class Job(NamedTuple):
@@ -34,9 +40,13 @@ class Fit(NamedTuple):
     bic: float
     cv_log_likelihood: float  # NaN if a fold has no choices
     effective_copies: float  # NaN unless the learner is stochastic
+    mc_error: float  # Monte Carlo standard errors of the two log likelihoods, or NaN likewise
+    cv_mc_error: float
     point: Floats  # the parameters, as shares of their ranges
     value: Floats  # on each trial, with the copies weighted by earlier choices alone
     p_option1: Floats
+    state_names: NDArray[np.str_]
+    states: Floats  # (names, trials)
     simulated: Mask  # (REPLICATES, trials): whether the fitted model, left to itself, chose 1
     by_copies: Floats  # rows of K, and the two scores with only K copies
     precisions: Floats  # of each `Optimum`, if there are priors
@@ -47,52 +57,137 @@ def starting_points(job: Job) -> Floats:
     typical = [parameter.to_unit(parameter.typical) for parameter in all_parameters(job.learner)]
     shape = job.settings.starts - 1, len(typical)
     others = seeded_rng(0, job.seed, "starts").uniform(0.02, 0.98, shape)
-    others[:, -1] = typical[-1]  # The bias is easy to find from zero.
+    others[:, -1:] = typical[-1:]  # The bias is easy to find from zero.
     return np.vstack([typical, others])
+
+
+def jobs_for(
+    learners: Sequence[Learner], people: Sequence[tuple[Trials, Floats, str]], settings: FitSettings
+) -> list[Job]:
+    """Each learner for each person in turn, from their trials, choices and seed.
+
+    What varies is fitted for a person's own tasks or phases, or for everyone's under a group prior.
+    """
+    if settings.group_prior:
+        learners = [learner.on([trials for trials, _, _ in people]) for learner in learners]
+    return [
+        Job(each if settings.group_prior else each.on([trials]), trials, choice, settings, seed)
+        for trials, choice, seed in people
+        for each in learners
+    ]
+
+
+def fold_of(trials: Trials, longest_run: int) -> Mask:
+    """Runs of a tenth of each task go to the folds in turn, so both have early and late trials."""
+    odd = np.zeros(len(trials.task), bool)
+    for task in np.unique(trials.task):
+        own = trials.task == task
+        run = min(max(own.sum() // RUNS_A_TASK, 1), longest_run)
+        odd[own] = np.arange(own.sum()) // run % 2 == 1
+    return odd
+
+
+def _optima(job: Job, likelihood: Likelihood, folds: list[Mask]) -> list[Optimum]:
+    """For all the choices, and then for each fold's."""
+    starts, answered = starting_points(job), likelihood.answered
+    if job.priors[0]:
+        pairs = zip([answered, *folds], job.priors, strict=True)
+        return [maximise(likelihood, scored, starts, prior) for scored, prior in pairs]
+    weak = weak_prior(likelihood.parameters, job.settings.prior_sd)
+    # A fold starts from the typical values alone: the fit to all choices has seen the other fold.
+    of_folds = [most_probable(likelihood, fold, starts[:1], weak) for fold in folds]
+    if not job.learner.weak_priors:
+        return [maximise(likelihood, answered, starts, None), *of_folds]
+    starts = np.array([starts[0], *(optimum.point for optimum in of_folds)])[: job.settings.starts]
+    return [most_probable(likelihood, answered, starts, weak), *of_folds]
 
 
 def fit_participant(job: Job) -> Fit:
     learner, settings = job.learner, job.settings
     likelihood = Likelihood(learner, job.trials, job.choice, settings, job.seed)
-    starts = starting_points(job)
-    answered = likelihood.answered
-    odd = np.arange(len(answered)) // settings.fold_run % 2 == 1
+    answered, odd = likelihood.answered, fold_of(job.trials, settings.fold_run)
     folds = [answered & odd, answered & ~odd]
-    optima = [
-        maximise(likelihood, scored, starts, prior)
-        for scored, prior in zip([answered, *folds], job.priors, strict=True)
-    ]
+    optima = _optima(job, likelihood, folds)
     best, *of_folds = (optimum.point for optimum in optima)
     by_trial, values = likelihood.by_trial(best), likelihood.values(best)
+    if learner.source:  # It may peek only at the values that a fit finds.
+        check_at(learner, likelihood.trials, likelihood.named(best), seeded_rng(0, job.seed))
     tested = list(zip(folds, of_folds, strict=True)) if all(map(np.any, folds)) else []
-    fold_logs = [(fold, likelihood.by_trial(point)) for fold, point in tested]
-
+    # Each copy's log likelihood of all the choices, and of the fold that was fitted.
+    fold_logs = [
+        (logs.sum(axis=1), logs[:, fold].sum(axis=1))
+        for fold, point in tested
+        for logs in [likelihood.by_trial(point)]
+    ]
+    totals = by_trial.sum(axis=1)
     sizes = sorted({min(2**power, len(values)) for power in range(15)})
-    by_copies = np.array(
-        [(k, _pooled(by_trial.sum(axis=1), k), _held_out(fold_logs, k)) for k in sizes]
-    )
+    by_copies = np.array([(k, _pooled(totals, k), _held_out(fold_logs, k)) for k in sizes])
     _, log_likelihood, held_out = by_copies[-1]
+    errors = _errors(totals, fold_logs, job.seed) if learner.stochastic else (np.nan, np.nan)
 
-    p_option1, weights = (
-        likelihood.rule(best).p_option1(values),
-        _weights_before_each_trial(by_trial),
+    p_option1, weights = likelihood.p_from(best, values), _weights_before_each_trial(by_trial)
+    states = likelihood.states(best)
+    # With a rule of its own, a learner gives choice probabilities, which are no prediction errors.
+    own_value = (
+        np.full(len(answered), np.nan) if learner.own_rule else (weights * values).sum(axis=0)
     )
-    draws = seeded_rng(0, job.seed, "replicates").random((REPLICATES, len(answered)))
-    shares = log_mean_exp(by_trial.sum(axis=1))[1]
+    value = states.pop("value", own_value)
     return Fit(
         n_trials=int(answered.sum()),
         log_likelihood=log_likelihood,
         bic=len(best) * np.log(answered.sum()) - 2 * log_likelihood,
         cv_log_likelihood=held_out,
-        effective_copies=1 / (shares**2).sum() if learner.stochastic else np.nan,
+        effective_copies=1 / (log_mean_exp(totals)[1] ** 2).sum() if learner.stochastic else np.nan,
+        mc_error=errors[0],
+        cv_mc_error=errors[1],
         point=best,
-        value=(weights * values).sum(axis=0),
+        value=value,
+        state_names=np.array([*states], str),
+        states=np.array([*states.values()], float),
         p_option1=(weights * p_option1).sum(axis=0),
-        simulated=draws < p_option1[np.arange(REPLICATES) % len(values)],
+        simulated=_left_to_itself(job, likelihood, best, p_option1),
         by_copies=by_copies,
         precisions=np.array([optimum.precision for optimum in optima]),
         shifts=np.array([optimum.shift for optimum in optima]),
     )
+
+
+def _left_to_itself(job: Job, likelihood: Likelihood, point: Floats, fitted: Floats) -> Mask:
+    """`fitted` is each copy's probability of option 1, given the participant's earlier choices."""
+    learner, named, missed = job.learner, likelihood.named(point), ~likelihood.answered
+    draws = seeded_rng(0, job.seed, "replicates").random((REPLICATES, len(missed)))
+    simulated = draws < fitted[np.arange(REPLICATES) % len(fitted)]
+
+    def p_option1(trials: Trials, replicate: int = 0) -> Floats:
+        own = Draws(1, seeded_rng(replicate, job.seed), job.settings.network)
+        return likelihood.p_from(point, learner.trajectories(trials, own, named)[0])
+
+    trials = likelihood.trials
+    if not learner.may_see_choices or all(
+        np.array_equal(p_option1(trials), p_option1(trials._replace(choice=other)))
+        for other in (1 - trials.choice, np.where(missed, np.nan, draws[0] < 0.5))
+    ):
+        return simulated
+    return np.array(
+        [
+            closed_loop(partial(p_option1, replicate=n), trials, own, missed, fitted[0])
+            for n, own in enumerate(draws)
+        ]
+    )
+
+
+def _errors(totals: Floats, folds: list[tuple[Floats, Floats]], seed: str) -> tuple[float, float]:
+    """How much the two scores would move with other copies: their SDs, resampling these ones."""
+    if len(totals) == 1:
+        return np.nan, np.nan
+    picked = seeded_rng(0, seed, "resampled").integers(len(totals), size=(_RESAMPLES, len(totals)))
+
+    def pooled(logs: Floats) -> Floats:
+        best = (own := logs[picked]).max(axis=1)
+        return best + np.log(np.exp(own - best[:, None]).mean(axis=1))
+
+    held_out = sum(pooled(every) - pooled(fitted) for every, fitted in folds)
+    return float(np.std(pooled(totals))), float(np.std(held_out)) if folds else np.nan
 
 
 def _pooled(logs: Floats, copies: int) -> float:
@@ -101,13 +196,10 @@ def _pooled(logs: Floats, copies: int) -> float:
     return float(np.logaddexp.reduce(sets, axis=1).mean() - np.log(copies))
 
 
-def _held_out(folds: list[tuple[Mask, Floats]], copies: int) -> float:
+def _held_out(folds: list[tuple[Floats, Floats]], copies: int) -> float:
     """Parameters and the copies' weights come from one fold, and are scored on the other."""
     # log p(held out | fitted) = log p(all) − log p(fitted)
-    scores = [
-        _pooled(logs.sum(axis=1), copies) - _pooled(logs[:, fitted].sum(axis=1), copies)
-        for fitted, logs in folds
-    ]
+    scores = [_pooled(every, copies) - _pooled(fitted, copies) for every, fitted in folds]
     return sum(scores) if scores else np.nan
 
 

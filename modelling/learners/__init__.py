@@ -27,6 +27,9 @@ def find_learner(name: str | Path | Learner, place: str = "--models") -> Learner
     if isinstance(name, Learner):
         return name if name.source or name in shipped().values() else checked(name, shipped())
     name = str(name)
+    if "+" in name and not name.lower().endswith(".py"):
+        base, _, change = name.rpartition("+")
+        return _changed(find_learner(base, place), change, place)
     if name.lower().endswith(".py"):
         first, *others = load_learners(Path(name), shipped())
         if others:
@@ -37,6 +40,17 @@ def find_learner(name: str | Path | Learner, place: str = "--models") -> Learner
         for path in sorted(OWN.glob("[!._]*.py")):
             known |= {learner.name: learner for learner in load_learners(path, known)}
     return known[pick(name, known, place)]
+
+
+def _changed(learner: Learner, change: str, place: str) -> Learner:
+    """`rate~task` lets a parameter differ by task, `rate=0.1` fixes it, and `rate` frees it."""
+    if "~" in change:
+        return learner.varying(*change.split("~", 1))
+    parameter, fixed, value = change.partition("=")
+    try:
+        return learner.fixing(parameter, float(value)) if fixed else learner.freeing(parameter)
+    except ValueError:
+        raise InputError(f"{place}: in {change}, give a number after the =.") from None
 
 
 def find_learners(models: Learners) -> list[Learner]:

@@ -1,39 +1,68 @@
-"""Learn what each pie's count says by itself, and add the two (Rescorla and Wagner's rule).
+"""Learn what each feature says by itself, and add them up (Rescorla and Wagner's rule).
 
-Each count of each pie has a weight in each task, which starts at 0. After outcome y (1 or 0):
+Each level of each feature has a weight in each task, which starts at 0. After outcome y (1 or 0):
 
-    v = σ(left(u1) + right(u2))
-    left(u1) ← left(u1) + learning_rate (y − v), and likewise right(u2)
+    v = σ(w1(u1) + w2(u2) + …)
+    w1(u1) ← w1(u1) + learning_rate (y − v), and likewise for each other feature
 
-It cannot learn a map in which one pie's meaning depends on the other, such as Sub1 or Add1.
+A continuous feature has five weights, evenly spaced over its range. A stimulus uses the two on
+either side of it, and teaches them, in proportion to how near they are.
+
+It cannot learn a map in which one feature's meaning depends on another, such as Sub1 or Add1.
 """
 
 import numpy as np
 
 from modelling.compiling import kernel
 from modelling.learner import Learner, Parameter, Trials
+from modelling.learners.likeness import PerTrial, at
 from study.arrays import Floats, Integers
+
+_KNOTS = 5
+
+
+def _elements(trials: Trials) -> tuple[Integers, Floats, int]:
+    """The weights that each trial uses, how strongly, and how many weights there are."""
+    (task, tasks), first = trials.task_rows, 0
+    used, strengths = [], []
+    for levels, share in zip(
+        trials.space.levels, trials.space.shares(trials.features).T, strict=True
+    ):
+        size = levels or _KNOTS
+        place = share * (size - 1)
+        below = np.rint(place) if levels else np.minimum(np.floor(place), size - 2)
+        used += [first + task * size + below + side for side in ((0,) if levels else (0, 1))]
+        strengths += [np.ones(len(task))] if levels else [1 - (place - below), place - below]
+        first += tasks * size
+    return np.column_stack(used).astype(np.int64), np.column_stack(strengths), first
 
 
 @kernel
 def _run(
-    left: Integers, right: Integers, outcome: Floats, rate: float, weight: Floats, predicted: Floats
+    used: Integers,
+    strength: Floats,
+    outcome: Floats,
+    rate: PerTrial,
+    weight: Floats,
+    predicted: Floats,
 ) -> None:
     for t in range(len(outcome)):
-        predicted[t] = 1 / (1 + np.exp(-weight[left[t]] - weight[right[t]]))
+        total = 0.0
+        for i in range(used.shape[1]):
+            total += weight[used[t, i]] * strength[t, i]
+        predicted[t] = 1 / (1 + np.exp(-total))
         if not np.isnan(outcome[t]):
-            change = rate * (outcome[t] - predicted[t])
-            weight[left[t]] += change
-            weight[right[t]] += change
+            change = at(rate, t) * (outcome[t] - predicted[t])
+            for i in range(used.shape[1]):
+                weight[used[t, i]] += change * strength[t, i]
 
 
-def values(trials: Trials, learning_rate: float) -> Floats:
-    task, tasks = trials.task_rows
-    first = task * 2 * trials.levels  # A task's weights are the left pie's, then the right's.
-    left, right = first + trials.u1 - 1, first + trials.levels + trials.u2 - 1
-    weight, predicted = np.zeros(tasks * 2 * trials.levels), np.empty(len(task))
-    _run(left, right, trials.outcome, learning_rate, weight, predicted)
+def values(trials: Trials, learning_rate: PerTrial) -> Floats:
+    used, strength, count = trials.derived(_elements)
+    predicted = np.empty(len(used))
+    _run(used, strength, trials.outcome, learning_rate, np.zeros(count), predicted)
     return predicted
 
 
-LEARNERS = [Learner("elemental", values, (Parameter("learning_rate", 0.01, 5, 0.25, log=True),))]
+PARAMETERS = (Parameter("learning_rate", 0.01, 5, 0.25, log=True),)
+LEARNERS = [Learner("elemental", values, PARAMETERS, by_trial=("learning_rate",))]

@@ -1,4 +1,4 @@
-"""Gaussian-process regression of the outcome on the two counts, afresh in each task.
+"""Gaussian-process regression of the outcome on the features, afresh in each task.
 
 Outcomes are y = ½ + f(s) + ε. The prior on f has mean 0, and covariance
 
@@ -13,11 +13,19 @@ v = ½ + m(s), kept between 0 and 1, where m is f's posterior mean. One outcome 
 So it is like `similarity`, but learns most where it is least sure, and never forgets.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
+import scipy
 
 from modelling.compiling import kernel
 from modelling.learner import Learner, Parameter, Trials
 from study.arrays import Floats, Integers, stimulus_grid
+
+# With few different stimuli a table of them is updated. With more, a task is solved at once.
+FEW_STIMULI = 100
+MOST_TRIALS = 1000
+_NO_FEEDBACK = 1e40  # An outcome this noisy teaches nothing.
 
 
 @kernel
@@ -46,18 +54,71 @@ def _run(
                 covariance[own, r, q] -= gain * with_shown[q]
 
 
-def values(trials: Trials, noise: float, width: float) -> Floats:
-    task, tasks = trials.task_rows
-    u1, u2 = stimulus_grid(trials.levels)
-    prior = np.exp(-((u1[:, None] - u1) ** 2 + (u2[:, None] - u2) ** 2) / (2 * width**2))
-    mean, covariance = np.full((tasks, len(u1)), 0.5), np.tile(prior, (tasks, 1, 1))
-    with_shown, predicted = np.empty(len(u1)), np.empty(len(task))
-    _run(task, trials.stimulus, trials.outcome, noise, mean, covariance, with_shown, predicted)
+def _prior(points: Floats, width: float) -> Floats:
+    squared = sum((x[:, None] - x) ** 2 for x in points.T)
+    return np.exp(-squared / (2 * width**2))
+
+
+def _by_table(
+    task: Integers, which: Integers, outcome: Floats, noise: float, prior: Floats
+) -> Floats:
+    tasks, stimuli, predicted = task.max() + 1, len(prior), np.empty(len(task))
+    mean, covariance = np.full((tasks, stimuli), 0.5), np.tile(prior, (tasks, 1, 1))
+    _run(task, which, outcome, noise, mean, covariance, np.empty(stimuli), predicted)
     return predicted
+
+
+def _at_once(outcome: Floats, noise: float, prior: Floats) -> Floats:
+    """Row t of the Cholesky factor holds the weights of the surprises before trial t."""
+    unseen, diagonal = np.isnan(outcome), np.diag_indices(len(outcome))
+    prior[diagonal] += np.where(unseen, _NO_FEEDBACK, noise)
+    factor = scipy.linalg.cholesky(prior.T, lower=True, overwrite_a=True, check_finite=False)
+    surprises = scipy.linalg.solve_triangular(
+        factor, np.where(unseen, 0, outcome - 0.5), lower=True, check_finite=False
+    )
+    factor[diagonal] = 0
+    return np.clip(0.5 + factor @ surprises, 0, 1)
+
+
+def _tasks(trials: Trials) -> list[tuple[Integers, Floats, Integers]]:
+    """Each task's trials, its different stimuli, and which of them each trial shows."""
+    found = []
+    for task in np.unique(trials.task):
+        own = np.flatnonzero(trials.task == task)
+        points, which = np.unique(trials.scaled[own], axis=0, return_inverse=True)
+        found.append((own, points, which.ravel()))
+    return found
+
+
+def values(trials: Trials, noise: float, width: float) -> Floats:
+    if trials.levels:
+        prior = _prior(np.array(stimulus_grid(trials.levels), float).T, width)
+        return _by_table(trials.task_rows[0], trials.stimulus, trials.outcome, noise, prior)
+    predicted = np.empty(len(trials.task))
+    for own, points, which in trials.derived(_tasks):
+        outcome = trials.outcome[own]
+        if len(points) > FEW_STIMULI:
+            predicted[own] = _at_once(outcome, noise, _prior(points[which], width))
+        else:
+            predicted[own] = _by_table(0 * own, which, outcome, noise, _prior(points, width))
+    return predicted
+
+
+def _too_long(everyone: Sequence[Trials]) -> str:
+    tasks = (task for each in everyone if not each.levels for task in each.derived(_tasks))
+    longest = max((len(own) for own, points, _ in tasks if len(points) > FEW_STIMULI), default=0)
+    return (
+        f"with over {FEW_STIMULI} different stimuli its time goes with the cube of a task's "
+        f"length, so it takes up to {MOST_TRIALS:,} trials a task, and not {longest:,}"
+    ) * (longest > MOST_TRIALS)
 
 
 PARAMETERS = (
     Parameter("noise", 0.05, 1000, 15, log=True),
     Parameter("width", 0.25, 10, 3.5, log=True),
 )
-LEARNERS = [Learner("gaussian-process", values, PARAMETERS, typical_inverse_temperature=6.5)]
+LEARNERS = [
+    Learner(
+        "gaussian-process", values, PARAMETERS, typical_inverse_temperature=6.5, unsuited=_too_long
+    )
+]

@@ -1,17 +1,18 @@
-"""Infer which projection of the pies matters, and carry that belief to the next task.
+"""Infer which projection of the stimulus matters, and carry that belief to the next task.
 
-Five `similarity` learners each see one projection k of the stimulus: the sum of the counts, their
-difference, the left count, the right count, or the whole grid. A belief b(k) weights both what each
-says and how much it learns. After outcome y (1 or 0) for stimulus s:
+Several `similarity` learners each see one projection k of the stimulus: the sum or the difference
+of two features, one feature, or the whole. A belief b(k) weights both what each says and how much
+it learns. After outcome y (1 or 0) for stimulus s:
 
     v(k) = V(k, s), kept between 0 and 1
     v = Σ b(k) v(k)
     V(k, r) ← V(k, r) + learning_rate b(k) exp(−d(k, r, s)² / (2 width(k)²)) (y − v(k))
-    b(k) ∝ b(k) exp(−(y − v(k))² / 2)
+    b(k) ∝ b(k) exp(−evidence (y − v(k))² / 2)
 
 d is the distance between two stimuli in that projection. Values start at ½ in each task, but the
-belief is never reset: that is all that transfers. It starts with `relational_prior` split between
-sum and difference, and the rest split between the other three.
+belief is kept: that is all that transfers. It starts with `relational_prior` split between the sums
+and differences, and the rest split between the others. With `carry_over` below 1, a new task keeps
+only that share of the evidence so far.
 """
 
 from functools import cache
@@ -20,6 +21,15 @@ import numpy as np
 
 from modelling.compiling import kernel
 from modelling.learner import Learner, Parameter, Trials
+from modelling.learners.likeness import (
+    Exemplars,
+    PerTrial,
+    at,
+    exemplars,
+    no_pairs_or_too_many,
+    projections,
+    spread,
+)
 from study.arrays import Floats, Integers, stimulus_grid
 
 # In slices. Estimated from the odd-numbered participants of Menghi, Kacar and Penny, and rounded.
@@ -28,61 +38,120 @@ GRID_WIDTH = 2.5
 
 
 @cache
-def _likeness(levels: int) -> Floats:
-    """(projections, stimuli, stimuli), in the order sum, difference, left, right, grid."""
+def _grid_likeness(levels: int) -> Floats:
     u1, u2 = stimulus_grid(levels)
-    left, right = u1[:, None] - u1, u2[:, None] - u2
-    distances = [d / PROJECTION_WIDTH for d in (left + right, left - right, left, right)]
-    return np.exp(-0.5 * np.array([*distances, np.hypot(left, right) / GRID_WIDTH]) ** 2)
+    return np.exp(-0.5 * (np.hypot(u1[:, None] - u1, u2[:, None] - u2) / GRID_WIDTH) ** 2)
 
 
 @kernel
 def _run(
     task: Integers,
+    level: Integers,
     stimulus: Integers,
+    shown: Exemplars | None,
     outcome: Floats,
-    rate: float,
+    rate: PerTrial,
+    evidence: PerTrial,
+    carry_over: float,
     likeness: Floats,
-    log_belief: Floats,
+    grid_likeness: Floats,
+    log_prior: Floats,
     value: Floats,
-    predicted: Floats,
-) -> None:
-    belief = np.exp(log_belief)  # Logs are kept too, so that no belief underflows for good.
+    whole: Floats,
+) -> Floats:
+    """On a grid the whole stimulus is looked up in a table, and otherwise among those `shown`."""
+    views, stimuli, predicted = level.shape[1], len(grid_likeness), np.empty(len(task))
+    log_belief = log_prior.copy()  # Logs are kept too, so that no belief underflows for good.
+    belief, each = np.exp(log_belief), np.empty(views + 1)
+    met, work = np.zeros(len(value), np.bool_), np.empty(len(whole))
     for t in range(len(task)):
         own, s, v, total = task[t], stimulus[t], 0.0, 0.0
-        for k in range(len(belief)):
-            v += belief[k] * min(max(value[own, k, s], 0.0), 1.0)
+        if carry_over < 1 and not met[own]:
+            met[own] = True
+            for k in range(views + 1):
+                if np.isfinite(log_prior[k]):
+                    log_belief[k] = log_prior[k] + carry_over * (log_belief[k] - log_prior[k])
+            belief[:] = np.exp(log_belief - log_belief.max())
+            belief /= belief.sum()
+        for k in range(views):
+            each[k] = value[own, k, level[t, k]]
+        each[views] = whole[own * stimuli + s]
+        for k in range(views + 1):
+            each[k] = min(max(each[k], 0.0), 1.0)
+            v += belief[k] * each[k]
         predicted[t] = min(v, 1.0)
         if np.isnan(outcome[t]):
             continue
         best = -np.inf
-        for k in range(len(belief)):
-            error = outcome[t] - min(max(value[own, k, s], 0.0), 1.0)
-            change = rate * belief[k] * error
-            for r in range(value.shape[2]):
-                value[own, k, r] += change * likeness[k, s, r]
-            log_belief[k] -= error**2 / 2
+        for k in range(views + 1):
+            error = outcome[t] - each[k]
+            change = at(rate, t) * belief[k] * error
+            if k < views:
+                for r in range(value.shape[2]):
+                    value[own, k, r] += change * likeness[level[t, k], r]
+            elif shown is None:
+                for r in range(stimuli):
+                    whole[np.uint64(own * stimuli + r)] += change * grid_likeness[s, r]
+            else:
+                spread(whole, shown, t, change, GRID_WIDTH, work)
+            log_belief[k] -= at(evidence, t) * error**2 / 2
             best = max(best, log_belief[k])
-        for k in range(len(belief)):
+        for k in range(views + 1):
             belief[k] = np.exp(log_belief[k] - best)
             total += belief[k]
-        for k in range(len(belief)):
+        for k in range(views + 1):
             belief[k] /= total
-
-
-def values(trials: Trials, learning_rate: float, relational_prior: float) -> Floats:
-    task, tasks = trials.task_rows
-    likeness = _likeness(trials.levels)
-    log_belief = np.log([relational_prior / 2] * 2 + [(1 - relational_prior) / 3] * 3)
-    value, predicted = np.full((tasks, *likeness.shape[:2]), 0.5), np.empty(len(task))
-    _run(
-        task, trials.stimulus, trials.outcome, learning_rate, likeness, log_belief, value, predicted
-    )
     return predicted
+
+
+def _likeness(trials: Trials) -> Floats:
+    return trials.derived(projections).likeness(PROJECTION_WIDTH)
+
+
+def values(
+    trials: Trials,
+    learning_rate: PerTrial,
+    relational_prior: float,
+    evidence: PerTrial = 1.0,
+    carry_over: float = 1.0,
+) -> Floats:
+    (task, tasks), views = trials.task_rows, trials.derived(projections)
+    likeness, pairs = trials.derived(_likeness), views.relational
+    others = len(views.names) + 1 - pairs
+    prior = [relational_prior / pairs] * pairs + [(1 - relational_prior) / others] * others
+    shown = None if trials.levels else trials.derived(exemplars)
+    with np.errstate(divide="ignore"):  # A prior of 0 rules a projection out.
+        log_prior = np.log(prior)
+    return _run(
+        task,
+        views.level,
+        shown.slot if shown else trials.stimulus,
+        shown,
+        trials.outcome,
+        learning_rate,
+        evidence,
+        carry_over,
+        likeness,
+        _grid_likeness(trials.levels) if trials.levels else np.empty((0, 0)),
+        log_prior,
+        np.full((tasks, len(views.names), len(likeness)), 0.5),
+        np.full(shown.points.shape[1] if shown else tasks * trials.levels**2, 0.5),
+    )
 
 
 PARAMETERS = (
     Parameter("learning_rate", 0.002, 1, 0.08, log=True),
     Parameter("relational_prior", 0.002, 0.98, 0.1, log=True),
 )
-LEARNERS = [Learner("subspace", values, PARAMETERS, typical_inverse_temperature=4.3)]
+OPTIONAL = (Parameter("evidence", 0, 5, 1), Parameter("carry_over", 0, 1, 0.5))
+LEARNERS = [
+    Learner(
+        "subspace",
+        values,
+        PARAMETERS,
+        typical_inverse_temperature=4.3,
+        unsuited=no_pairs_or_too_many,
+        optional=OPTIONAL,
+        by_trial=("learning_rate", "evidence"),
+    )
+]

@@ -1,4 +1,4 @@
-"""Repeat a choice that was right and change one that was wrong, whatever the pies show.
+"""Repeat a choice that was right and change one that was wrong, whatever the stimulus.
 
 With two options, both come to choosing the task's latest outcome:
 

@@ -11,6 +11,7 @@ from modelling.choosing import choose
 from modelling.learner import Learner, Trials
 from modelling.learners import find_learner
 from modelling.paradigm import Fitting, Models, Simulated, fixed_parameters
+from modelling.peeking import check_once
 from modelling.population import Population, population_of
 from modelling.workers import seeded_rng
 from study.arrays import Floats
@@ -35,7 +36,12 @@ def trials_shown(rows: pd.DataFrame, study: RewardMapStudy) -> Trials:
 def shown_to(schedule: Sequence[PlannedTrial], missed: NDArray[np.bool_], levels: int) -> Trials:
     columns = [(t.cued_task, t.u1, t.u2, t.outcome, t.feedback) for t in schedule]
     task, u1, u2, outcome, feedback = np.array(columns, dtype=np.int64).T.copy()
-    return Trials(task, u1, u2, np.where(missed | (feedback == 0), np.nan, outcome == 1), levels)
+    seen = np.where(missed | (feedback == 0), np.nan, outcome == 1)
+    return Trials(task, u1, u2, seen, levels, phase=np.array([t.phase for t in schedule]))
+
+
+def _planned(study: RewardMapStudy, schedule: Sequence[PlannedTrial]) -> Trials:
+    return shown_to(schedule, np.zeros(len(schedule), bool), study.stimuli.levels)
 
 
 def play(
@@ -47,11 +53,11 @@ def play(
 ) -> tuple[Trials, Floats]:
     """What a simulated person was shown, and their choices, with NaN for a miss.
 
-    Feedback reveals the outcome whatever was chosen, so they can all be made in advance.
+    Feedback reveals the outcome whatever was chosen, so they can all be made before the session.
     """
     missed = rng.random(len(schedule)) < MISS_RATE
     trials = shown_to(schedule, missed, levels)
-    choices = choose(population.learner, parameters, trials, population.settings, rng)
+    choices = choose(population.learner, parameters, trials, population.settings, rng, missed)
     return trials, np.where(missed, np.nan, choices)
 
 
@@ -61,7 +67,8 @@ def simulate_person(
     """A numbered person of the population, on a schedule of their own."""
     name = f"{seed}/{population.learner.name}/{cell.name}/{number}"
     rng, schedule = seeded_rng(0, name), make_schedule(study, cell, name)
-    parameters = population.parameters(rng, number)
+    planned = _planned(study, schedule) if population.learner.varies else None
+    parameters = population.parameters(rng, number, planned)
     played = play(population, parameters, schedule, study.stimuli.levels, rng)
     return Simulated(parameters, *played, schedule)
 
@@ -70,13 +77,20 @@ def _player(
     study: RewardMapStudy, model: str | Learner, fits: Results | None, fixed: Mapping[str, float]
 ) -> Callable[[Record], list[int | None]]:
     population = population_of(find_learner(model, "--model"), fits)
-    chosen = fixed_parameters(fixed, all_parameters(population.learner))
+    learner = population.learner
+    cells = study.cells if learner.varies else study.cells[:1]
+    examples = [_planned(study, make_schedule(study, cell, "example")) for cell in cells]
+    check_once(learner, examples[0])  # before anyone is enrolled
+    chosen = fixed_parameters(fixed, all_parameters(learner) + all_parameters(learner.on(examples)))
+    for each in learner.on(examples).varies:  # Its plain name sets it in every task or phase.
+        if each.parameter in chosen:
+            chosen = dict.fromkeys(each.names, chosen.pop(each.parameter)) | chosen
 
     def choices(record: Record) -> list[int | None]:
         session = record.session
         schedule = make_schedule(study, study.cell(session.condition), session.participant)
         rng = seeded_rng(study.seed, "choices", session.participant)
-        parameters = population.parameters(rng) | chosen
+        parameters = population.parameters(rng, None, _planned(study, schedule)) | chosen
         session.source = {"model": population.learner.name, "parameters": parameters}
         _, made = play(population, parameters, schedule, study.stimuli.levels, rng)
         return [None if np.isnan(choice) else int(choice) for choice in made]

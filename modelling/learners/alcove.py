@@ -1,0 +1,146 @@
+"""ALCOVE (Kruschke, 1992): an exemplar network that learns which features to attend to.
+
+Each exemplar j, at h(j), responds to the stimulus x by its city-block likeness, with the features
+weighted by attention α. The output for option 1 is o, and that for option 2 is −o.
+
+    a(j) = exp(−specificity Σ α(i) |h(j, i) − x(i)|)
+    o = Σ w(j) a(j)
+    P(option 1) = σ(inverse_temperature o + bias), before lapses
+
+So the inverse temperature is twice Kruschke's φ. The teacher is humble: t = max(1, o) if the
+outcome is option 1, and min(−1, o) if not. Both w and α descend the squared error of both outputs:
+
+    α(i) ← α(i) − attention_rate 2 (t − o) Σ w(j) a(j) specificity |h(j, i) − x(i)|, at least 0
+    w(j) ← w(j) + learning_rate (t − o) a(j)
+
+Features run from 0 to 1, and attention starts at 1 / their number. A stimulus becomes an exemplar
+when it first has an outcome. Each task has its own exemplars and attention; with `carry_over`, a
+new task's attention starts that share of the way to the last task's.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from modelling.choice import with_lapses
+from modelling.compiling import inlined, kernel
+from modelling.learner import Learner, Parameter, Trials
+from modelling.learners.likeness import PerTrial, at, decay, exemplars
+from study.arrays import Floats, Integers
+
+_LARGEST = 50.0  # With many exemplars and a high rate, the output would swing ever more widely.
+
+
+@inlined
+def _dot(a: Floats, b: Floats) -> float:
+    """Four sums at a time, since each addition must otherwise wait for the last."""
+    s0 = s1 = s2 = s3 = 0.0
+    for j in range(len(a) // 4):
+        s0, s1 = s0 + a[4 * j] * b[4 * j], s1 + a[4 * j + 1] * b[4 * j + 1]
+        s2, s3 = s2 + a[4 * j + 2] * b[4 * j + 2], s3 + a[4 * j + 3] * b[4 * j + 3]
+    for j in range(len(a) // 4 * 4, len(a)):
+        s0 += a[j] * b[j]
+    return (s0 + s1) + (s2 + s3)
+
+
+@kernel
+def _run(
+    task: Integers,
+    slot: Integers,
+    shown: Floats,
+    outcome: Floats,
+    rate: PerTrial,
+    attention_rate: PerTrial,
+    specificity: PerTrial,
+    carry_over: float,
+    points: Floats,
+    output: Floats,
+    attended: Floats,
+) -> None:
+    tasks, features, most = points.shape
+    weights, attention = np.zeros((tasks, most)), np.full((tasks, features), 1 / features)
+    stored, is_stored = np.zeros(tasks, np.int64), np.zeros(slot.max() + 1, np.bool_)
+    apart, active, pull = np.empty((features, most)), np.empty(most), np.empty(most)
+    met = np.zeros(tasks, np.bool_)
+    for t in range(len(task)):
+        own, c = task[t], at(specificity, t)
+        if t and not met[own]:
+            attention[own] += carry_over * (attention[task[t - 1]] - attention[own])
+        met[own], count = True, stored[own]
+        for j in range(count):
+            active[j] = 0.0
+        for i in range(features):
+            alpha = attended[t, i] = attention[own, i]
+            for j in range(count):
+                apart[i, j] = abs(points[own, i, j] - shown[t, i])
+                active[j] += alpha * apart[i, j]
+        for j in range(count):
+            active[j] = decay(c * active[j])
+        o = output[t] = min(max(_dot(weights[own, :count], active), -_LARGEST), _LARGEST)
+        if np.isnan(outcome[t]):
+            continue
+        error = (max(o, 1.0) if outcome[t] else min(o, -1.0)) - o
+        for j in range(count):
+            pull[j] = weights[own, j] * active[j]
+            weights[own, j] += at(rate, t) * error * active[j]
+        for i in range(features):
+            slope = 2 * error * c * _dot(pull[:count], apart[i])
+            attention[own, i] = max(attention[own, i] - at(attention_rate, t) * slope, 0.0)
+        if not is_stored[slot[t]]:
+            is_stored[slot[t]], stored[own] = True, count + 1
+            points[own, :, count], weights[own, count] = shown[t], at(rate, t) * error
+
+
+def _shares(trials: Trials) -> Floats:
+    return trials.space.shares(trials.features)
+
+
+def _outputs(
+    trials: Trials,
+    learning_rate: PerTrial,
+    attention_rate: PerTrial,
+    specificity: PerTrial,
+    carry_over: float = 0.0,
+) -> tuple[Floats, Floats]:
+    """On each trial, o and the attention to each feature."""
+    (task, tasks), shown = trials.task_rows, trials.derived(_shares)
+    points = np.empty((tasks, shown.shape[1], trials.most_stimuli))
+    found = np.empty(len(task)), np.empty(shown.shape)
+    settings = learning_rate, attention_rate, specificity, carry_over
+    _run(task, trials.derived(exemplars).slot, shown, trials.outcome, *settings, points, *found)
+    return found
+
+
+def values(
+    trials: Trials, inverse_temperature: PerTrial, bias: PerTrial, lapse: float, **own: Any
+) -> Floats:
+    return with_lapses(inverse_temperature * _outputs(trials, **own)[0] + bias, lapse)
+
+
+def states(
+    trials: Trials, inverse_temperature: PerTrial, bias: PerTrial, lapse: float, **own: Any
+) -> dict[str, Floats]:
+    output, attended = _outputs(trials, **own)
+    total = attended.sum(axis=1, keepdims=True)
+    shares = np.divide(attended, total, out=np.zeros_like(attended), where=total > 0)
+    found = {f"u{i + 1}": share for i, share in enumerate(shares.T)}
+    return found | {"value": np.clip((1 + output) / 2, 0, 1)}
+
+
+PARAMETERS = (
+    Parameter("learning_rate", 0.0005, 1, 0.03, log=True),
+    Parameter("attention_rate", 0.00001, 1, 0.0033, log=True),
+    Parameter("specificity", 0.3, 50, 6.5, log=True),
+)
+LEARNERS = [
+    Learner(
+        "alcove",
+        values,
+        PARAMETERS,
+        typical_inverse_temperature=4,
+        own_rule=True,
+        optional=(Parameter("carry_over", 0, 1, 0.5),),
+        by_trial=(*(p.name for p in PARAMETERS), "inverse_temperature", "bias"),
+        states=states,
+    )
+]

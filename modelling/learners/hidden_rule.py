@@ -1,0 +1,107 @@
+"""Hold one rule at a time, and drop it more readily after it fails. The choices show which is held.
+
+The rules are `bayesian-rule`'s, and each task starts with one drawn from their prior. With s = 1 if
+the held rule names option 1, and −1 if not, and with `similarity`'s value v:
+
+    P(option 1 | rule) = σ(rule_weight s + inverse_temperature (2v − 1) + bias), before lapses
+
+After feedback a new rule is drawn with probability `hazard`, or `hazard_after_error` if the held
+one was wrong. The rule is hidden from us, so the forward algorithm sums over it exactly.
+"""
+
+import numpy as np
+
+from modelling.choice import with_lapses
+from modelling.compiling import kernel
+from modelling.learner import Learner, Parameter, Trials
+from modelling.learners import habit, similarity
+from modelling.learners.likeness import PerTrial, at, too_many_pairs
+from modelling.learners.rules import rules_of
+from study.arrays import Floats, Integers
+
+
+@kernel
+def _forward(
+    task: Integers,
+    level: Integers,
+    choice: Floats,
+    outcome: Floats,
+    if_for: Floats,
+    if_against: Floats,
+    hazard: PerTrial,
+    after_error: PerTrial,
+    says: Floats,
+    prior: Floats,
+    first: Integers,
+    belief: Floats,
+) -> Floats:
+    """A trial's likelihood and hazard depend only on which option a rule names, not on the rule."""
+    predicted = np.empty(len(task))
+    for t in range(len(task)):
+        own, share = np.uint64(task[t]), 0.0  # Unsigned indices need no check for being negative.
+        for k in range(level.shape[1]):
+            s = np.uint64(level[t, k])
+            for rule in range(np.uint64(first[k]), np.uint64(first[k + 1])):
+                share += belief[own, rule] * says[s, rule]
+        p = predicted[t] = share * if_for[t] + (1 - share) * if_against[t]
+        kept_for = kept_against = 1.0
+        if choice[t] == 1:
+            kept_for, kept_against = if_for[t] / p, if_against[t] / p
+        elif choice[t] == 0:
+            kept_for, kept_against = (1 - if_for[t]) / (1 - p), (1 - if_against[t]) / (1 - p)
+        if not np.isnan(outcome[t]):
+            kept_for *= 1 - (at(hazard, t) if outcome[t] else at(after_error, t))
+            kept_against *= 1 - (at(after_error, t) if outcome[t] else at(hazard, t))
+        anew = 1 - share * kept_for - (1 - share) * kept_against
+        for k in range(level.shape[1]):
+            s = np.uint64(level[t, k])
+            for rule in range(np.uint64(first[k]), np.uint64(first[k + 1])):
+                kept = kept_against + (kept_for - kept_against) * says[s, rule]
+                belief[own, rule] = kept * belief[own, rule] + anew * prior[rule]
+    return predicted
+
+
+def values(
+    trials: Trials,
+    learning_rate: PerTrial,
+    width: float,
+    rule_weight: PerTrial,
+    hazard: PerTrial,
+    hazard_after_error: PerTrial,
+    inverse_temperature: PerTrial,
+    bias: PerTrial,
+    lapse: float,
+) -> Floats:
+    (task, tasks), (views, rules) = trials.task_rows, rules_of(trials)
+    drive = inverse_temperature * (2 * similarity.values(trials, learning_rate, width) - 1) + bias
+    by_rule = (with_lapses(drive + sign * rule_weight, lapse) for sign in (1, -1))
+    shown, belief = (
+        (task, views.level, trials.choice, trials.outcome),
+        np.tile(rules.prior, (tasks, 1)),
+    )
+    return _forward(*shown, *by_rule, hazard, hazard_after_error, *rules, belief)
+
+
+PARAMETERS = (
+    *similarity.PARAMETERS,
+    Parameter("rule_weight", 0, 6, 1),
+    Parameter("hazard", 0.0001, 0.9, 0.005, log=True),
+    Parameter("hazard_after_error", 0.0001, 0.9, 0.03, log=True),
+)
+LEARNERS = [
+    Learner(
+        "hidden-rule",
+        values,
+        PARAMETERS,
+        unsuited=too_many_pairs,
+        own_rule=True,
+        weak_priors=True,
+        by_trial=(
+            *(p.name for p in PARAMETERS if p.name != "width"),
+            "inverse_temperature",
+            "bias",
+        ),
+        states=habit.states,
+        sees_choices=True,
+    )
+]

@@ -1,0 +1,143 @@
+"""How alike stimuli are, whole or in one projection, for the learners that generalise.
+
+Distances are in `Trials.scaled` units: levels on a grid, and otherwise quarters of a range.
+"""
+
+from collections.abc import Sequence
+from itertools import combinations
+from typing import Any, NamedTuple
+
+import numba
+import numpy as np
+from numba.extending import overload
+
+from modelling.compiling import helper, inlined
+from modelling.features import SPAN
+from modelling.learner import Trials
+from study.arrays import Floats, Integers
+
+MOST_PAIRED = 8  # features, for a learner that looks at the sum and difference of every pair
+PerTrial = float | Floats  # a parameter that may differ by task or phase
+
+
+def at(parameter: PerTrial, trial: int) -> float:
+    """The parameter's value on this trial."""
+    return float(parameter[trial] if isinstance(parameter, np.ndarray) else parameter)
+
+
+@overload(at, inline="always")
+def _compiled_at(parameter: Any, trial: Any) -> Any:
+    if isinstance(parameter, numba.types.Array):
+
+        def own(parameter: Any, trial: Any) -> Any:
+            return parameter[trial]
+
+        return own
+
+    def same(parameter: Any, trial: Any) -> Any:
+        return parameter
+
+    return same
+
+
+@inlined
+def decay(x: float) -> float:
+    """exp(−x) for x ≥ 0, within 10⁻¹³. Unlike `exp`, it runs on several numbers at once."""
+    y = min(x, 40.0) * (-1 / 128)
+    root = 1 / 120 + y * (1 / 720 + y * (1 / 5040))
+    root = 1 + y * (1 + y * (1 / 2 + y * (1 / 6 + y * (1 / 24 + y * root))))
+    for _ in range(7):
+        root *= root
+    return root
+
+
+class Exemplars(NamedTuple):
+    """One slot for each different stimulus of each task."""
+
+    slot: Integers  # of each trial
+    # On each trial, only the slots from `begin` up to `end` can matter to the task's later trials.
+    begin: Integers
+    end: Integers
+    points: Floats  # (features, slots)
+
+
+def exemplars(trials: Trials) -> Exemplars:
+    """A task's slots are in the order of their last showing, so the spent ones drop out first."""
+    (task, _), count = trials.task_rows, len(trials.task)
+    key = task * (trials.stimulus.max() + 1) + trials.stimulus
+    _, from_end, which = np.unique(key[::-1], return_index=True, return_inverse=True)
+    last = count - 1 - from_end
+    place = task[last] * count + last
+    order = np.argsort(place)
+    return Exemplars(
+        np.argsort(order)[which[::-1]],
+        np.searchsorted(place[order], task * count + np.arange(count), "right"),
+        np.searchsorted(place[order], (task + 1) * count),
+        trials.scaled[last[order]].T.copy(),
+    )
+
+
+@helper
+def spread(
+    value: Floats, shown: Any, trial: int, change: float, width: float, work: Floats
+) -> None:
+    """Add `change` to each exemplar's value, times a Gaussian of its distance from this one."""
+    begin, end = shown.begin[trial], shown.end[trial]
+    values, squared = value[begin:end], work[begin:end]
+    for r in range(len(squared)):
+        squared[r] = 0.0
+    for feature in range(len(shown.points)):
+        own, others = shown.points[feature, shown.slot[trial]], shown.points[feature][begin:end]
+        for r in range(len(squared)):
+            squared[r] += (others[r] - own) ** 2
+    scale = 0.5 / width**2
+    for r in range(len(squared)):
+        values[r] += change * decay(squared[r] * scale)
+
+
+class Projections(NamedTuple):
+    """The sum and the difference of each pair of features, then each feature by itself."""
+
+    names: list[str]
+    level: Integers  # (trials, projections), from 0
+    sizes: Integers  # each one's number of levels
+    step: float  # the distance between neighbouring levels
+    relational: int  # how many are sums or differences
+
+    def likeness(self, width: float) -> Floats:
+        """Of each two levels."""
+        places = np.arange(self.sizes.max()) * (self.step / width)
+        return np.exp(-0.5 * (places[:, None] - places) ** 2)
+
+
+def projections(trials: Trials, rounded_to: int = 17) -> Projections:
+    """Features that are continuous, or differ in their levels, are rounded to `rounded_to`."""
+    used = _varying(trials) or [0]
+    counts = {trials.space.levels[feature] for feature in used}
+    levels = max(counts) if len(counts) == 1 and max(counts) > 1 else rounded_to
+    step = 1.0 if trials.levels else SPAN / (levels - 1)
+    x = np.rint((trials.scaled.T - 1) / step).astype(np.int64)
+    found = {}
+    for i, j in combinations(used, 2):
+        found[f"u{i + 1} + u{j + 1}"] = x[i] + x[j]
+        found[f"u{i + 1} - u{j + 1}"] = x[i] - x[j] + levels - 1
+    relational = len(found)
+    found |= {f"u{i + 1}": x[i] for i in used}
+    sizes = np.array([2 * levels - 1] * relational + [levels] * len(used))
+    return Projections([*found], np.column_stack([*found.values()]), sizes, step, relational)
+
+
+def _varying(trials: Trials) -> list[int]:
+    return [feature for feature, levels in enumerate(trials.space.levels) if levels != 1]
+
+
+def too_many_pairs(everyone: Sequence[Trials]) -> str:
+    if (count := len(_varying(everyone[0]))) <= MOST_PAIRED:
+        return ""
+    return f"it looks at every pair of features, so it takes up to {MOST_PAIRED}, and not {count}"
+
+
+def no_pairs_or_too_many(everyone: Sequence[Trials]) -> str:
+    if len(_varying(everyone[0])) < 2:
+        return "with one feature there is no projection to choose"
+    return too_many_pairs(everyone)

@@ -1,0 +1,80 @@
+"""A hidden state that now and then is drawn anew, inferred from the choices that it caused."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from modelling.compiling import kernel
+from modelling.learners.likeness import PerTrial, at
+from study.arrays import Floats, Integers
+
+
+class Switching(NamedTuple):
+    """Each task has a state of its own, which is drawn at the task's first trial."""
+
+    task: Integers  # from 0
+    choice: Floats  # 1, 0 or NaN
+    chances: Floats  # (states, trials): the probability of option 1 in each state
+    pull: Floats  # (states, trials): how likely each is to be drawn, in proportion
+    hazard: PerTrial  # the probability of a new draw before each trial
+    # A new task's draws favour the previous trial's state, as inferred then, by this share.
+    carry_over: float
+
+
+class Filtered(NamedTuple):
+    p_option1: Floats
+    before: Floats  # (states, trials): each state's probability, given the earlier choices
+    drawn: Floats  # (states, trials): its probability in a new draw
+
+
+@kernel
+def _forward(
+    task: Integers,
+    choice: Floats,
+    chances: Floats,
+    pull: Floats,
+    hazard: PerTrial,
+    carry_over: float,
+) -> tuple[Floats, Floats, Floats]:
+    states, tasks = len(chances), task.max() + 1
+    predicted, before, drawn = np.zeros(len(task)), np.empty_like(pull), np.empty_like(pull)
+    belief, favour = np.zeros((tasks, states)), np.full((tasks, states), 1 / states)
+    met = np.zeros(tasks, np.bool_)
+    for t in range(len(task)):
+        own, total = task[t], 0.0
+        anew = at(hazard, t) if met[own] else 1.0
+        for k in range(states):
+            if t and not met[own]:
+                favour[own, k] += carry_over * (belief[task[t - 1], k] - favour[own, k])
+            total += favour[own, k] * pull[k, t]
+        met[own] = True
+        for k in range(states):
+            drawn[k, t] = favour[own, k] * pull[k, t] / total
+            before[k, t] = belief[own, k] = (1 - anew) * belief[own, k] + anew * drawn[k, t]
+            predicted[t] += belief[own, k] * chances[k, t]
+        if not np.isnan(choice[t]):
+            total = 0.0
+            for k in range(states):
+                belief[own, k] *= chances[k, t] if choice[t] else 1 - chances[k, t]
+                total += belief[own, k]
+            for k in range(states):
+                belief[own, k] /= total
+    return predicted, before, drawn
+
+
+def filtered(model: Switching) -> Filtered:
+    return Filtered(*_forward(*model))
+
+
+def smoothed(model: Switching, forward: Filtered) -> Floats:
+    """(states, trials): each state's probability, given all of its task's choices."""
+    chosen = np.where(model.choice == 0, 1 - model.chances, model.chances)
+    likelihood = np.where(np.isnan(model.choice), 1, chosen)
+    found, later = forward.before * likelihood, np.ones((model.task.max() + 1, len(chosen)))
+    for t in reversed(range(len(model.task))):
+        own, anew = model.task[t], at(model.hazard, t)
+        found[:, t] *= later[own]
+        from_here = likelihood[:, t] * later[own]
+        later[own] = (1 - anew) * from_here / (forward.drawn[:, t] @ from_here) + anew
+        later[own] /= later[own].max()
+    return found / found.sum(axis=0)

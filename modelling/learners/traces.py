@@ -1,0 +1,52 @@
+"""Running summaries of a task's earlier trials. Each skips the trials where its target is NaN."""
+
+import numpy as np
+
+from modelling.compiling import kernel
+from modelling.learner import Trials
+from modelling.learners.likeness import PerTrial, at, projections
+from modelling.learners.similarity import delta_rule
+from study.arrays import Floats, Integers
+
+
+@kernel
+def _delta_rules(
+    task: Integers, level: Integers, target: Floats, rate: PerTrial, likeness: Floats, found: Floats
+) -> None:
+    value = np.full((task.max() + 1, level.shape[1], len(likeness)), 0.5)
+    for t in range(len(task)):
+        own = np.uint64(task[t])
+        for k in range(level.shape[1]):
+            s = np.uint64(level[t, k])
+            v = found[k, t] = min(max(value[own, k, s], 0.0), 1.0)
+            if not np.isnan(target[t]):
+                change = at(rate, t) * (target[t] - v)
+                for r in range(len(likeness)):
+                    value[own, k, r] += change * likeness[s, r]
+
+
+def by_projection(trials: Trials, target: Floats, rate: PerTrial, width: float) -> Floats:
+    """`similarity`'s rule in each projection, and last in the whole: (projections, trials)."""
+    views = trials.derived(projections)
+    found = np.empty((len(views.names) + 1, len(target)))
+    _delta_rules(trials.task_rows[0], views.level, target, rate, views.likeness(width), found)
+    found[-1] = delta_rule(trials, target, rate, width)
+    return found
+
+
+@kernel
+def _traces(task: Integers, targets: Floats, rate: float) -> Floats:
+    found = np.empty_like(targets)
+    for row in range(len(targets)):
+        mean = np.zeros(task.max() + 1)
+        for t in range(len(task)):
+            found[row, t] = mean[task[t]]
+            if not np.isnan(targets[row, t]):
+                mean[task[t]] += rate * (targets[row, t] - found[row, t])
+    return found
+
+
+def trace(trials: Trials, target: Floats, rate: float) -> Floats:
+    """A mean of the earlier targets that starts at 0, and forgets at this rate. Rows are apart."""
+    rows = np.ascontiguousarray(np.atleast_2d(target))
+    return _traces(trials.task_rows[0], rows, rate).reshape(target.shape)

@@ -1,0 +1,91 @@
+"""A learner's parameters, and those that differ by task or phase."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from modelling.trials import Trials
+from study.arrays import Floats, Integers
+
+
+class Parameter(NamedTuple):
+    """One of a learner's free parameters.
+
+    Parameters
+    ----------
+    name : str
+    low, high : float
+        The limits of the search.
+    typical : float
+        Where fits start, and what simulated participants are drawn around.
+    log : bool
+        Whether to search on a logarithmic scale.
+
+    Examples
+    --------
+    >>> subspace.Parameter("rate", low=0, high=1, typical=0.2).from_unit(0.5)
+    0.5
+    """
+
+    name: str
+    low: float
+    high: float
+    typical: float
+    log: bool = False
+
+    def from_unit(self, share: float) -> float:
+        """The value that is this share of the way from `low` to `high`."""
+        if self.log:
+            return float(self.low * (self.high / self.low) ** share)
+        return float(self.low + (self.high - self.low) * share)
+
+    def to_unit(self, value: float) -> float:
+        if self.log:
+            return math.log(value / self.low) / math.log(self.high / self.low)
+        return (value - self.low) / (self.high - self.low)
+
+
+INVERSE_TEMPERATURE = Parameter("inverse_temperature", 0.0, 30.0, 3.0)
+BIAS = Parameter("bias", -5.0, 5.0, 0.0)
+FACTORS = ("task", "phase")
+
+
+class Varying(NamedTuple):
+    """A parameter that has a value of its own in each task, or in each phase."""
+
+    parameter: str
+    by: str
+    levels: tuple[str, ...] = ()  # those in the data, once the learner has met them
+
+    @property
+    def prefix(self) -> str:
+        return f"{self.parameter}_{self.by}" + "_" * (self.by == "phase")
+
+    @property
+    def names(self) -> list[str]:
+        """As fits.csv has them: `bias_task2`, or `bias_phase_test`."""
+        return [self.prefix + level for level in self.levels]
+
+    def on(self, everyone: Sequence[Trials]) -> "Varying":
+        levels = {level for trials in everyone for level in trials.derived(_levels, self.by)[0]}
+        return self._replace(levels=tuple(sorted(levels, key=int if self.by == "task" else str)))
+
+    def by_trial(self, trials: Trials, named: Mapping[str, float]) -> Floats:
+        own, which = trials.derived(_levels, self.by)
+        return np.array([named[name] for name in self._replace(levels=own).names], float)[which]
+
+
+def _levels(trials: Trials, by: str) -> tuple[tuple[str, ...], Integers]:
+    levels, which = np.unique(getattr(trials, by), return_inverse=True)
+    return tuple(re.sub(r"\s", "_", str(level)) for level in levels), which
+
+
+def expanded(parameters: Sequence[Parameter], varies: Sequence[Varying]) -> tuple[Parameter, ...]:
+    """With each one that varies replaced by one for each of its levels."""
+    names = {each.parameter: each.names for each in varies}
+    return tuple(
+        p._replace(name=name) for p in parameters for name in names.get(p.name) or [p.name]
+    )

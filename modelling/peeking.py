@@ -1,0 +1,91 @@
+"""A learner that peeks would win every comparison, so a user's own is tested before any."""
+
+import traceback
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from modelling.choice import all_parameters
+from modelling.learner import Draws, ImproperValues, Learner, Trials
+from study.arrays import Floats
+from study.errors import InputError
+
+_WORDS = {"outcome": "outcome", "choice": "choice", "rt": "RT"}
+_passed: set[object] = set()
+
+
+def check_once(learner: Learner, trials: Trials) -> None:
+    """For simulations, in which everyone has the same design."""
+    key = learner.name, learner.source, all_parameters(learner), trials.space
+    if learner.source and key not in _passed:
+        check_across_parameters(learner, trials)
+        _passed.add(key)
+
+
+def check_across_parameters(learner: Learner, trials: Trials) -> None:
+    """On the design that it is about to be used on, since it may be written for that one alone."""
+    learner, rng = learner.on([trials]), np.random.default_rng(0)
+    try:
+        for number, named in enumerate(_parameter_sets(learner, rng)):
+            try:
+                check_at(learner, trials, named, rng)
+            except (ArithmeticError, ImproperValues):
+                if not number:  # It may fail at extremes that no fit will go to.
+                    raise
+    except InputError:
+        raise
+    except Exception as error:  # Whatever goes wrong in the user's code is theirs to mend.
+        file = getattr(getattr(learner.values, "__code__", None), "co_filename", None)
+        frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename == file]
+        place = f"{file}, line {frames[-1].lineno}" if frames else f"learner {learner.name}"
+        raise InputError(f"{place}: {type(error).__name__}: {error}") from None
+
+
+def _parameter_sets(learner: Learner, rng: np.random.Generator) -> Iterator[dict[str, float]]:
+    parameters = all_parameters(learner) if learner.own_rule else learner.own_parameters
+    yield {p.name: p.typical for p in parameters}
+    spread = [*np.full((2, len(parameters)), [[0.05], [0.95]]), *rng.random((4, len(parameters)))]
+    for shares in spread if parameters else ():
+        yield {p.name: p.from_unit(x) for p, x in zip(parameters, shares, strict=True)}
+
+
+def check_at(
+    learner: Learner, trials: Trials, named: Mapping[str, float], rng: np.random.Generator
+) -> None:
+    """Change the outcomes, choices or RTs from some trial on. No value up to it may change."""
+    count, seen = len(trials.task), ~np.isnan(trials.outcome)
+    made_up = {"choice": rng.integers(0, 2, count).astype(float), "rt": rng.uniform(0.3, 2, count)}
+    trials = trials._replace(
+        **{name: x for name, x in made_up.items() if np.isnan(getattr(trials, name)).all()}
+    )
+
+    def run(**changes: Floats) -> Floats:
+        # Copies, since a learner that wrote to these would spoil every later fit.
+        given = {name: getattr(trials, name) for name in _WORDS} | changes
+        shown = trials._replace(**{name: x.copy() for name, x in given.items()})
+        values = learner.trajectories(shown, Draws(2, np.random.default_rng(1), {}), named)
+        for name, x in given.items():
+            if not np.array_equal(getattr(shown, name), x, equal_nan=True):
+                raise InputError(f"{learner.name} changes trials.{name}. Work on a copy of it.")
+        return values
+
+    expected = run()
+    if not np.allclose(run(), expected, rtol=0, atol=1e-9):
+        raise InputError(f"{learner.name}'s values change at random. Draw only from `draws.rng`.")
+    # Besides trials at random, those where a task begins, or feedback stops or starts.
+    edges = np.flatnonzero((np.diff(trials.task) != 0) | (np.diff(seen) != 0)) + 1
+    cuts = {0, count - 1, *rng.permutation(edges)[:2], *rng.integers(0, count, 3)}
+    for name, word in _WORDS.items():
+        given = getattr(trials, name)
+        for cut in cuts:
+            # Some are changed and some kept, so that whether two agree changes too.
+            changed = (np.arange(count) > cut) & (rng.random(count) < 0.7)
+            changed[cut] = True
+            found = run(
+                **{name: np.where(changed, given * 2 if name == "rt" else 1 - given, given)}
+            )
+            if not np.allclose(found[:, : cut + 1], expected[:, : cut + 1], rtol=0, atol=1e-9):
+                raise InputError(
+                    f"{learner.name}'s value for a trial changes with that trial's {word} or a "
+                    "later one. Predict first and learn after."
+                )

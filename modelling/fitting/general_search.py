@@ -11,7 +11,7 @@ from modelling.fitting.group_prior import GroupPrior
 from modelling.fitting.likelihood import NUDGE, Likelihood, Mask
 from study.arrays import Floats
 
-_ENOUGH = 1e-3  # nats over all the choices
+_ENOUGH = 3e-3  # nats over all the choices
 _MOST_STEPS = 100
 _FARTHEST = 12.0  # on the logit scale
 

@@ -5,16 +5,20 @@ a value v(k), learnt from outcomes, and a habit h(k), learnt from the person's o
 delta rules that start at ½ in each task, and spread over `width`. Attention is on one projection,
 or on nothing, and on each trial it is drawn anew with probability `hazard`.
 
-    own(k) = inverse_temperature (2 v(k) − 1) + habit_weight (2 h(k) − 1), and 0 for nothing
-    shared = whole_share own(whole) + repeat (last choice) + recency (recent outcomes) + bias
-    P(option 1 | k) = σ(own(k) + shared), before lapses
+    own(k) = inverse_temperature (2 v(k) − 1) + habit_weight (2 h(k) − 1)
+    sequence = repeat (last choice) + recency (recent outcomes)
+    P(option 1 | k) = σ(own(k) + whole_share own(whole) + sequence + bias), before lapses
 
-Attention is hidden from us, so the forward algorithm sums over it exactly. Two optional parameters
-change where it is drawn to. With `guidance`, that is more often where outcomes have lately been
-predicted well. With `carry_over`, that share of a new task's draws go where the last task's ended.
+For attention to nothing, own is the sequence again. Attention is hidden from us, so the forward
+algorithm sums over it exactly. The optional parameters add to this:
+
+- With `grades`, attention is weak or strong, and own(k) is multiplied by 1 − grades or 1 + grades.
+- The hazard is multiplied by `after_error` following an error, and otherwise divided by it.
+- With `carry_over`, that share of a new task's draws go to where attention was in the last.
 """
 
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -25,13 +29,8 @@ from modelling.learners.switching import Switching, filtered, smoothed
 from modelling.learners.traces import by_projection, trace
 from study.arrays import Floats
 
-RECENT = 0.5  # the rate at which recent outcomes replace older ones
-LATELY = 0.02  # likewise, for how well a projection has predicted them
-
-
-class _Model(NamedTuple):
-    switching: Switching
-    value: Floats  # (trials, projections)
+RECENT = 0.7  # the rate at which recent outcomes replace older ones
+BROADER = 2  # Values of the whole stimulus spread this many times as far as the rest.
 
 
 def _model(
@@ -47,66 +46,68 @@ def _model(
     bias: PerTrial,
     lapse: float,
     width: float = 1.0,
-    guidance: PerTrial = 0.0,
+    grades: float = 0.0,
+    after_error: float = 1.0,
     carry_over: float = 0.0,
-) -> _Model:
-    value = by_projection(trials, trials.outcome, learning_rate, width)
-    habit = by_projection(trials, trials.choice, habit_rate, width)
-    own = np.zeros((len(value) + 1, len(trials.task)))
-    own[:-1] = inverse_temperature * (2 * value - 1) + habit_weight * (2 * habit - 1)
-    shared = whole_share * own[-2] + bias
-    shared += repeat * trace(trials, 2 * trials.choice - 1, 1.0)
-    shared += recency * trace(trials, 2 * trials.outcome - 1, RECENT)
-    pull = np.ones_like(own)
-    if np.any(guidance):
-        # A value of ½ has a squared error of ¼, so attending to nothing has no gain.
-        gain = trace(trials, 0.25 - (trials.outcome - value) ** 2, LATELY)
-        pull[:-1] = np.exp(guidance * gain)
-    chances = with_lapses(own + shared, lapse)
-    return _Model(
-        Switching(trials.task_rows[0], trials.choice, chances, pull, hazard, carry_over), value
-    )
+) -> tuple[Switching, Floats]:
+    """The hidden states, and each projection's value on each trial."""
+    value = by_projection(trials, trials.outcome, learning_rate, width, BROADER * width)
+    habit = by_projection(trials, trials.choice, habit_rate, width, width)
+    own = inverse_temperature * (2 * value - 1) + habit_weight * (2 * habit - 1)
+    sequence = repeat * trace(trials, 2 * trials.choice - 1, 1.0)
+    sequence += recency * trace(trials, 2 * trials.outcome - 1, RECENT)
+    attended = [own * (1 - grades), own * (1 + grades)] if grades else [own]
+    drive = np.vstack([*attended, sequence]) + (whole_share * own[-1] + sequence + bias)
+    if after_error != 1:
+        erred = trace(trials, abs(trials.choice - trials.outcome), 1.0)
+        hazard = np.minimum(hazard * np.where(erred, after_error, 1 / after_error), 1)
+    chances = with_lapses(drive, lapse)
+    return Switching(trials.task_rows[0], trials.choice, chances, hazard, carry_over), value
 
 
 def values(trials: Trials, **parameters: Any) -> Floats:
-    return filtered(_model(trials, **parameters).switching).p_option1
+    return filtered(_model(trials, **parameters)[0]).p_option1
 
 
 def states(trials: Trials, **parameters: Any) -> dict[str, Floats]:
     """Where attention was, from all of the task's choices. `value` uses only earlier ones."""
     switching, value = _model(trials, **parameters)
     forward = filtered(switching)
-    names = [*trials.derived(projections).names, "whole", "nothing"]
-    expected = 0.5 + (forward.before[:-1] * (value - 0.5)).sum(axis=0)
-    return dict(zip(names, smoothed(switching, forward), strict=True)) | {"value": expected}
+    where = smoothed(switching, forward)
+    before, after = (x[:-1].reshape(-1, *value.shape).sum(axis=0) for x in (forward.before, where))
+    names = [*trials.derived(projections).names, "whole"]
+    expected = 0.5 + (before * (value - 0.5)).sum(axis=0)
+    return dict(zip(names, after, strict=True)) | {"nothing": where[-1], "value": expected}
 
 
+# The typical values and the ranges come from Menghi, Kacar and Penny's 80 participants.
 PARAMETERS = (
-    Parameter("learning_rate", 0.005, 1, 0.15, log=True),
-    Parameter("habit_rate", 0.005, 1, 0.09, log=True),
-    Parameter("habit_weight", -2, 10, 2),
-    Parameter("whole_share", 0, 2, 0.3),
-    Parameter("repeat", -2, 2, -0.1),
-    Parameter("recency", -2, 2, 0.1),
-    Parameter("hazard", 0.0003, 0.5, 0.01, log=True),
+    Parameter("learning_rate", 0.02, 1, 0.25, log=True),
+    Parameter("habit_rate", 0.02, 0.6, 0.15, log=True),
+    Parameter("habit_weight", 0, 4, 1.8),
+    Parameter("whole_share", 0, 1, 0.3),
+    Parameter("repeat", -1, 0.5, -0.25),
+    Parameter("recency", -0.5, 1, 0.2),
+    Parameter("hazard", 0.001, 0.1, 0.007, log=True),
 )
 OPTIONAL = (
     Parameter("width", 0.25, 10, 1, log=True),
-    Parameter("guidance", 0, 100, 20),
+    Parameter("grades", 0, 1, 0.5),
+    Parameter("after_error", 0.2, 20, 2, log=True),
     Parameter("carry_over", 0, 1, 0.5),
 )
-LEARNERS = [
-    Learner(
-        "attention",
-        values,
-        PARAMETERS,
-        typical_inverse_temperature=1.5,
-        unsuited=too_many_pairs,
-        own_rule=True,
-        weak_priors=True,
-        optional=OPTIONAL,
-        by_trial=(*(p.name for p in PARAMETERS), "guidance", "inverse_temperature", "bias"),
-        states=states,
-        sees_choices=True,
-    )
-]
+_ATTENTION = Learner(
+    "attention",
+    values,
+    PARAMETERS,
+    typical_inverse_temperature=1.2,
+    unsuited=too_many_pairs,
+    own_rule=True,
+    weak_priors=True,
+    optional=OPTIONAL,
+    by_trial=(*(p.name for p in PARAMETERS), "inverse_temperature", "bias"),
+    states=states,
+    sees_choices=True,
+)
+_GRADED = _ATTENTION.fixing("grades", 0.5).fixing("after_error", 2)
+LEARNERS = [_ATTENTION, replace(_GRADED, name="graded-attention")]

@@ -40,8 +40,8 @@ def states(trials: Trials, learning_rate: PerTrial, width: float, **_: Any) -> d
 
 PARAMETERS = (
     *similarity.PARAMETERS,
-    Parameter("habit_rate", 0.002, 1, 0.09, log=True),
-    Parameter("habit_weight", -4, 10, 1.5),
+    Parameter("habit_rate", 0.01, 1, 0.15, log=True),
+    Parameter("habit_weight", -1, 5, 1.7),
 )
 LEARNERS = [
     Learner(

@@ -4,6 +4,7 @@ Distances are in `Trials.scaled` units: levels on a grid, and otherwise quarters
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import combinations
 from typing import Any, NamedTuple
 
@@ -106,8 +107,13 @@ class Projections(NamedTuple):
 
     def likeness(self, width: float) -> Floats:
         """Of each two levels."""
-        places = np.arange(self.sizes.max()) * (self.step / width)
-        return np.exp(-0.5 * (places[:, None] - places) ** 2)
+        return _likeness(int(self.sizes.max()), self.step / width)
+
+
+@lru_cache(64)
+def _likeness(levels: int, step: float) -> Floats:
+    places = np.arange(levels) * step
+    return np.exp(-0.5 * (places[:, None] - places) ** 2)
 
 
 def projections(trials: Trials, rounded_to: int = 17) -> Projections:

@@ -15,42 +15,33 @@ class Switching(NamedTuple):
     task: Integers  # from 0
     choice: Floats  # 1, 0 or NaN
     chances: Floats  # (states, trials): the probability of option 1 in each state
-    pull: Floats  # (states, trials): how likely each is to be drawn, in proportion
     hazard: PerTrial  # the probability of a new draw before each trial
-    # A new task's draws favour the previous trial's state, as inferred then, by this share.
+    # Draws are even, but a new task's go by this share to the state inferred just before it began.
     carry_over: float
 
 
 class Filtered(NamedTuple):
     p_option1: Floats
     before: Floats  # (states, trials): each state's probability, given the earlier choices
-    drawn: Floats  # (states, trials): its probability in a new draw
+    drawn: Floats  # (tasks, states): its probability in a new draw
 
 
 @kernel
 def _forward(
-    task: Integers,
-    choice: Floats,
-    chances: Floats,
-    pull: Floats,
-    hazard: PerTrial,
-    carry_over: float,
+    task: Integers, choice: Floats, chances: Floats, hazard: PerTrial, carry_over: float
 ) -> tuple[Floats, Floats, Floats]:
     states, tasks = len(chances), task.max() + 1
-    predicted, before, drawn = np.zeros(len(task)), np.empty_like(pull), np.empty_like(pull)
-    belief, favour = np.zeros((tasks, states)), np.full((tasks, states), 1 / states)
+    predicted, before = np.zeros(len(task)), np.empty_like(chances)
+    belief, drawn = np.zeros((tasks, states)), np.full((tasks, states), 1 / states)
     met = np.zeros(tasks, np.bool_)
     for t in range(len(task)):
-        own, total = task[t], 0.0
+        own = task[t]
         anew = at(hazard, t) if met[own] else 1.0
-        for k in range(states):
-            if t and not met[own]:
-                favour[own, k] += carry_over * (belief[task[t - 1], k] - favour[own, k])
-            total += favour[own, k] * pull[k, t]
+        if t and not met[own]:
+            drawn[own] += carry_over * (belief[task[t - 1]] - drawn[own])
         met[own] = True
         for k in range(states):
-            drawn[k, t] = favour[own, k] * pull[k, t] / total
-            before[k, t] = belief[own, k] = (1 - anew) * belief[own, k] + anew * drawn[k, t]
+            before[k, t] = belief[own, k] = (1 - anew) * belief[own, k] + anew * drawn[own, k]
             predicted[t] += belief[own, k] * chances[k, t]
         if not np.isnan(choice[t]):
             total = 0.0
@@ -75,6 +66,6 @@ def smoothed(model: Switching, forward: Filtered) -> Floats:
         own, anew = model.task[t], at(model.hazard, t)
         found[:, t] *= later[own]
         from_here = likelihood[:, t] * later[own]
-        later[own] = (1 - anew) * from_here / (forward.drawn[:, t] @ from_here) + anew
+        later[own] = (1 - anew) * from_here / (forward.drawn[own] @ from_here) + anew
         later[own] /= later[own].max()
     return found / found.sum(axis=0)

@@ -8,6 +8,8 @@ from modelling.learners.likeness import PerTrial, at, projections
 from modelling.learners.similarity import delta_rule
 from study.arrays import Floats, Integers
 
+_KEPT = 4
+
 
 @kernel
 def _delta_rules(
@@ -25,13 +27,28 @@ def _delta_rules(
                     value[own, k, r] += change * likeness[s, r]
 
 
-def by_projection(trials: Trials, target: Floats, rate: PerTrial, width: float) -> Floats:
-    """`similarity`'s rule in each projection, and last in the whole: (projections, trials)."""
-    views = trials.derived(projections)
-    found = np.empty((len(views.names) + 1, len(target)))
-    _delta_rules(trials.task_rows[0], views.level, target, rate, views.likeness(width), found)
-    found[-1] = delta_rule(trials, target, rate, width)
+def by_projection(
+    trials: Trials, target: Floats, rate: PerTrial, width: float, whole_width: float
+) -> Floats:
+    """`similarity`'s rule in each projection, and last in the whole: (projections, trials).
+
+    The latest results are kept, since most of a fit's steps change other parameters than these.
+    """
+    kept = trials.derived(_latest)
+    key = target.tobytes(), np.asarray(rate).tobytes(), width, whole_width
+    if (found := kept.pop(key, None)) is None:
+        views = trials.derived(projections)
+        found = np.empty((len(views.names) + 1, len(target)))
+        _delta_rules(trials.task_rows[0], views.level, target, rate, views.likeness(width), found)
+        found[-1] = delta_rule(trials, target, rate, whole_width)
+    kept[key] = found
+    if len(kept) > _KEPT:
+        del kept[next(iter(kept))]
     return found
+
+
+def _latest(trials: Trials) -> dict[object, Floats]:
+    return {}
 
 
 @kernel

@@ -9,12 +9,16 @@ from modelling.selection import select
 from study.errors import InputError
 
 
-def compare(fits: pd.DataFrame, prior_count: float = 1.0) -> pd.DataFrame:
+def compare(
+    fits: pd.DataFrame, prior_count: float = 1.0, yardstick: pd.DataFrame | None = None
+) -> pd.DataFrame:
     """One row a model, best first, in nats a choice: lower is better, and guessing is 0.693.
 
     Each participant counts once. Models are ranked by the cross-validated score, over the
-    participants who have one, or by BIC if nobody has.
+    participants who have one, or by BIC if nobody has. Models share a rank unless their gap is
+    over twice its Monte Carlo error.
     """
+    fits = fits.reindex(columns=["participant", "model", *FIT_COLUMNS])  # Old fits lack errors.
     wide = fits.pivot(index="participant", columns="model", values=list(FIT_COLUMNS)).astype(float)
     models = list(dict.fromkeys(fits["model"]))
     wide = wide[wide["log_likelihood"].notna().all(axis=1)]
@@ -26,10 +30,17 @@ def compare(fits: pd.DataFrame, prior_count: float = 1.0) -> pd.DataFrame:
         raise InputError("No participant has a fit of every model. Leave out the one that fails.")
     evidence = wide["cv_log_likelihood"].dropna() if len(held_out) else -wide["bic"] / 2
     selection = select(evidence[models].to_numpy(float), prior_count)
+    errors = (wide["cv_mc_error"] / wide["n_trials"]).loc[held_out.index]
+    errors = (errors**2).sum(min_count=1) ** 0.5 / max(len(errors), 1)
+    scores, variances = ranked_on.mean(), errors.fillna(0) ** 2
+    flexible = pd.Series(np.nan, held_out.index)
+    if yardstick is not None and len(yardstick):
+        own = yardstick.set_index("participant").astype(float)
+        flexible = (-own["cv_log_likelihood"] / own["n_trials"]).reindex(held_out.index)
     rows = []
     for model in models:
         behind = held_out[model] - held_out[models[0]]
-        margin = stdtrit(len(behind) - 1, 0.975) * behind.sem() if model != models[0] else np.nan
+        margin = _margin(behind) if model != models[0] else np.nan
         rows.append(
             {
                 "model": model,
@@ -44,12 +55,37 @@ def compare(fits: pd.DataFrame, prior_count: float = 1.0) -> pd.DataFrame:
                 "effective_copies": wide["effective_copies"][model].astype(float).mean(),
             }
         )
+    gaps = [held_out[model] - flexible for model in models]
     return pd.DataFrame(rows).assign(
         frequency=selection.frequency,
         exceedance=selection.exceedance,
         protected_exceedance=selection.protected_exceedance,
         omnibus_risk=selection.omnibus_risk,
+        mc_error=errors[models].to_numpy(),
+        rank=[
+            1 + (scores[m] - scores > 2 * (variances[m] + variances) ** 0.5).sum() for m in models
+        ],
+        yardstick_nats=flexible.mean(),
+        behind_yardstick=[gap.mean() for gap in gaps],
+        yardstick_ci_low=[gap.mean() - _margin(gap) for gap in gaps],
+        yardstick_ci_high=[gap.mean() + _margin(gap) for gap in gaps],
     )
+
+
+def _margin(differences: pd.Series) -> float:
+    return stdtrit(differences.count() - 1, 0.975) * differences.sem()
+
+
+def places(ranking: pd.DataFrame) -> list[str]:
+    """Each model's rank, with = where chance in the simulation could change it."""
+    ranks = ranking["rank"].to_numpy()
+    # A model may be too close to call against one that ranks above it, and share no rank.
+    tied = ranks[:, None] <= np.arange(len(ranks)) + 1
+    tied = np.tril(tied, -1)
+    return [
+        f"{rank}{'=' * bool(any_)}"
+        for rank, any_ in zip(ranks, (tied | tied.T).any(axis=1), strict=True)
+    ]
 
 
 def bound_warnings(fits: pd.DataFrame) -> list[str]:

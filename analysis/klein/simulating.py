@@ -1,18 +1,21 @@
 """Transfer in Phillips's learners, measured and written out, or found again."""
 
+import math
 from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
+from analysis.klein.error_surface import add_error_surfaces
 from analysis.klein.table_one import TITLE, table_one
 from analysis.page.blocks import Paragraph, Section
 from analysis.page.report import write_section
 from analysis.paradigm import Cases, Request
 from analysis.stats.statistic import number
+from modelling.klein.error_surface import error_surfaces
 from modelling.klein.learners import KLEIN_LEARNERS
 from modelling.klein.settings import klein_settings
-from modelling.klein.transfer import DEFAULT_RUNS, MAX_ITEMS, measure_transfer
+from modelling.klein.transfer import DEFAULT_RUNS, MAX_ITEMS, measure_transfer, with_control
 from modelling.workers import Workers
 from study.design.settings import change_texts
 from study.errors import InputError
@@ -24,6 +27,7 @@ _COMMAND = "simulate-klein"  # A name of its own, so that it can share a folder 
 
 
 QUICK_RUNS = 40  # for a report, where no simulation is saved
+_CONTROL_SHARE = 0.1  # of the runs. A network that cannot learn uses up every restart.
 _QUICK_ITEMS = 8  # A larger table takes minutes.
 
 
@@ -41,8 +45,12 @@ def simulate_klein(
     results = Results(_COMMAND, settings, seed, {})
     with optional_folder(out, results, ("klein.csv", "klein.html")) as folder:
         found = measure_transfer(study.group, KLEIN_LEARNERS, runs, seed, learners, workers)
+        control_runs = math.ceil(runs * _CONTROL_SHARE)
+        found = with_control(found, study.group, control_runs, seed, learners, workers)
         results.computed = {"klein.csv": found.table, "klein-subsets.csv": found.subsets}
-        write_section(table_one(found.table, changed), folder, "klein.html")
+        section = table_one(found.table, changed)
+        add_error_surfaces(section, error_surfaces(study.group, seed, learners))
+        write_section(section, folder, "klein.html")
     return found.table
 
 
@@ -51,9 +59,11 @@ def shown_transfer(table: pd.DataFrame) -> pd.DataFrame:
         (r.learner, r.published, r.best, r.worst, number(r.mean), number(r.first_pass))
         for r in table.itertuples()
     ]
-    return pd.DataFrame(
-        rows, columns=["Learner", "Published", "Best order", "Worst", "Mean", "First pass"]
-    )
+    columns = ["Learner", "Published", "Best order", "Worst", "Mean", "First pass"]
+    shown = pd.DataFrame(rows, columns=columns)
+    if "best_above_control" in table:
+        shown["Best, above control"] = [number(x, 0) for x in table["best_above_control"]]
+    return shown
 
 
 def measured_transfer(request: Request) -> Section:
@@ -80,7 +90,7 @@ def measured_transfer(request: Request) -> Section:
     )
     section = replace(table_one(table), files={"table1.csv": table})
     section.say(
-        f"These were measured for this page, from few runs. {command} uses {DEFAULT_RUNS}, "
-        "and later reports then show its results without measuring again."
+        f"These were measured for this page, from few runs. {command} uses {DEFAULT_RUNS} "
+        "and adds a control. Later reports then show its results without measuring again."
     )
     return section

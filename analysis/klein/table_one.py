@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from analysis.page.blocks import Section, Table, picture
+from analysis.page.blocks import Heading, Section, Table, picture
 from analysis.page.style import BLUE, GREY, VERMILLION, Figure, panels, shared_legend
 from analysis.stats.statistic import counted, number
 from study.design.settings import Changes
@@ -46,7 +46,30 @@ def table_one(table: pd.DataFrame, changes: Changes = ()) -> Section:
         section.add(Table(f"Table 1, published and measured from {runs}", shown))
         section.say(_agreement(table, claimed))
     section.add(_picture(table, claimed))
+    if "control_best" in table:
+        _control(section, table.dropna(subset="control_best"))
     return section
+
+
+def _control(section: Section, table: pd.DataFrame) -> None:
+    section.add(Heading("After the wrong group"))
+    section.say(
+        "As a control, each network's first instance had as many tokens and another structure, "
+        "in which the operators step round a circle. Transfer that survives this is not owed to "
+        "having learnt the right group."
+    )
+    columns = {
+        "best": ("Best order", 0),
+        "control_best": ("In the control", 0),
+        "best_above_control": ("Above the control", 0),
+        "mean_above_control": ("Mean, above it", 1),
+        "first_pass_above_control": ("First pass, above it", 1),
+    }
+    shown = pd.DataFrame({"Learner": table["learner"]})
+    for name, (label, places) in columns.items():
+        shown[label] = [number(value, places) for value in table[name]]
+    runs = counted(int(table["control_runs"].iloc[0]), "run")
+    section.add(Table(f"Transfer above the control, which had {runs}", shown))
 
 
 def _agreement(table: pd.DataFrame, claimed: np.ndarray) -> str:
@@ -62,7 +85,10 @@ def _agreement(table: pd.DataFrame, claimed: np.ndarray) -> str:
     )
     if not odd:
         return f"{agreed}."
-    return f"{agreed}: {'; '.join(odd)}. docs/klein-learners.md says what transfer depends on."
+    return (
+        f"{agreed}: {'; '.join(odd)}. The published values are upper bounds, which a lower one "
+        "does not contradict. docs/klein-learners.md says what transfer depends on."
+    )
 
 
 @picture("klein-table1", "Transfer in each learner, by the order of the items.")

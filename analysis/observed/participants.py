@@ -10,6 +10,7 @@ from analysis.observed.choices import binned
 from analysis.observed.measures import statistic_id
 from analysis.observed.sample import Sample
 from analysis.page.blocks import Block, Curves, Grid, Paragraph, Plots, Section, Table
+from analysis.sections.attention import Attention
 from analysis.sections.fits import own_fits
 from analysis.stats.statistic import counted, number
 from study.observed.labels import in_natural_order
@@ -91,6 +92,8 @@ def rules_text(sample: Sample) -> str:
 
 
 def page_maker(sample: Sample, fits: Results | None) -> Callable[[ObservedScored], list[Section]]:
+    attention = Attention(fits, {f.column: f.name for f in sample.data.study.features})
+
     @cache
     def places() -> dict[str, np.ndarray]:
         return sample.everyones_trials.groupby("participant").indices
@@ -103,7 +106,7 @@ def page_maker(sample: Sample, fits: Results | None) -> Callable[[ObservedScored
         id = scored.participant.id
         trials = sample.everyones_trials.iloc[places().get(id, [])]
         tasks = [_task(sample, task, own) for task, own in trials.groupby("task", sort=False)]
-        return [*tasks, *fitted().get(id, ())[1:]]
+        return [*tasks, *attention.sections(id), *fitted().get(id, ())[1:]]
 
     return page
 
@@ -121,9 +124,7 @@ def _task(sample: Sample, task: object, trials: pd.DataFrame) -> Section:
         x, y = (binned(feature, trials[feature.column]) for feature in features)
         if (levels := len(x.centres)) == len(y.centres):
             for title, column in (("Right answers", "outcome"), ("Their choices", "choice")):
-                shares = _means(
-                    x.bin * levels + y.bin, 2 - trials[column].to_numpy(), levels**2
-                )
+                shares = _means(x.bin * levels + y.bin, 2 - trials[column].to_numpy(), levels**2)
                 plots.append(Grid(title, levels, shares))
             section.say(
                 f"In each grid {features[0].name} runs to the right and {features[1].name} "

@@ -37,7 +37,8 @@ def predictive_checks(sample: Sample, section: Section, stored: Results, models:
 
     section.add(Heading("Predictive checks"))
     section.say(
-        "Each fitted model played its participant's own trials, with no sight of their choices. "
+        "Each fitted model played its participant's own trials, with no sight of their choices: "
+        "one that uses earlier choices had only its own. "
         "Only trials that were answered in time count here, so people's accuracy can differ from "
         "that above."
     )

@@ -1,7 +1,7 @@
 """What a page is made of."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import ParamSpec
@@ -62,10 +62,19 @@ class Grid:
 
 
 @dataclass(frozen=True)
+class Bands:
+    """Shares that add up to 1 on each trial, stacked."""
+
+    caption: str
+    shares: Mapping[str, Sequence[float]]
+    trials: int
+
+
+@dataclass(frozen=True)
 class Plots:
     """A row of small plots. They are plain SVG, so that 800 participants' pages take seconds."""
 
-    plots: Sequence[Curves | Grid]
+    plots: Sequence[Bands | Curves | Grid]
 
 
 @dataclass(frozen=True)

@@ -3,15 +3,16 @@
 import base64
 import io
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+import numpy as np
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 from PIL import Image
 
-from analysis.page.blocks import Section
-from analysis.page.style import DOTS_AN_INCH, share_colour
+from analysis.page.blocks import Bands, Section
+from analysis.page.style import DOTS_AN_INCH, SERIES, share_colour
 from analysis.stats.statistic import Statistic, number
 
 _NUMERIC = re.compile(r"(under|over)?[\d\[\]., %−–+<>=✓]*")
@@ -35,6 +36,7 @@ templates.filters["commands"] = lambda text: Markup(
 templates.filters["beside"] = lambda printed, ours: _beside(printed, ours)
 templates.filters["base64"] = lambda content: base64.b64encode(content).decode()
 templates.filters["inches"] = lambda png: Image.open(io.BytesIO(png)).width / DOTS_AN_INCH
+templates.filters["stacked"] = lambda plot: _stacked(plot)
 templates.filters["colour"] = share_colour
 templates.tests["numeric"] = lambda column: all(_NUMERIC.fullmatch(str(cell)) for cell in column)
 
@@ -66,3 +68,14 @@ def _beside(printed: str, ours: Statistic | None) -> dict[str, object]:
         "ours": number(ours.value, places) if ours else "–",
         "differs": bool(ours and abs(ours.value - float(printed)) > 10**-places),
     }
+
+
+def _stacked(plot: Bands) -> Iterator[tuple[str, str, str]]:
+    """Each band's name, colour and outline. It runs to the floor, and the next is drawn over it."""
+    shares = np.array([*plot.shares.values()])
+    tops = 10 + 100 * (shares.cumsum(axis=0) - shares)
+    xs = np.linspace(20, 370, shares.shape[1]).tolist()
+    colours = iter(style["color"] for style in SERIES)
+    for name, top in zip(plot.shares, tops.tolist(), strict=True):
+        outline = " ".join(f"{x:.1f},{y:.0f}" for x, y in zip(xs, top, strict=True))
+        yield name, "#dddddd" if name == "nothing" else next(colours), f"20,110 {outline} 370,110"

@@ -3,7 +3,7 @@
 import csv
 from functools import partial
 
-from analysis.page.blocks import Section
+from analysis.page.blocks import Paragraph, Section
 from analysis.paradigm import Analyses, Findings, Request, Simulating
 from analysis.reward_maps.accuracy import accuracy_by_subspace
 from analysis.reward_maps.correlations import correlations
@@ -32,6 +32,11 @@ _ARCHIVE_DIFFERS = (
     "The method below is the design as published. In the archive, stimuli were not equally "
     "frequent, and participants shared sequences."
 )
+_DEVELOPED_HERE = (
+    "Our learners were developed on these participants, so their scores here are optimistic. Odd "
+    "against even numbers is no test: the odd all had Sub1 first and the even Add1, and both "
+    "halves were used. docs/comparison.md has the test on other labs' data."
+)
 
 
 def _report(request: Request) -> Findings:
@@ -48,6 +53,8 @@ def _report(request: Request) -> Findings:
         designs(sample),
     ]
     models = fits(request.fits, [p.id for p in included], partial(predictive_checks, sample))
+    if request.fits and any(map(_from_archive, included)):
+        models.blocks.insert(0, Paragraph(_DEVELOPED_HERE, warning=True))
     return Findings(
         sample.scored,
         [maps(sample), *main, strategies(sample), further(sample), models, simulations(simulated)],

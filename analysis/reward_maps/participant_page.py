@@ -8,6 +8,7 @@ import numpy as np
 
 from analysis.page.blocks import Curves, Grid, Plots, Section
 from analysis.reward_maps.sample import Sample
+from analysis.sections.attention import Attention
 from analysis.sections.fits import own_fits
 from analysis.stats.statistic import number
 from study.arrays import Floats, stimulus_index
@@ -19,6 +20,8 @@ _VERDICTS = {1: " (right)", 0: " (not right)"}
 
 
 def page_maker(sample: Sample, fits: Results | None) -> Callable[[MapScored], list[Section]]:
+    attention = Attention(fits, {"u1": "left", "u2": "right"})
+
     @cache
     def fitted() -> tuple[dict[str, tuple[str, Section]], dict[Any, Any], Floats]:
         assert fits
@@ -40,7 +43,7 @@ def page_maker(sample: Sample, fits: Results | None) -> Callable[[MapScored], li
                 "In each grid u1 runs to the right and u2 upwards. "
                 "Yellow is option 1, and dark blue option 2."
             )
-        return [*tasks, *tables]
+        return [*tasks, *attention.sections(person.id), *tables]
 
     return page
 

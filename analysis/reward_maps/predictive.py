@@ -17,6 +17,7 @@ from analysis.page.style import (
     panels,
     shared_legend,
 )
+from analysis.reward_maps.attention import against_self_reports
 from analysis.reward_maps.learning import task_offsets
 from analysis.reward_maps.sample import Sample
 from study.arrays import Floats, stimulus_index
@@ -30,7 +31,8 @@ _EFFECTS = {"gain": "Gain, same − different", "r_same": "r, same", "r_differen
 def predictive_checks(sample: Sample, section: Section, stored: Results, models: list[str]) -> None:
     section.add(Heading("Predictive checks"))
     section.say(
-        "Each fitted model played its participant's own trials, with no sight of their choices. "
+        "Each fitted model played its participant's own trials, with no sight of their choices: "
+        "one that uses earlier choices had only its own. "
         "A person's parameters were fitted to both tasks, so a model can inherit a group "
         "difference from them: `subspace power` tests whether it makes one by itself."
     )
@@ -46,6 +48,7 @@ def predictive_checks(sample: Sample, section: Section, stored: Results, models:
     if len(effects):
         section.files["predicted-transfer.csv"] = effects
         section.add(_effects_figure(effects, models))
+    against_self_reports(section, sample, stored)
 
 
 @picture(

@@ -36,6 +36,16 @@ def answers(sample: Sample) -> pd.DataFrame:
     ]
 
 
+def knew_rule(sample: Sample) -> tuple[pd.DataFrame, str]:
+    """Rated descriptions if there are any, else ticks; and a verb for which it is."""
+    given = answers(sample)
+    given = given[given["valid"] & given["correct"].notna()]
+    declared = given[given["question"] == "declared"]
+    if len(declared):
+        return declared, "described the rule"
+    return given[given["question"] == "strategy"], "ticked the right strategy"
+
+
 def _rated(sample: Sample) -> pd.DataFrame:
     """A description declares the rule if its raters all named the map's right strategy."""
     ratings = sample.of_included(sample.ratings) if sample.ratings is not None else None

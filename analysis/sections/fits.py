@@ -9,7 +9,7 @@ import pandas as pd
 from analysis.page.blocks import Heading, Section, Table, picture
 from analysis.page.style import GUIDE, Figure, strips
 from analysis.stats.statistic import counted, interval, number
-from modelling.comparison import bound_warnings, compare
+from modelling.comparison import bound_warnings, compare, places
 from modelling.own_learners import FIT_COLUMNS
 from study.results import Results
 
@@ -29,9 +29,12 @@ def fits(
         section.say("No included participant has a fit of every model.")
         return section
     settings = stored.settings["fitting"]
-    ranking = compare(table, settings["prior_count"])
+    flexible = stored.table("yardstick.csv") if stored.has("yardstick.csv") else None
+    ranking = compare(table, settings["prior_count"], flexible)
     models = list(ranking["model"])
     section.say(_verdict(ranking))
+    if ranking["yardstick_nats"].notna().all():
+        section.say(_against_yardstick(ranking))
     section.add(_ranking(ranking), _scores(table, models))
     if len(models) > 1:
         section.say(_selection(ranking, settings["prior_count"]))
@@ -49,6 +52,18 @@ def fits(
         _against_copies(section, table, copies, ranking)
     checks(section, stored, models)
     return section
+
+
+def _against_yardstick(ranking: pd.DataFrame) -> str:
+    best = ranking.iloc[0]
+    low, high = best["yardstick_ci_low"], best["yardstick_ci_high"]
+    place = "behind" if low > 0 else "ahead of" if high < 0 else "not clearly apart from"
+    return (
+        "The yardstick is a flexible predictor with no theory, which sees a person's earlier "
+        f"choices and learnt its weights from other people. It scores "
+        f"{number(best['yardstick_nats'], 3)}, and {best['model']} is {place} it (difference "
+        f"{number(best['behind_yardstick'], 3)}, 95% CI {interval(low, high, 3)})."
+    )
 
 
 def _selection(ranking: pd.DataFrame, prior_count: float) -> str:
@@ -111,7 +126,7 @@ def _verdict(ranking: pd.DataFrame) -> str:
     if len(ranking) == 1:
         return f"For {people}, {text}."
     second = ranking.iloc[1]
-    clear = "ahead of" if second["ci_low"] > 0 else "not clearly ahead of"
+    clear = "ahead of" if second["ci_low"] > 0 and second["rank"] > 1 else "not clearly ahead of"
     span = interval(second["ci_low"], second["ci_high"], 3)
     return (
         f"For {people}, {text}, {clear} {second['model']} (by {number(second['cv_behind_best'], 3)}"
@@ -124,8 +139,10 @@ def _ranking(ranking: pd.DataFrame) -> Table:
         return [number(value, 3) for value in ranking[name]]
 
     columns = {
+        "Rank": places(ranking),
         "Model": ranking["model"],
         "Held out": thousandths("cv_nats"),
+        "Monte Carlo error": [number(value, 4) for value in ranking["mc_error"]],
         "Behind the best": thousandths("cv_behind_best"),
         "95% CI": [interval(row.ci_low, row.ci_high, 3) for row in ranking.itertuples()],
         "In sample": thousandths("nats"),
@@ -134,6 +151,10 @@ def _ranking(ranking: pd.DataFrame) -> Table:
         "Protected exceedance": ranking["protected_exceedance"].map(_probability),
     }
     caption = "Nats a choice, averaged over participants. Lower is better, and guessing is 0.693."
+    if ranking["mc_error"].isna().all():
+        del columns["Rank"], columns["Monte Carlo error"]
+    else:
+        caption += " Where a rank has =, another seed could change it."
     return Table(caption, pd.DataFrame(columns))
 
 

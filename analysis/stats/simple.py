@@ -1,5 +1,7 @@
 """Means, spreads, proportions and correlations, each with its interval."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import scipy
 from numpy.typing import ArrayLike
@@ -80,6 +82,16 @@ def difference(first: ArrayLike, second: ArrayLike, *, pooled: bool = False) -> 
     return t_test(gap, np.sqrt(va + vb), welch_df, len(a) + len(b), d)
 
 
+def sum_of_means(groups: Sequence[ArrayLike]) -> Statistic:
+    """Of independent groups, against 0, with Welch and Satterthwaite's degrees of freedom."""
+    samples = [_present(group, 2) for group in groups]
+    sizes, variances = np.array([(len(x), x.var(ddof=1) / len(x)) for x in samples]).T
+    if variances.sum() < _FLAT**2:
+        raise Unavailable("the scores do not vary")
+    df = variances.sum() ** 2 / (variances**2 / (sizes - 1)).sum()
+    return t_test(sum(x.mean() for x in samples), np.sqrt(variances.sum()), df, int(sizes.sum()))
+
+
 def paired_difference(differences: ArrayLike) -> Statistic:
     x = _present(differences, 2)
     if x.std() < _FLAT:
@@ -118,6 +130,18 @@ def correlation(x: ArrayLike, y: ArrayLike) -> Statistic:
     test = scipy.stats.pearsonr(*pairs.T)
     low, high = test.confidence_interval()
     return Statistic("r", test.statistic, len(pairs), len(pairs) - 2, NAN, test.pvalue, low, high)
+
+
+def partial_correlation(x: ArrayLike, y: ArrayLike, given: ArrayLike) -> Statistic:
+    rows = _present(np.column_stack([x, y, given]), 5)
+    design, n = np.column_stack([np.ones(len(rows)), rows[:, 2]]), len(rows)
+    left = rows[:, :2] - design @ np.linalg.lstsq(design, rows[:, :2], rcond=None)[0]
+    r = correlation(*left.T).value
+    if abs(r) > 1 - _FLAT:
+        raise Unavailable("the correlation is perfect")
+    p = 2 * scipy.stats.t.sf(abs(r) * np.sqrt((n - 3) / (1 - r**2)), n - 3)
+    low, high = np.tanh(np.arctanh(r) + scipy.stats.norm.ppf([0.025, 0.975]) / np.sqrt(n - 4))
+    return Statistic("r", r, n, n - 3, NAN, p, low, high)
 
 
 def fisher_z(first: Statistic, second: Statistic) -> Statistic:

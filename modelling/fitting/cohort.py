@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from modelling import yardstick
 from modelling.choice import all_parameters
 from modelling.fitting.batch import fit_jobs
 from modelling.fitting.participant import REPLICATES, Fit, Job, jobs_for
@@ -29,6 +30,7 @@ class Fits(NamedTuple):
     replicates: pd.DataFrame  # each fitted model's accuracy when left to itself, by task
     copies: pd.DataFrame  # stochastic learners' scores against K
     states: pd.DataFrame  # one row a trial, for each learner that shows its states
+    yardstick: pd.DataFrame  # one row a participant, if there are models to compare
     notes: list[str]  # why each missing fit is missing
 
 
@@ -91,7 +93,13 @@ def fit_cohort(
         pd.concat([table for table in each if len(table)] or each[:1], ignore_index=True)
         for each in zip(*tables, strict=True)
     )
-    return Fits(fits, predictions, replicates, copies, shown, notes)
+    flexible = pd.DataFrame(columns=["participant", "n_trials", "cv_log_likelihood"])
+    if settings.yardstick and len(learners) > 1 and len(people) >= yardstick.FEWEST:
+        flexible["participant"] = [person.id for person in people]
+        flexible["n_trials"] = [int(np.isfinite(choice).sum()) for choice in choices]
+        chosen = [t._replace(choice=2 - c) for t, c in zip(everyone, choices, strict=True)]
+        flexible["cv_log_likelihood"] = yardstick.held_out_log_likelihoods(chosen, settings.lapse)
+    return Fits(fits, predictions, replicates, copies, shown, flexible, notes)
 
 
 def summary(learner: Learner, fit: Fit) -> dict[str, object]:

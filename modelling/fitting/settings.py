@@ -12,6 +12,7 @@ class FitSettings(Settings):
     starts: int = Field(ge=1, le=1000)
     fold_run: int = Field(ge=1)
     prior_sd: float = Field(default=1.0, ge=0.01, le=100)
+    yardstick: bool = True
     group_prior: bool
     prior_count: float = Field(ge=0.01, le=1000)
     network: dict[str, Any]

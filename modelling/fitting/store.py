@@ -43,7 +43,7 @@ class FitStore:
         parts: list[object] = [fingerprint(), learner.name, learner.source, all_parameters(learner)]
         parts += [learner.fixed, learner.own_rule, learner.weak_priors, learner.by_trial]
         parts += [software.get(name) for name in ("numpy", "scipy", "numba")]
-        parts += [job.settings.model_dump(exclude={"prior_count"}), job.seed]
+        parts += [job.settings.model_dump(exclude={"prior_count", "yardstick"}), job.seed]
         parts += [array for prior in job.priors for array in prior or ()]
         if learner.source:  # A user's file may import others, or read some: what it does counts.
             typical = {parameter.name: parameter.typical for parameter in learner.own_parameters}

@@ -2,6 +2,10 @@
 
 Each layer is (units, inputs + 1), with the bias last. The first layer's inputs are one unit for
 each string and then one for each shape. An item is the units of its start, shape and end.
+
+With `gaussian`, the second layer is linear and an output is y = exp(−net²). Its error is then
+½ (y − t)² + ½ t net², for a target t. The second term draws in an output that should be on from
+far out on its flank, where y has no slope.
 """
 
 import math
@@ -20,46 +24,55 @@ def _sigmoid(net: float) -> float:
 
 
 @inlined
-def _spread(layer: Floats, below: Floats, above: Floats) -> None:
-    for unit in range(len(above)):
-        net = layer[unit, len(below)]
-        for source in range(len(below)):
-            net += layer[unit, source] * below[source]
-        above[unit] = _sigmoid(net)
+def _net(layer: Floats, unit: int, below: Floats) -> float:
+    net = layer[unit, len(below)]
+    for source in range(len(below)):
+        net += layer[unit, source] * below[source]
+    return net
 
 
 @inlined
-def _forward(layers: Layers, start: int, shape: int, activity: Layers) -> None:
+def _forward(layers: Layers, start: int, shape: int, activity: Layers, gaussian: bool) -> None:
     first, strings = layers[0], len(layers[2])
     for unit in range(len(first)):
         net = first[unit, start] + first[unit, strings + shape] + first[unit, -1]
         activity[0][unit] = _sigmoid(net)
-    _spread(layers[1], activity[0], activity[1])
-    _spread(layers[2], activity[1], activity[2])
+    for unit in range(len(layers[1])):
+        net = _net(layers[1], unit, activity[0])
+        activity[1][unit] = net if gaussian else _sigmoid(net)
+    for unit in range(strings):
+        net = _net(layers[2], unit, activity[1])
+        activity[2][unit] = math.exp(-net * net) if gaussian else _sigmoid(net)
 
 
 @inlined
-def _back(layer: Floats, below: Floats, error: Floats, slope: Floats, passed: Floats) -> None:
+def _back(
+    layer: Floats, below: Floats, error: Floats, slope: Floats, passed: Floats, linear: bool
+) -> None:
     """Add this layer's share of the gradient to `slope`, and pass the error to the layer below."""
     for source in range(len(below)):
         total = 0.0
         for unit in range(len(error)):
             slope[unit, source] += error[unit] * below[source]
             total += error[unit] * layer[unit, source]
-        passed[source] = total * below[source] * (1 - below[source])
+        passed[source] = total if linear else total * below[source] * (1 - below[source])
     for unit in range(len(error)):
         slope[unit, len(below)] += error[unit]
 
 
 @inlined
 def _add_gradient(
-    layers: Layers, item: Integers, activity: Layers, error: Layers, slope: Layers
+    layers: Layers, item: Integers, activity: Layers, error: Layers, slope: Layers, gaussian: bool
 ) -> None:
     strings = len(layers[2])
     for unit in range(strings):
-        error[2][unit] = activity[2][unit] - (unit == item[2])
-    _back(layers[2], activity[1], error[2], slope[2], error[1])
-    _back(layers[1], activity[0], error[1], slope[1], error[0])
+        output, target = activity[2][unit], unit == item[2]
+        error[2][unit] = output - target
+        if gaussian:
+            net = _net(layers[2], unit, activity[1])
+            error[2][unit] = net * (target - 2 * output * (output - target))
+    _back(layers[2], activity[1], error[2], slope[2], error[1], gaussian)
+    _back(layers[1], activity[0], error[1], slope[1], error[0], False)
     for unit in range(len(layers[0])):
         slope[0][unit, item[0]] += error[0][unit]
         slope[0][unit, strings + item[1]] += error[0][unit]
@@ -89,9 +102,9 @@ def _units(layers: Layers) -> Layers:
 
 
 @kernel
-def respond(layers: Layers, start: int, shape: int) -> Floats:
+def respond(layers: Layers, start: int, shape: int, gaussian: bool = False) -> Floats:
     activity = _units(layers)
-    _forward(layers, start, shape, activity)
+    _forward(layers, start, shape, activity, gaussian)
     return activity[2]
 
 
@@ -104,6 +117,7 @@ def train(
     momentum: float,
     margin: float,
     max_epochs: int,
+    gaussian: bool = False,
 ) -> int:
     """Descend the summed error of `seen` until all of it is learnt. Gives how many items are."""
     activity, error = _units(layers), _units(layers)
@@ -112,9 +126,9 @@ def train(
     for epoch in range(max_epochs + 1):
         learnt = 0
         for row in range(len(seen)):
-            _forward(layers, seen[row, 0], seen[row, 1], activity)
+            _forward(layers, seen[row, 0], seen[row, 1], activity, gaussian)
             learnt += _leads(activity[2], seen[row, 2], margin)
-            _add_gradient(layers, seen[row], activity, error, slope)
+            _add_gradient(layers, seen[row], activity, error, slope, gaussian)
         if learnt == len(seen) or epoch == max_epochs:
             break
         _descend(layers[0], slope[0], rate, momentum)

@@ -17,7 +17,7 @@ _ARCHITECTURES = {
     "non-local": Architecture(tied=True, normalised=True),
     "tensor": Architecture(tied=True, normalised=True, omnidirectional=True),
 }
-KLEIN_LEARNERS = ("weight-sharing", *_ARCHITECTURES, "ideal")
+KLEIN_LEARNERS = ("weight-sharing", "single-unit", *_ARCHITECTURES, "ideal")
 
 
 def new_learner(
@@ -28,6 +28,6 @@ def new_learner(
     if name == "ideal":
         return IdealLearner(group)
     given = len(group.states), len(group.operators), rng, settings or klein_settings()
-    if name == "weight-sharing":
-        return WeightSharingNetwork(*given)
-    return HebbianNetwork(_ARCHITECTURES[name], *given)
+    if name in _ARCHITECTURES:
+        return HebbianNetwork(_ARCHITECTURES[name], *given)
+    return WeightSharingNetwork(*given, single_unit=name == "single-unit")

@@ -33,7 +33,9 @@ def probe_runs(
     runs: range,
     seed: int,
     settings: KleinSettings,
+    first_group: Group | None = None,
 ) -> Probes:
+    """The earlier instance is of `first_group`, if that is given."""
     right = np.zeros((len(subsets), len(QUESTIONS), len(group.states) * len(group.operators)))
     never_fitted, first_never_fitted = np.zeros(len(subsets), dtype=np.int64), 0
     for run in runs:
@@ -41,7 +43,7 @@ def probe_runs(
         labels, own = seeded_rng(seed, "klein labels", run), seeded_rng(seed, "klein", name, run)
         trials = seeded_rng(seed, "klein trials", name, run)
         experienced = new_learner(name, group, own, settings)
-        earlier = begin_instance(experienced, group, "earlier", labels)
+        earlier = begin_instance(experienced, first_group or group, "earlier", labels)
         first_never_fitted += not train(experienced, earlier, trials, settings.max_blocks)
         for row, subset in enumerate(subsets):
             learner = deepcopy(experienced, {id(own): own, id(group): group})

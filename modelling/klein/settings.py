@@ -25,6 +25,8 @@ class KleinSettings(Settings):
     max_epochs: int = Field(ge=1, le=100_000)
     first_restarts: int = Field(ge=0, le=1000)
     freeze_core: bool
+    later_restarts: int = Field(0, ge=0, le=1000)
+    gaussian_rate: float = Field(0.02, gt=0, le=10)
     margin: float = Field(gt=0, lt=1)
     max_blocks: int = Field(ge=1, le=100)
     sufficient: float = Field(gt=0, le=1)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from modelling.klein.control import wrong_group
 from modelling.klein.learners import KLEIN_LEARNERS
 from modelling.klein.orders import OverOrders, first_pass_score, transfer_over_orders
 from modelling.klein.probing import QUESTIONS, Probes, probe_runs
@@ -36,14 +37,22 @@ def measure_transfer(
     seed: int,
     settings: KleinSettings,
     workers: Workers,
+    first_group: Group | None = None,
 ) -> Transfer:
-    """Every run counts, whether or not it learnt its training items."""
+    """Every run counts, whether or not it learnt its training items.
+
+    The first instance is of `first_group`, if that is given.
+    """
     _check_request(group, learners, runs)
     names = list(dict.fromkeys(pick(name, KLEIN_LEARNERS, "learner") for name in learners))
     classes = representatives(group)
     sizes = Counter(sorted(classes, key=lambda subset: (subset.bit_count(), subset)))
     parts = [range(start, min(start + CHUNK, runs)) for start in range(0, runs, CHUNK)]
-    pieces = [(name, group, list(sizes), part, seed, settings) for name in names for part in parts]
+    pieces = [
+        (name, group, list(sizes), part, seed, settings, first_group)
+        for name in names
+        for part in parts
+    ]
     results = iter(list(workers.map("Measuring transfer", probe_runs, pieces)))
     published = _published(group)
     rows, tables = [], []
@@ -60,6 +69,28 @@ def measure_transfer(
         subsets.insert(0, "learner", name)
         tables.append(subsets)
     return Transfer(pd.DataFrame(rows), pd.concat(tables, ignore_index=True))
+
+
+def with_control(
+    found: Transfer, group: Group, runs: int, seed: int, settings: KleinSettings, workers: Workers
+) -> Transfer:
+    """Adds what each network transfers after a first instance of the wrong group."""
+    if not (wrong := wrong_group(group)):
+        return found
+    networks = [name for name in found.table["learner"] if name != "ideal"]  # It is told the group.
+    control = measure_transfer(group, networks, runs, seed, settings, workers, wrong)
+
+    def joined(
+        own: pd.DataFrame, other: pd.DataFrame, keys: list[str], *names: str
+    ) -> pd.DataFrame:
+        return own.join(other.set_index(keys)[list(names)].add_prefix("control_"), keys)
+
+    scores = ("best", "mean", "first_pass")
+    table = joined(found.table, control.table, ["learner"], *scores).assign(control_runs=runs)
+    for name in scores:
+        table[f"{name}_above_control"] = table[name] - table[f"control_{name}"]
+    subsets = joined(found.subsets, control.subsets, ["learner", "example"], "accuracy", "suffices")
+    return Transfer(table, subsets)
 
 
 def is_klein(group: Group) -> bool:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from analysis.stats.statistic import number
-from modelling.comparison import bound_warnings, compare
+from modelling.comparison import bound_warnings, compare, places
 from modelling.fitting.cohort import fit_cohort
 from modelling.fitting.settings import fit_settings
 from modelling.fitting.store import FitStore
@@ -57,6 +57,11 @@ class Fitted(_Tables):
     learners: list[Learner]
 
     @property
+    def states(self) -> pd.DataFrame:
+        """For learners such as ``attention``, their inferred state on each trial."""
+        return self.results.computed.get("states.csv", pd.DataFrame()).copy()
+
+    @property
     def summary(self) -> pd.DataFrame:
         """The comparison, as `subspace fit` prints it."""
         rows = [
@@ -69,7 +74,11 @@ class Fitted(_Tables):
             for r in self.comparison.itertuples()
         ]
         columns = ["Model", "Held out", "In sample", "Best for", "Protected exceedance"]
-        return pd.DataFrame(rows, columns=columns)
+        shown = pd.DataFrame(rows, columns=columns)
+        if (errors := self.comparison["mc_error"]).notna().any():
+            shown.insert(2, "MC error", [number(error, 4) for error in errors])
+            shown.insert(0, "Rank", places(self.comparison))
+        return shown
 
     def __repr__(self) -> str:
         notes = (f"Note: {note}." for note in self.notes)
@@ -142,12 +151,18 @@ def fit(
         # Everyone is fitted, so that a change of exclusion rule needs no new fit.
         left_out = recorded["left_out"] = [p.participant.id for p in scored if p.exclusion]
         compared = found.fits[~found.fits["participant"].isin(left_out)]
-        comparison = compare(found.fits if compared.empty else compared, settings.prior_count)
+        ranked = found.fits if compared.empty else compared
+        comparison = compare(ranked, settings.prior_count, found.yardstick)
         results.computed = {f"{name}.csv": getattr(found, name) for name in found._fields[:-1]}
+        for name in ("states.csv", "yardstick.csv"):
+            if results.computed[name].empty:
+                del results.computed[name]
         results.computed["comparison.csv"] = comparison
         if fitting_of(dataset.study).replays:
             results.computed[FITTED_TRIALS] = fitted_trials(dataset)
     notes = [*dataset.notes, *found.notes, *bound_warnings(found.fits)]
+    if (flexible := comparison["yardstick_nats"].dropna()).size:
+        notes.insert(0, f"the yardstick, a predictor with no theory, scores {flexible[0]:.3f}")
     finished = [person for person in dataset.participants if person.session and person.finished]
     if cut := [p.id for p in finished if not records.has_planned_trials(p, dataset.study)]:
         notes.append(f"marked complete, but without all of the study's trials: {', '.join(cut)}")

@@ -254,11 +254,27 @@ def _transfer(people, knew, scores, for_r):
     splits = {"performance": above.map({True: "high", False: "low"})}
     if len(knew):
         splits["declared"] = knew["correct"][knew["task"] == 1].map({1: "yes", 0: "no"})
+        yield "r_declared_accuracy_task1", _r(knew["correct"][knew["task"] == 1], for_r[1])
+    if len(people.groupby(["sign", "subspace"])) == 4:
+        yield "accuracy_pooled_add_sub", _pooled(people, scores)
     for name, halves in splits.items():
         for half, own in for_r[2].groupby(halves):
             yield f"gain_{name}_{half}", _welch(own, relation)
         effects = _anova(for_r[2][halves.index], people.assign(half=halves), ["half", "subspace"])
         yield f"F_{name}_subspace", effects["half_subspace"]
+
+
+def _pooled(people, scores):
+    """Add less Sub, averaged over the tasks. With a mean for each cell, HC2 is Welch's error."""
+    signs = people[["map1", "map2"]].map(lambda name: 1 if name.startswith("Add") else -1)
+    y = (scores[1] * signs["map1"] + scores[2] * signs["map2"]) / 4
+    cells = pd.get_dummies(people["map1"] + people["map2"], dtype=float)
+    fit = sm.OLS(y, cells).fit(cov_type="HC2")
+    value, variances = fit.params.sum(), fit.bse**2
+    df = variances.sum() ** 2 / (variances**2 / (cells.sum() - 1)).sum()
+    t = value / variances.sum() ** 0.5
+    row = {"value": value, "n": len(y), "df1": df, "t": t, "p": stats.f.sf(t**2, 1, df)}
+    return row | _ci(stats.t.interval(0.95, df, value, value / t))
 
 
 def _single_trials(people, trials):

@@ -16,6 +16,7 @@ def further(sample: Sample) -> Section:
         blocks.correlations_by_block(section, sample)
         trials.logistic_model(section, sample)
     people.by_subspace_of_map(section, sample)
+    people.pooled_over_tasks(section, sample)
     blocks.within_and_between(section, sample)
     trials.reaction_times(section, sample)
     people.demographics(section, sample)

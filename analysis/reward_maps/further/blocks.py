@@ -8,17 +8,30 @@ import pandas as pd
 
 from analysis.page.blocks import Heading, Section, picture
 from analysis.page.style import GUIDE, LINES, Figure, panels, shared_legend
-from analysis.reward_maps.sample import Sample, accuracy, block_accuracies
+from analysis.reward_maps.sample import Group, Sample, accuracy, block_accuracies
 from analysis.stats import simple
 from analysis.stats.statistic import Unavailable
 from study.reward_maps.maps import RELATIONS
 
 
 def correlations_by_block(section: Section, sample: Sample) -> None:
+    tables = {
+        group.title: _by_block(sample, group).assign(first=group.key) for group in sample.groups
+    }
+    everyone, *by_first = tables.values()
+    if everyone.empty:
+        return
+    section.files["correlations-by-block.csv"] = everyone.drop(columns="first")
+    if by_first:
+        section.files["correlations-by-first-map.csv"] = pd.concat(by_first)
+    section.add(Heading("Correlations block by block"), _draw_by_block(tables, *sample.pair))
+
+
+def _by_block(sample: Sample, group: Group) -> pd.DataFrame:
     source, target = sample.pair
     blocks, rows = len(sample.block_lengths(target)), []
     for relation in RELATIONS:
-        people = sample.having(relation, sample.included)
+        people = sample.having(relation, group.members)
         first = accuracy(people, source, sample.rules.correlation_accuracy)
         for block, scores in enumerate(block_accuracies(people, target, blocks).T, 1):
             try:
@@ -26,29 +39,24 @@ def correlations_by_block(section: Section, sample: Sample) -> None:
             except Unavailable:
                 continue
             rows.append((relation, block, r.n, r.value, r.ci_low, r.ci_high, r.p))
-    if not rows:
-        return
-    table = pd.DataFrame(rows, columns=["subspace", "block", "n", "r", "ci_low", "ci_high", "p"])
-    section.files["correlations-by-block.csv"] = table
-    section.add(
-        Heading("Correlations block by block"), _draw_by_block(table, source, target, blocks)
-    )
+    return pd.DataFrame(rows, columns=["subspace", "block", "n", "r", "ci_low", "ci_high", "p"])
 
 
 @picture(
     "correlations-by-block",
     "The correlation between the tasks, block by block, with 95% intervals.",
 )
-def _draw_by_block(table: pd.DataFrame, source: int, target: int, blocks: int) -> Figure:
-    figure, axes = panels(1, 1, 2.6, width=4.6)
-    panel = axes[0, 0]
-    for relation, own in table.groupby("subspace", sort=False):
-        errors = np.abs([own["r"] - own["ci_low"], own["ci_high"] - own["r"]])
-        x = own["block"] + (0.06 if relation == "different" else -0.06)
-        panel.errorbar(x, own["r"], errors, **LINES[relation], label=f"{relation} subspace")
-    panel.axhline(0, **GUIDE)
-    panel.set(xlabel=f"Block of task {target}", ylabel=f"r with task {source} accuracy")
-    panel.set_xticks(range(1, blocks + 1, 1 + blocks // 12))
+def _draw_by_block(tables: dict[str, pd.DataFrame], source: int, target: int) -> Figure:
+    figure, axes = panels(1, len(tables), 2.6, sharex=True, sharey=True)
+    for panel, (title, table) in zip(axes[0], tables.items(), strict=True):
+        for relation, own in table.groupby("subspace", sort=False):
+            errors = np.abs([own["r"] - own["ci_low"], own["ci_high"] - own["r"]])
+            x = own["block"] + (0.06 if relation == "different" else -0.06)
+            panel.errorbar(x, own["r"], errors, **LINES[relation], label=f"{relation} subspace")
+        panel.axhline(0, **GUIDE)
+        panel.set(title=title, xlabel=f"Block of task {target}")
+        panel.locator_params(axis="x", integer=True, min_n_ticks=1)
+    axes[0, 0].set_ylabel(f"r with task {source} accuracy")
     shared_legend(figure)
     return figure
 

@@ -8,22 +8,12 @@ import pandas as pd
 
 from analysis.page.blocks import Heading, Section
 from analysis.reward_maps.sample import GAIN, Sample, accuracy
-from analysis.reward_maps.strategies import answers
+from analysis.reward_maps.strategies import knew_rule
 from analysis.sections.write_up import described
 from analysis.stats import simple
 from analysis.stats.anova import split_plot
 from study.reward_maps.maps import RELATIONS
 from study.reward_maps.scoring import MapScored
-
-
-def _knew_rule(sample: Sample) -> tuple[pd.DataFrame, str]:
-    """Rated descriptions if there are any, else ticks; and a verb for which it is."""
-    given = answers(sample)
-    given = given[given["valid"] & given["correct"].notna()]
-    declared = given[given["question"] == "declared"]
-    if len(declared):
-        return declared, "described the rule"
-    return given[given["question"] == "strategy"], "ticked the right strategy"
 
 
 def _moderated(
@@ -50,7 +40,7 @@ def _moderated(
 
 def by_declared_rule(section: Section, sample: Sample) -> None:
     source, target = sample.pair
-    knew, verb = _knew_rule(sample)
+    knew, verb = knew_rule(sample)
     own = knew[knew["task"] == source]
     verdicts = dict(zip(own["participant"], own["correct"], strict=True))
     if not verdicts:
@@ -64,6 +54,18 @@ def by_declared_rule(section: Section, sample: Sample) -> None:
         for key, label, flag in (("yes", "Those who did", 1), ("no", "Those who did not", 0))
     }
     _moderated(section, sample, "declared", halves)
+    people = sample.groups[0].members
+    section.find(
+        f"r_declared_accuracy_task{source}",
+        f"Whether they did, and accuracy in task {source}",
+        partial(
+            simple.correlation,
+            [verdicts.get(person.participant.id, np.nan) for person in people],
+            accuracy(people, source, sample.rules.correlation_accuracy),
+        ),
+        "Those who did were [more|less] accurate, so this split and the next overlap",
+        "The two were not clearly related",
+    )
 
 
 def by_first_task(section: Section, sample: Sample) -> None:
@@ -84,7 +86,7 @@ def by_first_task(section: Section, sample: Sample) -> None:
 
 
 def by_subspace_of_map(section: Section, sample: Sample) -> None:
-    study, (knew, verb) = sample.data.study, _knew_rule(sample)
+    study, (knew, verb) = sample.data.study, knew_rule(sample)
     section.add(Heading("One map against another"))
     for task in range(1, len(study.tasks) + 1):
         for first, second in combinations(dict.fromkeys(o[task - 1] for o in study.map_orders), 2):
@@ -113,6 +115,28 @@ def by_subspace_of_map(section: Section, sample: Sample) -> None:
                     f"More did for [{first}|{second}]",
                     "The shares did not clearly differ",
                 )
+
+
+def pooled_over_tasks(section: Section, sample: Sample) -> None:
+    """With two subspaces that are crossed over the two tasks, each order counts equally."""
+    maps, cells = sample.data.study.maps, dict[tuple[str, ...], list[MapScored]]()
+    for person in sample.groups[0].members:
+        order = tuple(maps[person.tasks[task].map].subspace for task in sample.pair)
+        cells.setdefault(order, []).append(person)
+    if len(names := sorted({name for order in cells for name in order})) != 2 or len(cells) != 4:
+        return
+    scores = [
+        sample.accuracies(people, sample.rules.anova_accuracy)
+        @ np.where(np.array(order) == names[0], 0.25, -0.25)
+        for order, people in cells.items()
+    ]
+    section.find(
+        f"accuracy_pooled_{'_'.join(names)}",
+        f"Accuracy over both tasks, {' − '.join(names)}",
+        partial(simple.sum_of_means, scores),
+        f"People did better on maps of the [{'|'.join(names)}] subspace",
+        "Accuracy did not clearly differ between the subspaces",
+    )
 
 
 def demographics(section: Section, sample: Sample) -> None:

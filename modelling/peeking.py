@@ -14,12 +14,25 @@ _WORDS = {"outcome": "outcome", "choice": "choice", "rt": "RT"}
 _passed: set[object] = set()
 
 
-def check_once(learner: Learner, trials: Trials) -> None:
-    """For simulations, in which everyone has the same design."""
-    key = learner.name, learner.source, all_parameters(learner), trials.space
-    if learner.source and key not in _passed:
-        check_across_parameters(learner, trials)
-        _passed.add(key)
+class _Crashed(InputError):
+    """The learner's own code raised an error."""
+
+
+def check_once(learner: Learner, *everyone: Trials) -> None:
+    """On the first participant for whom it runs: one odd session must not stop the others' fits."""
+    key = learner.name, learner.source, all_parameters(learner), everyone[0].space
+    if not learner.source or key in _passed:
+        return
+    crashes = []
+    for trials in everyone:
+        try:
+            check_across_parameters(learner, trials)
+        except _Crashed as crash:
+            crashes.append(crash)
+        else:
+            _passed.add(key)
+            return
+    raise crashes[0]
 
 
 def check_across_parameters(learner: Learner, trials: Trials) -> None:
@@ -38,7 +51,7 @@ def check_across_parameters(learner: Learner, trials: Trials) -> None:
         file = getattr(getattr(learner.values, "__code__", None), "co_filename", None)
         frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename == file]
         place = f"{file}, line {frames[-1].lineno}" if frames else f"learner {learner.name}"
-        raise InputError(f"{place}: {type(error).__name__}: {error}") from None
+        raise _Crashed(f"{place}: {type(error).__name__}: {error}") from None
 
 
 def _parameter_sets(learner: Learner, rng: np.random.Generator) -> Iterator[dict[str, float]]:

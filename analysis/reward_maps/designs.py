@@ -11,6 +11,7 @@ from analysis.page.blocks import Heading, Picture, Section
 from analysis.page.style import GUIDE, LINES, Figure, chance_line, panels, shared_legend
 from analysis.reward_maps.sample import Sample, accuracy
 from analysis.stats import simple
+from analysis.stats.statistic import counted
 from study.arrays import Floats
 from study.reward_maps.maps import RELATIONS
 from study.reward_maps.scoring import MapScored
@@ -19,10 +20,7 @@ from study.reward_maps.scoring import MapScored
 def designs(sample: Sample) -> Section:
     section, study = Section("Retests, arms and probes"), sample.data.study
     tasks = range(1, len(study.tasks) + 1)
-    arms = {
-        arm: [p for p in sample.included if (cell := sample.cell(p)) and cell.arm == arm]
-        for arm in study.arms
-    }
+    arms = {arm: [p for p in sample.included if sample.arm(p) == arm] for arm in study.arms}
     for task in tasks:
         if any(phase.retest for phase in study.block_phases(task)):
             _retest(section, sample, task, arms)
@@ -31,9 +29,20 @@ def designs(sample: Sample) -> Section:
         for task in tasks:
             measure = partial(accuracy, task=task, measure=sample.rules.anova_accuracy)
             _between_arms(section, arms, f"accuracy_task{task}", f"Task {task} accuracy", measure)
-    if any(phase.probes_per_block for phase in study.trial_phases()):
-        _probes(section, sample)
+        if len(tasks) > 1:
+            overall = partial(_over_tasks, sample, tasks)
+            _between_arms(section, arms, "accuracy", "Accuracy over all tasks", overall)
+        if unplaced := [p.participant.id for p in sample.included if not sample.arm(p)]:
+            section.warn(
+                f"No arm is known for {counted(len(unplaced), 'participant')}, such as "
+                f"{unplaced[0]}. Give a column condition, with one of: {', '.join(arms)}."
+            )
+    _without_feedback(section, sample, arms)
     return section
+
+
+def _over_tasks(sample: Sample, tasks: range, people: list[MapScored]) -> Floats:
+    return np.mean([accuracy(people, task, sample.rules.anova_accuracy) for task in tasks], axis=0)
 
 
 def _between_arms(
@@ -61,7 +70,7 @@ def _retest(section: Section, sample: Sample, task: int, arms: dict[str, list[Ma
     section.add(Heading(f"The retest of task {task}"))
     section.say(
         "Interference is accuracy in the last block of learning, less accuracy in the first block "
-        "of the retest. Retest trials count in no other statistic."
+        "of the retest. Retest trials count only in this section."
     )
     draw = partial(_retest_curves, sample, task, arms or {"": sample.included})
     section.add(Picture(f"retest-task{task}", "Accuracy by block, with standard errors.", draw))
@@ -101,15 +110,33 @@ def _retest_curves(sample: Sample, task: int, arms: dict[str, list[MapScored]]) 
     return figure
 
 
-def _probes(section: Section, sample: Sample) -> None:
-    section.add(Heading("Probe trials"))
-    section.say("Probes have no feedback. They also count in each task's accuracy.")
-    trials = sample.learning_trials
-    probes = trials[trials["feedback"] == 0].groupby(["task", "participant"])["correct"].mean()
-    for task, own in probes.groupby("task"):
-        section.find(
-            f"accuracy_probes_task{task}",
-            f"Task {task}",
-            partial(simple.mean, own),
-            lambda found: f"On probes, {found.value:.1%} of choices were right",
-        )
+def _without_feedback(section: Section, sample: Sample, arms: dict[str, list[MapScored]]) -> None:
+    trials = sample.trials
+    trials = trials[trials["kept"] & (trials["feedback"] == 0)]
+    for retest, key, title, note in (
+        (
+            False,
+            "probes",
+            "Probe trials",
+            "Probes have no feedback, and count in their task's accuracy too.",
+        ),
+        (True, "test", "The test phase", "These are the retest's trials that had no feedback."),
+    ):
+        if (own := trials[trials["retest"] == retest]).empty:
+            continue
+        section.add(Heading(title))
+        section.say(note)
+        for task, scores in own.groupby("task"):
+            by_person = scores.groupby("participant")["correct"].mean()
+            section.find(
+                f"accuracy_{key}_task{task}",
+                f"Task {task}",
+                partial(simple.mean, by_person),
+                lambda found: f"With no feedback, {found.value:.1%} of choices were right",
+            )
+            what, measure = f"Task {task} accuracy", partial(_of_people, by_person)
+            _between_arms(section, arms, f"accuracy_{key}_task{task}", what, measure)
+
+
+def _of_people(scores: pd.Series, people: list[MapScored]) -> Floats:
+    return scores.reindex([person.participant.id for person in people]).to_numpy(float)

@@ -3,6 +3,8 @@
 import csv
 from functools import partial
 
+import pandas as pd
+
 from analysis.page.blocks import Paragraph, Section
 from analysis.paradigm import Analyses, Findings, Request, Simulating
 from analysis.reward_maps.accuracy import accuracy_by_subspace
@@ -20,10 +22,11 @@ from analysis.reward_maps.sample import Sample
 from analysis.reward_maps.simulations.running import run_simulations, shown_summary
 from analysis.reward_maps.simulations.section import simulations
 from analysis.reward_maps.strategies import strategies
+from analysis.reward_maps.task_order import TaskOrder
 from analysis.sections.fits import fits
 from study.design.settings import CONFIG
 from study.files import read_text
-from study.reading.dataset import Participant
+from study.reading.dataset import Dataset, Participant
 from study.results import find_results
 from study.reward_maps.coding import read_ratings
 from study.reward_maps.design import RewardMapStudy
@@ -40,8 +43,11 @@ _DEVELOPED_HERE = (
 
 
 def _report(request: Request) -> Findings:
-    data, sheet = request.data, request.coding
-    sample = Sample(data, request.rules, read_ratings(sheet, data) if sheet else None)
+    order, sheet = TaskOrder.of(request.data, request.rules), request.coding
+    data, stored = order.data(request.data), order.fits(request.fits)
+    sample = Sample(
+        data, order.rules, order.table(read_ratings(sheet, request.data)) if sheet else None
+    )
     found = (find_results(source, "simulate", "runs.csv") for source in request.sources)
     if simulated := next(filter(None, found), None):
         request.record.settings["results"]["simulations"] = simulated.provenance
@@ -52,9 +58,10 @@ def _report(request: Request) -> Findings:
         learning(sample, request.seed, request.workers),
         designs(sample),
     ]
-    models = fits(request.fits, [p.id for p in included], partial(predictive_checks, sample))
+    models = fits(stored, [p.id for p in included], partial(predictive_checks, sample))
     if request.fits and any(map(_from_archive, included)):
         models.blocks.insert(0, Paragraph(_DEVELOPED_HERE, warning=True))
+    reordered = [order.warning] * bool(order.warning)
     return Findings(
         sample.scored,
         [maps(sample), *main, strategies(sample), further(sample), models, simulations(simulated)],
@@ -62,12 +69,21 @@ def _report(request: Request) -> Findings:
         method=[design_text(data.study), trial_text(data.study)],
         analysis=rules_text(sample),
         row_of=partial(row_of, sample),
-        page_of=page_maker(sample, request.fits),
+        page_of=page_maker(sample, stored),
         counts=trial_counts(sample),
-        about_people=about_people(sample),
-        cautions=[_ARCHIVE_DIFFERS] * any(map(_from_archive, included)),
+        about_people=[
+            *(Paragraph(text, warning=True) for text in reordered),
+            *about_people(sample),
+        ],
+        cautions=[_ARCHIVE_DIFFERS] * any(map(_from_archive, included)) + reordered,
+        scored_trials=_as_read(request.data, included) if order.numbers else None,
         published=_published(sample),
     )
+
+
+def _as_read(data: Dataset, included: list[Participant]) -> pd.DataFrame:
+    trials = data.trials()
+    return trials[trials["participant"].isin([person.id for person in included])]
 
 
 def _from_archive(person: Participant) -> bool:

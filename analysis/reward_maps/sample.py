@@ -138,6 +138,14 @@ class Sample:
         """None for a lab's own file that does not name it."""
         return self._cells.get(self.condition(person.participant).casefold())
 
+    def arm(self, person: MapScored) -> str:
+        """A lab's own file may name the arm alone as the condition."""
+        if cell := self.cell(person):
+            return cell.arm
+        words = f"-{self.condition(person.participant).casefold()}-"
+        named = [arm for arm in self.data.study.arms if f"-{arm.casefold()}-" in words]
+        return max(named, key=len, default="")
+
     @cached_property
     def _cells(self) -> dict[str, Cell]:
         return {cell.name.casefold(): cell for cell in self.data.study.cells}

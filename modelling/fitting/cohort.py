@@ -49,7 +49,7 @@ def fit_cohort(
     everyone = [fitting.trials_shown(person.trials, data.study) for person in people]
     learners, skipped = suited(learners, everyone)
     for learner in learners:
-        check_once(learner, everyone[0])
+        check_once(learner, *everyone)
     # A seed of one's own means that a fit does not depend on who else is there.
     seeds = [f"{seed}/{id_key(person.id)}" for person in people]
     choices = [np.array(person.trials["choice"], dtype=float) for person in people]

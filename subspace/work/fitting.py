@@ -131,6 +131,7 @@ def fit(
     learners, settings = find_learners(models), fit_settings(changes)
     dataset = read_data(data, study)
     check_apart(out, dataset)
+    replays = fitting_of(dataset.study).replays
     recorded: dict[str, object] = {
         "fitting": settings.model_dump(),
         "models": {learner.name: learner.source for learner in learners},
@@ -158,7 +159,7 @@ def fit(
             if results.computed[name].empty:
                 del results.computed[name]
         results.computed["comparison.csv"] = comparison
-        if fitting_of(dataset.study).replays:
+        if replays:
             results.computed[FITTED_TRIALS] = fitted_trials(dataset)
     notes = [*dataset.notes, *found.notes, *bound_warnings(found.fits)]
     if (flexible := comparison["yardstick_nats"].dropna()).size:

@@ -225,6 +225,8 @@ def _each_task(study, people, knew, trials, scores):
             yield f"accuracy_{key}", _welch(scores[task], people[f"map{task}"], a, b)
             if len(own := knew[knew["task"] == task]):
                 yield f"declared_{key}", _shares(*(own["correct"][own["map"] == m] for m in (a, b)))
+    for a, b in combinations(study["arms"], 2):
+        yield f"accuracy_{a}_{b}", _welch(scores.mean(axis=1), people["arm"], a, b)
     if 2 in rts:
         yield "rt_change", paired(rts[2] - rts[1])
         yield "rt_subspace", _welch(rts[2], people["subspace"])

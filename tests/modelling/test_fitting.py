@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import optimize
+from scipy.special import logit
 
 import subspace
 from modelling import choosing
@@ -57,19 +58,21 @@ def test_a_stochastic_fit_and_its_cross_validation_against_a_grid_search():
     job = Job(find_learner("sbl"), trials, choice, SETTINGS, "x")
     fit, values = fit_participant(job), Likelihood(*job[:5]).values(np.zeros(2))
 
-    def best(scored):
+    def best(scored, weak_priors=False):
         def cost(x):
-            return -np.log(plain_likelihoods(values, choice, *x)[:, scored].prod(axis=1).mean())
+            mean = plain_likelihoods(values, choice, *x)[:, scored].prod(axis=1).mean()
+            distances = logit(x[0] / 30) - logit(0.1), 4 * logit((x[1] + 5) / 10)
+            return weak_priors * np.square(distances).sum() / 2 - np.log(mean)
 
-        return plain_likelihoods(values, choice, *optimize.brute(cost, [(0, 8), (-2, 2)]))
+        return plain_likelihoods(values, choice, *optimize.brute(cost, [(0.1, 8), (-2, 2)]))
 
     everything = best(np.arange(150))
     assert fit.log_likelihood == pytest.approx(np.log(everything.prod(axis=1).mean()), abs=1e-3)
     assert fit.bic == pytest.approx(2 * np.log(142) - 2 * fit.log_likelihood)
-    first = np.isin(np.arange(150) // 25, [0, 2, 4])
+    first = np.arange(150) % 75 // 7 % 2 == 0  # runs of a tenth of each task
     held_out = 0
     for fitted in (first, ~first):
-        each = best(fitted)
+        each = best(fitted, weak_priors=True)
         weights = each[:, fitted].prod(axis=1)
         held_out += np.log(np.average(each[:, ~fitted].prod(axis=1), weights=weights))
     assert fit.cv_log_likelihood == pytest.approx(held_out, abs=0.01)
@@ -124,7 +127,7 @@ def test_a_group_prior_brings_estimates_nearer_the_truth_and_keeps_the_folds_apa
         fits = batch.fit_jobs(jobs, None, ONE_CORE)
         errors[pooled] = np.std([fit.point[0] - learner.parameters[0].to_unit(0.2) for fit in fits])
     assert errors["true"] < errors["false"] / 2
-    first_run = np.arange(100) < 25  # belongs to the second fold
+    first_run = np.arange(100) < 5  # belongs to the second fold
     changed = [job._replace(choice=np.where(first_run, 3 - job.choice, job.choice)) for job in jobs]
     again = batch.fit_jobs(changed, None, ONE_CORE)
     assert (again[0].shifts[1] == fits[0].shifts[1]).all()
@@ -247,6 +250,35 @@ def test_a_faulty_learner_is_refused_with_its_fault(cli, cohort, body, message):
     Path("mine.py").write_text(f"{header}    {body}\nLEARNERS = [Learner('mine', values)]\n")
     assert message in cli("fit", "--data", cohort, "--models", "mine.py", status=2)
     assert not Path("results").exists()
+
+
+@pytest.mark.parametrize("column", ["outcome", "choice"])
+@pytest.mark.parametrize("shift", [0, -1])
+def test_peeking_is_caught_even_where_the_typical_value_hides_it(cohort, column, shift):
+    def values(trials, w):
+        return 0.5 + w * np.nan_to_num(np.roll(getattr(trials, column), shift) - 0.5)
+
+    learner = subspace.Learner("peeker", values, (subspace.Parameter("w", -1, 1, 0),))
+    with pytest.raises(subspace.InputError, match=f"that trial's {column} or a later one"):
+        subspace.fit(cohort, models=learner)
+
+
+def test_a_learner_for_a_small_grid_that_repeats_its_choices_is_simulated_and_fitted():
+    def values(trials, stickiness):
+        last, predicted = np.full((3, 3), 0.5), []
+        for u1, u2, choice in zip(trials.u1, trials.u2, trials.choice, strict=True):
+            predicted.append(0.5 + stickiness * (last[u1 - 1, u2 - 1] - 0.5))
+            last[u1 - 1, u2 - 1] = last[u1 - 1, u2 - 1] if np.isnan(choice) else choice
+        return predicted
+
+    learner = subspace.Learner("sticky", values, (subspace.Parameter("stickiness", 0, 1, 0.9),))
+    study = {"extends": "quick", "stimuli": {"levels": 3}, "blocks": {"trials": 27}}
+    data = subspace.cohort(study=study, model=learner, participants=4)
+    answered = data.trials().dropna(subset="choice")
+    earlier = answered.groupby(["participant", "u1", "u2"])["choice"].shift().dropna()
+    assert (answered["choice"][earlier.index] == earlier).mean() > 0.85
+    scores = subspace.fit(data, models=[learner, "chance"]).comparison.set_index("model")["cv_nats"]
+    assert scores["sticky"] < 0.45 < scores["chance"]
 
 
 def test_one_bad_participant_does_not_stop_the_rest(cli, cohort):

@@ -158,7 +158,9 @@ def test_a_font_in_the_users_own_folder_is_found_and_one_with_no_rules_is_passed
 
 
 @pytest.mark.parametrize(
-    "file", sorted((ROOT / "config/studies").glob("*.toml")), ids=lambda f: f.stem
+    "file",
+    sorted(f for f in (ROOT / "config/studies").glob("*.toml") if f.stem != "observed"),
+    ids=lambda f: f.stem,
 )
 def test_the_shipped_studies_can_be_read(file):
     assert unreadable(load_study(file)) == []

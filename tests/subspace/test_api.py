@@ -31,8 +31,7 @@ def test_a_folder_a_data_set_and_a_data_frame_give_the_same_fits(cohort):
 def test_a_data_frame_is_checked_as_a_file_is(cohort):
     trials = subspace.read_data(cohort).trials()
     trials.loc[7, "u1"] = 9
-    with pytest.raises(subspace.InputError, match="the data frame, row 7: u1 is '9'"):
-        subspace.read_data(trials, "quick")
+    assert "the data frame, row 7: u1 is '9'" in subspace.read_data(trials, "quick").notes[0]
     with pytest.raises(subspace.InputError, match="there is no column outcome"):
         subspace.read_data(trials.drop(columns="outcome"), "quick")
 

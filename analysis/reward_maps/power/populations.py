@@ -15,6 +15,7 @@ from analysis.reward_maps.power.tests import (
     power_table,
 )
 from analysis.reward_maps.sample import Sample
+from analysis.reward_maps.task_order import TaskOrder
 from analysis.stats.statistic import counted
 from modelling.population import Population
 from modelling.reward_maps.paradigm import simulate_person
@@ -155,7 +156,7 @@ def power_of(
     seed: int,
 ) -> tuple[pd.DataFrame, str]:
     pool = (
-        from_data(Sample(people, rules))
+        from_data(_in_order_met(people, rules))
         if isinstance(people, Dataset)
         else from_model(*people, rules, seed)
     )
@@ -166,3 +167,8 @@ def power_of(
         f"{pool.description} Participants are split evenly over the orders of maps. To remove an "
         "effect, both groups are drawn from the same people."
     )
+
+
+def _in_order_met(data: Dataset, rules: Rules) -> Sample:
+    order = TaskOrder.of(data, rules)
+    return Sample(order.data(data), order.rules)

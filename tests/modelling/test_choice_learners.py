@@ -1,0 +1,290 @@
+"""Learners that see choices: against enumeration, their equations, and their own simulations."""
+
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+
+import subspace
+from modelling.choice import all_parameters, choice_probabilities
+from modelling.choosing import choose
+from modelling.fitting.settings import fit_settings
+from modelling.learner import Draws, Trials
+from modelling.learners import find_learner, shipped
+from modelling.learners.rules import rules_of
+from modelling.learners.switching import Switching, filtered, smoothed
+from modelling.yardstick import held_out_log_likelihoods, summaries
+
+SEEING = ["habit", "hidden-rule", "attention", "graded-attention", "attention+carry_over"]
+LAPSE = 0.02
+
+
+def random_trials(task, seed=0, levels=5, missed=0.1):
+    rng, count = np.random.default_rng(seed), len(task)
+    u1, u2 = rng.integers(1, levels + 1, (2, count))
+    outcome = ((u1 > u2) ^ (rng.random(count) < 0.15)).astype(float)
+    choice = rng.integers(0, 2, count).astype(float)
+    choice[gone := rng.random(count) < missed] = outcome[gone] = np.nan
+    return Trials(np.array(task), u1, u2, outcome, levels, choice=choice)
+
+
+def typical(learner):
+    return {p.name: p.typical for p in all_parameters(learner)} | {"lapse": LAPSE}
+
+
+def p_option1(name, trials, **changes):
+    learner = find_learner(name).on([trials])
+    named = typical(learner) | changes
+    values = learner.trajectories(trials, Draws(1, np.random.default_rng(0), {}), named)[0]
+    return choice_probabilities(learner, trials, named, values)
+
+
+def of_choices(p, choice):
+    return np.where(np.isnan(choice), 1, np.where(choice == 1, p, 1 - p))
+
+
+def plain_delta_rule(points, task, target, rate, width):
+    """Each value as a sum over the lessons so far, with no table."""
+    likeness = np.exp(-((points[:, None] - points) ** 2).sum(axis=2) / (2 * width**2))
+    likeness *= task[:, None] == task
+    lessons, values = np.zeros(len(task)), np.zeros(len(task))
+    for t in range(len(task)):
+        values[t] = np.clip(0.5 + lessons @ likeness[t], 0, 1)
+        lessons[t] = rate * np.nan_to_num(target[t] - values[t])
+    return values
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_filter_and_the_smoother_against_every_path_of_states(seed):
+    rng, count, states = np.random.default_rng(seed), 7, 3
+    chances, hazard = rng.uniform(0.05, 0.95, (states, count)), rng.uniform(0.05, 0.6, count)
+    choice = np.append(rng.choice([0.0, 1.0], count - 1), np.nan)[rng.permutation(count)]
+    paths = np.array([*product(range(states), repeat=count)])
+    stays = (paths[:, 1:] == paths[:, :-1]) * (1 - hazard[1:]) + hazard[1:] / states
+    on_path = chances[paths, np.arange(count)]
+    weights = stays.prod(axis=1)[:, None] * of_choices(on_path, choice).cumprod(axis=1)
+    before = np.column_stack([stays.prod(axis=1), weights[:, :-1]])
+
+    model = Switching(np.zeros(count, np.int64), choice, chances, hazard, 0.0)
+    forward = filtered(model)
+    assert forward.p_option1 == pytest.approx((before * on_path).sum(axis=0) / before.sum(axis=0))
+    expected = [weights[:, -1] @ (paths == k) / weights[:, -1].sum() for k in range(states)]
+    assert smoothed(model, forward) == pytest.approx(np.array(expected))
+
+
+def test_attention_against_its_equations_and_every_path():
+    trials = random_trials([1] * 6, seed=3, missed=0)
+    changes = {"hazard": 0.1, "inverse_temperature": 2.0, "bias": 0.3}
+    p = typical(shipped()["attention"]) | changes
+    u1, u2 = trials.u1[:, None], trials.u2[:, None]
+    own = []
+    for view in (u1 + u2, u1 - u2, u1, u2, np.hstack([u1, u2])):
+        value = plain_delta_rule(
+            view, trials.task, trials.outcome, p["learning_rate"], view.shape[1]
+        )
+        habit = plain_delta_rule(view, trials.task, trials.choice, p["habit_rate"], 1)
+        own.append(2 * (2 * value - 1) + p["habit_weight"] * (2 * habit - 1))
+    recent = [
+        sum(0.7 * 0.3 ** (t - 1 - s) * (2 * trials.outcome[s] - 1) for s in range(t))
+        for t in range(6)
+    ]
+    sequence = p["repeat"] * np.append(0, 2 * trials.choice[:-1] - 1) + p["recency"] * np.array(
+        recent
+    )
+    drive = np.array([*own, sequence]) + p["whole_share"] * own[-1] + sequence + 0.3
+    chances = of_choices(0.01 + 0.98 * expit(drive), trials.choice)
+    paths = np.array([*product(range(6), repeat=6)])
+    priors = ((paths[:, 1:] == paths[:, :-1]) * 0.9 + 0.1 / 6).prod(axis=1) / 6
+    found = of_choices(p_option1("attention", trials, **changes), trials.choice).prod()
+    assert found == pytest.approx(priors @ chances[paths, np.arange(6)].prod(axis=1))
+
+
+def test_hidden_rule_against_every_sequence_of_rules():
+    trials = random_trials([1] * 4, seed=1, levels=2, missed=0)
+    changes = {"hazard": 0.1, "hazard_after_error": 0.6, "rule_weight": 2.0, "bias": -0.2}
+    p, (views, rules) = typical(shipped()["hidden-rule"]) | changes, rules_of(trials)
+    projection = np.repeat(np.arange(4), np.diff(rules.first))
+    says = rules.says[views.level[:, projection], np.arange(len(projection))].T
+    value = plain_delta_rule(
+        trials.features, trials.task, trials.outcome, p["learning_rate"], p["width"]
+    )
+    drive = 2 * (2 * says - 1) + p["inverse_temperature"] * (2 * value - 1) - 0.2
+    chances = of_choices(0.01 + 0.98 * expit(drive), trials.choice)
+    paths, trial = np.array([*product(range(len(says)), repeat=4)]), np.arange(4)
+    leaves = np.where(says == trials.outcome, 0.1, 0.6)[paths, trial][:, :-1]
+    moves = (paths[:, 1:] == paths[:, :-1]) * (1 - leaves) + leaves * rules.prior[paths[:, 1:]]
+    expected = (rules.prior[paths[:, 0]] * moves.prod(axis=1)) @ chances[paths, trial].prod(axis=1)
+    found = of_choices(p_option1("hidden-rule", trials, **changes), trials.choice).prod()
+    assert found == pytest.approx(expected)
+
+
+def test_habit_against_its_equations():
+    trials, p = random_trials([1, 2] * 30), typical(shipped()["habit"])
+    value = plain_delta_rule(
+        trials.features, trials.task, trials.outcome, p["learning_rate"], p["width"]
+    )
+    habit = plain_delta_rule(trials.features, trials.task, trials.choice, p["habit_rate"], 1)
+    drive = p["inverse_temperature"] * (2 * value - 1) + p["habit_weight"] * (2 * habit - 1)
+    assert p_option1("habit", trials) == pytest.approx(0.01 + 0.98 * expit(drive))
+
+
+@pytest.mark.parametrize("name", [*SEEING, "alcove", "attention+hazard~task", "habit+width~task"])
+@pytest.mark.parametrize("now", [0, 17, 39, 40, 79])
+def test_a_later_choice_or_outcome_changes_no_earlier_prediction(name, now):
+    trials, later = random_trials([1] * 40 + [2] * 40, missed=0), np.arange(80) >= now
+    expected = p_option1(name, trials)
+    for column in ("choice", "outcome"):
+        given = getattr(trials, column)
+        found = p_option1(name, trials._replace(**{column: np.where(later, 1 - given, given)}))
+        assert (found[: now + 1] == expected[: now + 1]).all()
+        if now < 39 and (name, column) != ("alcove", "choice"):
+            assert (found != expected).any()
+
+
+def test_a_later_choice_or_outcome_changes_none_of_the_yardsticks_earlier_summaries():
+    trials, later = random_trials([1] * 40 + [2] * 40, missed=0), np.arange(80) >= 50
+    flipped = {name: abs(getattr(trials, name) - later) for name in ("choice", "outcome")}
+    before, after = summaries(trials), summaries(trials._replace(**flipped))
+    assert (before[:51] == after[:51]).all() and (before[51] != after[51]).any()
+
+
+@pytest.mark.parametrize("name", ["habit", "hidden-rule", "attention"])
+def test_simulated_sequences_come_as_often_as_their_likelihood_says(name):
+    trials = Trials(np.ones(4, int), np.array([1, 1, 2, 1]), np.array([2, 2, 2, 2]), np.ones(4), 5)
+    learner, rng = shipped()[name], np.random.default_rng(0)
+    strong = {"habit_rate": 0.6, "habit_weight": 4.0, "rule_weight": 3.0, "bias": -0.5}
+    made = [
+        tuple(choose(learner, typical(learner) | strong, trials, fit_settings(), rng))
+        for _ in range(1500)
+    ]
+    sequences = [*product((1.0, 2.0), repeat=4)]
+    expected = 1500 * np.array(
+        [
+            of_choices(p_option1(name, trials._replace(choice=choice), **strong), choice).prod()
+            for choice in 2 - np.array(sequences)
+        ]
+    )
+    assert expected.sum() == pytest.approx(1500)
+    counts = np.array([made.count(sequence) for sequence in sequences])
+    assert ((counts - expected) ** 2 / expected).sum() < 37.7  # χ²(15) at p = .001
+
+
+@pytest.mark.parametrize("name", SEEING)
+def test_the_closed_loop_is_choosing_one_trial_at_a_time(name):
+    trials, learner = random_trials([1] * 30 + [2] * 30), find_learner(name)
+    missed = np.isnan(trials.choice)
+    made = choose(
+        learner, typical(learner), trials, fit_settings(), np.random.default_rng(4), missed
+    )
+    draws, choice = np.random.default_rng(4).random(60), np.full(60, np.nan)
+    for t in np.flatnonzero(~missed):
+        choice[t] = draws[t] < p_option1(name, trials._replace(choice=choice.copy()))[t]
+    assert (made[~missed] == 2 - choice[~missed]).all()
+
+
+def test_carry_over_changes_only_the_later_task():
+    trials = random_trials([1] * 60 + [2] * 60)
+    plain, carried = p_option1("attention", trials), p_option1("attention+carry_over", trials)
+    assert (plain[:60] == carried[:60]).all() and not np.allclose(plain[60:], carried[60:])
+    assert (p_option1("attention+carry_over=0", trials) == plain).all()
+
+
+@pytest.mark.parametrize(
+    ("name", "parameter", "second"),
+    [
+        ("similarity", "inverse_temperature", 9),
+        ("similarity", "learning_rate", 0.5),
+        ("similarity", "width", 0.7),
+        ("gaussian-process", "noise", 1),
+        ("attention", "hazard", 0.09),
+    ],
+)
+def test_a_parameter_that_differs_by_task_acts_in_its_own_task(name, parameter, second):
+    trials = random_trials([1, 2] * 40)
+    found = p_option1(f"{name}+{parameter}~task", trials, **{f"{parameter}_task2": second})
+    each = p_option1(name, trials), p_option1(name, trials, **{parameter: second})
+    assert found == pytest.approx(np.where(trials.task == 1, *each))
+
+
+def test_a_parameter_by_phase_goes_through_cohort_and_fit():
+    model = "similarity+inverse_temperature~phase"
+    study = {"extends": "retest", "blocks": {"per_phase": 2}}
+    parameters = {
+        "learning_rate": 0.4,
+        "width": 1,
+        "inverse_temperature": 6,
+        "inverse_temperature_phase_coin": 0,
+    }
+    data = subspace.cohort(study=study, model=model, participants=8, parameters=parameters)
+    fits = subspace.fit(data, models=model).fits
+    assert fits["inverse_temperature_phase_coin"].median() < 1
+    assert fits["inverse_temperature_phase_weather"].median() > 3
+
+
+@pytest.mark.slow
+def test_nothing_predicts_coin_flips():
+    trials, rng = (
+        subspace.cohort(model="chance", participants=16).trials(),
+        np.random.default_rng(0),
+    )
+    trials["choice"] = rng.integers(1, 3, len(trials))
+    models = [name for name in shipped() if not name.startswith("sbl-")]
+    found = subspace.fit(
+        trials.drop(columns="correct"), models=models, changes="starts=1"
+    ).comparison
+    assert found["cv_nats"].min() > 0.69 and found["yardstick_nats"][0] > 0.69
+
+
+def test_the_yardstick_learns_a_habit_from_other_people_and_never_from_its_own():
+    learner, rng = shipped()["habit"], np.random.default_rng(0)
+    everyone = [random_trials([1] * 300, seed, missed=0) for seed in range(10)]
+    everyone = [
+        t._replace(choice=2 - choose(learner, typical(learner), t, fit_settings(), rng))
+        for t in everyone
+    ]
+    truth = [np.log(of_choices(p_option1("habit", t), t.choice)).sum() for t in everyone]
+    found = held_out_log_likelihoods(everyone, LAPSE)
+    assert found.sum() / 3000 == pytest.approx(sum(truth) / 3000, abs=0.015)
+    # The first and the sixth are in one fold, and so teach each other nothing.
+    again = held_out_log_likelihoods(
+        [everyone[0]._replace(choice=np.ones(300)), *everyone[1:]], LAPSE
+    )
+    assert again[5] == found[5] and again[1] != found[1]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(10))
+def test_on_a_quick_cohort_the_true_model_beats_chance(seed):
+    data = subspace.cohort(study="quick", model="similarity", seed=seed)
+    found = subspace.fit(data, models="similarity,chance", changes="yardstick=false").comparison
+    assert found["model"][0] == "similarity"
+
+
+def test_models_that_chance_could_reorder_share_a_rank():
+    from modelling.comparison import compare, places
+
+    rows = [
+        (person, model, 100, -50, 100, -100 * nats, 3, error, error)
+        for model, nats, error in (
+            ("a", 0.5, np.nan),
+            ("b", 0.505, 1),
+            ("c", 0.53, 1),
+            ("d", 0.6, np.nan),
+        )
+        for person in "pqrs"
+    ]
+    names = ["participant", "model", "n_trials", "log_likelihood", "bic", "cv_log_likelihood"]
+    fits = pd.DataFrame(rows, columns=[*names, "effective_copies", "mc_error", "cv_mc_error"])
+    ranking = compare(fits)
+    assert ranking["mc_error"].tolist() == pytest.approx(
+        [np.nan, 0.005, 0.005, np.nan], nan_ok=True
+    )
+    assert places(ranking) == ["1=", "1=", "3", "4"]
+    assert places(compare(fits.iloc[:, :-2])) == ["1", "2", "3", "4"]  # as the first release stored
+
+
+def test_attention_on_the_real_participants(archive):
+    data = subspace.import_archive(archive, "data")
+    assert subspace.fit(data, models="attention").comparison["cv_nats"][0] <= 0.515

@@ -41,12 +41,12 @@ def test_the_six_types_are_all_different_problems():
     assert len(set().union(*map(forms, TYPES))) == 70
 
 
-def errors_by_type(**changes):
-    """With Kruschke's (1992) parameters, over 16 blocks of the eight stimuli."""
+def errors_by_type(blocks=50, **changes):
+    """With Kruschke's (1992) parameters, over blocks of the eight stimuli."""
     rng, errors = np.random.default_rng(0), np.zeros(6)
     published = {"specificity": 6.5, "learning_rate": 0.03, "attention_rate": 0.0033}
     for _, (kind, labels) in product(range(30), enumerate(TYPES)):
-        shown = np.concatenate([rng.permutation(8) for _ in range(16)])
+        shown = np.concatenate([rng.permutation(8) for _ in range(blocks)])
         outcome = np.array([*labels], float)[shown]
         trials = Trials.from_features(CORNERS[shown], outcome)
         p = run("alcove", trials, inverse_temperature=4, **published | changes)[0]
@@ -59,6 +59,13 @@ def test_alcove_gives_the_known_order_of_the_six_types_and_needs_attention_for_i
     assert one < two < min(middle) <= max(middle) < six
     _, two, *middle, _ = errors_by_type(attention_rate=0)
     assert two > min(middle)
+
+
+def test_slow_attention_gives_type_two_no_lead_in_sixteen_blocks():
+    _, two, *middle, _ = errors_by_type(16)
+    assert two > min(middle)
+    one, two, *middle, six = errors_by_type(16, attention_rate=0.033)
+    assert one < two < min(middle) <= max(middle) < six
 
 
 def test_alcove_against_numerical_descent_of_its_error():

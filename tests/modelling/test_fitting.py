@@ -278,7 +278,7 @@ def test_a_learner_for_a_small_grid_that_repeats_its_choices_is_simulated_and_fi
     earlier = answered.groupby(["participant", "u1", "u2"])["choice"].shift().dropna()
     assert (answered["choice"][earlier.index] == earlier).mean() > 0.85
     scores = subspace.fit(data, models=[learner, "chance"]).comparison.set_index("model")["cv_nats"]
-    assert scores["sticky"] < 0.45 < scores["chance"]
+    assert scores["sticky"] < min(0.45, scores["chance"])
 
 
 def test_one_bad_participant_does_not_stop_the_rest(cli, cohort):

@@ -125,7 +125,8 @@ def _pictures(sample: Sample, factor: Factor, blocks: pd.DataFrame, count: int) 
         for title, own in found.items()
         if len(own)
     }
-    by, ending = f" and {factor.name}" * (summary["level"] != "").any(), f"-{count}" * (count > 1)
+    by = f" and {factor.name}" if (summary["level"] != "").any() else ""
+    ending = f"-{count}" if count > 1 else ""
     return [
         Picture(
             f"{name}{ending}",

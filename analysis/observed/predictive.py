@@ -51,7 +51,7 @@ def predictive_checks(sample: Sample, section: Section, stored: Results, models:
     ]
     lines = {}
     for cell in cells[:MOST_LEVELS]:
-        own = blocks[(blocks[_KEYS] == cell).all(axis=1)]
+        own = blocks[(blocks[_KEYS] == list(cell)).all(axis=1)]
         condition = f"{sample.factors[0].name} {cell[1]}" if cell[1].isdecimal() else cell[1]
         lines[", ".join(filter(None, (cell[0], condition)))] = {
             name: own.assign(accuracy=own[name]) for name in names[: 1 + _MOST_DRAWN]

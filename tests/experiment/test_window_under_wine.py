@@ -1,0 +1,37 @@
+"""A real window on Windows Python, played from Linux. `.ci/windows` sets this up."""
+
+import json
+import os
+from pathlib import Path
+
+import pytest
+
+from tests.experiment.booth import PROFILE
+from tests.helpers import ROOT, rows_of, trial_file
+
+PYTHON = os.environ.get("SUBSPACE_WINDOWS_PYTHON")
+
+
+@pytest.mark.skipif(not PYTHON, reason="run .ci/windows")
+def test_a_session_takes_keys_stops_and_resumes(booth):
+    Path("rig.toml").write_text(PROFILE)
+    booth.environment |= {"PYTHONPATH": f"Z:{ROOT}"}
+    where = "run", "--participant", "001", "--data", "data", "--monitor", "rig.toml"
+    seen = []
+    for how, pages, keys in ((("--study", "quick", "--pilot"), 2, "gjjg"), (["--resume"], 1, "jg")):
+        booth.start(*where, *how, python=PYTHON)
+        booth.page()
+        booth.xdotool("mousemove", 20, 20, "click", 1)  # No window manager gives it the focus.
+        booth.open_pages(pages)
+        seen += [booth.answer(key) for key in keys]
+        booth.stimulus()
+        booth.press("Escape")
+        booth.page()
+        booth.press("y")
+        booth.ends_with(1)
+
+    rows = [row for row in rows_of(trial_file("data")) if row["choice"]]
+    assert [row["choice"] for row in rows] == [*"122121"]
+    assert seen == [[[n < int(row[u]) for n in range(6)] for u in ("u1", "u2")] for row in rows]
+    session = json.loads(Path("data/sub-001/sub-001_session.json").read_text("utf-8"))
+    assert "Windows" in str(session["versions"]) and len(session["interruptions"]) == 2

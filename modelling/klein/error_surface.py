@@ -20,12 +20,12 @@ class Surface(NamedTuple):
     """Two weights into the held-out item's output unit are free, and all the others are fixed."""
 
     changes: Floats  # of each weight, from the solution: (points,)
-    training: Floats  # (points, points): the largest error of that unit over the other items
-    held_out: Floats  # (points, points): its error for the held-out item
+    training: Floats  # (points, points): the largest error over the other items
+    held_out: Floats  # (points, points): the error for the held-out item
 
     @property
     def share_that_generalises(self) -> float:
-        """Of the weights that put every training item on the right side of ½."""
+        """Of the weights that answer every training item rightly."""
         fits = self.training < 0.5
         return float((self.held_out[fits] < 0.5).mean()) if fits.any() else np.nan
 
@@ -46,8 +46,11 @@ def _surface(network: WeightSharingNetwork, held_out: int) -> Surface:
     start, shape, end = network.seen.T
     hidden = expit(first[:, start] + first[:, len(output) + shape] + first[:, -1:])
     second = expit(core[:, :-1] @ hidden + core[:, -1:])
-    unit, changes = output[end[held_out]], np.linspace(-_REACH, _REACH, _POINTS)
-    net = unit[:-1] @ second + unit[-1]
-    net = net + changes[None, :, None] * second[0] + changes[:, None, None] * second[1]
-    errors = np.abs(expit(net) - (end == end[held_out]))
+    unit, changes = end[held_out], np.linspace(-_REACH, _REACH, _POINTS)
+    moved = changes[None, :, None] * second[0] + changes[:, None, None] * second[1]
+    net = output[:, :-1] @ second + output[:, -1:]
+    active = expit(net + moved[:, :, None] * (np.arange(len(output)) == unit)[:, None])
+    is_right = np.arange(len(output))[:, None] == end
+    lead = (active * is_right).max(axis=2) - (active * ~is_right).max(axis=2)
+    errors = (1 - lead) / 2  # Below ½, the right output is the most active, and so answers.
     return Surface(changes, np.delete(errors, held_out, axis=2).max(axis=2), errors[..., held_out])

@@ -142,7 +142,8 @@ def test_a_blind_coding_sheet_is_rated_and_read_back(cli, cohort):
             row["answer"] = "=I compared them" if row["map"] == "Sub1" else "I guessed"
         write_rows(file, rows)
     data, sheet = subspace.read_data(cohort), Path("results/cohort/coding.csv")
-    assert write_coding_sheet(data, sheet) == 32
+    sheet.parent.mkdir(parents=True)
+    assert write_coding_sheet(data, sheet, sheet.parent) == 32
     assert not re.search(r"Sub\d|Add\d|\b0\d\d\b|,=", sheet.read_text(encoding="utf-8"))
     table = pd.read_csv(sheet)
     table["rating"] = table["rating2"] = [
@@ -150,7 +151,7 @@ def test_a_blind_coding_sheet_is_rated_and_read_back(cli, cohort):
     ]
     table.loc[table["description"].str.contains("compared").idxmax(), "rating2"] = "memory"
     table.to_csv(sheet, sep=";", index=False)
-    write_coding_sheet(data, sheet)  # Exporting again keeps the ratings.
+    write_coding_sheet(data, sheet, sheet.parent)  # Exporting again keeps the ratings.
 
     declared = answers(Sample(data, load_rules(data), read_ratings(sheet, data))).query(
         "question == 'declared'"

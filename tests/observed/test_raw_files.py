@@ -79,7 +79,9 @@ def test_a_study_of_maps_does_not_drop_a_third_feature_in_silence(cli):
 def test_an_impossible_rt_costs_that_trial_at_most_and_is_counted(cli):
     cli("report", "--data", copy_of("one-slow-rt"), "--study", "observed", "--out", "out")
     assert read("one-slow-rt", "choice") == [[1], [2], [1]]
-    assert "1 odd row, where the RT is not from 0 to 60 s" in Path("out/report.html").read_text("utf-8")
+    assert "1 odd row, where the RT is not from 0 to 60 s" in Path("out/report.html").read_text(
+        "utf-8"
+    )
 
 
 def test_transfer_is_from_the_task_met_first():
@@ -109,7 +111,9 @@ def test_arms_named_in_the_condition_column_are_compared():
 def test_a_test_phase_without_feedback_has_its_accuracy():
     data = subspace.cohort(study=INPUTS / "retest-probes/s.toml", participants=8)
     found = subspace.analyse(data, changes={"chance_percentile": 0}).statistics.set_index("id")
-    means = data.trials().query("phase == 'test'").groupby(["task", "participant"])["correct"].mean()
+    means = (
+        data.trials().query("phase == 'test'").groupby(["task", "participant"])["correct"].mean()
+    )
     for task in (1, 2):
         assert found.loc[f"accuracy_test_task{task}", "value"] == pytest.approx(means[task].mean())
 
@@ -125,7 +129,9 @@ def test_an_odd_row_costs_that_row_and_many_stop_the_file(cli):
     table.loc[7, "u1"] = "#VALUE!"
     table.to_csv("t.csv", index=False)
     assert read("t.csv", "u1", "choice") == table.drop(7)[["u1", "choice"]].to_numpy().tolist()
-    assert "line 9: u1 is '#VALUE!'" in cli("fit", "--data", "t.csv", "--study", "observed", "--models", "chance")
+    assert "line 9: u1 is '#VALUE!'" in cli(
+        "fit", "--data", "t.csv", "--study", "observed", "--models", "chance"
+    )
     table.loc[7:12, "u1"] = "#VALUE!"
     table.to_csv("t.csv", index=False)
     with pytest.raises(subspace.InputError, match="#VALUE!"):

@@ -3,6 +3,7 @@ from copy import deepcopy
 
 import numpy as np
 import pytest
+from scipy.special import expit
 
 from modelling.klein.backpropagation import respond
 from modelling.klein.backpropagation import train as descend
@@ -12,7 +13,7 @@ from modelling.klein.settings import klein_settings
 from study.errors import InputError
 from tests.modelling.klein.tables import CYCLIC, KLEIN
 
-HEBBIAN = KLEIN_LEARNERS[1:-1]
+HEBBIAN = KLEIN_LEARNERS[2:-1]
 
 
 def experienced(name, seed, earlier=KLEIN, later=KLEIN, changes=()):
@@ -112,23 +113,28 @@ def test_weight_sharing_carries_its_core_and_nothing_else(frozen):
     assert np.array_equal(before[1], learner.layers[1]) == frozen
 
 
-def test_one_epoch_descends_the_numerical_gradient():
+@pytest.mark.parametrize("gaussian", [False, True])
+def test_one_epoch_descends_the_numerical_gradient(gaussian):
     rng = np.random.default_rng(10)
     layers = tuple(rng.normal(size=shape) for shape in [(3, 7), (2, 4), (4, 3)])
     seen = np.array([[0, 0, 1], [2, 1, 3], [3, 0, 2]])
 
     def outputs(start, shape):
         activity = np.concatenate([np.eye(4)[start], np.eye(2)[shape]])
-        for layer in layers:
-            activity = 1 / (1 + np.exp(-layer @ np.append(activity, 1)))
+        for depth, layer in enumerate(layers):
+            net = layer @ np.append(activity, 1)
+            activity = [0, net, np.exp(-(net**2))][depth] if gaussian and depth else expit(net)
         return activity
 
     def error():
-        return -sum(np.log(abs(1 - np.eye(4)[end] - outputs(s, o))).sum() for s, o, end in seen)
+        y, t = np.array([outputs(s, o) for s, o, _ in seen]), np.eye(4)[seen[:, 2]]
+        if gaussian:
+            return ((y - t) ** 2 - t * np.log(y)).sum() / 2
+        return -np.log(abs(1 - t - y)).sum()
 
-    assert respond(layers, 2, 1) == pytest.approx(outputs(2, 1))
+    assert respond(layers, 2, 1, gaussian) == pytest.approx(outputs(2, 1))
     stepped = deepcopy(layers)
-    descend(stepped, seen, True, 1.0, 0.9, 0.99, 1)
+    descend(stepped, seen, True, 1.0, 0.9, 0.999, 1, gaussian)
     for layer, after in zip(layers, stepped, strict=True):
         for index in np.ndindex(layer.shape):
             weight, here = layer[index], error()

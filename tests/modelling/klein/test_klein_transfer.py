@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 
 from modelling.klein import probing
+from modelling.klein.control import wrong_group
+from modelling.klein.error_surface import error_surfaces
 from modelling.klein.ideal import IdealLearner
 from modelling.klein.learners import KLEIN_LEARNERS
 from modelling.klein.orders import first_pass_score, transfer_over_orders
@@ -34,13 +36,35 @@ def klein():
 def test_the_klein_table(klein):
     table = klein.table
     assert table["learner"].tolist() == list(KLEIN_LEARNERS)
-    assert table["best"].tolist() == [0, 3, 4, 5, 6, 6, 6]
-    assert table["worst"].tolist() == [0, 1, 1, 3, 3, 3, 3]
-    assert table["best_start"].tolist() == [0, 0, 0, 0, 0, 6, 6]
-    assert table["best_operator"].tolist() == [0, 0, 0, 0, 0, 6, 7]
-    assert table["published"].tolist() == ["0", "4", "", "5", "6", "6++", "humans: 6++"]
+    assert table["best"].tolist() == [0, 0, 3, 4, 5, 6, 6, 6]
+    assert table["worst"].tolist() == [0, 0, 1, 1, 3, 3, 3, 3]
+    assert table["best_start"].tolist() == [0, 0, 0, 0, 0, 0, 6, 6]
+    assert table["best_operator"].tolist() == [0, 0, 0, 0, 0, 0, 6, 7]
+    assert table["published"].tolist() == ["0", "", "4", "", "5", "6", "6++", "humans: 6++"]
     assert table["never_fitted"].iloc[0] > 0
-    assert not table["never_fitted"].iloc[1:].any()
+    assert not table["never_fitted"].iloc[2:].any()
+
+
+@pytest.mark.slow
+def test_only_tied_networks_need_the_right_group_first(klein):
+    above = klein.table.set_index("learner")["best_above_control"]
+    assert above["reduced":"tensor"].tolist() == [0, 0, 5, 6, 6]
+
+
+def test_the_control_is_another_group():
+    def twice_is_nothing(group):
+        return all(group.step(group.step(s, o), o) == s for s, o, _ in triples(group))
+
+    assert twice_is_nothing(KLEIN) and not twice_is_nothing(wrong_group(KLEIN))
+
+
+def test_fitting_the_training_items_does_not_settle_the_one_held_out():
+    surfaces = error_surfaces(KLEIN, 1, klein_settings(()))
+    assert len(surfaces) == 8
+    for surface in surfaces:
+        middle = (len(surface.changes) // 2,) * 2
+        assert max(surface.training[middle], surface.held_out[middle]) < 0.5
+    assert min(surface.share_that_generalises for surface in surfaces) < 1
 
 
 def test_the_ideal_learner_is_exact(klein):
@@ -53,7 +77,7 @@ def test_the_ideal_learner_is_exact(klein):
 
 def test_the_table_does_not_hang_on_a_seed(klein):
     columns = ["best", "worst", "mean", "best_operator", "best_start"]
-    first = klein.table.iloc[1:6].reset_index()
+    first = klein.table.iloc[2:7].reset_index()
     other = measured(KLEIN, first["learner"].tolist(), seed=2).table
     pd.testing.assert_frame_equal(other[columns], first[columns])
     assert (other["first_pass"] != first["first_pass"]).all()
@@ -78,7 +102,7 @@ def test_reduced_transfers_exactly_when_every_wiring_that_fits_is_right(klein):
 
 
 def test_the_same_learners_transfer_on_the_cyclic_group():
-    table = measured(CYCLIC, KLEIN_LEARNERS[1:], runs=20).table
+    table = measured(CYCLIC, KLEIN_LEARNERS[2:], runs=20).table
     # Two items of the cyclic group can show all four strings, so none is left over.
     assert table["best"].tolist() == [3, 4, 6, 6, 6, 6]
     assert table["best_start"].tolist() == [0, 0, 0, 0, 6, 6]

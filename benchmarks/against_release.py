@@ -1,7 +1,7 @@
 """Whole commands beside an earlier release's: python -m benchmarks.against_release [COMMIT]
 
-SUBSPACE_ARCHIVE names the folder that holds the authors' sbj.zip. It also checks that both
-versions give the same numbers, and times the start of `run` with 80 and with 800 people.
+SUBSPACE_ARCHIVE names the folder that holds the authors' sbj.zip. It also says which of the
+release's numbers have changed, and times the start of `run` with 80 and with 800 people.
 """
 
 import io
@@ -14,6 +14,8 @@ import tempfile
 import time
 from pathlib import Path
 from statistics import median
+
+import pandas as pd
 
 ROOT = Path(__file__).parents[1]
 ROUNDS = 5
@@ -28,9 +30,15 @@ def seconds(code: Path, folder: Path, *arguments: object) -> float:
 
 def side_by_side(versions: dict[str, Path], folder: Path) -> None:
     seconds(ROOT, folder, "import", Path(os.environ["SUBSPACE_ARCHIVE"]).resolve(), "--data", "d")
-    commands = {"fit --models similarity": "fits.csv", "report": "statistics.csv"}
+    _compare(versions, folder, {"fit --models similarity": "fits.csv", "report": "statistics.csv"})
+    _compare(versions, folder, {"fit --models sbl --set copies=512": "fits.csv"}, rounds=2)
+
+
+def _compare(
+    versions: dict[str, Path], folder: Path, commands: dict[str, str], rounds: int = ROUNDS
+) -> None:
     taken: dict[tuple[str, str], list[float]] = {}
-    for _ in range(ROUNDS + 1):  # The first round compiles, and is not counted.
+    for _ in range(rounds + 1):  # The first round compiles, and is not counted.
         for name, code in versions.items():
             shutil.rmtree(folder / name, ignore_errors=True)
             for command in commands:
@@ -38,9 +46,16 @@ def side_by_side(versions: dict[str, Path], folder: Path) -> None:
                 taken.setdefault((command, name), []).append(seconds(code, folder, *flags))
     for command, file in commands.items():
         old, new = (median(taken[command, name][1:]) for name in versions)
-        same = len({(folder / name / file).read_bytes() for name in versions}) == 1
         print(f"{command}: {old:.1f} s, now {new:.1f} s, {old / new:.2f} times as quick.", end=" ")
-        print(f"{file} is {'the same' if same else 'DIFFERENT'}.", flush=True)
+        changed = _changes(*(folder / name / file for name in versions))
+        print(f"Changed in {file}: {changed or 'nothing'}.", flush=True)
+
+
+def _changes(*files: Path) -> dict[str, int]:
+    """How many of the release's rows differ, in each column. New rows and columns do not count."""
+    old, new = (pd.read_csv(file, dtype=str, index_col=0).fillna("") for file in files)
+    counts = (old != new.reindex(index=old.index, columns=old.columns)).sum()
+    return dict(counts[counts > 0].items())
 
 
 def start_of_a_session(folder: Path) -> None:

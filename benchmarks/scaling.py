@@ -6,6 +6,8 @@ import tempfile
 import time
 from contextlib import suppress
 
+import numpy as np
+import pandas as pd
 import psutil
 
 
@@ -39,8 +41,29 @@ def people(folder: str) -> None:
             print(f"{command[0]}, {count} people: {seconds:.1f} s, {peak:.0f} MB", flush=True)
 
 
+def observed(folder: str) -> None:
+    """Three continuous features, so that no stimulus is ever shown twice."""
+    rng = np.random.default_rng(0)
+    for count in (20, 50, 100, 200):
+        features = rng.random((count * 500, 3))
+        outcome = 1 + (features[:, 0] > features[:, 1])
+        table = pd.DataFrame(features, columns=["u1", "u2", "u3"]).assign(
+            participant=np.arange(count).repeat(500),
+            trial=np.tile(np.arange(1, 501), count),
+            outcome=outcome,
+            choice=np.where(rng.random(len(outcome)) < 0.8, outcome, 3 - outcome),
+        )
+        table.to_csv(f"{folder}/observed{count}.csv", index=False)
+        data = ("--data", f"observed{count}.csv", "--study", "observed")
+        for command in (("fit", "--models", "similarity,alcove,sbl,chance"), ("report",)):
+            seconds, peak = measure(folder, *command, *data)
+            print(
+                f"{command[0]}, {len(table):,} trials: {seconds:.1f} s, {peak:.0f} MB", flush=True
+            )
+
+
 if __name__ == "__main__":
-    for benchmark in (simulate, people):
+    for benchmark in (simulate, people, observed):
         if sys.argv[1:] in ([], [benchmark.__name__]):
             with tempfile.TemporaryDirectory() as scratch:
                 benchmark(scratch)

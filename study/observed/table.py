@@ -16,7 +16,7 @@ from study.reading.cells import feedback_flags, origins, participant_ids, reacti
 from study.reading.columns import NO_COUNTER
 from study.reading.drafting import NeedsMapping
 from study.reading.ordering import group_numbers, ranks, repeats
-from study.reading.sheet import Sheet, code_key
+from study.reading.sheet import Sheet, code_key, parse_number
 
 FEATURES = tuple(f"u{n + 1}" for n in range(MOST_FEATURES))
 COLUMNS = (
@@ -114,18 +114,30 @@ def _feature(sheet: Sheet, name: str) -> Floats:
         sheet.refuse_cells(name, empty, f"a number on every trial.{_NOT_A_TRIAL}")
     words = "a number. Give each word a number under [codes] in columns.toml"
     sheet.refuse_cells(name, ~(np.abs(values) < 1e100), words)
+    _refuse_thousands(sheet, name, values)
+    return values
+
+
+def _refuse_thousands(sheet: Sheet, name: str, values: Floats) -> None:
+    """1,234 and 1.234 are taken for decimals only where the rest of the file bears that out."""
     cells = sheet.text(name)
     marked = {cell for cell in set(cells) if "," in cell or "." in cell}
-    if marked and np.abs(values).max() >= 100 and all(map(_THOUSANDS.fullmatch, marked)):
-        plain = np.array([cell not in marked for cell in cells])
-        if np.abs(values[plain]).max(initial=0) >= 100:
-            row = int(plain.argmin())
-            sheet.refuse(
-                row,
-                f"{sheet.holds(name, row)}, which could be a decimal or thousands. Save the "
-                "column with no mark between thousands, or with another number of decimals.",
-            )
-    return values
+    if not marked or not all(map(_THOUSANDS.fullmatch, marked)):
+        return
+    decimal_commas = any(
+        "," in cell and not _THOUSANDS.fullmatch(cell) and np.isfinite(parse_number(cell))
+        for other in (*_feature_columns(sheet), "rt")
+        for cell in set(sheet.text(other))
+    )
+    plain = np.array([cell not in marked for cell in cells])
+    other_mark = any(("," in cell) != decimal_commas for cell in marked)
+    if other_mark or np.abs(values[plain]).max(initial=0) >= 100:
+        row = int(plain.argmin())
+        sheet.refuse(
+            row,
+            f"{sheet.holds(name, row)}, which could be a decimal or thousands. Save the "
+            "column with no mark between thousands, or with another number of decimals.",
+        )
 
 
 def _option(sheet: Sheet, name: str) -> Floats:

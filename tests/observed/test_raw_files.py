@@ -171,3 +171,22 @@ def test_the_limits_are_stated(table, limit):
     table.to_csv("t.csv", index=False)
     with pytest.raises(subspace.InputError, match=limit):
         read("t.csv", "u1")
+
+
+@pytest.mark.parametrize(
+    ("u1", "rt", "expected"),
+    [
+        (["1,001", "2,500"], ["0.5", "0.7"], None),
+        (["1.001", "2.500"], ["0,5", "0,7"], None),
+        (["1.001", "950"], ["0.5", "0.7"], None),
+        (["1,001", "2,500"], ["0,5", "0,7"], [[1.001], [2.5]]),
+        (["1.001", "2.500"], ["0.5", "0.7"], [[1.001], [2.5]]),
+    ],
+)
+def test_a_mark_between_thousands_is_not_taken_for_a_decimal(u1, rt, expected):
+    plain(2).assign(u1=u1, rt=rt).to_csv("t.csv", index=False, sep=";")
+    if expected:
+        assert read("t.csv", "u1") == expected
+    else:
+        with pytest.raises(subspace.InputError, match="a decimal or thousands"):
+            read("t.csv", "u1")

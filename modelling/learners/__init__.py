@@ -1,5 +1,6 @@
 """Every file here that defines `LEARNERS` is found by name: adding a learner is adding a file."""
 
+import os
 import pkgutil
 from collections.abc import Sequence
 from functools import cache
@@ -56,7 +57,8 @@ def _changed(learner: Learner, change: str, place: str) -> Learner:
 def find_learners(models: Learners) -> list[Learner]:
     """`all` stands for every shipped learner."""
     if isinstance(models, str):
-        models = [models] if Path(models).is_file() else listed_names(models)
+        # Path.is_file raises an error for a list that is too long to be a file's name.
+        models = [models] if os.path.isfile(models) else listed_names(models)
     given = [models] if isinstance(models, Learner | Path) else models
     wanted = [each for one in given for each in (shipped() if str(one).lower() == "all" else [one])]
     if not wanted:

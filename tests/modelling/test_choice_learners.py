@@ -12,7 +12,7 @@ from modelling.choice import all_parameters, choice_probabilities
 from modelling.choosing import choose
 from modelling.fitting.settings import fit_settings
 from modelling.learner import Draws, Trials
-from modelling.learners import find_learner, shipped
+from modelling.learners import find_learner, find_learners, shipped
 from modelling.learners.rules import rules_of
 from modelling.learners.switching import Switching, filtered, smoothed
 from modelling.yardstick import held_out_log_likelihoods, summaries
@@ -288,3 +288,8 @@ def test_models_that_chance_could_reorder_share_a_rank():
 def test_attention_on_the_real_participants(archive):
     data = subspace.import_archive(archive, "data")
     assert subspace.fit(data, models="attention").comparison["cv_nats"][0] <= 0.515
+
+
+def test_a_list_of_models_may_be_longer_than_a_files_name():
+    names = [f"similarity+inverse_temperature~task+width={n}" for n in range(1, 9)]
+    assert [learner.name for learner in find_learners(",".join(names))] == names

@@ -16,6 +16,7 @@ from study.export import excel
 from study.export.bids import bids_labels
 from study.records.schema import id_key
 from study.reward_maps.table import REQUIRED_COLUMNS
+from tests.conftest import need
 from tests.helpers import rows_of, snapshot, trial_file, write_rows
 
 TYPED = ["=1+1", "<script>alert(1)</script>", "<r>&</r>", 'a\tb\n"c"\x07']
@@ -23,6 +24,7 @@ TYPED = ["=1+1", "<script>alert(1)</script>", "<r>&</r>", 'a\tb\n"c"\x07']
 
 def validator_errors(folder):
     program = shutil.which("bids-validator-deno", path=sysconfig.get_path("scripts"))
+    need(program, "the BIDS validator")
     run = subprocess.run(
         [program, str(folder), "--format", "json"],
         capture_output=True,

@@ -58,7 +58,7 @@ def find_learners(models: Learners) -> list[Learner]:
     """`all` stands for every shipped learner."""
     if isinstance(models, str):
         # Path.is_file raises an error for a list that is too long to be a file's name.
-        models = [models] if os.path.isfile(models) else listed_names(models)
+        models = [models] if os.path.isfile(models) else listed_names(models)  # noqa: PTH113
     given = [models] if isinstance(models, Learner | Path) else models
     wanted = [each for one in given for each in (shipped() if str(one).lower() == "all" else [one])]
     if not wanted:

@@ -56,6 +56,10 @@ class Booth:
         self._server.terminate()
         self._server.communicate()
 
+    def watch(self, mirror):
+        """Look at a file of pixels that the session keeps, in place of the screen."""
+        self._rgb = np.memmap(self.folder / mirror, np.uint8, "w+", shape=(HEIGHT, WIDTH, 3))
+
     def start(self, *arguments, program=("-m", "subspace"), python=sys.executable):
         with (self.folder / "printed.txt").open("w") as printed:
             self.session = subprocess.Popen(

@@ -19,9 +19,10 @@ def test_a_session_takes_keys_stops_and_resumes(booth):
     where = "run", "--participant", "001", "--data", "data", "--monitor", "rig.toml"
     seen = []
     for how, pages, keys in ((("--study", "quick", "--pilot"), 2, "gjjg"), (["--resume"], 1, "jg")):
-        booth.start(*where, *how, python=PYTHON)
+        booth.watch("mirror")
+        booth.start(*where, *how, program=["-m", "tests.experiment.mirrored"], python=PYTHON)
         booth.page()
-        booth.xdotool("mousemove", 20, 20, "click", 1)  # No window manager gives it the focus.
+        booth.xdotool("mousemove", 500, 400, "click", 1)  # No window manager gives it the focus.
         booth.open_pages(pages)
         seen += [booth.answer(key) for key in keys]
         booth.stimulus()

@@ -95,7 +95,8 @@ def _against_copies(
     fixed = (
         (-complete[score] / complete["n_trials"]).groupby(complete["model"]).mean().drop(nats.index)
     )
-    orders = {k: list(pd.concat([fixed, nats[k]]).sort_values().index) for k in nats}
+    shared = nats.dropna(axis=1)  # Models may differ in how many copies they have.
+    orders = {k: list(pd.concat([fixed, shared[k]]).sort_values().index) for k in shared}
     most = max(orders)
     settled = min(k for k in orders if all(orders[j] == orders[most] for j in orders if j >= k))
     stability = (
@@ -112,7 +113,7 @@ def _against_copies(
     effective = ranking.set_index("model")["effective_copies"]
     shown["Effective runs"] = [number(effective[model], 1) for model in shown.index]
     kind = "Held-out" if score.startswith("cv") else "In-sample"
-    caption = f"{kind} nats a choice against K, at the parameters fitted with K = {most}"
+    caption = f"{kind} nats a choice against K, at the parameters fitted with the largest"
     section.add(Table(caption, shown.rename_axis("Model").reset_index()))
 
 
@@ -172,7 +173,12 @@ def _scores(table: pd.DataFrame, models: list[str]) -> Figure:
 def _parameters(table: pd.DataFrame) -> Table:
     names = [name for name in table.select_dtypes("number") if name not in FIT_COLUMNS]
     rows = [
-        (model, name, number(x.median(), 3), interval(x.quantile(0.25), x.quantile(0.75), 3))
+        (
+            model,
+            name,
+            number(x.median(), _places(x)),
+            interval(*x.quantile([0.25, 0.75]), _places(x)),
+        )
         for model, own in table.groupby("model", sort=False)
         for name in names
         if len(x := own[name].dropna())
@@ -209,3 +215,8 @@ def own_fits(fits: pd.DataFrame) -> dict[str, tuple[str, Section]]:
         person: (rows[0][0], Section("Fits", [Table(caption, pd.DataFrame(rows, columns=columns))]))
         for person, rows in ranked.items()
     }
+
+
+def _places(estimates: pd.Series) -> int:
+    """Enough that a small rate is not shown as 0."""
+    return 6 if 0 < abs(estimates.median()) < 0.001 else 3

@@ -29,7 +29,9 @@ def seconds(code: Path, folder: Path, *arguments: object) -> float:
 
 
 def side_by_side(versions: dict[str, Path], folder: Path) -> None:
-    seconds(ROOT, folder, "import", Path(os.environ["SUBSPACE_ARCHIVE"]).resolve(), "--data", "d")
+    # The release imports the data, since it cannot read files that are newer than itself.
+    archive = Path(os.environ["SUBSPACE_ARCHIVE"]).resolve()
+    seconds(versions["released"], folder, "import", archive, "--data", "d")
     _compare(versions, folder, {"fit --models similarity": "fits.csv", "report": "statistics.csv"})
     _compare(versions, folder, {"fit --models sbl --set copies=512": "fits.csv"}, rounds=2)
 

@@ -177,7 +177,7 @@ def _parameters(table: pd.DataFrame) -> Table:
             model,
             name,
             number(x.median(), _places(x)),
-            interval(*x.quantile([0.25, 0.75]), _places(x)),
+            interval(x.quantile(0.25), x.quantile(0.75), _places(x)),
         )
         for model, own in table.groupby("model", sort=False)
         for name in names

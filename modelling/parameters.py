@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -89,3 +89,11 @@ def expanded(parameters: Sequence[Parameter], varies: Sequence[Varying]) -> tupl
     return tuple(
         p._replace(name=name) for p in parameters for name in names.get(p.name) or [p.name]
     )
+
+
+def columns_of(parameter: str, varies: Sequence[Varying], columns: Iterable[str]) -> list[str]:
+    """Those that hold this parameter in a table of fits: several, if it varies."""
+    prefixes = tuple(each.prefix for each in varies if each.parameter == parameter)
+    return [
+        name for name in columns if (name.startswith(prefixes) if prefixes else name == parameter)
+    ]

@@ -10,6 +10,7 @@ from modelling.choice import all_parameters
 from modelling.choosing import SPREAD, choose, draw_parameters
 from modelling.fitting.settings import FitSettings, fit_settings
 from modelling.learner import Learner, Trials
+from modelling.parameters import columns_of
 from study.arrays import Floats
 from study.design.settings import Changes, validate
 from study.errors import InputError
@@ -66,11 +67,7 @@ def population_of(learner: Learner, fits: Results | None, changes: Changes = ())
     included = table[~table["participant"].isin(fits.settings["left_out"])]
     table = included if len(included) else table
     own = table[table["model"] == learner.name].dropna(axis=1, how="all")
-    prefixes = {each.parameter: each.prefix for each in learner.varies}
-    columns = [
-        [c for c in own if (c.startswith(prefixes[name]) if name in prefixes else c == name)]
-        for name in names
-    ]
+    columns = [columns_of(name, learner.varies, own.columns) for name in names]
     if own.empty or not all(own[each].notna().any(axis=1).all() for each in columns):
         raise InputError(
             f"{fits.place} has no fits of {learner.name} as it is now defined. "

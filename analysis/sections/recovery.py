@@ -1,7 +1,7 @@
 """Whether fitting finds the parameters, and the model, that made the data."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 import numpy as np
@@ -13,6 +13,7 @@ from analysis.stats import simple
 from analysis.stats.statistic import Unavailable, interval, number
 from modelling.choice import all_parameters
 from modelling.learner import Learner, Parameter
+from modelling.parameters import columns_of
 
 _POOR = 0.7  # the correlation below which people cannot be ranked by a parameter
 _CONFUSED = 0.2
@@ -22,16 +23,11 @@ _Pair = tuple[str, Parameter, pd.Series, pd.Series]  # a model's parameter, true
 def recovery(table: pd.DataFrame, learners: Sequence[Learner], from_fits: bool) -> Section:
     section = Section("Recovery")
     section.say(
-        f"Each model simulated {table['participant'].nunique()} people on fresh schedules, with "
+        f"Each model simulated {table['participant'].nunique()} people, with "
         + ("the parameters fitted to participants" if from_fits else "widely spread parameters")
         + ". Every model was then fitted to every one of them."
     )
-    pairs = [
-        (learner.name, p, own[f"true_{p.name}"], own[p.name])
-        for learner in learners
-        for own in [table[(table["generator"] == learner.name) & (table["model"] == learner.name)]]
-        for p in all_parameters(learner)
-    ]
+    pairs = [pair for learner in learners for pair in _pairs(table, learner)]
     found = section.files["recovery.csv"] = pd.DataFrame(map(_parameter_row, pairs))
     section.add(Heading("Parameters"), shown_parameters(found))
     if len(poor := found[found["r"] < _POOR]):
@@ -53,6 +49,14 @@ def recovery(table: pd.DataFrame, learners: Sequence[Learner], from_fits: bool) 
                 f"95% CI [{row.ci_low:.0%}, {row.ci_high:.0%}]."
             )
     return section
+
+
+def _pairs(table: pd.DataFrame, learner: Learner) -> Iterator[_Pair]:
+    own = table[(table["generator"] == learner.name) & (table["model"] == learner.name)]
+    for p in all_parameters(learner):
+        for name in columns_of(p.name, learner.varies, own.dropna(axis=1, how="all").columns):
+            fitted = own[name].dropna()  # Not everyone has every task.
+            yield learner.name, p._replace(name=name), own.loc[fitted.index, f"true_{name}"], fitted
 
 
 def _parameter_row(pair: _Pair) -> dict[str, object]:

@@ -293,3 +293,33 @@ def test_attention_on_the_real_participants(archive):
 def test_a_list_of_models_may_be_longer_than_a_files_name():
     names = [f"similarity+inverse_temperature~task+width={n}" for n in range(1, 9)]
     assert [learner.name for learner in find_learners(",".join(names))] == names
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("change", "names"),
+    [
+        ("inverse_temperature~task", ["inverse_temperature_task1", "inverse_temperature_task2"]),
+        ("bias~task", ["bias_task1", "bias_task2"]),
+    ],
+)
+def test_a_parameter_that_varies_is_recovered_for_each_task(cli, change, names):
+    cli("recover", "--models", f"similarity+{change}", "--participants", 20, "--out", "out")
+    found = pd.read_csv("out/recovery.csv", index_col="parameter")
+    table = pd.read_csv("out/recovered.csv")
+    assert len(found) == 5
+    for name in names:
+        assert found.loc[name, "r"] == pytest.approx(table[name].corr(table[f"true_{name}"]))
+        assert found.loc[name, "r"] > 0.3
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("model", ["similarity-by-task", "habit+habit_weight~phase"])
+def test_a_learner_that_varies_goes_through_every_command(cli, cohort, model):
+    cli("fit", "--data", cohort, "--models", model, "--out", "out")
+    cli("report", "--data", cohort, "--results", "out")
+    cli("cohort", "--study", "quick", "--model", model, "--results", "out", "--data", "again")
+    cli("recover", "--results", "out", "--participants", 6)
+    cli("power", "--results", "out", "--pool", 40, "--sizes", 20, "--replications", 50)
+    assert pd.read_csv("out/recovery.csv")["r"].notna().all()
+    assert pd.read_csv("out/power.csv")["power"].between(0, 1).all()

@@ -34,17 +34,20 @@ def _run(
     predicted: Floats,
 ) -> None:
     for t in range(len(task)):
-        own, v = np.uint64(task[t]), 0.0  # Unsigned indices need no check for being negative.
+        own = np.uint64(task[t])  # Unsigned indices need no check for being negative.
+        v = total = 0.0
         for k in range(level.shape[1]):
             s = np.uint64(level[t, k])
             for rule in range(np.uint64(first[k]), np.uint64(first[k + 1])):
                 v += belief[own, rule] * says[s, rule]
+                total += belief[own, rule]
+        v /= total  # The total is 1 but for rounding, which would grow from trial to trial.
         predicted[t] = min(v, 1.0)
         if np.isnan(outcome[t]):
             continue
         slope = at(reliability, t) * (2 * outcome[t] - 1)  # P(y | rule) = ½ + slope (says − ½)
         anew = at(hazard, t)
-        kept = (1 - anew) / (0.5 + slope * (v - 0.5))
+        kept = (1 - anew) / (total * (0.5 + slope * (v - 0.5)))
         for k in range(level.shape[1]):
             s = np.uint64(level[t, k])
             for rule in range(np.uint64(first[k]), np.uint64(first[k + 1])):

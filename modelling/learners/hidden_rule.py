@@ -38,11 +38,14 @@ def _forward(
     """A trial's likelihood and hazard depend only on which option a rule names, not on the rule."""
     predicted = np.empty(len(task))
     for t in range(len(task)):
-        own, share = np.uint64(task[t]), 0.0  # Unsigned indices need no check for being negative.
+        own = np.uint64(task[t])  # Unsigned indices need no check for being negative.
+        share = total = 0.0
         for k in range(level.shape[1]):
             s = np.uint64(level[t, k])
             for rule in range(np.uint64(first[k]), np.uint64(first[k + 1])):
                 share += belief[own, rule] * says[s, rule]
+                total += belief[own, rule]
+        share /= total  # The total is 1 but for rounding, which would grow from trial to trial.
         p = predicted[t] = share * if_for[t] + (1 - share) * if_against[t]
         kept_for = kept_against = 1.0
         if choice[t] == 1:
@@ -53,6 +56,7 @@ def _forward(
             kept_for *= 1 - (at(hazard, t) if outcome[t] else at(after_error, t))
             kept_against *= 1 - (at(after_error, t) if outcome[t] else at(hazard, t))
         anew = 1 - share * kept_for - (1 - share) * kept_against
+        kept_for, kept_against = kept_for / total, kept_against / total
         for k in range(level.shape[1]):
             s = np.uint64(level[t, k])
             for rule in range(np.uint64(first[k]), np.uint64(first[k + 1])):

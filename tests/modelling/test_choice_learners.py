@@ -323,3 +323,33 @@ def test_a_learner_that_varies_goes_through_every_command(cli, cohort, model):
     cli("power", "--results", "out", "--pool", 40, "--sizes", 20, "--replications", 50)
     assert pd.read_csv("out/recovery.csv")["r"].notna().all()
     assert pd.read_csv("out/power.csv")["power"].between(0, 1).all()
+
+
+def plain_rule_filter(trials, update):
+    """The share of belief in rules that say option 1, with the belief scaled to 1 on each trial."""
+    views, rules = rules_of(trials)
+    projection = np.repeat(np.arange(views.level.shape[1]), np.diff(rules.first))
+    belief, shares = rules.prior, []
+    for t, says in enumerate(rules.says[views.level[:, projection], np.arange(len(projection))]):
+        shares.append(belief @ says)
+        belief = update(belief, says, rules.prior, t)
+        belief = belief / belief.sum()
+    return np.array(shares)
+
+
+@pytest.mark.parametrize("answer", [0.0, 1.0])
+def test_rounding_does_not_grow_in_a_long_run_of_one_answer(answer):
+    trials = random_trials([1] * 3000, missed=0)
+    trials = trials._replace(choice=np.full(3000, answer), outcome=np.full(3000, answer))
+    sure = 0.01 + 0.98 * expit(4)
+
+    def held(belief, says, prior, t):
+        belief = belief * np.where(says == answer, sure, 1 - sure)
+        return 0.999 * belief + 0.001 * belief.sum() * prior
+
+    share = plain_rule_filter(trials, held)
+    same = {"hazard": 0.001, "hazard_after_error": 0.001, "inverse_temperature": 0, "bias": 0}
+    found = p_option1("hidden-rule", trials, rule_weight=4, **same)
+    assert found == pytest.approx(share * sure + (1 - share) * (1 - sure))
+    found = shipped()["bayesian-rule"].values(trials, reliability=2 * sure - 1, hazard=0.001)
+    assert found == pytest.approx(share)

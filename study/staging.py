@@ -79,13 +79,17 @@ def _move_all(moves: list[tuple[Path, Path]], scratch: Path) -> None:
     """
     with ExitStack() as undo:
         for number, (source, target) in enumerate(moves):
-            if replacing := target.exists():
+            if target.exists():
                 shutil.copy2(target, scratch / str(number))
+            # This comes first, since an interruption may follow the move at once.
+            undo.callback(_put_back, source, target, scratch / str(number))
             move(source, target)
-            undo.callback(
-                move, *((scratch / str(number), target) if replacing else (target, source))
-            )
         undo.pop_all()
+
+
+def _put_back(source: Path, target: Path, old: Path) -> None:
+    if not source.exists():
+        move(*((old, target) if old.exists() else (target, source)))
 
 
 @contextmanager
@@ -146,8 +150,17 @@ def _leaving_on_sigterm() -> Iterator[None]:
     if not on_main or signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:
         yield
         return
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    told = False
+
+    def leave(*_: object) -> None:
+        nonlocal told
+        told = True
+        sys.exit(128 + signal.SIGTERM)
+
+    signal.signal(signal.SIGTERM, leave)
     try:
         yield
     finally:
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        if told:  # Interrupted library code may have raised an error of its own instead.
+            leave()

@@ -128,6 +128,39 @@ def test_no_scratch_folder_outlives_a_signal(name):
     assert until_gone(Path("shared"), patience=0 if name == "SIGTERM" else 10) == []
 
 
+@pytest.mark.parametrize("after", range(3))
+def test_an_interruption_just_after_a_move_puts_every_file_back(after):
+    Path("out").mkdir()
+    for name in "ac":
+        Path("out", name).write_text("old")
+    before, moved = snapshot("out"), []
+
+    def interrupted(source, target):
+        files.move(source, target)
+        moved.append(target)
+        if len(moved) == after + 1:
+            raise KeyboardInterrupt
+
+    with (
+        patch.object(staging, "move", interrupted),
+        pytest.raises(KeyboardInterrupt),
+        staging.staged(Path("out"), lambda file: True) as scratch,
+    ):
+        for name in "abc":
+            (scratch / name).write_text("new")
+    assert snapshot("out") == before
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no signal of this kind.")
+def test_being_told_to_stop_is_not_reported_as_a_fault_of_the_disk():
+    with pytest.raises(SystemExit) as ending, staging.staged(Path("out")):
+        try:
+            signal.getsignal(signal.SIGTERM)(signal.SIGTERM, None)
+        finally:
+            raise OSError(errno.EBADF, "Bad file descriptor")
+    assert ending.value.code == 128 + signal.SIGTERM
+
+
 def until_gone(folder, patience):
     for _ in range(patience * 100):
         if not any(folder.iterdir()):

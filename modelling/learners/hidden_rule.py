@@ -39,28 +39,31 @@ def _forward(
     predicted = np.empty(len(task))
     for t in range(len(task)):
         own = np.uint64(task[t])  # Unsigned indices need no check for being negative.
-        share = total = 0.0
+        # No share is found as 1 less the rest: the rounding of that would grow from trial to trial.
+        share = against = 0.0
         for k in range(level.shape[1]):
             s = np.uint64(level[t, k])
             for rule in range(np.uint64(first[k]), np.uint64(first[k + 1])):
                 share += belief[own, rule] * says[s, rule]
-                total += belief[own, rule]
-        share /= total  # The total is 1 but for rounding, which would grow from trial to trial.
-        p = predicted[t] = share * if_for[t] + (1 - share) * if_against[t]
+                against += belief[own, rule] * (1 - says[s, rule])
+        predicted[t] = (share * if_for[t] + against * if_against[t]) / (share + against)
         kept_for = kept_against = 1.0
         if choice[t] == 1:
-            kept_for, kept_against = if_for[t] / p, if_against[t] / p
+            kept_for, kept_against = if_for[t], if_against[t]
         elif choice[t] == 0:
-            kept_for, kept_against = (1 - if_for[t]) / (1 - p), (1 - if_against[t]) / (1 - p)
+            kept_for, kept_against = 1 - if_for[t], 1 - if_against[t]
+        drop_for = drop_against = 0.0
         if not np.isnan(outcome[t]):
-            kept_for *= 1 - (at(hazard, t) if outcome[t] else at(after_error, t))
-            kept_against *= 1 - (at(after_error, t) if outcome[t] else at(hazard, t))
-        anew = 1 - share * kept_for - (1 - share) * kept_against
-        kept_for, kept_against = kept_for / total, kept_against / total
+            drop_for = at(hazard, t) if outcome[t] else at(after_error, t)
+            drop_against = at(after_error, t) if outcome[t] else at(hazard, t)
+        total = share * kept_for + against * kept_against
+        anew = (share * kept_for * drop_for + against * kept_against * drop_against) / total
+        kept_for *= (1 - drop_for) / total
+        kept_against *= (1 - drop_against) / total
         for k in range(level.shape[1]):
             s = np.uint64(level[t, k])
             for rule in range(np.uint64(first[k]), np.uint64(first[k + 1])):
-                kept = kept_against + (kept_for - kept_against) * says[s, rule]
+                kept = kept_for if says[s, rule] else kept_against
                 belief[own, rule] = kept * belief[own, rule] + anew * prior[rule]
     return predicted
 

@@ -353,3 +353,17 @@ def test_rounding_does_not_grow_in_a_long_run_of_one_answer(answer):
     assert found == pytest.approx(share * sure + (1 - share) * (1 - sure))
     found = shipped()["bayesian-rule"].values(trials, reliability=2 * sure - 1, hazard=0.001)
     assert found == pytest.approx(share)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_without_feedback_the_hidden_rule_is_never_drawn_anew(seed):
+    trials = random_trials([1] * 1000, seed=seed, missed=0)
+    # The person turns to a rule that had become all but impossible.
+    choice = np.where(np.arange(1000) < 100, trials.u1 > 2, trials.u1 <= 2).astype(float)
+    trials = trials._replace(choice=choice, outcome=np.full(1000, np.nan))
+    sure = 0.01 + 0.98 * expit(3)
+    share = plain_rule_filter(
+        trials, lambda belief, says, _, t: belief * np.where(says == choice[t], sure, 1 - sure)
+    )
+    found = p_option1("hidden-rule", trials, rule_weight=3, inverse_temperature=0, bias=0)
+    assert found == pytest.approx(share * sure + (1 - share) * (1 - sure))

@@ -124,7 +124,9 @@ def _merge(plan: _Plan, copies: list[RecordPaths], home: RecordPaths) -> None:
     if best != home:
         overtaken = edited_files(home, recover(home)) if home in copies else {}
         for path, content in overtaken.items():
-            plan.copies[place_for_edited(path, content)] = path
+            # One that matches the newer copy is no edit: a killed run had already brought it.
+            if not same_file_contents(path, best[home.index(path)]):
+                plan.copies[place_for_edited(path, content)] = path
         wanted = ["trials", "answers", "session", *["journal"] * _has_live_journal(best)]
         for name in (name for name in wanted if getattr(best, name).exists()):
             _bring_record(plan, getattr(best, name), getattr(home, name))

@@ -69,6 +69,16 @@ def test_collecting_again_skips_copies_and_brings_a_resumed_session_up_to_date(c
     assert snapshot(Path("all/sub-A-002")) == snapshot(Path("booth/sub-A-002"))
 
 
+@pytest.mark.parametrize("arrived", ["questionnaire.csv", "trials.csv"])
+def test_a_file_that_a_killed_collect_had_brought_is_not_taken_for_an_edit(cli, arrived):
+    stopped = visit("booth", crash=10)
+    cli("collect", "booth", "--data", "all")
+    run_simulated(ResumedSession(Path("booth"), stopped), good_player)
+    shutil.copy(f"booth/sub-001/sub-001_{arrived}", "all/sub-001")
+    cli("collect", "booth", "--data", "all")
+    assert snapshot(Path("all/sub-001")) == snapshot(Path("booth/sub-001"))
+
+
 @pytest.mark.parametrize(
     "fault", ["edited", "other person", "erased namesake", "zeros", "other study"]
 )

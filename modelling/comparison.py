@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike, NDArray
 from scipy.special import stdtrit
 
 from modelling.own_learners import FIT_COLUMNS
@@ -15,8 +16,8 @@ def compare(
     """One row a model, best first, in nats a choice: lower is better, and guessing is 0.693.
 
     Each participant counts once. Models are ranked by the cross-validated score, over the
-    participants who have one, or by BIC if nobody has. Models share a rank unless their gap is
-    over twice its Monte Carlo error.
+    participants who have one, or by BIC if nobody has. Models that Monte Carlo error could
+    reorder share a rank.
     """
     fits = fits.reindex(columns=["participant", "model", *FIT_COLUMNS])  # Old fits lack errors.
     wide = fits.pivot(index="participant", columns="model", values=list(FIT_COLUMNS)).astype(float)
@@ -32,7 +33,6 @@ def compare(
     selection = select(evidence[models].to_numpy(float), prior_count)
     errors = (wide["cv_mc_error"] / wide["n_trials"]).loc[held_out.index]
     errors = (errors**2).sum(min_count=1) ** 0.5 / max(len(errors), 1)
-    scores, variances = ranked_on.mean(), errors.fillna(0) ** 2
     flexible = pd.Series(np.nan, held_out.index)
     if yardstick is not None and len(yardstick):
         own = yardstick.set_index("participant").astype(float)
@@ -62,9 +62,7 @@ def compare(
         protected_exceedance=selection.protected_exceedance,
         omnibus_risk=selection.omnibus_risk,
         mc_error=errors[models].to_numpy(),
-        rank=[
-            1 + (scores[m] - scores > 2 * (variances[m] + variances) ** 0.5).sum() for m in models
-        ],
+        rank=_ranks(ranked_on[models].mean().to_numpy(), errors[models].to_numpy()),
         yardstick_nats=flexible.mean(),
         behind_yardstick=[gap.mean() for gap in gaps],
         yardstick_ci_low=[gap.mean() - _margin(gap) for gap in gaps],
@@ -76,16 +74,24 @@ def _margin(differences: pd.Series) -> float:
     return stdtrit(differences.count() - 1, 0.975) * differences.sem()
 
 
+def separated(scores: ArrayLike, errors: ArrayLike) -> NDArray[np.bool_]:
+    """Whether each row's model beats each column's by over twice the gap's Monte Carlo error."""
+    scores, errors = np.asarray(scores), np.nan_to_num(errors)
+    return scores - scores[:, None] > 2 * np.hypot.outer(errors, errors)
+
+
+def _ranks(scores: ArrayLike, errors: ArrayLike) -> list[int]:
+    """A new rank begins only where every model above is separated from every model below."""
+    ahead, ranks = separated(scores, errors), [1]
+    for place in range(1, len(ahead)):
+        ranks.append(place + 1 if ahead[:place, place:].all() else ranks[-1])
+    return ranks
+
+
 def places(ranking: pd.DataFrame) -> list[str]:
-    """Each model's rank, with = where chance in the simulation could change it."""
-    ranks = ranking["rank"].to_numpy()
-    # A model may be too close to call against one that ranks above it, and share no rank.
-    tied = ranks[:, None] <= np.arange(len(ranks)) + 1
-    tied = np.tril(tied, -1)
-    return [
-        f"{rank}{'=' * bool(any_)}"
-        for rank, any_ in zip(ranks, (tied | tied.T).any(axis=1), strict=True)
-    ]
+    """Each model's rank, with = where it is shared."""
+    shared = ranking["rank"].duplicated(keep=False)
+    return [f"{rank}{'=' * tied}" for rank, tied in zip(ranking["rank"], shared, strict=True)]
 
 
 def bound_warnings(fits: pd.DataFrame) -> list[str]:

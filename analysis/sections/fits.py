@@ -9,7 +9,7 @@ import pandas as pd
 from analysis.page.blocks import Heading, Section, Table, picture
 from analysis.page.style import GUIDE, Figure, strips
 from analysis.stats.statistic import counted, interval, number
-from modelling.comparison import bound_warnings, compare, places
+from modelling.comparison import bound_warnings, compare, places, separated
 from modelling.own_learners import FIT_COLUMNS
 from study.results import Results
 
@@ -127,7 +127,8 @@ def _verdict(ranking: pd.DataFrame) -> str:
     if len(ranking) == 1:
         return f"For {people}, {text}."
     second = ranking.iloc[1]
-    clear = "ahead of" if second["ci_low"] > 0 and second["rank"] > 1 else "not clearly ahead of"
+    apart = separated(ranking["cv_nats"], ranking["mc_error"])[0, 1]
+    clear = "ahead of" if second["ci_low"] > 0 and apart else "not clearly ahead of"
     span = interval(second["ci_low"], second["ci_high"], 3)
     return (
         f"For {people}, {text}, {clear} {second['model']} (by {number(second['cv_behind_best'], 3)}"
@@ -155,7 +156,7 @@ def _ranking(ranking: pd.DataFrame) -> Table:
     if ranking["mc_error"].isna().all():
         del columns["Rank"], columns["Monte Carlo error"]
     else:
-        caption += " Where a rank has =, another seed could change it."
+        caption += " Models share a rank, marked =, where another seed could reorder some of them."
     return Table(caption, pd.DataFrame(columns))
 
 

@@ -284,6 +284,11 @@ def test_models_that_chance_could_reorder_share_a_rank():
     assert places(ranking) == ["1=", "1=", "3", "4"]
     assert places(compare(fits.iloc[:, :-2])) == ["1", "2", "3", "4"]  # as the first release stored
 
+    # A noisy model that could pass two exact ones joins all three, so ranks never run backwards.
+    fits["cv_log_likelihood"] = fits["model"].map({"a": -50, "b": -50.1, "c": -50.2, "d": -60})
+    fits.loc[fits["model"] == "b", "cv_mc_error"] = np.nan
+    assert places(compare(fits)) == ["1=", "1=", "1=", "4"]
+
 
 def test_attention_on_the_real_participants(archive):
     data = subspace.import_archive(archive, "data")

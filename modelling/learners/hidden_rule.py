@@ -47,6 +47,8 @@ def _forward(
                 share += belief[own, rule] * says[s, rule]
                 against += belief[own, rule] * (1 - says[s, rule])
         predicted[t] = (share * if_for[t] + against * if_against[t]) / (share + against)
+        if np.isnan(choice[t]) and np.isnan(outcome[t]):
+            continue
         kept_for = kept_against = 1.0
         if choice[t] == 1:
             kept_for, kept_against = if_for[t], if_against[t]

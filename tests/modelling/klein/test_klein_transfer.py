@@ -12,7 +12,7 @@ from modelling.klein.learners import KLEIN_LEARNERS
 from modelling.klein.orders import first_pass_score, transfer_over_orders
 from modelling.klein.settings import klein_settings
 from modelling.klein.symmetry import representatives
-from modelling.klein.transfer import is_klein, measure_transfer
+from modelling.klein.transfer import is_klein, measure_transfer, with_control
 from modelling.workers import Workers
 from study.errors import InputError
 from tests.modelling.klein.tables import CYCLIC, KLEIN, TRIANGLE, group_of
@@ -47,7 +47,8 @@ def test_the_klein_table(klein):
 
 @pytest.mark.slow
 def test_only_tied_networks_need_the_right_group_first(klein):
-    above = klein.table.set_index("learner")["best_above_control"]
+    controlled = with_control(klein, KLEIN, 4, 1, klein_settings(()), Workers(1))
+    above = controlled.table.set_index("learner")["best_above_control"]
     assert above["reduced":"tensor"].tolist() == [0, 0, 5, 6, 6]
 
 

@@ -3,46 +3,18 @@
 from itertools import product
 
 import numpy as np
-import pandas as pd
 import pytest
 from scipy.special import expit
 
-import subspace
-from modelling.choice import all_parameters, choice_probabilities
 from modelling.choosing import choose
 from modelling.fitting.settings import fit_settings
-from modelling.learner import Draws, Trials
-from modelling.learners import find_learner, find_learners, shipped
+from modelling.learner import Trials
+from modelling.learners import find_learner, shipped
 from modelling.learners.rules import rules_of
 from modelling.learners.switching import Switching, filtered, smoothed
-from modelling.yardstick import held_out_log_likelihoods, summaries
+from tests.modelling.predictions import of_choices, p_option1, random_trials, typical
 
 SEEING = ["habit", "hidden-rule", "attention", "graded-attention", "attention+carry_over"]
-LAPSE = 0.02
-
-
-def random_trials(task, seed=0, levels=5, missed=0.1):
-    rng, count = np.random.default_rng(seed), len(task)
-    u1, u2 = rng.integers(1, levels + 1, (2, count))
-    outcome = ((u1 > u2) ^ (rng.random(count) < 0.15)).astype(float)
-    choice = rng.integers(0, 2, count).astype(float)
-    choice[gone := rng.random(count) < missed] = outcome[gone] = np.nan
-    return Trials(np.array(task), u1, u2, outcome, levels, choice=choice)
-
-
-def typical(learner):
-    return {p.name: p.typical for p in all_parameters(learner)} | {"lapse": LAPSE}
-
-
-def p_option1(name, trials, **changes):
-    learner = find_learner(name).on([trials])
-    named = typical(learner) | changes
-    values = learner.trajectories(trials, Draws(1, np.random.default_rng(0), {}), named)[0]
-    return choice_probabilities(learner, trials, named, values)
-
-
-def of_choices(p, choice):
-    return np.where(np.isnan(choice), 1, np.where(choice == 1, p, 1 - p))
 
 
 def plain_delta_rule(points, task, target, rate, width):
@@ -143,13 +115,6 @@ def test_a_later_choice_or_outcome_changes_no_earlier_prediction(name, now):
             assert (found != expected).any()
 
 
-def test_a_later_choice_or_outcome_changes_none_of_the_yardsticks_earlier_summaries():
-    trials, later = random_trials([1] * 40 + [2] * 40, missed=0), np.arange(80) >= 50
-    flipped = {name: abs(getattr(trials, name) - later) for name in ("choice", "outcome")}
-    before, after = summaries(trials), summaries(trials._replace(**flipped))
-    assert (before[:51] == after[:51]).all() and (before[51] != after[51]).any()
-
-
 @pytest.mark.parametrize("name", ["habit", "hidden-rule", "attention"])
 def test_simulated_sequences_come_as_often_as_their_likelihood_says(name):
     trials = Trials(np.ones(4, int), np.array([1, 1, 2, 1]), np.array([2, 2, 2, 2]), np.ones(4), 5)
@@ -189,145 +154,6 @@ def test_carry_over_changes_only_the_later_task():
     plain, carried = p_option1("attention", trials), p_option1("attention+carry_over", trials)
     assert (plain[:60] == carried[:60]).all() and not np.allclose(plain[60:], carried[60:])
     assert (p_option1("attention+carry_over=0", trials) == plain).all()
-
-
-@pytest.mark.parametrize(
-    ("name", "parameter", "second"),
-    [
-        ("similarity", "inverse_temperature", 9),
-        ("similarity", "learning_rate", 0.5),
-        ("similarity", "width", 0.7),
-        ("gaussian-process", "noise", 1),
-        ("attention", "hazard", 0.09),
-    ],
-)
-def test_a_parameter_that_differs_by_task_acts_in_its_own_task(name, parameter, second):
-    trials = random_trials([1, 2] * 40)
-    found = p_option1(f"{name}+{parameter}~task", trials, **{f"{parameter}_task2": second})
-    each = p_option1(name, trials), p_option1(name, trials, **{parameter: second})
-    assert found == pytest.approx(np.where(trials.task == 1, *each))
-
-
-def test_a_parameter_by_phase_goes_through_cohort_and_fit():
-    model = "similarity+inverse_temperature~phase"
-    study = {"extends": "retest", "blocks": {"per_phase": 2}}
-    parameters = {
-        "learning_rate": 0.4,
-        "width": 1,
-        "inverse_temperature": 6,
-        "inverse_temperature_phase_coin": 0,
-    }
-    data = subspace.cohort(study=study, model=model, participants=8, parameters=parameters)
-    fits = subspace.fit(data, models=model).fits
-    assert fits["inverse_temperature_phase_coin"].median() < 1
-    assert fits["inverse_temperature_phase_weather"].median() > 3
-
-
-@pytest.mark.slow
-def test_nothing_predicts_coin_flips():
-    trials, rng = (
-        subspace.cohort(model="chance", participants=16).trials(),
-        np.random.default_rng(0),
-    )
-    trials["choice"] = rng.integers(1, 3, len(trials))
-    models = [name for name in shipped() if not name.startswith("sbl-")]
-    found = subspace.fit(
-        trials.drop(columns="correct"), models=models, changes="starts=1"
-    ).comparison
-    assert found["cv_nats"].min() > 0.69 and found["yardstick_nats"][0] > 0.69
-
-
-def test_the_yardstick_learns_a_habit_from_other_people_and_never_from_its_own():
-    learner, rng = shipped()["habit"], np.random.default_rng(0)
-    everyone = [random_trials([1] * 300, seed, missed=0) for seed in range(10)]
-    everyone = [
-        t._replace(choice=2 - choose(learner, typical(learner), t, fit_settings(), rng))
-        for t in everyone
-    ]
-    truth = [np.log(of_choices(p_option1("habit", t), t.choice)).sum() for t in everyone]
-    found = held_out_log_likelihoods(everyone, LAPSE)
-    assert found.sum() / 3000 == pytest.approx(sum(truth) / 3000, abs=0.015)
-    # The first and the sixth are in one fold, and so teach each other nothing.
-    again = held_out_log_likelihoods(
-        [everyone[0]._replace(choice=np.ones(300)), *everyone[1:]], LAPSE
-    )
-    assert again[5] == found[5] and again[1] != found[1]
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("seed", range(10))
-def test_on_a_quick_cohort_the_true_model_beats_chance(seed):
-    data = subspace.cohort(study="quick", model="similarity", seed=seed)
-    found = subspace.fit(data, models="similarity,chance", changes="yardstick=false").comparison
-    assert found["model"][0] == "similarity"
-
-
-def test_models_that_chance_could_reorder_share_a_rank():
-    from modelling.comparison import compare, places
-
-    rows = [
-        (person, model, 100, -50, 100, -100 * nats, 3, error, error)
-        for model, nats, error in (
-            ("a", 0.5, np.nan),
-            ("b", 0.505, 1),
-            ("c", 0.53, 1),
-            ("d", 0.6, np.nan),
-        )
-        for person in "pqrs"
-    ]
-    names = ["participant", "model", "n_trials", "log_likelihood", "bic", "cv_log_likelihood"]
-    fits = pd.DataFrame(rows, columns=[*names, "effective_copies", "mc_error", "cv_mc_error"])
-    ranking = compare(fits)
-    assert ranking["mc_error"].tolist() == pytest.approx(
-        [np.nan, 0.005, 0.005, np.nan], nan_ok=True
-    )
-    assert places(ranking) == ["1=", "1=", "3", "4"]
-    assert places(compare(fits.iloc[:, :-2])) == ["1", "2", "3", "4"]  # as the first release stored
-
-    # A noisy model that could pass two exact ones joins all three, so ranks never run backwards.
-    fits["cv_log_likelihood"] = fits["model"].map({"a": -50, "b": -50.1, "c": -50.2, "d": -60})
-    fits.loc[fits["model"] == "b", "cv_mc_error"] = np.nan
-    assert places(compare(fits)) == ["1=", "1=", "1=", "4"]
-
-
-def test_attention_on_the_real_participants(archive):
-    data = subspace.import_archive(archive, "data")
-    assert subspace.fit(data, models="attention").comparison["cv_nats"][0] <= 0.515
-
-
-def test_a_list_of_models_may_be_longer_than_a_files_name():
-    names = [f"similarity+inverse_temperature~task+width={n}" for n in range(1, 9)]
-    assert [learner.name for learner in find_learners(",".join(names))] == names
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    ("change", "names"),
-    [
-        ("inverse_temperature~task", ["inverse_temperature_task1", "inverse_temperature_task2"]),
-        ("bias~task", ["bias_task1", "bias_task2"]),
-    ],
-)
-def test_a_parameter_that_varies_is_recovered_for_each_task(cli, change, names):
-    cli("recover", "--models", f"similarity+{change}", "--participants", 20, "--out", "out")
-    found = pd.read_csv("out/recovery.csv", index_col="parameter")
-    table = pd.read_csv("out/recovered.csv")
-    assert len(found) == 5
-    for name in names:
-        assert found.loc[name, "r"] == pytest.approx(table[name].corr(table[f"true_{name}"]))
-        assert found.loc[name, "r"] > 0.3
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("model", ["similarity-by-task", "habit+habit_weight~phase"])
-def test_a_learner_that_varies_goes_through_every_command(cli, cohort, model):
-    cli("fit", "--data", cohort, "--models", model, "--out", "out")
-    cli("report", "--data", cohort, "--results", "out")
-    cli("cohort", "--study", "quick", "--model", model, "--results", "out", "--data", "again")
-    cli("recover", "--results", "out", "--participants", 6)
-    cli("power", "--results", "out", "--pool", 40, "--sizes", 20, "--replications", 50)
-    assert pd.read_csv("out/recovery.csv")["r"].notna().all()
-    assert pd.read_csv("out/power.csv")["power"].between(0, 1).all()
 
 
 def plain_rule_filter(trials, update):

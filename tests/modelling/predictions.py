@@ -1,0 +1,33 @@
+"""Random trials, and what a learner predicts on them."""
+
+import numpy as np
+
+from modelling.choice import all_parameters, choice_probabilities
+from modelling.learner import Draws, Trials
+from modelling.learners import find_learner
+
+LAPSE = 0.02
+
+
+def random_trials(task, seed=0, levels=5, missed=0.1):
+    rng, count = np.random.default_rng(seed), len(task)
+    u1, u2 = rng.integers(1, levels + 1, (2, count))
+    outcome = ((u1 > u2) ^ (rng.random(count) < 0.15)).astype(float)
+    choice = rng.integers(0, 2, count).astype(float)
+    choice[gone := rng.random(count) < missed] = outcome[gone] = np.nan
+    return Trials(np.array(task), u1, u2, outcome, levels, choice=choice)
+
+
+def typical(learner):
+    return {p.name: p.typical for p in all_parameters(learner)} | {"lapse": LAPSE}
+
+
+def p_option1(name, trials, **changes):
+    learner = find_learner(name).on([trials])
+    named = typical(learner) | changes
+    values = learner.trajectories(trials, Draws(1, np.random.default_rng(0), {}), named)[0]
+    return choice_probabilities(learner, trials, named, values)
+
+
+def of_choices(p, choice):
+    return np.where(np.isnan(choice), 1, np.where(choice == 1, p, 1 - p))

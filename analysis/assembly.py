@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from analysis.page.lead import lead_of
 from analysis.page.report import Report
 from analysis.paradigm import Request, analyses_of
 from analysis.sections.accuracy_table import accuracy_table
@@ -22,9 +23,14 @@ def assemble(request: Request) -> Report:
     included = [each for each in found.scored if not each.exclusion]
     origins = {each.participant.origin for each in included or found.scored}
     banners = [banner for origin, banner in BANNERS.items() if origin in origins]
-    draft, people = write_up(data, found), participants(data, found)
+    people = participants(data, found)
     people.files["accuracy.csv"] = accuracy_table(found)
     timed = [timing(data, found.block_columns)] if data.study.HAS_SESSIONS else []
+    sections, rules = [people, *found.sections, *timed], request.rules
+    named = rules.primary or data.study.primary
+    question = rules.question or data.study.question or found.question
+    lead = lead_of(sections, question, named or found.primary, bool(named))
+    draft = write_up(data, found, sections, lead, bool(named))
 
     def texts() -> Iterator[tuple[str, str]]:
         yield from participant_pages(found, banners)
@@ -33,10 +39,11 @@ def assemble(request: Request) -> Report:
 
     return Report(
         f"Report on {data.name}",
-        [people, *found.sections, *timed, draft],
+        [*sections, draft],
         f"Study {data.study.name} · {counted(len(included), 'participant')} · {maker()}",
         banners,
         found.published,
         " and ".join(sorted(origins)),
         texts,
+        lead,
     )

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from analysis.page.blocks import Block, Section
+from analysis.stats.power import Plan
 from modelling.workers import Workers
 from study.analysis_rules import Rules, Scored
 from study.design.settings import Changes
@@ -28,6 +29,7 @@ class Request:
     seed: int
     workers: Workers
     record: Results
+    inference: Results | None = None
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,10 @@ class Findings:
     analysis: str  # a paragraph on the rules
     row_of: Callable[[Any], dict[str, object]]  # someone's columns of participants.csv
     page_of: Callable[[Any], list[Section]]  # someone's own page
+    question: str = "What did people do?"
+    primary: Sequence[
+        str
+    ] = ()  # the ids of the results that answer it, unless a study names others
     counts: str = ""  # a sentence on the included participants' trials
     about_people: Sequence[Block] = ()
     cautions: Sequence[str] = ()  # about the method
@@ -70,12 +76,34 @@ class Simulating:
 
 
 @dataclass(frozen=True)
+class PowerRequest:
+    """Whom a power analysis may draw on: the data's people, unless there is a model."""
+
+    study: Any
+    rules: Rules
+    data: Dataset | None
+    model: Any  # a learner, or its name
+    fits: Results | None
+    pool: int  # how many people to simulate
+    seed: int
+    workers: Workers
+
+    def resampled(self, included: int) -> str:
+        people = self.data.participants if self.data else []
+        origins = "real" if any(p.origin == "real" for p in people) else people[0].origin
+        return (
+            f"Studies are drawn, with replacement, from the {included} included {origins} "
+            f"participants of {self.data and self.data.name}. This takes their effects for the "
+            "true ones, and so is optimistic if that study was lucky."
+        )
+
+
+@dataclass(frozen=True)
 class Analyses:
     report: Callable[[Request], Findings]
     preview: Callable[[Any], Section] | None = None
     simulating: Simulating | None = None
-    # From the people to draw on, the rules, sizes, replications and seed: a table, and its basis.
-    power: Callable[..., tuple[pd.DataFrame, str]] | None = None
+    power: Callable[[PowerRequest], Plan] | None = None
 
 
 def analyses_of(kind: str) -> Analyses:

@@ -45,8 +45,8 @@ def ours(people: list[Participant]) -> float:
     total = 0.0
     for job in map(job_of, people):
         likelihood = Likelihood(*job[:5])
-        best = maximise(likelihood, likelihood.answered, starting_points(job), None)
-        total += likelihood.by_trial(best.point).sum()
+        best = maximise(likelihood, likelihood.answered, starting_points(job))
+        total += likelihood.by_trial(best).sum()
     return total
 
 

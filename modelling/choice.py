@@ -37,8 +37,8 @@ def with_lapses(drive: Floats, lapse: float) -> Floats:
 
 def rule_of(learner: Learner, trials: Trials, named: Mapping[str, float]) -> ChoiceRule:
     """`named` holds the parameters, and the lapse."""
-    beta, bias = (learner.setting(p.name, trials, named, 0) for p in (INVERSE_TEMPERATURE, BIAS))
-    return ChoiceRule(beta, bias, named["lapse"])
+    beta = learner.setting(INVERSE_TEMPERATURE.name, trials, named, 0)
+    return ChoiceRule(beta, learner.setting(BIAS.name, trials, named, 0), named["lapse"])
 
 
 def choice_probabilities(

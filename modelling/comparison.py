@@ -5,9 +5,10 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import stdtrit
 
-from modelling.own_learners import FIT_COLUMNS
+from modelling.parameters import FIT_COLUMNS
 from modelling.selection import select
 from study.errors import InputError
+from study.results import Results
 
 
 def compare(
@@ -24,7 +25,7 @@ def compare(
     models = list(dict.fromkeys(fits["model"]))
     wide = wide[wide["log_likelihood"].notna().all(axis=1)]
     in_sample = -wide["log_likelihood"] / wide["n_trials"]
-    held_out = (-wide["cv_log_likelihood"] / wide["n_trials"]).dropna()
+    held_out = held_out_nats(fits)
     ranked_on = held_out if len(held_out) else wide["bic"]
     models.sort(key=lambda model: ranked_on[model].mean())
     if wide.empty:
@@ -40,7 +41,7 @@ def compare(
     rows = []
     for model in models:
         behind = held_out[model] - held_out[models[0]]
-        margin = _margin(behind) if model != models[0] else np.nan
+        margin = paired_margin(behind) if model != models[0] else np.nan
         rows.append(
             {
                 "model": model,
@@ -65,12 +66,18 @@ def compare(
         rank=_ranks(ranked_on[models].mean().to_numpy(), errors[models].to_numpy()),
         yardstick_nats=flexible.mean(),
         behind_yardstick=[gap.mean() for gap in gaps],
-        yardstick_ci_low=[gap.mean() - _margin(gap) for gap in gaps],
-        yardstick_ci_high=[gap.mean() + _margin(gap) for gap in gaps],
+        yardstick_ci_low=[gap.mean() - paired_margin(gap) for gap in gaps],
+        yardstick_ci_high=[gap.mean() + paired_margin(gap) for gap in gaps],
     )
 
 
-def _margin(differences: pd.Series) -> float:
+def held_out_nats(fits: pd.DataFrame) -> pd.DataFrame:
+    """(participants, models), for those who have a score under every model."""
+    nats = fits.assign(nats=-fits["cv_log_likelihood"].astype(float) / fits["n_trials"])
+    return nats.pivot(index="participant", columns="model", values="nats").dropna()
+
+
+def paired_margin(differences: pd.Series) -> float:
     return stdtrit(differences.count() - 1, 0.975) * differences.sem()
 
 
@@ -103,3 +110,14 @@ def bound_warnings(fits: pd.DataFrame) -> list[str]:
             which = ", ".join(f"{name} for {count}" for name, count in counts.items())
             warnings.append(f"{model} has estimates at a bound: {which} of {len(own)} participants")
     return warnings
+
+
+def unsettled_priors(fits: Results) -> list[str]:
+    if not fits.has("group_prior.csv"):
+        return []
+    rounds = fits.table("group_prior.csv").query("not converged").groupby("model")["rounds"].max()
+    return [
+        f"{model}, the group prior was still moving after {count} rounds, so its fits are "
+        "provisional. `subspace infer` needs no such approximation"
+        for model, count in rounds.items()
+    ]

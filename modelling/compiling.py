@@ -1,4 +1,4 @@
-"""How numba is asked to compile, and where it keeps the result."""
+"""How numba is asked to compile, where it keeps the result, and what all kernels share."""
 
 import hashlib
 import os
@@ -8,10 +8,15 @@ from pathlib import Path
 from typing import Any
 
 import numba
+import numpy as np
+from numba.extending import overload
 from platformdirs import user_cache_path
+
+from study.arrays import Floats
 
 # Arithmetic is never reordered, so results do not depend on the optimiser's choices.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
+PerTrial = float | Floats  # a parameter that may differ by task or phase
 
 
 def helper(function: Callable[..., Any]) -> Any:
@@ -47,3 +52,34 @@ def cache_folder(package: Path) -> Path:
         digest.update(source.read_bytes())
     root = os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("subspace-lab", appauthor=False)
     return Path(root) / f"kernels-{digest.hexdigest()[:16]}"
+
+
+def at(parameter: PerTrial, trial: int) -> float:
+    """The parameter's value on this trial."""
+    return float(parameter[trial] if isinstance(parameter, np.ndarray) else parameter)
+
+
+@overload(at, inline="always")
+def _compiled_at(parameter: Any, trial: Any) -> Any:
+    if isinstance(parameter, numba.types.Array):
+
+        def own(parameter: Any, trial: Any) -> Any:
+            return parameter[trial]
+
+        return own
+
+    def same(parameter: Any, trial: Any) -> Any:
+        return parameter
+
+    return same
+
+
+@inlined
+def decay(x: float) -> float:
+    """exp(−x) for x ≥ 0, within 10⁻¹³. Unlike `exp`, it runs on several numbers at once."""
+    y = min(x, 40.0) * (-1 / 128)
+    root = 1 / 120 + y * (1 / 720 + y * (1 / 5040))
+    root = 1 + y * (1 + y * (1 / 2 + y * (1 / 6 + y * (1 / 24 + y * root))))
+    for _ in range(7):
+        root *= root
+    return root

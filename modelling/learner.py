@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -157,17 +158,29 @@ class Learner:
                 return each.by_trial(trials, named)
         return dict(self.fixed).get(name, named.get(name, default))
 
+    @cached_property
+    def _held(self) -> dict[str, float]:
+        """The fixed parameters that `values` takes."""
+        rule = INVERSE_TEMPERATURE.name, BIAS.name
+        return {name: x for name, x in self.fixed if self.own_rule or name not in rule}
+
+    @cached_property
+    def _defaults(self) -> dict[str, float]:
+        """All that `values` takes."""
+        rule = {INVERSE_TEMPERATURE.name: self.typical_inverse_temperature, BIAS.name: 0.0}
+        defaults = {p.name: p.typical for p in self.parameters}
+        return defaults | (rule | {"lapse": 0.0} if self.own_rule else {}) | self._held
+
     def call(
         self, function: Callable[..., Any], given: tuple[Any, ...], named: Mapping[str, float]
     ) -> Any:
         """`values` or `states`, from the trials, any draws, and the parameters by name."""
         if not (self.varies or self.fixed or self.own_rule):
             return function(*given, **{p.name: named[p.name] for p in self.parameters})
-        rule = {INVERSE_TEMPERATURE.name: self.typical_inverse_temperature, BIAS.name: 0.0}
-        defaults = {name: x for name, x in self.fixed if name not in rule}
-        defaults |= {p.name: p.typical for p in self.parameters}
-        defaults |= (rule | {"lapse": 0.0}) if self.own_rule else {}
-        settings = {name: self.setting(name, given[0], named, x) for name, x in defaults.items()}
+        settings = {name: named.get(name, x) for name, x in self._defaults.items()}
+        if not self.varies:
+            return function(*given, **settings | self._held)
+        settings = {name: self.setting(name, given[0], named, x) for name, x in settings.items()}
         arrays = [name for name, x in settings.items() if isinstance(x, np.ndarray)]
         if scalars := [name for name in arrays if name not in self.by_trial]:
             return _pieced(function, given, settings, scalars)

@@ -13,20 +13,11 @@ import numpy as np
 
 from modelling.choice import BIAS, INVERSE_TEMPERATURE
 from modelling.learner import Learner
+from modelling.parameters import FIT_COLUMNS
 from study.errors import InputError
 from study.files import checksum
 
 YARDSTICK = "yardstick"  # the name of the flexible predictor, which is not a learner
-# The columns of fits.csv that are not a learner's own parameters.
-FIT_COLUMNS = (
-    "n_trials",
-    "log_likelihood",
-    "bic",
-    "cv_log_likelihood",
-    "effective_copies",
-    "mc_error",
-    "cv_mc_error",
-)
 _RESERVED = {"participant", "model", "at_bound", BIAS.name, INVERSE_TEMPERATURE.name, *FIT_COLUMNS}
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from modelling.learner import Parameter, Trials
@@ -12,6 +13,7 @@ from study.arrays import Floats
 from study.design.base import Study
 from study.errors import InputError, pick
 from study.paradigm import offered
+from study.reading.dataset import Participant
 from study.records.journal import Record
 from study.registry import find_part
 from study.results import Results
@@ -31,6 +33,15 @@ class Fitting:
     trials_shown: Callable[[pd.DataFrame, Any], Trials]  # from a participant's rows and the study
     simulate_person: Callable[[Any, Population, Any, int, int], Simulated]  # The third is a cell.
     replays: bool = False  # If so, the third is a real participant's `Trials`.
+    # The factors of someone's design, `condition` among them: one value each, or one a trial.
+    factors: Callable[[Participant, Any], dict[str, Any]] = lambda person, study: {"condition": ""}
+
+    def condition(self, person: Participant, study: Study) -> str:
+        """Or all of them in turn, if it changed within the session."""
+        each = pd.unique(
+            np.atleast_1d(np.asarray(self.factors(person, study)["condition"], object))
+        )
+        return ", ".join(filter(None, each))
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -51,6 +52,16 @@ class Parameter(NamedTuple):
 INVERSE_TEMPERATURE = Parameter("inverse_temperature", 0.0, 30.0, 3.0)
 BIAS = Parameter("bias", -5.0, 5.0, 0.0)
 FACTORS = ("task", "phase")
+# The columns of fits.csv that come before the parameters.
+FIT_COLUMNS = (
+    "n_trials",
+    "log_likelihood",
+    "bic",
+    "cv_log_likelihood",
+    "effective_copies",
+    "mc_error",
+    "cv_mc_error",
+)
 
 
 class Varying(NamedTuple):
@@ -97,3 +108,9 @@ def columns_of(parameter: str, varies: Sequence[Varying], columns: Iterable[str]
     return [
         name for name in columns if (name.startswith(prefixes) if prefixes else name == parameter)
     ]
+
+
+def estimates_among(columns: Iterable[str]) -> list[str]:
+    """The columns of a table of fits that hold parameters. They end where `at_bound` comes."""
+    names = takewhile(lambda name: name != "at_bound", columns)
+    return [name for name in names if name not in ("participant", "model", *FIT_COLUMNS)]

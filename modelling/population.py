@@ -10,7 +10,7 @@ from modelling.choice import all_parameters
 from modelling.choosing import SPREAD, choose, draw_parameters
 from modelling.fitting.settings import FitSettings, fit_settings
 from modelling.learner import Learner, Trials
-from modelling.parameters import columns_of
+from modelling.parameters import columns_of, estimates_among
 from study.arrays import Floats
 from study.design.settings import Changes, validate
 from study.errors import InputError
@@ -66,7 +66,8 @@ def population_of(learner: Learner, fits: Results | None, changes: Changes = ())
     table, names = fits.table("fits.csv"), [p.name for p in all_parameters(learner)]
     included = table[~table["participant"].isin(fits.settings["left_out"])]
     table = included if len(included) else table
-    own = table[table["model"] == learner.name].dropna(axis=1, how="all")
+    own = table.loc[table["model"] == learner.name, estimates_among(table)]
+    own = own.dropna(axis=1, how="all")
     columns = [columns_of(name, learner.varies, own.columns) for name in names]
     if own.empty or not all(own[each].notna().any(axis=1).all() for each in columns):
         raise InputError(

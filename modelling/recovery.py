@@ -44,7 +44,7 @@ def recover(
             for number, person in enumerate(people, 1)
             for learner in learners
         ]
-        fits = fit_jobs(jobs, store, workers, f"Fitting the people made by {name}")
+        fits, _ = fit_jobs(jobs, store, workers, f"Fitting the people made by {name}")
         for label, job, fit in zip(labels, jobs, fits, strict=True):
             if isinstance(fit, str):
                 raise InputError(

@@ -59,25 +59,35 @@ class Workers:
         pieces: Sequence[tuple[Any, ...]],
         *,
         threads: bool = False,
+        long: bool = False,
     ) -> Iterator[Result]:
-        """Results in the order of `pieces`. Use `threads` for work that is nearly all compiled."""
+        """Results in the order of `pieces`. Use `threads` for work that is nearly all compiled.
+
+        Work that is known to be `long` goes to other processes at once, and is not timed first.
+        """
         if self.scheduler:
             results = cluster_map(self.scheduler, function, pieces, self.progress, label)
         else:
             self.progress(label, 0, len(pieces))
-            results = self._local_map(function, pieces, threads)
+            results = self._local_map(function, pieces, threads, long)
         for done, result in enumerate(results, 1):
             self.progress(label, done, len(pieces))
             yield result
 
     def _local_map(
-        self, function: Callable[..., Result], pieces: Sequence[tuple[Any, ...]], threads: bool
+        self,
+        function: Callable[..., Result],
+        pieces: Sequence[tuple[Any, ...]],
+        threads: bool,
+        long: bool,
     ) -> Iterator[Result]:
         waiting, seconds = deque(pieces), list[float]()
         # Processes take seconds to start, so short work is done here. The first piece also loads
         # the code, and so says little about the others.
         with threadpool_limits(1):
-            while waiting and not threads and median(seconds[1:] or [0]) * len(waiting) < _LONG:
+            while waiting and not (threads or long):
+                if median(seconds[1:] or [0]) * len(waiting) >= _LONG:
+                    break
                 began, result = time.perf_counter(), function(*waiting.popleft())
                 seconds.append(time.perf_counter() - began)
                 yield result

@@ -7,12 +7,13 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from study.design import settings
-from study.design.base import Study
+from study.design.base import Primary, Question, Study
 from study.errors import InputError
 from study.paradigm import records_of
 from study.reading.dataset import Dataset, Participant
 
 Measure = Literal["trials", "blocks"]
+FOR_ANY_STUDY = ("question", "primary")
 
 
 class FloorException(settings.Settings):
@@ -33,6 +34,8 @@ class Rules(settings.Settings):
     include_with_real: list[Literal["pilot", "simulated"]]
     map_check_skips: int = Field(ge=0)
     published: Literal["menghi2021"] | None = None
+    question: Question = ""  # If given, these take the place of the study's.
+    primary: Primary = Field(default_factory=list)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -65,7 +68,7 @@ def rules_for(study: Study, data: Path | None, changes: settings.Changes = ()) -
         source, table = own, settings.merged(table, settings.read_toml(own))
     rules = settings.validate(model, table, source, changes)
     for key, _ in settings.change_pairs(changes):
-        if key.partition(".")[0] not in records.rules:
+        if key.partition(".")[0] not in (*records.rules, *FOR_ANY_STUDY):
             raise InputError(f"--set {key}: {study.name} uses only {', '.join(records.rules)}.")
     records.check_rules(rules, study, source)
     return rules

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 
 _ARGUMENTS = {"set": "changes", "no-fits": "fits=False", "jobs": "workers", "scheduler": "workers"}
-_ARGUMENTS |= {name: f"{name}s" for name in ("reading", "variant", "parameter")}
+_ARGUMENTS |= {name: f"{name}s" for name in ("reading", "variant", "parameter", "effect")}
 # A command in backticks is for typing in a terminal, so it keeps its flags.
 _FLAG = re.compile(r"`[^`]*`|(?<!\S)--(?P<flag>[a-z][a-z-]*)(?: (?P<value>[^\s:]+)(?=: ))?")
 

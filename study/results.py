@@ -118,7 +118,18 @@ def provenance_text(record: Mapping[str, Any]) -> str:
 
 
 _RECORDED = ("settings", "seed", "inputs", "outputs")
-_TEXT = ("participant", "model", "reading", "variant", "task1", "at_bound")
+_TEXT = (
+    "participant",
+    "model",
+    "reading",
+    "variant",
+    "task1",
+    "at_bound",
+    "condition",
+    "level",
+    "cell",
+    "against",
+)
 
 
 def provenance_path(folder: Path, command: str) -> Path:

@@ -17,6 +17,8 @@ from subspace.work.cohorts import cohort as cohort
 from subspace.work.exporting import export as export
 from subspace.work.fitting import Fitted as Fitted
 from subspace.work.fitting import fit as fit
+from subspace.work.inferring import Inferred as Inferred
+from subspace.work.inferring import infer as infer
 from subspace.work.planning import power as power
 from subspace.work.previewing import design as design
 from subspace.work.recovering import recover as recover

@@ -12,7 +12,7 @@ from study.errors import InputError
 COMMANDS = {
     "Start here": ("demo",),
     "Collect data": ("check", "run", "status", "collect", "withdraw", "cohort", "import"),
-    "Model and report": ("simulate", "fit", "report", "export"),
+    "Model and report": ("simulate", "fit", "infer", "report", "export"),
     "Plan a study": ("design", "recover", "power"),
 }
 

@@ -10,7 +10,7 @@ from analysis.klein import summaries
 from analysis.page.blocks import Section, Table, picture
 from analysis.page.style import LINES, Figure, panels
 from analysis.stats.simple import paired_difference
-from analysis.stats.statistic import counted
+from analysis.stats.statistic import Statistic, counted
 from study.arrays import Floats
 from study.klein.design import KleinStudy
 from study.klein.scoring import KleinScored
@@ -20,6 +20,7 @@ _LABELS = {"errors": "Errors", "trials": "Trials to criterion"}
 
 def learning(study: KleinStudy, people: Sequence[KleinScored]) -> Section:
     section, instances = Section("Learning to criterion"), study.learning_instances
+    section.opening = "Each instance was learnt to a criterion of one perfect block."
     most = study.n_items * study.learning.max_blocks
     limits = {"errors": (0, most), "trials": (study.n_items, most)}
     scores = {
@@ -33,7 +34,8 @@ def learning(study: KleinStudy, people: Sequence[KleinScored]) -> Section:
         attempts = counted(int(np.isfinite(scores["reached"]).sum()), "instance")
         section.warn(
             f"The criterion was not reached in {failures} of {attempts}, so the means understate "
-            "how long learning takes."
+            "how long learning takes.",
+            for_paper=True,
         )
     if people:
         shown = pd.DataFrame({"Instance": instances})
@@ -52,7 +54,8 @@ def learning(study: KleinStudy, people: Sequence[KleinScored]) -> Section:
                 f"{name}_instance{instances[place]}",
                 f"{label} in instance {instances[place]}",
                 partial(summaries.mean_within, scores[name][:, place], limits[name]),
-                lambda _: "The mean over participants",
+                partial(_mean_sentence, label.lower()),
+                context=f"In instance {instances[place]}",
             )
         if len(instances) > 1:
             section.find(
@@ -64,9 +67,13 @@ def learning(study: KleinStudy, people: Sequence[KleinScored]) -> Section:
     return section
 
 
+def _mean_sentence(what: str, found: Statistic) -> str:
+    return f"Participants averaged {found.value:.1f} {what}"
+
+
 @picture(
     "klein-learning",
-    "Learning by instance. Means with 95% intervals; each grey line is a participant.",
+    "Learning by instance. Means with 95% bands; each grey line is a participant.",
 )
 def _draw(
     instances: list[int], scores: dict[str, Floats], limits: Mapping[str, summaries.Limits]

@@ -4,7 +4,9 @@ from functools import partial
 
 from analysis.klein.learning import learning
 from analysis.klein.method import task_text
+from analysis.klein.mixed import mixed_model
 from analysis.klein.participants import TESTS_TEXT, about_people, page_of, row_of
+from analysis.klein.power import power_plan
 from analysis.klein.preview import klein_preview
 from analysis.klein.resemblance import closest_learners, replay_all, resemblance
 from analysis.klein.simulating import measured_transfer, shown_transfer, simulate_klein
@@ -21,11 +23,14 @@ def _report(request: Request) -> Findings:
     replays = replay_all(study, included, request.seed, request.workers)
     closest = closest_learners(replays)
     main = [learning(study, included), transfer(study, included), questions(study, included)]
+    main += [mixed_model(study, included), resemblance(replays)]
     request.record.settings["learners"] = klein_settings().model_dump()
     return Findings(
         scored,
-        [*main, resemblance(replays), measured_transfer(request)],
+        [*main, measured_transfer(request)],
         main,
+        question="Do people carry the structure of one instance over to the next?",
+        primary=["transfer_gain", "transfer_over_chance", "errors_saved"],
         method=[task_text(study)],
         analysis=TESTS_TEXT.replace(" are ", " were "),
         row_of=partial(row_of, closest),
@@ -37,5 +42,8 @@ def _report(request: Request) -> Findings:
 
 
 ANALYSES = Analyses(
-    _report, klein_preview, Simulating(simulate_klein, shown_transfer, "klein.html", DEFAULT_RUNS)
+    _report,
+    klein_preview,
+    Simulating(simulate_klein, shown_transfer, "klein.html", DEFAULT_RUNS),
+    power_plan,
 )

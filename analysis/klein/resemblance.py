@@ -60,6 +60,12 @@ def resemblance(replays: pd.DataFrame) -> Section:
         f"{NEAR:g} log units of a participant's best are not told apart. The ideal learner knows "
         "the group from the first trial, which no participant can."
     )
+    section.method.append(
+        f"{len(KLEIN_LEARNERS)} model learners were put through each participant's own trials and "
+        "feedback, and scored by the log-likelihood of that participant's answers, with a fitted "
+        f"lapse rate. A network's answers were averaged over {RUNS} runs."
+    )
+    section.opening = "We asked which model learner best predicted the answers."
     scores = replays.assign(gain=replays["log_likelihood"] - replays["guessing_log_likelihood"])
     gains = scores.pivot(index="participant", columns="learner", values="gain")[[*KLEIN_LEARNERS]]
     totals = gains.sum().sort_values(ascending=False, kind="stable")
@@ -90,7 +96,8 @@ def _compare_best(section: Section, gains: pd.DataFrame, ranked: list[str]) -> N
     if len(alike) > 1:
         section.say(
             f"On these trials {' and '.join(alike)} make the same predictions, so the data cannot "
-            "choose between them."
+            "choose between them.",
+            for_paper=True,
         )
     best = " or ".join(alike)
     if runner_up := next((name for name in ranked if name not in alike), None):
@@ -98,8 +105,8 @@ def _compare_best(section: Section, gains: pd.DataFrame, ranked: list[str]) -> N
             "best_learner_lead",
             f"Log-likelihood of the best learner ({best}) minus the next ({runner_up})",
             partial(paired_difference, gains[alike[0]] - gains[runner_up]),
-            f"Participants resemble [{best} more than {runner_up}|{runner_up} more than {best}]",
-            f"The data do not clearly favour {best} over {runner_up}",
+            f"Participants resembled [{best} more than {runner_up}|{runner_up} more than {best}]",
+            f"The data did not clearly favour {best} over {runner_up}",
         )
 
 

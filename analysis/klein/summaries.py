@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from analysis.page.style import Axes
+from analysis.page.style import Axes, banded
 from analysis.stats.simple import mean
 from analysis.stats.statistic import NAN, Statistic, Unavailable, interval, number
 from study.arrays import Floats
@@ -49,8 +49,11 @@ def mean_cell(values: ArrayLike, limits: Limits, places: int) -> str:
 def draw_means(axes: Axes, x: ArrayLike, scores: Floats, limits: Limits, **style: Any) -> None:
     """`scores` is (people, x)."""
     means = [_mean_or_gap(column, limits) for column in scores.T]
-    errors = np.abs([[m.value - m.ci_low for m in means], [m.ci_high - m.value for m in means]])
-    axes.errorbar(x, [m.value for m in means], errors, capsize=2, **style)
+    y, low, high = np.array([(m.value, m.ci_low, m.ci_high) for m in means]).T
+    if style.get("linestyle") == "none":
+        axes.errorbar(x, y, np.abs([y - low, high - y]), capsize=2, **style)
+    else:
+        banded(axes, x, y, np.fmin(low, y), np.fmax(high, y), **style)
 
 
 def draw_people(axes: Axes, x: ArrayLike, scores: Floats) -> None:

@@ -21,6 +21,10 @@ _ACCURACY_AXIS = (-0.03, 1.05)
 def transfer(study: KleinStudy, people: Sequence[KleinScored]) -> Section:
     section, instances = Section("Transfer"), study.learning_instances
     guessing = 1 / len(study.group.states)
+    section.opening = (
+        "Transfer was measured on new items in the first block of each later instance, counting "
+        "those that someone who knew the structure could have deduced."
+    )
     scores = {name: by_instance(people, instances, name) for name in ("deducible", "undeducible")}
     section.say(
         "In an instance's first block every item is new. It is deducible if someone who knew the "
@@ -58,27 +62,27 @@ def transfer(study: KleinStudy, people: Sequence[KleinScored]) -> Section:
 
 
 @picture(
-    "klein-transfer", "Accuracy on new items. Means with 95% intervals; the grey line is guessing."
+    "klein-transfer", "Accuracy on new items. Means with 95% bands; the grey line is guessing."
 )
 def _picture(study: KleinStudy, people: Sequence[KleinScored], scores: dict[str, Floats]) -> Figure:
     instances, trials = study.learning_instances, np.arange(1, study.n_items + 1)
     figure, ((left, right),) = panels(1, 2, 2.8, sharey=True)
-    for name, label, line, shift in (
-        ("deducible", "Deducible", "same", -0.04),
-        ("undeducible", "Not deducible", "different", 0.04),
+    for name, label, line in (
+        ("deducible", "Deducible", "same"),
+        ("undeducible", "Not deducible", "different"),
     ):
-        draw_means(left, np.add(instances, shift), scores[name], SHARE, label=label, **LINES[line])
+        draw_means(left, instances, scores[name], SHARE, label=label, **LINES[line])
     left.set(
         xlabel="Instance", ylabel="First-block accuracy", xticks=instances, ylim=_ACCURACY_AXIS
     )
     later = {"color": "#009E73", "marker": "D"}
-    for label, own, style, shift in (
-        ("Instance 1", instances[:1], LINES["other"], -0.08),
-        ("Later instances", instances[1:], later, 0.08),
+    for label, own, style in (
+        ("Instance 1", instances[:1], LINES["other"]),
+        ("Later instances", instances[1:], later),
     ):
         if own:
             by_trial = np.array([_first_block(person, own, trials) for person in people])
-            draw_means(right, trials + shift, by_trial, SHARE, label=label, **style)
+            draw_means(right, trials, by_trial, SHARE, label=label, **style)
     right.set(xlabel="Trial of the first block", xticks=trials[:: 1 + len(trials) // 13])
     for axes in (left, right):
         axes.axhline(1 / len(study.group.states), **GUIDE)
@@ -104,6 +108,9 @@ def questions(study: KleinStudy, people: Sequence[KleinScored]) -> Section:
         "After one study trial for each shape, the other items were asked with no feedback, in "
         "three ways. Only deducible questions count."
     )
+    section.opening = (
+        "In the last instance, deducible items were asked in three ways, with no feedback."
+    )
     states, operators = len(study.group.states), len(study.group.operators)
     guessing = {"end": 1 / states, "operator": 1 / operators, "start": 1 / states}
     scores = {asked: np.array([person.questions[asked] for person in people]) for asked in _KINDS}
@@ -115,6 +122,7 @@ def questions(study: KleinStudy, people: Sequence[KleinScored]) -> Section:
             f"{label} questions",
             partial(mean_within, scores[asked], SHARE),
             lambda found: f"Participants got {found.value:.0%} right",
+            context=f"Asked for the {label.lower()}",
         )
         _against_chance(
             section, f"accuracy_{asked}", f"{label} accuracy", scores[asked], guessing[asked]
@@ -150,5 +158,5 @@ def _against_chance(section: Section, id: str, label: str, scores: Floats, guess
         f"{id}_over_chance",
         f"{label} minus guessing ({guessing:.0%})",
         partial(paired_difference, scores - guessing),
-        "That is [better than|worse than|not clearly different from] guessing",
+        f"{label} was [better than|worse than|not clearly different from] guessing",
     )

@@ -11,7 +11,7 @@ from analysis.page.blocks import Section, picture
 from analysis.page.style import GREY, SERIES, Figure, panels, share_colours, shared_legend
 from study.arrays import Floats, Integers
 from study.observed.design import Feature
-from study.observed.labels import in_natural_order
+from study.reading.labels import in_natural_order
 
 _MOST_VALUES = 12  # A feature with more is put into bins.
 _BINS = 8

@@ -1,6 +1,5 @@
 """Conditions, tasks and other factors compared, in each phase."""
 
-import math
 from functools import partial
 from itertools import combinations
 
@@ -13,19 +12,22 @@ from analysis.observed.measures import (
     Measure,
     compared_factors,
     level_scores,
+    main_measures,
     measures_of,
     person_scores,
     statistic_id,
 )
 from analysis.observed.sample import MOST_LEVELS, Factor, Part, Sample, levels_in
 from analysis.page.blocks import Finding, Heading, Section, Table, picture
-from analysis.page.style import BLUE, Figure, chance_line, panels
+from analysis.page.style import BLUE, Figure, chance_line, grid_of_panels
+from analysis.sections.write_up import listed
 from analysis.stats import simple
 from analysis.stats.anova import split_plot, within_interaction
 from analysis.stats.levels import any_difference, layout_of, pair_difference
 from analysis.stats.statistic import Statistic, Unavailable, interval, number
 
 LAYOUTS = {"between": "between people", "within": "within people", "partly": "partly within people"}
+_MOST_PRIMARY = 3
 _Panel = tuple[str, Measure, pd.DataFrame]
 
 
@@ -33,7 +35,8 @@ def comparisons(sample: Sample) -> Section:
     section, shown = Section("Conditions compared"), []
     for part in sample.parts:
         measures, factors = measures_of(sample, part), compared_factors(sample, part)
-        section.add(Heading(part.title))
+        opening = f"The following results are for {trials_called(part)}." * bool(part.name)
+        section.add(Heading(part.title, opening))
         if ACCURACY not in measures:
             section.say("No trial here has both a choice and a right answer to score.")
         for measure in measures:
@@ -58,6 +61,28 @@ def comparisons(sample: Sample) -> Section:
     return section
 
 
+def trials_called(part: Part) -> str:
+    if part.name.startswith(("all ", "trials ")):
+        return part.name
+    return f"the phase “{part.name}”" + ", which had no feedback" * part.is_test
+
+
+def usual_question(sample: Sample) -> tuple[str, list[str]]:
+    """Test phases come first, as they are usually what a study is planned for."""
+    ids, names = [], []
+    for part, measure in main_measures(sample):
+        for factor in compared_factors(sample, part):
+            levels = list(level_scores(part.trials, measure, factor))
+            key = statistic_id(measure.key, part.name, factor.key)
+            ids.append(f"F_{key}" if len(levels) > 2 else statistic_id(key, *levels))
+            names.append(factor.name)
+    if ids:
+        names = list(dict.fromkeys(names[:_MOST_PRIMARY]))
+        return f"Does performance differ by {listed(names, 'or')}?", ids[:_MOST_PRIMARY]
+    ids = [statistic_id(measure.key, part.name) for part, measure in main_measures(sample)]
+    return "How well did people learn?", ids[:_MOST_PRIMARY]
+
+
 def _mean_sentence(measure: Measure, found: Statistic) -> str:
     if measure == ACCURACY:
         return f"On average, {found.value:.1%} of choices were right"
@@ -79,7 +104,7 @@ def _compare(
         compare_levels(
             section,
             key,
-            measure.title,
+            measure.subject,
             factor,
             own,
             sample.rules.t_test == "student",
@@ -103,14 +128,17 @@ def compare_levels(
             f"F_{key}",
             f"{what} by {factor.name}",
             partial(any_difference, scores.to_numpy()),
-            lambda found: f"The levels {'differed' if found.clear else 'did not clearly differ'}",
+            lambda found: (
+                f"{what} {'differed' if found.clear else 'did not clearly differ'} by "
+                f"{factor.name} ({_means_text(scores)})"
+            ),
         )
     for first, second in combinations(scores, 2) if every_pair or pairs is section else ():
         pairs.find(
             statistic_id(key, first, second),
             f"{what}, {factor.name} {first} − {second}",
             partial(pair_difference, scores[[first, second]].to_numpy(), pooled=pooled),
-            partial(_pair_sentence, factor, first, second),
+            partial(_pair_sentence, what, factor, scores[[first, second]]),
         )
     if pairs is not section and every_pair:
         found = [block for block in pairs.blocks if isinstance(block, Finding)]
@@ -122,11 +150,20 @@ def compare_levels(
         section.add(Table(caption, pd.DataFrame(rows, columns=["Pair", "Test"]), True, found))
 
 
-def _pair_sentence(factor: Factor, first: str, second: str, found: Statistic) -> str:
+def _means_text(scores: pd.DataFrame) -> str:
+    places = 2 if scores.abs().max(axis=None) > 1 else 3
+    return "means " + ", ".join(f"{name}: {number(x, places)}" for name, x in scores.mean().items())
+
+
+def _pair_sentence(what: str, factor: Factor, scores: pd.DataFrame, found: Statistic) -> str:
+    had = scores.notna().to_numpy()
+    first, second = scores
+    # The means are of the people whom the test is of.
+    means = _means_text(scores.dropna() if layout_of(had) == "within" else scores)
     if not found.clear:
-        return "The two did not clearly differ"
+        return f"{what} did not clearly differ between {factor.name} {first} and {second} ({means})"
     higher, lower = (first, second) if found.value > 0 else (second, first)
-    return f"It was higher for {factor.name} {higher} than for {lower}"
+    return f"{what} was higher for {factor.name} {higher} than for {lower} ({means})"
 
 
 def _means(part: Part, factor: Factor, scores: dict[Measure, pd.DataFrame]) -> Table:
@@ -138,7 +175,8 @@ def _means(part: Part, factor: Factor, scores: dict[Measure, pd.DataFrame]) -> T
                 statistic_id(measure.key, part.name, factor.key, level),
                 f"{measure.title}, {factor.name} {level}",
                 partial(simple.mean, own.get(level, [])),
-                lambda _: "",
+                partial(_mean_sentence, measure),
+                context=f"With {factor.name} {level}",
             )
             for level in first
         ]
@@ -162,7 +200,10 @@ def _interaction(section: Section, part: Part, first: Factor, second: Factor) ->
         statistic_id("F_accuracy", part.name, first.key, "by", second.key),
         f"Accuracy, {first.name} × {second.name}",
         lambda: found,
-        lambda _: f"The two factors {'interacted' if found.clear else 'did not clearly interact'}",
+        lambda _: (
+            f"In accuracy, {first.name} and {second.name} "
+            + ("interacted" if found.clear else "did not clearly interact")
+        ),
     )
 
 
@@ -192,9 +233,8 @@ def interaction(trials: pd.DataFrame, *factors: Factor) -> Statistic:
 
 @picture("conditions", "Each point is a participant. The bars are means, with standard errors.")
 def _dots(shown: list[_Panel]) -> Figure:
-    columns = 2 if len(shown) == 4 else min(len(shown), 3)
-    figure, axes = panels(math.ceil(len(shown) / columns), columns, 2.4)
-    for panel, (title, measure, scores) in zip(axes.flat, shown, strict=False):
+    figure, axes = grid_of_panels(len(shown), 2.4)
+    for panel, (title, measure, scores) in zip(axes, shown, strict=True):
         for place, (_, own) in enumerate(scores.items()):
             x = place + np.linspace(-0.25, 0.25, own.count() + 2)[1:-1]
             panel.plot(x, own.dropna(), "o", color=BLUE, alpha=0.45, mew=0, markersize=2.5)
@@ -206,6 +246,4 @@ def _dots(shown: list[_Panel]) -> Figure:
         panel.set(title=title[:36], ylabel=measure.title, xlim=(-0.6, len(names) - 0.4))
         if measure == ACCURACY:
             chance_line(panel)
-    for panel in axes.flat[len(shown) :]:
-        panel.set_axis_off()
     return figure

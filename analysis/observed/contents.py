@@ -4,7 +4,7 @@ import pandas as pd
 
 from analysis.observed.comparisons import LAYOUTS
 from analysis.observed.sample import MOST_LEVELS, Sample, levels_in
-from analysis.page.blocks import Section, Table
+from analysis.page.blocks import DATA, Section, Table
 from analysis.sections.write_up import listed
 from analysis.stats.levels import layout_of
 from analysis.stats.statistic import counted
@@ -13,7 +13,7 @@ from study.observed.scoring import column_called
 
 
 def contents(sample: Sample) -> Section:
-    data, section = sample.data, Section("What was read")
+    data, section = sample.data, Section("What was read", part=DATA)
     trials = sum(len(person.trials) for person in data.participants)
     section.say(
         f"{counted(trials, 'trial')} of {counted(len(data.participants), 'participant')}, in "

@@ -5,14 +5,13 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from analysis.observed.sample import MOST_LEVELS, Factor, Sample, levels_in
 from analysis.page.blocks import Picture, Section, Table
-from analysis.page.style import SERIES, Figure, chance_line, panels, shared_legend
+from analysis.page.style import SERIES, Figure, chance_line, panels, shared_legend, with_errors
 from analysis.stats.statistic import number
-from study.observed.labels import in_natural_order
+from study.reading.labels import in_natural_order
 
 _RUN = ["part", "task", "level", "participant"]
 
@@ -130,7 +129,7 @@ def _pictures(sample: Sample, factor: Factor, blocks: pd.DataFrame, count: int) 
     return [
         Picture(
             f"{name}{ending}",
-            f"{label} by block{by}: the mean over people, with its standard error.",
+            f"{label} by block{by}: the mean over people, within its standard error.",
             partial(curve_panels, lines, column, label, factor.name),
         )
         for name, column, label in (
@@ -153,11 +152,9 @@ def curve_panels(
             style: dict[str, Any] = SERIES[place % len(SERIES)] | {"markersize": 3}
             style |= {"linestyle": "-" if place < len(SERIES) else "--"}
             if own[column].notna().any():
-                errors = own.get(f"{column}_sem", pd.Series(np.nan, own.index)).fillna(0)
                 text = (f"{prefix} {name}" if name.isdecimal() else name).lstrip("_ ")[:30]
-                panel.errorbar(
-                    own["block"], own[column], errors, elinewidth=0.6, label=text, **style
-                )
+                errors = own[f"{column}_sem"]
+                with_errors(panel, own["block"], own[column], errors, label=text, **style)
         panel.set(title=title[:36], xlabel="Block")
         panel.locator_params(axis="x", integer=True, min_n_ticks=1)
         if column == "accuracy":

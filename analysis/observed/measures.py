@@ -12,17 +12,27 @@ class Measure(NamedTuple):
     key: str
     title: str
     places: int
+    subject: str  # of a sentence
 
 
-ACCURACY = Measure("accuracy", "Accuracy", 4)
-ERRORS = Measure("errors", "Errors a task", 2)
-RT = Measure("rt", "RT (s)", 3)
+ACCURACY = Measure("accuracy", "Accuracy", 4, "Accuracy")
+ERRORS = Measure("errors", "Errors a task", 2, "The number of errors a task")
+RT = Measure("rt", "RT (s)", 3, "RT in seconds")
 
 
 def measures_of(sample: Sample, part: Part) -> list[Measure]:
     scored, timed = (part.trials[name].notna().any() for name in ("correct", "rt"))
     counted = scored and sample.lengths_differ and not part.is_test
     return [m for m, wanted in ((ACCURACY, scored), (ERRORS, counted), (RT, timed)) if wanted]
+
+
+def main_measures(sample: Sample) -> list[tuple[Part, Measure]]:
+    """Each part that can be scored, with test phases first."""
+    return [
+        (part, ERRORS if sample.rules.to_criterion and not part.is_test else ACCURACY)
+        for part in sorted(sample.parts, key=lambda part: not part.is_test)
+        if ACCURACY in measures_of(sample, part)
+    ]
 
 
 def compared_factors(sample: Sample, part: Part) -> list[Factor]:

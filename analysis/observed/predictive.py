@@ -1,6 +1,7 @@
 """Do the fitted models, left to themselves, learn as people did?"""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ from analysis.observed.learning import curve_panels
 from analysis.observed.sample import MOST_LEVELS, Sample
 from analysis.page.blocks import Heading, Picture, Section, Table
 from analysis.stats.statistic import number
-from study.observed.labels import in_natural_order
+from study.reading.labels import in_natural_order
 from study.results import Results
 
 _MOST_DRAWN = 3  # models
@@ -31,9 +32,9 @@ def predictive_checks(sample: Sample, section: Section, stored: Results, models:
         return
     keys = trials.loc[played.index]
 
-    def means(*by: str) -> pd.DataFrame:
+    def people_by(*by: str) -> Any:
         each = played.groupby([keys[name] for name in (*by, "participant")]).mean()
-        return each.groupby(list(by)).mean()
+        return each.groupby(list(by))
 
     section.add(Heading("Predictive checks"))
     section.say(
@@ -42,7 +43,8 @@ def predictive_checks(sample: Sample, section: Section, stored: Results, models:
         "Only trials that were answered in time count here, so people's accuracy can differ from "
         "that above."
     )
-    overall, blocks = means(*_KEYS), means(*_KEYS, "block").reset_index()
+    overall, by_block = people_by(*_KEYS).mean(), people_by(*_KEYS, "block")
+    blocks, errors = by_block.mean().reset_index(), by_block.sem().reset_index()
     cells = [
         (part.name, condition)
         for part in sample.phases
@@ -54,10 +56,17 @@ def predictive_checks(sample: Sample, section: Section, stored: Results, models:
         own = blocks[(blocks[_KEYS] == list(cell)).all(axis=1)]
         condition = f"{sample.factors[0].name} {cell[1]}" if cell[1].isdecimal() else cell[1]
         lines[", ".join(filter(None, (cell[0], condition)))] = {
-            name: own.assign(accuracy=own[name]) for name in names[: 1 + _MOST_DRAWN]
+            name: own.assign(accuracy=own[name], accuracy_sem=errors[name])
+            for name in names[: 1 + _MOST_DRAWN]
         }
     draw = partial(curve_panels, lines, "accuracy", "Accuracy")
-    section.add(Picture("predicted-curves", "People's learning, and the best models'.", draw))
+    section.add(
+        Picture(
+            "predicted-curves",
+            "People's learning and the best models', within a standard error.",
+            draw,
+        )
+    )
     table = overall.loc[cells].rename_axis(["phase", "condition"]).reset_index()
     section.files["predicted-accuracy.csv"] = table
     shown = table.loc[:, (table != "").any()].rename(columns={"phase": "Phase"})

@@ -9,10 +9,10 @@ import pandas as pd
 
 from study.errors import InputError
 from study.observed.design import ObservedStudy
-from study.observed.labels import in_natural_order, labels
 from study.observed.rules import ObservedRules
 from study.observed.scoring import ObservedScored, column_called, score
 from study.reading.dataset import Dataset
+from study.reading.labels import in_natural_order, labels
 
 MOST_LEVELS = 12
 _MOST_BLOCKS = 12

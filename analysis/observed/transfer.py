@@ -86,7 +86,8 @@ def _to_later_task(section: Section, sample: Sample, runs: pd.DataFrame, later: 
     measure, place = transfer_measure(sample), _PLACES[later - 1]
     scores = paired_scores(runs, later, measure)
     change = scores[later] - scores[1]
-    section.add(Heading(f"From the task met first to the task met {place}"))
+    opening = f"For transfer, the task that each person met first was set against the {place}."
+    section.add(Heading(f"From the task met first to the task met {place}", opening))
     if later == 2 and len(scores):
         section.add(_scatter(scores, measure))
     for met in (1, 2) if later == 2 else (later,):
@@ -94,13 +95,14 @@ def _to_later_task(section: Section, sample: Sample, runs: pd.DataFrame, later: 
             f"{measure.key}_{_PLACES[met - 1]}",
             f"{measure.title}, met {_PLACES[met - 1]}",
             partial(simple.mean, scores[met]),
-            lambda found: f"The mean was {found.value:.{min(3, measure.places)}f}",
+            lambda found: f"{measure.subject} averaged {found.value:.{min(3, measure.places)}f}",
+            context=f"In the task met {_PLACES[met - 1]}",
         )
     section.find(
         f"transfer_{place}",
         f"{measure.title}, {place} − first",
         partial(simple.paired_difference, change),
-        f"{measure.title} [rose|fell|did not clearly change]",
+        f"{measure.subject} [rose|fell|did not clearly change] from the first task to the {place}",
     )
     section.find(
         f"r_transfer_{place}",
@@ -118,7 +120,7 @@ def _to_later_task(section: Section, sample: Sample, runs: pd.DataFrame, later: 
             by_level = pd.DataFrame({n: change.where(own == n) for n in levels_in(runs, factor)})
             pooled = sample.rules.t_test == "student"
             key = f"transfer_{place}_{factor.key}"
-            compare_levels(section, key, "The change", factor, by_level, pooled)
+            compare_levels(section, key, "The change between the tasks", factor, by_level, pooled)
 
 
 @picture("transfer", "Each point is a participant. On the line, the two tasks went equally well.")

@@ -17,12 +17,14 @@ P = ParamSpec("P")
 @dataclass(frozen=True)
 class Heading:
     text: str
+    opening: str = ""  # the sentence that begins its paragraph in a paper
 
 
 @dataclass(frozen=True)
 class Paragraph:
     text: str
     warning: bool = False
+    for_paper: bool = False  # It is a result, worded so that it can go into the write-up.
 
 
 @dataclass(frozen=True)
@@ -83,6 +85,19 @@ class Finding:
     label: str
     statistic: Statistic | None
     sentence: str  # what it says, or why it is missing
+    context: str = ""  # a phrase that stands in for the label, as in "In task 2"
+
+    @property
+    def stated(self) -> str:
+        """As a sentence that needs no label."""
+        if not (self.context and self.statistic):
+            return self.sentence
+        return f"{self.context}, {lowered(self.sentence)}"
+
+
+def lowered(text: str) -> str:
+    """For the middle of a sentence. A name such as RT or Add1 keeps its capitals."""
+    return re.sub(r"^[A-Z](?=[a-z]*\b)", lambda first: first[0].lower(), text)
 
 
 @dataclass(frozen=True)
@@ -94,20 +109,35 @@ class Links:
 Block = Heading | Links | Paragraph | Table | Picture | Plots | Finding
 
 
+def findings_in(block: Block) -> Sequence[Finding]:
+    return [block] if isinstance(block, Finding) else getattr(block, "findings", ())
+
+
+DATA, EXPLORATORY, FOR_A_PAPER = PARTS = "The data", "Exploratory results", "Writing it up"
+
+
 @dataclass
 class Section:
     title: str
     blocks: list[Block] = field(default_factory=list)
     files: dict[str, pd.DataFrame] = field(default_factory=dict)  # CSVs, by name
+    part: str = EXPLORATORY  # of a report
+    opening: str = ""  # as a `Heading` has
+    method: list[str] = field(default_factory=list)  # paragraphs for the write-up
+    gist: str = ""  # shown while it is folded away
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [each for block in self.blocks for each in findings_in(block)]
 
     def add(self, *blocks: Block) -> None:
         self.blocks += blocks
 
-    def say(self, text: str) -> None:
-        self.add(Paragraph(text))
+    def say(self, text: str, *, for_paper: bool = False) -> None:
+        self.add(Paragraph(text, False, for_paper))
 
-    def warn(self, text: str) -> None:
-        self.add(Paragraph(text, warning=True))
+    def warn(self, text: str, *, for_paper: bool = False) -> None:
+        self.add(Paragraph(text, True, for_paper))
 
     def find(
         self,
@@ -117,6 +147,7 @@ class Section:
         wording: str | Callable[[Statistic], str],
         unclear: str = "",
         sign: float | None = None,
+        context: str = "",
     ) -> Statistic | None:
         """Add a result with its sentence, or the reason why the data cannot give it.
 
@@ -136,5 +167,5 @@ class Section:
         else:
             which = int((statistic.value if sign is None else sign) <= 0) if statistic.clear else 2
             sentence = re.sub(r"\[(.*?)]", lambda found: found[1].split("|")[which], wording)
-        self.add(Finding(id, label, statistic, f"{sentence}, {statistic.apa()}."))
+        self.add(Finding(id, label, statistic, f"{sentence}, {statistic.apa()}.", context))
         return statistic

@@ -11,12 +11,13 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 from PIL import Image
 
-from analysis.page.blocks import Bands, Section
+from analysis.page.blocks import PARTS, Bands, Picture, Section
+from analysis.page.lead import Lead
 from analysis.page.style import DOTS_AN_INCH, SERIES, share_colour
 from analysis.stats.statistic import Statistic, number
 
 _NUMERIC = re.compile(r"(under|over)?[\d\[\]., %−–+<>=✓]*")
-_UNBROKEN = re.compile(r"(F\(\S+ )?\S+ (=|&lt;|&gt;) \S+|95% CI \[.*?\]")
+_UNBROKEN = re.compile(r"(F\(\S+ )?\S+ (=|&lt;|&gt;) \S+|95% Cr?I \[.*?\]")
 _COMMAND = re.compile(r"`(subspace [^`]*)`")
 templates = Environment(
     loader=FileSystemLoader(Path(__file__).parent / "templates"),
@@ -48,13 +49,22 @@ def render(
     sections: Sequence[Section],
     pngs: Mapping[str, bytes] | None = None,
     published: Mapping[str, str] | None = None,
+    lead: Lead | None = None,
 ) -> str:
     """`published` holds values by statistic, as they were printed."""
+    sections = [section for section in sections if section.blocks]
+    if lead:
+        sections.sort(key=lambda section: PARTS.index(section.part))
+    pictures = [b for section in sections for b in section.blocks if isinstance(b, Picture)]
+    names = dict.fromkeys(each.name for each in (lead and lead.picture, *pictures) if each)
     return templates.get_template("page.html").render(
         title=title,
         subtitle=subtitle,
         banners=banners,
-        sections=[section for section in sections if section.blocks],
+        sections=sections,
+        lead=lead,
+        primary={each.finding.id for each in lead.answers} if lead else (),
+        numbers={name: number for number, name in enumerate(names, 1)},
         pngs=pngs,
         published=published or {},
     )

@@ -1,6 +1,6 @@
 """A report: its sections, as numbers, as figures and as files."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cached_property, partial
 from html import escape
@@ -9,8 +9,9 @@ from typing import TypeVar
 
 import pandas as pd
 
-from analysis.page.blocks import Finding, Picture, Section
+from analysis.page.blocks import Picture, Section
 from analysis.page.drawing_ahead import Run, run_here
+from analysis.page.lead import Lead
 from analysis.page.rendering import render
 from analysis.page.style import Figure
 from analysis.stats.statistic import Statistic
@@ -45,6 +46,7 @@ class Report:
     published: Mapping[str, str] = field(default_factory=dict)  # as printed, by statistic
     origin: str = ""  # of the data
     texts: Callable[[], Iterable[tuple[str, str]]] = tuple  # further files, each after its name
+    lead: Lead | None = None
 
     @cached_property
     def statistics(self) -> pd.DataFrame:
@@ -53,11 +55,13 @@ class Report:
             | (asdict(block.statistic) if block.statistic else {})
             | {"published": float(self.published.get(block.id, "nan"))}
             | {"label": block.label, "note": "" if block.statistic else block.sentence}
-            for block in self._findings()
+            for section in self.sections
+            for block in section.findings
         ]
         columns = dict.fromkeys([*_FIRST_COLUMNS, *Statistic.__dataclass_fields__])
         table = pd.DataFrame(rows, columns=[*columns, "published", "label", "note"])
-        return table.assign(origin=self.origin)
+        primary = [each.finding.id for each in self.lead.answers] if self.lead else []
+        return table.assign(origin=self.origin, primary=table["id"].isin(primary).astype(int))
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -102,12 +106,10 @@ class Report:
     def _blocks(self, kind: type[_Kind]) -> list[_Kind]:
         return [b for section in self.sections for b in section.blocks if isinstance(b, kind)]
 
-    def _findings(self) -> Iterator[Finding]:
-        for block in (block for section in self.sections for block in section.blocks):
-            yield from [block] if isinstance(block, Finding) else getattr(block, "findings", ())
-
     def _html(self, pngs: Mapping[str, bytes]) -> str:
-        return render(self.title, self.subtitle, self.banners, self.sections, pngs, self.published)
+        return render(
+            self.title, self.subtitle, self.banners, self.sections, pngs, self.published, self.lead
+        )
 
     def _repr_html_(self) -> str:
         """In a frame, so that the page's style leaves the notebook's alone."""

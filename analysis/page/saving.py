@@ -44,10 +44,19 @@ class StyledFigure(Figure):
 def drawn(draw: Callable[[], Figure], banners: Sequence[str]) -> Figure:
     with matplotlib.rc_context(RC):
         figure = draw()
+        _letter_panels(figure)
         if banners:  # A figure travels without its page.
             marks = " ".join(f"{banner.partition('.')[0]}." for banner in banners)
             figure.suptitle(marks, x=0.995, ha="right", size=7, color="#a33000")
     return figure
+
+
+def _letter_panels(figure: Figure) -> None:
+    shown = [axes for axes in figure.axes if axes.axison and axes.get_label() != "<colorbar>"]
+    for letter, axes in zip(string.ascii_uppercase, shown if len(shown) > 1 else (), strict=False):
+        title = axes.get_title()
+        axes.set_title("")
+        axes.set_title(f"{letter}   {title}", loc="left")
 
 
 def png_of(figure: Figure) -> bytes:

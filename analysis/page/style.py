@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, lru_cache
+from string import ascii_uppercase
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -69,6 +70,11 @@ def map_tiles(
             grid = shares.reshape(levels, levels).T
             mesh = axes.pcolormesh(x, y, grid, cmap=share_colours(), vmin=0, vmax=1)
             axes.text(x.mean(), y[-1] + 0.03 * levels, title, ha="center", va="bottom", size=9)
+        if len(rows) > 1:
+            letter = ascii_uppercase[down]
+            axes.text(
+                -0.03 * levels, y[-1] + 0.03 * levels, letter, ha="right", va="bottom", size=10
+            )
         for name in names[down : down + 1]:
             axes.text(across * step, y.mean(), name, rotation=-90, ha="center", va="center")
     ticks = np.arange(1, levels + 1, 1 + levels // 8)
@@ -85,6 +91,29 @@ def share_colours() -> Any:
     from matplotlib import colormaps
 
     return colormaps["cividis"].with_extremes(bad="#dddddd")
+
+
+def banded(axes: Axes, x: Any, y: Any, low: Any, high: Any, **style: Any) -> None:
+    """A line within its band. A lone point has an error bar instead."""
+    x, y, low, high = (np.asarray(each, float) for each in (x, y, low, high))
+    (line,) = axes.plot(x, y, **style)
+    if np.isfinite(low).sum() > 1:
+        axes.fill_between(x, low, high, color=line.get_color(), alpha=0.16, linewidth=0)
+    else:
+        axes.vlines(x, low, high, line.get_color())
+
+
+def with_errors(axes: Axes, x: Any, means: Any, errors: Any, **style: Any) -> None:
+    banded(axes, x, means, means - errors, means + errors, **style)
+
+
+def grid_of_panels(count: int, height: float, most: int = 3, **options: Any) -> tuple[Figure, Any]:
+    """A figure and its first `count` axes, in rows of up to `most`."""
+    columns = 2 if count == 4 and most == 3 else min(count, most)
+    figure, axes = panels(-(-count // columns), columns, height, **options)
+    for spare in axes.flat[count:]:
+        spare.set_axis_off()
+    return figure, axes.ravel()[:count]
 
 
 def chance_line(axes: Axes) -> None:

@@ -23,13 +23,15 @@ def accuracy_by_subspace(sample: Sample) -> Section:
             f"Task {task}",
             partial(simple.mean, accuracy(sample.included, task, sample.rules.anova_accuracy)),
             lambda found: f"On average, {found.value:.1%} of choices were right",
+            context=f"In task {task}",
         )
     if sample.has_transfer:
         means = section.files["means.csv"] = _means(sample)
         if sample.groups[0].members:
             section.add(_bars(sample, means))
         for group in sample.groups:
-            section.add(Heading(f"{group.title}: task × subspace ANOVA"))
+            opening = f"Accuracy was entered into a task × subspace ANOVA {group.among}."
+            section.add(Heading(f"{group.title}: task × subspace ANOVA", opening))
             _anova(section, sample, group)
     _spread(section, sample)
     return section
@@ -101,7 +103,8 @@ def _anova(section: Section, sample: Sample, group: Group) -> None:
 
 def _spread(section: Section, sample: Sample) -> None:
     source = sample.rules.source_task
-    section.add(Heading(f"Differences between people in task {source}"))
+    opening = f"We also asked how widely people differed in task {source}."
+    section.add(Heading(f"Differences between people in task {source}", opening))
     groups = []
     for sign, maps in sample.signs.items():
         people = [person for person in sample.included if sample.sign(person) == sign]
@@ -111,14 +114,15 @@ def _spread(section: Section, sample: Sample) -> None:
             " or ".join(maps),
             partial(simple.standard_deviation, groups[-1]),
             lambda found: f"People typically lay {found.value * 100:.0f} points from the mean",
+            context=f"On {' or '.join(maps)}",
         )
     if len(groups) > 1:
         section.find(
             f"levene_task{source}",
             "Levene's test",
             lambda: simple.levene(list(groups)),
-            "The spread differed between the maps",
-            "The spreads did not clearly differ",
+            "By Levene's test, the spread differed between the maps",
+            "By Levene's test, the spreads did not clearly differ",
         )
 
 

@@ -5,11 +5,13 @@ from functools import partial
 import numpy as np
 
 from analysis.page.blocks import Heading, Section, picture
-from analysis.page.style import LINES, Figure, panels, shared_legend
+from analysis.page.style import LINES, Figure, panels, shared_legend, with_errors
 from analysis.reward_maps.sample import Group, Sample
 from analysis.stats import simple
 from analysis.stats.statistic import Statistic, Unavailable
 from study.reward_maps.maps import RELATIONS
+
+_WHEN = {"same": "When the tasks shared a subspace", "different": "When the subspaces differed"}
 
 
 def correlations(sample: Sample) -> Section:
@@ -19,7 +21,8 @@ def correlations(sample: Sample) -> Section:
     if sample.groups[0].members:
         section.add(_scatter(sample))
     for group in sample.groups:
-        section.add(Heading(group.title))
+        opening = f"We correlated accuracy in the two tasks {group.among}."
+        section.add(Heading(f"{group.title}: correlations", opening))
         _test(section, sample, group)
     return section
 
@@ -38,6 +41,7 @@ def _test(section: Section, sample: Sample, group: Group) -> None:
             partial(r, relation),
             f"People who did better in task {source} did [better|worse] in task {target}",
             f"Accuracy in task {source} was not clearly related to accuracy in task {target}",
+            context=_WHEN[relation],
         )
         for relation in RELATIONS
     ]
@@ -51,15 +55,15 @@ def _test(section: Section, sample: Sample, group: Group) -> None:
         f"z_{group.key}",
         "Same against different",
         z,
-        "The correlation was [higher|lower] when the tasks shared a subspace",
-        "The two correlations did not clearly differ",
+        "The correlation between the tasks was [higher|lower] when they shared a subspace",
+        "The correlation between the tasks did not clearly depend on the subspace",
     )
 
 
 @picture(
     "correlations",
-    "Each participant's accuracy in the two tasks. Lines are least-squares fits. After Fig 4 of "
-    "the paper.",
+    "Each participant's accuracy in the two tasks. Lines are least-squares fits, with 95% bands. "
+    "After Fig 4 of the paper.",
 )
 def _scatter(sample: Sample) -> Figure:
     figure, axes = panels(1, len(sample.groups), 2.9, sharex=True, sharey=True)
@@ -74,8 +78,9 @@ def _scatter(sample: Sample) -> Figure:
                 x, y, **style | {"linestyle": ""}, alpha=0.7, mew=0, label=f"{relation} subspace"
             )
             if len(x) >= 4 and x.std() > 1e-9:
-                ends = np.array([x.min(), x.max()])
-                panel.plot(ends, np.polyval(np.polyfit(x, y, 1), ends), **style | {"marker": ""})
+                along = np.linspace(x.min(), x.max(), 25)
+                line, margin = simple.regression_band(x, y, along)
+                with_errors(panel, along, line, margin, **style | {"marker": ""})
         panel.set(title=group.title, xlabel=f"Task {source} accuracy")
     axes[0, 0].set_ylabel(f"Task {target} accuracy")
     shared_legend(figure)

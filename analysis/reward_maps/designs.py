@@ -7,8 +7,18 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from analysis.page.blocks import Heading, Picture, Section
-from analysis.page.style import GUIDE, LINES, Figure, chance_line, panels, shared_legend
+from analysis.page.blocks import Heading, Picture, Section, picture
+from analysis.page.style import (
+    GUIDE,
+    LINES,
+    Figure,
+    chance_line,
+    panels,
+    shared_legend,
+    strips,
+    with_errors,
+)
+from analysis.reward_maps.questions import interference_id, retested_tasks
 from analysis.reward_maps.sample import Sample, accuracy
 from analysis.stats import simple
 from analysis.stats.statistic import counted
@@ -21,11 +31,13 @@ def designs(sample: Sample) -> Section:
     section, study = Section("Retests, arms and probes"), sample.data.study
     tasks = range(1, len(study.tasks) + 1)
     arms = {arm: [p for p in sample.included if sample.arm(p) == arm] for arm in study.arms}
-    for task in tasks:
-        if any(phase.retest for phase in study.block_phases(task)):
-            _retest(section, sample, task, arms)
+    for task in retested_tasks(study):
+        _retest(section, sample, task, arms)
     if len(arms) > 1:
-        section.add(Heading("Accuracy by arm"))
+        section.add(Heading("Accuracy by arm", "We compared the arms' accuracy in learning."))
+        if sample.included:
+            scores = {arm: _over_tasks(sample, tasks, own) for arm, own in arms.items() if own}
+            section.add(_arms_figure(scores))
         for task in tasks:
             measure = partial(accuracy, task=task, measure=sample.rules.anova_accuracy)
             _between_arms(section, arms, f"accuracy_task{task}", f"Task {task} accuracy", measure)
@@ -39,6 +51,15 @@ def designs(sample: Sample) -> Section:
             )
     _without_feedback(section, sample, arms)
     return section
+
+
+@picture(
+    "arms", "Accuracy over all tasks in each arm. Dots are participants, and the bar their mean."
+)
+def _arms_figure(scores: dict[str, Floats]) -> Figure:
+    return strips({arm: pd.Series(own) for arm, own in scores.items()}, pd.Series.mean, "Accuracy")[
+        0
+    ]
 
 
 def _over_tasks(sample: Sample, tasks: range, people: list[MapScored]) -> Floats:
@@ -66,14 +87,18 @@ def _retest(section: Section, sample: Sample, task: int, arms: dict[str, list[Ma
     def lost(people: list[MapScored]) -> Floats:
         return np.array([p.tasks[task].interference for p in people if task in p.tasks])
 
-    key = "interference" if task == sample.rules.source_task else f"interference_task{task}"
-    section.add(Heading(f"The retest of task {task}"))
+    key = interference_id(task, sample.rules)
+    opening = (
+        "Interference was measured as the accuracy lost from the last block of learning task "
+        f"{task} to the first block of its retest."
+    )
+    section.add(Heading(f"The retest of task {task}", opening))
     section.say(
         "Interference is accuracy in the last block of learning, less accuracy in the first block "
         "of the retest. Retest trials count only in this section."
     )
     draw = partial(_retest_curves, sample, task, arms or {"": sample.included})
-    section.add(Picture(f"retest-task{task}", "Accuracy by block, with standard errors.", draw))
+    section.add(Picture(f"retest-task{task}", "Accuracy by block, within a standard error.", draw))
     section.find(
         key,
         "Interference",
@@ -84,8 +109,8 @@ def _retest(section: Section, sample: Sample, task: int, arms: dict[str, list[Ma
         f"{key}_subspace",
         "Interference, same − different",
         partial(simple.difference, *(lost(sample.having(r, sample.included)) for r in RELATIONS)),
-        "There was [more|less] when the tasks shared a subspace",
-        "It did not clearly depend on the subspace",
+        "There was [more|less] interference when the tasks shared a subspace",
+        "Interference did not clearly depend on the subspace",
     )
     _between_arms(section, arms, key, "Interference", lost)
 
@@ -100,7 +125,7 @@ def _retest_curves(sample: Sample, task: int, arms: dict[str, list[MapScored]]) 
                 own = pd.DataFrame([getattr(score, part) for score in scores]).sort_index(axis=1)
                 style = LINES[relation or "other"] | {"label": relation and f"{relation} subspace"}
                 if own.shape[1]:
-                    panel.errorbar(own.columns, own.mean(), own.sem().fillna(0), **style)
+                    with_errors(panel, own.columns, own.mean(), own.sem(), **style)
         panel.axvline(learnt + 0.5, **GUIDE)
         panel.set(title=arm, xlabel=f"Block of task {task}: learning, then the retest")
         panel.locator_params(axis="x", integer=True)
@@ -133,8 +158,9 @@ def _without_feedback(section: Section, sample: Sample, arms: dict[str, list[Map
                 f"Task {task}",
                 partial(simple.mean, by_person),
                 lambda found: f"With no feedback, {found.value:.1%} of choices were right",
+                context=f"In {'the test of ' * retest}task {task}",
             )
-            what, measure = f"Task {task} accuracy", partial(_of_people, by_person)
+            what, measure = f"Task {task} accuracy with no feedback", partial(_of_people, by_person)
             _between_arms(section, arms, f"accuracy_{key}_task{task}", what, measure)
 
 

@@ -12,7 +12,15 @@ import pandas as pd
 from platformdirs import user_cache_path
 
 from analysis.page.blocks import Heading, Section, picture
-from analysis.page.style import GUIDE, LINES, Figure, chance_line, panels, shared_legend
+from analysis.page.style import (
+    GUIDE,
+    LINES,
+    Figure,
+    chance_line,
+    panels,
+    shared_legend,
+    with_errors,
+)
 from analysis.reward_maps.sample import GAIN, Sample, block_accuracies
 from analysis.stats.anova import split_plot
 from analysis.stats.statistic import Statistic, Unavailable
@@ -81,7 +89,7 @@ def _model_curves(sample: Sample, seed: int, workers: Workers) -> pd.DataFrame:
     curves["first_subspace"] = [study.maps[name].subspace for name in curves["task1"]]
     curves["middle_trial"] = curves["last_trial"] - settings.batch_trials / 2
     keys = ["first_subspace", "task", "middle_trial"]
-    curves = curves.groupby(keys, as_index=False)["accuracy"].mean()
+    curves = curves.groupby(keys, as_index=False)[["accuracy", "sem"]].mean()
     with suppress(OSError):  # It only saves time.
         kept.parent.mkdir(parents=True, exist_ok=True)
         replace_file(kept, json.dumps(curves.to_dict("list")).encode())
@@ -98,8 +106,8 @@ def draw_people(panel: Any, sample: Sample, curves: pd.DataFrame, **style: Any) 
     offsets = task_offsets(sample)
     for (relation, task), own in curves.groupby(["subspace", "task"], sort=False):
         label = f"{relation} subspace" if relation else "one task only"
-        x, errors = own["middle_trial"] + offsets[task], own["sem"].fillna(0)
-        panel.errorbar(x, own["mean"], errors, **LINES[relation or "other"] | style, label=label)
+        x, line = own["middle_trial"] + offsets[task], LINES[relation or "other"] | style
+        with_errors(panel, x, own["mean"], own["sem"], **line, label=label)
     chance_line(panel)
     if len(offsets) > 1:
         panel.axvline(max(offsets.values()), **GUIDE)
@@ -107,7 +115,7 @@ def draw_people(panel: Any, sample: Sample, curves: pd.DataFrame, **style: Any) 
 
 @picture(
     "learning-curves",
-    "Accuracy by block, with standard errors, beside the network's. The network is not fitted to"
+    "Accuracy by block beside the network's, within a standard error. The network is not fitted to"
     f" these people: it is the mean of {MODEL_RUNS} runs of the blocks variant. Its score is the "
     "geometric mean of the probability that it gives to the outcome, so compare shapes and not "
     "heights. After Fig 6 of the paper.",
@@ -124,7 +132,8 @@ def _curves(sample: Sample, people: pd.DataFrame, seed: int, workers: Workers) -
             own = own[own["middle_trial"] < sum(sample.block_lengths(task))]
             style = LINES.get(name, LINES["other"]) | {"markersize": 3}
             label = "network, first task" if name == "task1" else None
-            right.plot(own["middle_trial"] + offsets[task], own["accuracy"], **style, label=label)
+            x = own["middle_trial"] + offsets[task]
+            with_errors(right, x, own["accuracy"], own["sem"], **style, label=label)
         first = f"task {sample.pair[0]} = {' or '.join(maps)}"
         left.set(title=f"People, {first}", ylabel="Accuracy")
         right.set(title=f"Network, {first}", ylabel="Score")
@@ -152,7 +161,12 @@ def _block_anova(section: Section, sample: Sample) -> None:
             raise Unavailable(f"task {target} has one block")
         return effects()[name]
 
-    section.add(Heading(f"Task {target}: {'sign × ' * (len(signs) > 1)}subspace × block ANOVA"))
+    several = len(signs) > 1
+    opening = (
+        f"To follow the course of learning, accuracy in task {target} was entered into a "
+        f"{'first subspace × ' * several}shared subspace × block ANOVA."
+    )
+    section.add(Heading(f"Task {target}: {'sign × ' * several}subspace × block ANOVA", opening))
     section.say(
         f"Sign is the subspace of task {source}. Sums of squares are type III, and effects of "
         "block carry the Greenhouse–Geisser correction; statistics.csv has both p values."
@@ -169,7 +183,7 @@ def _block_anova(section: Section, sample: Sample) -> None:
         "block:sign:subspace": "The course of the gap {} with the first task's subspace",
     }
     for name, wording in wordings.items():
-        if "sign" not in name or len(signs) > 1:
+        if "sign" not in name or several:
             section.find(
                 f"F_task{target}_{name.replace(':', '_')}",
                 name.replace(":", " × ").capitalize(),

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from analysis.page.blocks import Picture, Section, Table
+from analysis.page.blocks import DATA, Picture, Section, Table
 from analysis.page.style import map_tiles
 from analysis.reward_maps.sample import Sample
 from analysis.stats.statistic import interval, number
@@ -17,7 +17,8 @@ _STEEPEST = 50.0
 
 
 def maps(sample: Sample) -> Section:
-    section, study = Section("Reward maps"), sample.data.study
+    section, study = Section("Reward maps", part=DATA), sample.data.study
+    section.opening = "We checked the outcomes that were shown against the design."
     levels, skips = study.stimuli.levels, sample.rules.map_check_skips
     trials = sample.trials
     trials = trials[(trials["trial"] > skips) & trials["outcome"].notna()]
@@ -48,7 +49,8 @@ def maps(sample: Sample) -> Section:
                 f"{name} was {'noisier' if slope < 1 else 'less noisy'} than designed: its "
                 f"log-odds were {number(slope)} times the stated ones, 95% CI {interval(low, high)}"
                 + (f", a gain of {slope * gain:.1f} and not {gain:g}" if gain else "")
-                + ". Comparisons with other maps are affected."
+                + ". Comparisons with other maps are affected.",
+                for_paper=True,
             )
     left_out = f" The first {skips} trials of each task are left out." if skips else ""
     caption = f"The maps as designed, and the share of outcomes that were option 1.{left_out}"

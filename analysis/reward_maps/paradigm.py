@@ -14,16 +14,19 @@ from analysis.reward_maps.further import further
 from analysis.reward_maps.learning import learning
 from analysis.reward_maps.maps import maps
 from analysis.reward_maps.method import design_text, trial_text
+from analysis.reward_maps.mixed import mixed_model
 from analysis.reward_maps.participant_page import page_maker
 from analysis.reward_maps.participants import about_people, row_of, rules_text, trial_counts
-from analysis.reward_maps.power.populations import power_of
+from analysis.reward_maps.power import power_plan
 from analysis.reward_maps.predictive import predictive_checks
+from analysis.reward_maps.questions import usual_question
 from analysis.reward_maps.sample import Sample
 from analysis.reward_maps.simulations.running import run_simulations, shown_summary
 from analysis.reward_maps.simulations.section import simulations
 from analysis.reward_maps.strategies import strategies
 from analysis.reward_maps.task_order import TaskOrder
 from analysis.sections.fits import fits
+from analysis.sections.inference import inference
 from study.design.settings import CONFIG
 from study.files import read_text
 from study.reading.dataset import Dataset, Participant
@@ -53,19 +56,26 @@ def _report(request: Request) -> Findings:
         request.record.settings["results"]["simulations"] = simulated.provenance
     included = [scored.participant for scored in sample.included]
     main = [
-        correlations(sample),
+        maps(sample),
         accuracy_by_subspace(sample),
+        correlations(sample),
         learning(sample, request.seed, request.workers),
         designs(sample),
+        mixed_model(sample),
     ]
-    models = fits(stored, [p.id for p in included], partial(predictive_checks, sample))
-    if request.fits and any(map(_from_archive, included)):
-        models.blocks.insert(0, Paragraph(_DEVELOPED_HERE, warning=True))
+    ids = [person.id for person in included]
+    models = [fits(stored, ids, partial(predictive_checks, sample))]
+    models.append(inference(request.inference, ids, stored))
+    if (request.fits or request.inference) and any(map(_from_archive, included)):
+        models[not request.fits].blocks.insert(0, Paragraph(_DEVELOPED_HERE, warning=True))
+    question, primary = usual_question(data.study, order.rules)
     reordered = [order.warning] * bool(order.warning)
     return Findings(
         sample.scored,
-        [maps(sample), *main, strategies(sample), further(sample), models, simulations(simulated)],
-        main,
+        [*main, strategies(sample), further(sample), *models, simulations(simulated)],
+        [*main, *models],
+        question=question,
+        primary=primary,
         method=[design_text(data.study), trial_text(data.study)],
         analysis=rules_text(sample),
         row_of=partial(row_of, sample),
@@ -75,7 +85,7 @@ def _report(request: Request) -> Findings:
             *(Paragraph(text, warning=True) for text in reordered),
             *about_people(sample),
         ],
-        cautions=[_ARCHIVE_DIFFERS] * any(map(_from_archive, included)) + reordered,
+        cautions=[_ARCHIVE_DIFFERS] * any(map(_from_archive, included)),
         scored_trials=_as_read(request.data, included) if order.numbers else None,
         published=_published(sample),
     )
@@ -111,5 +121,5 @@ ANALYSES = Analyses(
     _report,
     _preview,
     Simulating(run_simulations, shown_summary, "simulations.html", 1000),
-    power_of,
+    power_plan,
 )

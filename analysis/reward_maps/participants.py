@@ -7,13 +7,13 @@ import pandas as pd
 from analysis.page.blocks import Block, Paragraph, Table
 from analysis.reward_maps.sample import Sample
 from analysis.stats.statistic import number
-from study.reward_maps.scoring import MapScored
+from study.reward_maps.scoring import MapScored, condition_of
 
 _MEASURES = {"trials": "the mean over trials", "blocks": "the mean of the block accuracies"}
 
 
 def _cells(sample: Sample) -> Table:
-    counts = Counter((sample.condition(p.participant), bool(p.exclusion)) for p in sample.scored)
+    counts = Counter((condition_of(p.participant), bool(p.exclusion)) for p in sample.scored)
     names, planned = [name for name, _ in counts], [cell.name for cell in sample.data.study.cells]
     if all(name in planned for name in names):  # A lab's own CSV may not name the break length.
         names = planned
@@ -37,7 +37,7 @@ def row_of(sample: Sample, scored: MapScored) -> dict[str, object]:
     person = scored.participant
     answered = int(person.trials["choice"].count())
     row: dict[str, object] = {
-        "condition": sample.condition(person),
+        "condition": condition_of(person),
         "subspace": sample.relation(scored),
         "trials": len(person.trials),
         "missed": len(person.trials) - answered,

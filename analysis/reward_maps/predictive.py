@@ -16,6 +16,7 @@ from analysis.page.style import (
     map_tiles,
     panels,
     shared_legend,
+    with_errors,
 )
 from analysis.reward_maps.attention import against_self_reports
 from analysis.reward_maps.learning import task_offsets
@@ -53,7 +54,7 @@ def predictive_checks(sample: Sample, section: Section, stored: Results, models:
 
 @picture(
     "predicted-curves",
-    "Each fitted model's learning curve, over people's means and standard errors.",
+    "Each fitted model's learning curve, over people's means. Bands and bars are standard errors.",
 )
 def _curves(sample: Sample, played: pd.DataFrame, models: list[str]) -> Figure:
     offsets = task_offsets(sample)
@@ -72,9 +73,9 @@ def _curves(sample: Sample, played: pd.DataFrame, models: list[str]) -> Figure:
         people = style | {"linestyle": "", "markersize": 3, "linewidth": 0.8, "alpha": 0.6}
         means, errors = own["correct", "mean"], own["correct", "sem"].fillna(0)
         panel_of[model].errorbar(x, means, errors, **people, label=f"people{name}")
-        model_style = style | {"marker": ""}
-        panel_of[model].plot(
-            x, own["simulated_correct", "mean"], **model_style, label=f"model{name}"
+        means, errors = own["simulated_correct", "mean"], own["simulated_correct", "sem"]
+        with_errors(
+            panel_of[model], x, means, errors, **style | {"marker": ""}, label=f"model{name}"
         )
     for model, panel in panel_of.items():
         panel.set_title(model)

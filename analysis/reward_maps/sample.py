@@ -9,9 +9,9 @@ import pandas as pd
 from study.analysis_rules import Measure, Rules
 from study.arrays import Floats
 from study.design.base import Cell
-from study.reading.dataset import Dataset, Participant
+from study.reading.dataset import Dataset
 from study.reward_maps.design import RewardMapStudy
-from study.reward_maps.scoring import MapScored, score
+from study.reward_maps.scoring import MapScored, condition_of, score
 
 GAIN = (
     "The [same-subspace group did better|"
@@ -26,6 +26,7 @@ class Group:
     key: str  # ends the statistics' ids
     title: str
     members: list[MapScored]
+    among: str = "over all participants"
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,7 @@ class Sample:
                 sign,
                 f"Task {self.rules.source_task} = {' or '.join(maps)}",
                 [person for person in paired if self.sign(person) == sign],
+                f"among those who began with {' or '.join(maps)}",
             )
             for sign, maps in self.signs.items()
         ]
@@ -136,26 +138,19 @@ class Sample:
 
     def cell(self, person: MapScored) -> Cell | None:
         """None for a lab's own file that does not name it."""
-        return self._cells.get(self.condition(person.participant).casefold())
+        return self._cells.get(condition_of(person.participant).casefold())
 
     def arm(self, person: MapScored) -> str:
         """A lab's own file may name the arm alone as the condition."""
         if cell := self.cell(person):
             return cell.arm
-        words = f"-{self.condition(person.participant).casefold()}-"
+        words = f"-{condition_of(person.participant).casefold()}-"
         named = [arm for arm in self.data.study.arms if f"-{arm.casefold()}-" in words]
         return max(named, key=len, default="")
 
     @cached_property
     def _cells(self) -> dict[str, Cell]:
         return {cell.name.casefold(): cell for cell in self.data.study.cells}
-
-    def condition(self, person: Participant) -> str:
-        if person.session:
-            return person.session.condition
-        return person.trials["condition"].iloc[0] or "-".join(
-            name for _, name in sorted(person.maps.items())
-        )
 
 
 def accuracy(people: list[MapScored], task: int, measure: Measure) -> Floats:

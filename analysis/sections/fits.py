@@ -1,16 +1,28 @@
 """Which learner predicts people's choices best."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from analysis.page.blocks import Heading, Section, Table, picture
+from analysis.page.blocks import Finding, Heading, Section, Table, picture
 from analysis.page.style import GUIDE, Figure, strips
-from analysis.stats.statistic import counted, interval, number
-from modelling.comparison import bound_warnings, compare, places, separated
-from modelling.own_learners import FIT_COLUMNS
+from analysis.sections.write_up import listed
+from analysis.stats import simple
+from analysis.stats.statistic import Statistic, counted, interval, number
+from modelling.comparison import (
+    bound_warnings,
+    compare,
+    held_out_nats,
+    paired_margin,
+    places,
+    separated,
+    unsettled_priors,
+)
+from modelling.parameters import estimates_among
 from study.results import Results
 
 
@@ -32,26 +44,93 @@ def fits(
     flexible = stored.table("yardstick.csv") if stored.has("yardstick.csv") else None
     ranking = compare(table, settings["prior_count"], flexible)
     models = list(ranking["model"])
-    section.say(_verdict(ranking))
+    section.gist, section.opening = _verdict(ranking), "We compared the learners' predictions."
+    section.method.append(_method(models, settings))
+    section.say(section.gist, for_paper=True)
     if ranking["yardstick_nats"].notna().all():
-        section.say(_against_yardstick(ranking))
-    section.add(_ranking(ranking), _scores(table, models))
+        section.say(_against_yardstick(ranking), for_paper=True)
+    scores = held_out_nats(table).reindex(columns=models)
+    section.add(replace(_ranking(ranking), findings=_findings(ranking, scores)))
+    if len(scores):
+        section.add(_differences(scores) if len(models) > 1 else _scores(scores))
     if len(models) > 1:
-        section.say(_selection(ranking, settings["prior_count"]))
+        section.say(_selection(ranking, settings["prior_count"]), for_paper=True)
     for note in stored.settings["notes"]:
         section.warn(f"Left out of the comparison: {note}.")
     if warnings := bound_warnings(table):
-        section.warn("Some estimates are at a bound. Read those as limits, not as measurements.")
-        listed = pd.DataFrame({"Estimates at a bound": warnings})
-        section.add(Table("Which they are", listed, folded=len(warnings) > 3))
+        section.warn(
+            "Some fitted parameters are at a bound. Read those as limits, not as measurements."
+        )
+        which = pd.DataFrame({"Estimates at a bound": warnings})
+        section.add(Table("Which they are", which, folded=len(warnings) > 3))
     section.add(_parameters(table))
     if settings["group_prior"]:
         section.say("Each fit was drawn towards the group's by an empirical Bayes prior.")
+        for note in unsettled_priors(stored):
+            section.warn(f"For {note}.")
     copies = stored.table("copies.csv").query("participant in @included")
     if len(copies):
         _against_copies(section, table, copies, ranking)
     checks(section, stored, models)
     return section
+
+
+def _method(models: Sequence[str], settings: dict[str, Any]) -> str:
+    how = (
+        "under a Gaussian prior estimated from the group (empirical Bayes)"
+        if settings["group_prior"]
+        else "by maximum likelihood, or with weak priors for learners that use earlier choices"
+    )
+    return (
+        f"The learner{'s' * (len(models) > 1)} {listed(models)} "
+        f"{'were' if len(models) > 1 else 'was'} fitted to each participant's choices {how}. Each "
+        "predicted every choice from earlier trials alone, through a logistic choice rule with a "
+        f"lapse rate of {settings['lapse']:g}. Models were scored by two-fold cross-validation "
+        "over alternating runs of trials, with priors in each fold, as the negative log "
+        "probability of a held-out choice (in nats; lower is better, and guessing is 0.693)."
+    )
+
+
+def _findings(ranking: pd.DataFrame, scores: pd.DataFrame) -> list[Finding]:
+    found, best = Section(""), ranking["model"].iloc[0]
+    for row in ranking.itertuples():
+        model = row.model
+        found.find(
+            f"cv_nats_{model}",
+            f"Held-out nats a choice, {model}",
+            partial(simple.mean, scores[model]),
+            partial(_score_sentence, model),
+        )
+        if model != best:
+            found.find(
+                f"cv_behind_{model}",
+                f"Held-out nats a choice, {model} − {best}",
+                partial(simple.paired_difference, scores[model] - scores[best]),
+                f"Held-out choices were predicted [worse|better|no clearly worse] by {model} than "
+                f"by {best}",
+            )
+        if len(ranking) > 1:
+            found.find(
+                f"exceedance_{model}",
+                f"Protected exceedance probability, {model}",
+                partial(
+                    Statistic,
+                    "probability",
+                    row.protected_exceedance,
+                    len(scores) or row.participants,
+                ),
+                partial(_exceedance_sentence, model),
+            )
+    return found.findings
+
+
+def _score_sentence(model: str, found: Statistic) -> str:
+    return f"The learner {model} scored {found.value:.3f} nats a held-out choice"
+
+
+def _exceedance_sentence(model: str, found: Statistic) -> str:
+    verdict = "likely" if found.value > 0.95 else "not shown"
+    return f"The learner {model} is {verdict} to be the most common"
 
 
 def _against_yardstick(ranking: pd.DataFrame) -> str:
@@ -160,19 +239,32 @@ def _ranking(ranking: pd.DataFrame) -> Table:
     return Table(caption, pd.DataFrame(columns))
 
 
-@picture("fits", "How well each model predicts each participant. The black bar is the mean.")
-def _scores(table: pd.DataFrame, models: list[str]) -> Figure:
-    held_out = table["cv_log_likelihood"].notna().any()
-    nats = -table["cv_log_likelihood" if held_out else "log_likelihood"] / table["n_trials"]
-    label = f"Nats a choice, {'held out' if held_out else 'in sample'} (lower is better)"
-    rows = {model: nats[table["model"] == model].dropna() for model in models}
-    figure, axes = strips(rows, pd.Series.mean, label)
+@picture("fits", "How well the model predicts each participant. The black bar is the mean.")
+def _scores(scores: pd.DataFrame) -> Figure:
+    label = "Nats a choice, held out (lower is better)"
+    figure, axes = strips(dict(scores.items()), pd.Series.mean, label)
     axes.axvline(np.log(2), **GUIDE)
     return figure
 
 
+@picture(
+    "fits",
+    "Each model against the best, person by person. Dots are participants, and the black bar is "
+    "their mean difference with its 95% interval.",
+)
+def _differences(scores: pd.DataFrame) -> Figure:
+    best = scores.columns[0]
+    behind = scores.sub(scores[best], axis=0).drop(columns=best)
+    label = f"Held-out nats a choice, less those of {best} (right of the line, {best} is better)"
+    figure, axes = strips(dict(behind.items()), pd.Series.mean, label)
+    margins = behind.apply(paired_margin)
+    axes.errorbar(behind.mean(), range(behind.shape[1]), xerr=margins, fmt="none", color="black")
+    axes.axvline(0, **GUIDE)
+    return figure
+
+
 def _parameters(table: pd.DataFrame) -> Table:
-    names = [name for name in table.select_dtypes("number") if name not in FIT_COLUMNS]
+    names = estimates_among(table)
     rows = [
         (
             model,
@@ -193,12 +285,11 @@ def _badness(fit: dict[str, Any]) -> float:
 
 
 def _fit_row(fit: dict[str, Any]) -> list[str]:
-    others = ("participant", "model", "at_bound", *FIT_COLUMNS)
     bounded = str(fit["at_bound"]).split()
     parameters = [
-        f"{name} {number(value, 3)}{' (at a bound)' * (name in bounded)}"
-        for name, value in fit.items()
-        if name not in others and not np.isnan(value)
+        f"{name} {number(fit[name], 3)}{' (at a bound)' * (name in bounded)}"
+        for name in estimates_among(fit)
+        if not np.isnan(fit[name])
     ]
     nats = (
         number(-fit[name] / fit["n_trials"], 3) for name in ("cv_log_likelihood", "log_likelihood")

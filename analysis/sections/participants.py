@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from analysis.page.blocks import Links, Paragraph, Section, Table
+from analysis.page.blocks import DATA, Links, Paragraph, Section, Table
 from analysis.page.rendering import render
 from analysis.paradigm import Findings
 from analysis.stats.statistic import counted
@@ -19,7 +19,7 @@ _MOST_ODD_ROWS = 100
 
 
 def participants(data: Dataset, found: Findings) -> Section:
-    section = Section("Participants")
+    section = Section("Participants", part=DATA)
     rows = [
         {"participant": each.participant.id, "included": int(not each.exclusion)}
         | {"exclusion": each.exclusion, "origin": each.participant.origin}
@@ -34,9 +34,8 @@ def participants(data: Dataset, found: Findings) -> Section:
     table = section.files["participants.csv"] = pd.DataFrame(rows)
     included = int(table["included"].sum())
     verb = "is" if included == 1 else "are"
-    section.say(
-        f"{counted(included, 'participant')} of {len(table)} {verb} included. {found.counts}"
-    )
+    section.gist = f"{counted(included, 'participant')} of {len(table)} {verb} included."
+    section.say(f"{section.gist} {found.counts}")
     if included < len(table):
         titles = {"participant": "Participant", "condition": "Cell", "exclusion": "Reason"}
         shown = table[table["included"] == 0].filter(titles).rename(columns=titles).fillna("")

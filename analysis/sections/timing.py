@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from analysis.page.blocks import Section, Table
+from analysis.page.blocks import DATA, Section, Table
 from analysis.stats.statistic import counted, number
 from study.design.base import SessionTiming
 from study.reading.dataset import Dataset, Participant
@@ -17,7 +17,7 @@ _SCREENS = ("fixation", "confirmation", "feedback")
 
 
 def timing(data: Dataset, block_columns: Sequence[str]) -> Section:
-    section, study = Section("Timing and interruptions"), data.study
+    section, study = Section("Timing and interruptions", part=DATA), data.study
     people = [person for person in data.participants if person.origin != "simulated"]
     errors = {person.id: overruns(person, study.timing, block_columns) for person in people}
     timed = [person for person in people if errors[person.id].notna().any(axis=None)]
@@ -108,8 +108,9 @@ def _summarise(
         if len(ms := errors[name].dropna() * 1000)
         for summary in [(ms.median(), ms.quantile(0.01), ms.quantile(0.99))]
     ]
-    columns = ["Screen", "Planned", "Measured", "Median overrun", "Percentile 1", "Percentile 99"]
-    caption = "Screen durations in ms, by the computer's own time stamps (by session in timing.csv)"
+    columns = ["Screen", "Planned (ms)", "Screens timed (count)", "Median overrun (ms)"]
+    columns += ["Percentile 1 (ms)", "Percentile 99 (ms)"]
+    caption = "Screen durations, by the computer's own time stamps (by session in timing.csv)"
     section.add(Table(caption, pd.DataFrame(rows, columns=columns)))
 
 

@@ -1,11 +1,12 @@
 """Text to start a paper from: the method as it was run, and the main results in APA style."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import pandas as pd
 
-from analysis.page.blocks import Finding, Heading, Paragraph, Section
+from analysis.page.blocks import FOR_A_PAPER, Heading, Paragraph, Section, findings_in
+from analysis.page.lead import Lead
 from analysis.paradigm import Findings
 from analysis.stats.statistic import counted
 from study.analysis_rules import Scored
@@ -13,22 +14,51 @@ from study.reading.dataset import Dataset, Participant
 from study.records.schema import Session, maker
 
 
-def write_up(data: Dataset, found: Findings) -> Section:
-    section = Section("For a paper")
+def write_up(
+    data: Dataset, found: Findings, sections: Sequence[Section], lead: Lead, named: bool
+) -> Section:
+    """`named`: the study chose its primary contrasts."""
+    section = Section("For a paper", part=FOR_A_PAPER, gist="A method and results to edit.")
     if not (sessions := [each.participant.session for each in found.scored if not each.exclusion]):
         return section
     section.say("A draft to check and edit, also in write-up.txt.")
+    cautions = [*found.cautions]
     if data.study.HAS_SESSIONS and not all(sessions):
-        section.warn(
+        cautions.append(
             f"These files do not record how they were collected, so the method below describes the "
             f"study {data.study.name}, and not necessarily yours."
         )
-    section.add(*(Paragraph(caution, warning=True) for caution in found.cautions))
+    paragraphs = [
+        block for each in sections for block in each.blocks if isinstance(block, Paragraph)
+    ]
+    cautions += [each.text for each in paragraphs if each.warning and not each.for_paper]
+    if cautions:
+        section.add(Heading("To check first"))
+        section.add(*(Paragraph(caution, warning=True) for caution in dict.fromkeys(cautions)))
+    primary = {answer.finding.id for answer in lead.answers}
     method = [_sample_text(data, found.scored), *found.method, _apparatus_text(sessions)]
-    method.append(f"{found.analysis} The analysis was done with {maker()}.")
-    section.add(Heading("Method"), *map(Paragraph, filter(None, method)), Heading("Results"))
-    section.add(*(Paragraph(text) for part in found.main for text in _results(part)))
+    method.append(f"{found.analysis} {_primary_text(lead) * named}".strip())
+    method += [paragraph for each in found.main for paragraph in each.method]
+    method[-1] += f" The analysis was done with {maker()}."
+    section.add(Heading("Method"), *map(Paragraph, filter(None, method)))
+    results = [
+        (text, bool(ids & primary))
+        for each in sections
+        for text, ids in _paragraphs(each, primary)
+        if ids & primary or any(each is other for other in found.main)
+    ]
+    for title, wanted in (("Results", True), ("Exploratory results", False)):
+        if own := [text for text, is_primary in results if is_primary == wanted]:
+            section.add(Heading(title if primary else "Results"), *map(Paragraph, own))
     return section
+
+
+def _primary_text(lead: Lead) -> str:
+    titles = [f"“{answer.title.replace(' · ', '” in “')}”" for answer in lead.answers]
+    if not titles:
+        return ""
+    were = "contrast was" if len(titles) == 1 else "contrasts were"
+    return f"The primary {were} {listed(titles)}, and all other tests are exploratory."
 
 
 def plain_text(draft: Section, banners: Sequence[str]) -> str:
@@ -98,13 +128,21 @@ def _apparatus_text(stored: Sequence[Session | None]) -> str:
     )
 
 
-def _results(section: Section) -> list[str]:
-    """A paragraph for each heading, from the sentences of the results that could be computed."""
-    paragraphs: dict[str, list[str]] = {}
-    title = section.title
-    for block in section.blocks:
+def _paragraphs(section: Section, primary: Collection[str]) -> Iterator[tuple[str, set[str]]]:
+    """One for each heading that has results, with their ids."""
+    opening, sentences, ids = section.opening, list[str](), set[str]()
+    for block in [*section.blocks, Heading("")]:
         if isinstance(block, Heading):
-            title = f"{section.title}. {block.text}"
-        elif isinstance(block, Finding) and block.statistic:
-            paragraphs.setdefault(title, []).append(f"{block.label}: {block.sentence}")
-    return [f"{title}. {' '.join(sentences)}" for title, sentences in paragraphs.items()]
+            if sentences:
+                yield " ".join(filter(None, [opening, *sentences])), ids
+            # A section's own opening waits for its first paragraph.
+            opening = block.opening or (
+                opening if not sentences and opening == section.opening else ""
+            )
+            sentences, ids = [], set()
+        elif isinstance(block, Paragraph) and block.for_paper:
+            sentences.append(block.text)
+        for each in findings_in(block):
+            if each.statistic and (each is block or each.id in primary):
+                sentences.append(each.stated)
+                ids.add(each.id)

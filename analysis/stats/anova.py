@@ -18,9 +18,9 @@ Factors = Mapping[str, tuple[Sequence[str], Sequence[str]]]  # name: (levels, ea
 
 
 def f_statistic(f: float, df1: float, df2: float, n: int) -> Statistic:
-    """With partial eta squared, and its interval from the noncentral F distribution."""
+    """With partial eta squared, and its interval from the noncentral F, as in R's effectsize."""
 
-    def bound(f: float, tail: float) -> float:
+    def bound(tail: float) -> float:
         if scipy.stats.f.cdf(f, df1, df2) <= tail:
             return 0.0
         highest = 100 + 20 * f * df1
@@ -29,10 +29,9 @@ def f_statistic(f: float, df1: float, df2: float, n: int) -> Statistic:
             return np.nan_to_num(scipy.stats.ncf.cdf(f, df1, df2, centre)) - tail
 
         centre = scipy.optimize.brentq(excess, 0, highest)
-        return centre / (centre + df1 + df2 + 1)
+        return centre / (centre + df2)
 
-    # Below F = 1 the usual upper limit shrinks to nothing, which no sample can warrant.
-    low, high = (bound(f, 0.975), bound(max(f, 1), 0.025)) if f < 1e6 else (np.nan, np.nan)
+    low, high = (bound(0.975), bound(0.025)) if f < 1e6 else (np.nan, np.nan)
     return Statistic(
         "F",
         f,

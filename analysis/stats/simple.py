@@ -132,6 +132,14 @@ def correlation(x: ArrayLike, y: ArrayLike) -> Statistic:
     return Statistic("r", test.statistic, len(pairs), len(pairs) - 2, NAN, test.pvalue, low, high)
 
 
+def regression_band(x: Floats, y: Floats, along: Floats) -> tuple[Floats, Floats]:
+    """The least-squares line at these places, and half the width of its 95% interval."""
+    coefficients, covariance = np.polyfit(x, y, 1, cov=True)
+    design = np.vander(along, 2)
+    errors = np.sqrt((design @ covariance * design).sum(axis=1))
+    return design @ coefficients, scipy.stats.t.ppf(0.975, len(x) - 2) * errors
+
+
 def partial_correlation(x: ArrayLike, y: ArrayLike, given: ArrayLike) -> Statistic:
     rows = _present(np.column_stack([x, y, given]), 5)
     design, n = np.column_stack([np.ones(len(rows)), rows[:, 2]]), len(rows)

@@ -6,7 +6,7 @@ from typing import Literal
 
 NAN = math.nan
 ALPHA = 0.05
-Kind = Literal["M", "SD", "difference", "r", "z", "F", "b", "share"]
+Kind = Literal["M", "SD", "difference", "r", "z", "F", "b", "share", "posterior", "probability"]
 
 
 class Unavailable(Exception):
@@ -33,12 +33,15 @@ class Statistic:
 
     @property
     def clear(self) -> bool:
+        if self.kind == "posterior":
+            return self.ci_low > 0 or self.ci_high < 0
         return (self.p if math.isnan(self.p_corrected) else self.p_corrected) < ALPHA
 
     def apa(self) -> str:
         parts, (places, bounded) = [self._headline()], self._style()
         if not math.isnan(self.ci_low):
-            parts.append(f"95% CI {interval(self.ci_low, self.ci_high, places, bounded)}")
+            name = "CrI" if self.kind == "posterior" else "CI"
+            parts.append(f"95% {name} {interval(self.ci_low, self.ci_high, places, bounded)}")
         if not math.isnan(self.t):
             name = "z" if math.isnan(self.df1) else f"t({degrees(self.df1)})"
             parts.append(f"{name} = {number(self.t)}")
@@ -58,11 +61,14 @@ class Statistic:
         return ", ".join(parts)
 
     def _style(self) -> tuple[int, bool]:
-        return (2 if self.kind in ("r", "z", "F", "b") else 3), self.kind == "r"
+        if self.kind == "posterior":
+            return places_for(self.ci_high - self.ci_low), False
+        return (2 if self.kind in ("r", "z", "F", "b") else 3), self.kind in ("r", "probability")
 
     def _headline(self) -> str:
         names = {
             "r": f"r({degrees(self.df1)})",
+            "posterior": "posterior mean",
             "F": f"F({degrees(self.df1)}, {degrees(self.df2)})",
         }
         return f"{names.get(self.kind, self.kind)} = {number(self.value, *self._style())}"
@@ -74,6 +80,11 @@ def number(value: float, places: int = 2, bounded: bool = False) -> str:
         return "–"
     text = f"{value:z,.{places}f}".replace("-", "−")
     return text.replace("0.", ".", 1) if bounded and abs(round(value, places)) < 1 else text
+
+
+def places_for(size: float) -> int:
+    """Enough to show two digits of something of this size."""
+    return min(max(2, 1 - math.floor(math.log10(size))), 8) if 0 < size < math.inf else 2
 
 
 def interval(low: float, high: float, places: int = 2, bounded: bool = False) -> str:

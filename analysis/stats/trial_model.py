@@ -10,7 +10,7 @@ from analysis.stats.statistic import NAN, Statistic, Unavailable
 from study.arrays import Floats
 
 FEWEST = 12
-_LARGEST_EFFECT = 25  # Past this, the outcomes are separated and there is no estimate.
+LARGEST_EFFECT = 25  # Past this, the outcomes are separated and there is no estimate.
 
 
 def clustered_logistic(
@@ -40,7 +40,7 @@ def clustered_logistic(
             raise Unavailable("too few participants decide one of its effects") from None
     if (
         not fitted.converged
-        or max(*np.abs(fitted.params), *errors) > _LARGEST_EFFECT
+        or max(*np.abs(fitted.params), *errors) > LARGEST_EFFECT
         or not errors.all()
     ):
         raise Unavailable("the model does not converge")

@@ -9,19 +9,18 @@ import pandas as pd
 from modelling import yardstick
 from modelling.choice import all_parameters
 from modelling.fitting.batch import fit_jobs
+from modelling.fitting.information import NEAR_BOUND
 from modelling.fitting.participant import REPLICATES, Fit, Job, jobs_for
 from modelling.fitting.settings import FitSettings
 from modelling.fitting.store import FitStore
 from modelling.learner import Learner, suited
-from modelling.own_learners import FIT_COLUMNS
 from modelling.paradigm import fitting_of
+from modelling.parameters import FIT_COLUMNS
 from modelling.peeking import check_once
 from modelling.workers import Workers
 from study.errors import InputError
 from study.reading.dataset import Dataset, Participant
 from study.records.schema import id_key
-
-_NEAR_BOUND = 1e-3  # of a parameter's range
 
 
 class Fits(NamedTuple):
@@ -31,6 +30,7 @@ class Fits(NamedTuple):
     copies: pd.DataFrame  # stochastic learners' scores against K
     states: pd.DataFrame  # one row a trial, for each learner that shows its states
     yardstick: pd.DataFrame  # one row a participant, if there are models to compare
+    group_prior: pd.DataFrame  # one row a learner and parameter, if there is a prior
     notes: list[str]  # why each missing fit is missing
 
 
@@ -59,8 +59,10 @@ def fit_cohort(
     notes = skipped + [
         f"participant {p.id} made no choices" for p in data.participants if not _has_choices(p)
     ]
-    rows, tables = [], []
-    for person, job, fit in zip(owners, jobs, fit_jobs(jobs, store, workers), strict=True):
+    rows, later, tables = [], [], []
+    found, pooled = fit_jobs(jobs, store, workers)
+    conditions = {person.id: fitting.condition(person, data.study) for person in people}
+    for person, job, fit in zip(owners, jobs, found, strict=True):
         if isinstance(fit, str):
             notes.append(f"{job.learner.name} could not be fitted to {person.id} ({fit})")
             continue
@@ -68,6 +70,11 @@ def fit_cohort(
         by_copies = pd.DataFrame(fit.by_copies, columns=["copies", *FIT_COLUMNS[1:4:2]])
         copies = pd.DataFrame({**keys, **by_copies})[: None if job.learner.stochastic else 0]
         rows.append(keys | summary(job.learner, fit))
+        names = (f"{parameter.name}_se" for parameter in all_parameters(job.learner))
+        later.append(
+            {"condition": conditions[person.id]}
+            | dict(zip(names, fit.standard_errors, strict=True))
+        )
         each_trial = {
             **keys,
             **{name: np.asarray(person.trials[name]) for name in ("task", "trial")},
@@ -89,6 +96,7 @@ def fit_cohort(
         store.keep_only(jobs[:: len(learners)])
     fits = pd.DataFrame(rows)
     fits["at_bound"] = fits.pop("at_bound")  # after every learner's parameters
+    fits = fits.join(pd.DataFrame(later).drop(columns=list(fits), errors="ignore"))
     predictions, replicates, copies, shown = (
         pd.concat([table for table in each if len(table)] or each[:1], ignore_index=True)
         for each in zip(*tables, strict=True)
@@ -99,13 +107,14 @@ def fit_cohort(
         flexible["n_trials"] = [int(np.isfinite(choice).sum()) for choice in choices]
         chosen = [t._replace(choice=2 - c) for t, c in zip(everyone, choices, strict=True)]
         flexible["cv_log_likelihood"] = yardstick.held_out_log_likelihoods(chosen, settings.lapse)
-    return Fits(fits, predictions, replicates, copies, shown, flexible, notes)
+    priors = pd.concat([each.table() for each in pooled] or [pd.DataFrame()], ignore_index=True)
+    return Fits(fits, predictions, replicates, copies, shown, flexible, priors, notes)
 
 
 def summary(learner: Learner, fit: Fit) -> dict[str, object]:
     """A fit's scores and parameters, as its row of fits.csv has them."""
     pairs = list(zip(all_parameters(learner), fit.point, strict=True))
-    bounded = [p.name for p, share in pairs if min(share, 1 - share) < _NEAR_BOUND]
+    bounded = [p.name for p, share in pairs if min(share, 1 - share) < NEAR_BOUND]
     return (
         {name: getattr(fit, name) for name in FIT_COLUMNS}
         | {parameter.name: parameter.from_unit(share) for parameter, share in pairs}

@@ -34,7 +34,7 @@ def study_for(study: StudyLike | None, fits: Results | None) -> Study:
 
 
 def check_fits_are_of(fits: Results, data: Dataset, other_cure: str = "") -> None:
-    cure = f"Run `subspace fit` again{other_cure}."
+    cure = f"Run `subspace {fits.command}` again{other_cure}."
     if odd := sorted(dict(fits.inputs.items() ^ data.checksums.items())):
         more = f" and {len(odd) - 1} more" if len(odd) > 1 else ""
         raise InputError(

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from modelling.choice import all_parameters
 from modelling.choosing import closed_loop
 from modelling.fitting.group_prior import GroupPrior, weak_prior
+from modelling.fitting.information import standard_errors, weights_before_each_trial
 from modelling.fitting.likelihood import Likelihood, Mask, log_mean_exp
-from modelling.fitting.search import Optimum, maximise, most_probable
+from modelling.fitting.search import maximise, most_probable
 from modelling.fitting.settings import FitSettings
 from modelling.learner import Draws, Learner, Trials
 from modelling.peeking import check_at
@@ -43,14 +44,13 @@ class Fit(NamedTuple):
     mc_error: float  # Monte Carlo standard errors of the two log likelihoods, or NaN likewise
     cv_mc_error: float
     point: Floats  # the parameters, as shares of their ranges
+    standard_errors: Floats  # in their own units
     value: Floats  # on each trial, with the copies weighted by earlier choices alone
     p_option1: Floats
     state_names: NDArray[np.str_]
     states: Floats  # (names, trials)
     simulated: Mask  # (REPLICATES, trials): whether the fitted model, left to itself, chose 1
     by_copies: Floats  # rows of K, and the two scores with only K copies
-    precisions: Floats  # of each `Optimum`, if there are priors
-    shifts: Floats
 
 
 def starting_points(job: Job) -> Floats:
@@ -87,28 +87,35 @@ def fold_of(trials: Trials, longest_run: int) -> Mask:
     return odd
 
 
-def _optima(job: Job, likelihood: Likelihood, folds: list[Mask]) -> list[Optimum]:
-    """For all the choices, and then for each fold's."""
+def folds_of(job: Job) -> list[Mask]:
+    answered, odd = ~np.isnan(job.choice), fold_of(job.trials, job.settings.fold_run)
+    return [answered & odd, answered & ~odd]
+
+
+def _optima(
+    job: Job, likelihood: Likelihood, folds: list[Mask]
+) -> tuple[list[Floats], GroupPrior | None]:
+    """The best points for all the choices and then for each fold's, and any prior on the first."""
     starts, answered = starting_points(job), likelihood.answered
-    if job.priors[0]:
-        pairs = zip([answered, *folds], job.priors, strict=True)
-        return [maximise(likelihood, scored, starts, prior) for scored, prior in pairs]
     weak = weak_prior(likelihood.parameters, job.settings.prior_sd)
+    if group := job.priors[0]:
+        pairs = zip([answered, *folds], job.priors, strict=True)
+        return [
+            most_probable(likelihood, own, starts, prior or weak) for own, prior in pairs
+        ], group
     # A fold starts from the typical values alone: the fit to all choices has seen the other fold.
     of_folds = [most_probable(likelihood, fold, starts[:1], weak) for fold in folds]
     if not job.learner.weak_priors:
-        return [maximise(likelihood, answered, starts, None), *of_folds]
-    starts = np.array([starts[0], *(optimum.point for optimum in of_folds)])[: job.settings.starts]
-    return [most_probable(likelihood, answered, starts, weak), *of_folds]
+        return [maximise(likelihood, answered, starts), *of_folds], None
+    starts = np.array([starts[0], *of_folds])[: job.settings.starts]
+    return [most_probable(likelihood, answered, starts, weak), *of_folds], weak
 
 
 def fit_participant(job: Job) -> Fit:
     learner, settings = job.learner, job.settings
     likelihood = Likelihood(learner, job.trials, job.choice, settings, job.seed)
-    answered, odd = likelihood.answered, fold_of(job.trials, settings.fold_run)
-    folds = [answered & odd, answered & ~odd]
-    optima = _optima(job, likelihood, folds)
-    best, *of_folds = (optimum.point for optimum in optima)
+    answered, folds = likelihood.answered, folds_of(job)
+    (best, *of_folds), prior = _optima(job, likelihood, folds)
     by_trial, values = likelihood.by_trial(best), likelihood.values(best)
     if learner.source:  # It may peek only at the values that a fit finds.
         check_at(learner, likelihood.trials, likelihood.named(best), seeded_rng(0, job.seed))
@@ -125,7 +132,7 @@ def fit_participant(job: Job) -> Fit:
     _, log_likelihood, held_out = by_copies[-1]
     errors = _errors(totals, fold_logs, job.seed) if learner.stochastic else (np.nan, np.nan)
 
-    p_option1, weights = likelihood.p_from(best, values), _weights_before_each_trial(by_trial)
+    p_option1, weights = likelihood.p_from(best, values), weights_before_each_trial(by_trial)
     states = likelihood.states(best)
     # With a rule of its own, a learner gives choice probabilities, which are no prediction errors.
     own_value = (
@@ -141,14 +148,13 @@ def fit_participant(job: Job) -> Fit:
         mc_error=errors[0],
         cv_mc_error=errors[1],
         point=best,
+        standard_errors=standard_errors(likelihood, best, prior),
         value=value,
         state_names=np.array([*states], str),
         states=np.array([*states.values()], float),
         p_option1=(weights * p_option1).sum(axis=0),
         simulated=_left_to_itself(job, likelihood, best, p_option1),
         by_copies=by_copies,
-        precisions=np.array([optimum.precision for optimum in optima]),
-        shifts=np.array([optimum.shift for optimum in optima]),
     )
 
 
@@ -201,9 +207,3 @@ def _held_out(folds: list[tuple[Floats, Floats]], copies: int) -> float:
     # log p(held out | fitted) = log p(all) − log p(fitted)
     scores = [_pooled(every, copies) - _pooled(fitted, copies) for every, fitted in folds]
     return sum(scores) if scores else np.nan
-
-
-def _weights_before_each_trial(by_trial: Floats) -> Floats:
-    earlier = np.cumsum(by_trial, axis=1) - by_trial
-    weights = np.exp(earlier - earlier.max(axis=0))
-    return weights / weights.sum(axis=0)

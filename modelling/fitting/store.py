@@ -3,7 +3,6 @@
 A fit's file is named by everything that it depends on, so a stale one is simply never found.
 """
 
-import hashlib
 import io
 from collections.abc import Iterable
 from pathlib import Path
@@ -11,26 +10,14 @@ from zipfile import BadZipFile
 
 import numpy as np
 
-from modelling.choice import all_parameters
-from modelling.fingerprint import fingerprint
+from modelling.fingerprint import digest, learner_parts, of_trials
 from modelling.fitting.participant import Fit, Job
 from modelling.learner import Draws
 from study.files import clear_drafts, replace_file
-from study.records.schema import versions
-
-
-def _digest(*parts: object) -> str:
-    digest = hashlib.sha256()
-    for part in parts:
-        digest.update(part.tobytes() if isinstance(part, np.ndarray) else repr(part).encode())
-        digest.update(b"/")
-    return digest.hexdigest()[:24]
 
 
 def _of_data(job: Job) -> str:
-    trials = job.trials
-    stimuli = () if trials.levels else (trials.features, trials.space)
-    return _digest(*trials, *stimuli, trials.rt, trials.phase, np.nan_to_num(job.choice))
+    return of_trials(job.trials, job.choice)
 
 
 class FitStore:
@@ -39,17 +26,14 @@ class FitStore:
         self.reused = 0
 
     def path(self, job: Job) -> Path:
-        learner, software = job.learner, versions()
-        parts: list[object] = [fingerprint(), learner.name, learner.source, all_parameters(learner)]
-        parts += [learner.fixed, learner.own_rule, learner.weak_priors, learner.by_trial]
-        parts += [software.get(name) for name in ("numpy", "scipy", "numba")]
+        learner, parts = job.learner, learner_parts(job.learner)
         parts += [job.settings.model_dump(exclude={"prior_count", "yardstick"}), job.seed]
         parts += [array for prior in job.priors for array in prior or ()]
         if learner.source:  # A user's file may import others, or read some: what it does counts.
             typical = {parameter.name: parameter.typical for parameter in learner.own_parameters}
             draws = Draws(1, np.random.default_rng(0), job.settings.network)
             parts.append(learner.trajectories(job.trials, draws, typical))
-        return self._folder / f"{_of_data(job)}-{_digest(*parts)}.npz"
+        return self._folder / f"{_of_data(job)}-{digest(*parts)}.npz"
 
     def get(self, path: Path) -> Fit | None:
         try:

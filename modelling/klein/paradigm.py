@@ -14,7 +14,7 @@ from study.klein.schedule import make_instances, planned_questions
 from study.records.journal import Record
 from study.results import Results
 
-_LAPSE = Parameter("lapse", 0, 1, 0.05)
+LAPSE = Parameter("lapse", 0, 1, 0.05)
 
 
 def play(
@@ -52,7 +52,7 @@ def _player(
     if fits:
         raise InputError("--results: a Klein study has no fits to draw from. Leave it out.")
     name = pick(str(getattr(model, "name", model)), KLEIN_LEARNERS, "--model")
-    lapse = fixed_parameters(fixed, [_LAPSE]).get("lapse", _LAPSE.typical)
+    lapse = fixed_parameters(fixed, [LAPSE]).get("lapse", LAPSE.typical)
 
     def choices(record: Record) -> list[int]:
         session = record.session

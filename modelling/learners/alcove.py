@@ -23,9 +23,9 @@ from typing import Any
 import numpy as np
 
 from modelling.choice import with_lapses
-from modelling.compiling import inlined, kernel
+from modelling.compiling import PerTrial, at, decay, inlined, kernel
 from modelling.learner import Learner, Parameter, Trials
-from modelling.learners.likeness import PerTrial, at, decay, exemplars
+from modelling.learners.likeness import exemplars
 from study.arrays import Floats, Integers
 
 _LARGEST = 50.0  # With many exemplars and a high rate, the output would swing ever more widely.

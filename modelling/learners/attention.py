@@ -22,15 +22,48 @@ from typing import Any
 
 import numpy as np
 
-from modelling.choice import with_lapses
+from modelling.compiling import PerTrial, at, decay, kernel
 from modelling.learner import Learner, Parameter, Trials
-from modelling.learners.likeness import PerTrial, projections, too_many_pairs
+from modelling.learners.likeness import projections, too_many_pairs
 from modelling.learners.switching import Switching, filtered, smoothed
 from modelling.learners.traces import by_projection, trace
 from study.arrays import Floats
 
 RECENT = 0.7  # the rate at which recent outcomes replace older ones
 BROADER = 2  # Values of the whole stimulus spread this many times as far as the rest.
+
+
+@kernel
+def _chances(
+    value: Floats,
+    habit: Floats,
+    sequence: Floats,
+    inverse_temperature: PerTrial,
+    habit_weight: PerTrial,
+    whole_share: PerTrial,
+    bias: PerTrial,
+    grades: float,
+    lapse: float,
+) -> Floats:
+    """(states, trials): the probability of option 1 in each state of attention."""
+    projections, count = value.shape
+    own, shared = np.empty_like(value), np.empty(count)
+    for k in range(projections):
+        for t in range(count):
+            own[k, t] = at(inverse_temperature, t) * (2 * value[k, t] - 1)
+            own[k, t] += at(habit_weight, t) * (2 * habit[k, t] - 1)
+    for t in range(count):
+        shared[t] = at(whole_share, t) * own[projections - 1, t] + sequence[t] + at(bias, t)
+    chances = np.empty((projections * (2 if grades else 1) + 1, count))
+    for k in range(len(chances)):
+        attended, strength = own[k % projections], 1 - grades if k < projections else 1 + grades
+        if k == len(chances) - 1:
+            attended, strength = sequence, 1.0
+        for t in range(count):
+            drive = strength * attended[t] + shared[t]
+            odds = decay(abs(drive))
+            chances[k, t] = lapse / 2 + (1 - lapse) * (1.0 if drive > 0 else odds) / (1 + odds)
+    return chances
 
 
 def _model(
@@ -53,15 +86,13 @@ def _model(
     """The hidden states, and each projection's value on each trial."""
     value = by_projection(trials, trials.outcome, learning_rate, width, BROADER * width)
     habit = by_projection(trials, trials.choice, habit_rate, width, width)
-    own = inverse_temperature * (2 * value - 1) + habit_weight * (2 * habit - 1)
-    sequence = repeat * trace(trials, 2 * trials.choice - 1, 1.0)
-    sequence += recency * trace(trials, 2 * trials.outcome - 1, RECENT)
-    attended = [own * (1 - grades), own * (1 + grades)] if grades else [own]
-    drive = np.vstack([*attended, sequence]) + (whole_share * own[-1] + sequence + bias)
+    last_choice = trace(trials, 2 * trials.choice - 1, 1.0)
+    sequence = repeat * last_choice + recency * trace(trials, 2 * trials.outcome - 1, RECENT)
+    weights = 1.0 * inverse_temperature, 1.0 * habit_weight, 1.0 * whole_share, 1.0 * bias
+    chances = _chances(value, habit, sequence, *weights, float(grades), lapse)
     if after_error != 1:
         erred = trace(trials, abs(trials.choice - trials.outcome), 1.0)
         hazard = np.minimum(hazard * np.where(erred, after_error, 1 / after_error), 1)
-    chances = with_lapses(drive, lapse)
     return Switching(trials.task_rows[0], trials.choice, chances, hazard, carry_over), value
 
 

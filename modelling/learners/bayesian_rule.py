@@ -13,9 +13,9 @@ trial the rule is drawn anew with probability `hazard`.
 
 import numpy as np
 
-from modelling.compiling import kernel
+from modelling.compiling import PerTrial, at, kernel
 from modelling.learner import Learner, Parameter, Trials
-from modelling.learners.likeness import PerTrial, at, too_many_pairs
+from modelling.learners.likeness import too_many_pairs
 from modelling.learners.rules import rules_of
 from study.arrays import Floats, Integers
 

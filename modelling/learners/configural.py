@@ -10,9 +10,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from modelling.compiling import kernel
+from modelling.compiling import PerTrial, at, kernel
 from modelling.learner import Learner, Parameter, Trials
-from modelling.learners.likeness import PerTrial, at, exemplars
+from modelling.learners.likeness import exemplars
 from study.arrays import Floats, Integers
 
 

@@ -13,9 +13,8 @@ It cannot learn a map in which one feature's meaning depends on another, such as
 
 import numpy as np
 
-from modelling.compiling import kernel
+from modelling.compiling import PerTrial, at, kernel
 from modelling.learner import Learner, Parameter, Trials
-from modelling.learners.likeness import PerTrial, at
 from study.arrays import Floats, Integers
 
 _KNOTS = 5

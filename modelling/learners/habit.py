@@ -9,9 +9,9 @@ The value v is `similarity`'s. The habit h follows the same delta rule, at `habi
 from typing import Any
 
 from modelling.choice import with_lapses
+from modelling.compiling import PerTrial
 from modelling.learner import Learner, Parameter, Trials
 from modelling.learners import similarity
-from modelling.learners.likeness import PerTrial
 from study.arrays import Floats
 
 HABIT_WIDTH = Parameter("habit_width", 0.25, 10, 1.0, log=True)

@@ -12,10 +12,10 @@ one was wrong. The rule is hidden from us, so the forward algorithm sums over it
 import numpy as np
 
 from modelling.choice import with_lapses
-from modelling.compiling import kernel
+from modelling.compiling import PerTrial, at, kernel
 from modelling.learner import Learner, Parameter, Trials
 from modelling.learners import habit, similarity
-from modelling.learners.likeness import PerTrial, at, too_many_pairs
+from modelling.learners.likeness import too_many_pairs
 from modelling.learners.rules import rules_of
 from study.arrays import Floats, Integers
 

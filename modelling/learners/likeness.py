@@ -8,48 +8,14 @@ from functools import lru_cache
 from itertools import combinations
 from typing import Any, NamedTuple
 
-import numba
 import numpy as np
-from numba.extending import overload
 
-from modelling.compiling import helper, inlined
+from modelling.compiling import decay, helper
 from modelling.features import SPAN
 from modelling.learner import Trials
 from study.arrays import Floats, Integers
 
 MOST_PAIRED = 8  # features, for a learner that looks at the sum and difference of every pair
-PerTrial = float | Floats  # a parameter that may differ by task or phase
-
-
-def at(parameter: PerTrial, trial: int) -> float:
-    """The parameter's value on this trial."""
-    return float(parameter[trial] if isinstance(parameter, np.ndarray) else parameter)
-
-
-@overload(at, inline="always")
-def _compiled_at(parameter: Any, trial: Any) -> Any:
-    if isinstance(parameter, numba.types.Array):
-
-        def own(parameter: Any, trial: Any) -> Any:
-            return parameter[trial]
-
-        return own
-
-    def same(parameter: Any, trial: Any) -> Any:
-        return parameter
-
-    return same
-
-
-@inlined
-def decay(x: float) -> float:
-    """exp(−x) for x ≥ 0, within 10⁻¹³. Unlike `exp`, it runs on several numbers at once."""
-    y = min(x, 40.0) * (-1 / 128)
-    root = 1 / 120 + y * (1 / 720 + y * (1 / 5040))
-    root = 1 + y * (1 + y * (1 / 2 + y * (1 / 6 + y * (1 / 24 + y * root))))
-    for _ in range(7):
-        root *= root
-    return root
 
 
 class Exemplars(NamedTuple):
@@ -101,13 +67,13 @@ class Projections(NamedTuple):
 
     names: list[str]
     level: Integers  # (trials, projections), from 0
-    sizes: Integers  # each one's number of levels
+    sizes: Integers  # each one's number of levels, of which the first has the most
     step: float  # the distance between neighbouring levels
     relational: int  # how many are sums or differences
 
     def likeness(self, width: float) -> Floats:
         """Of each two levels."""
-        return _likeness(int(self.sizes.max()), self.step / width)
+        return _likeness(int(self.sizes[0]), self.step / width)
 
 
 @lru_cache(64)

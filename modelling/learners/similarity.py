@@ -11,32 +11,36 @@ from dataclasses import replace
 
 import numpy as np
 
-from modelling.compiling import kernel
+from modelling.compiling import PerTrial, at, kernel
 from modelling.learner import Learner, Parameter, Trials
-from modelling.learners.likeness import Exemplars, PerTrial, at, exemplars, spread
+from modelling.learners.likeness import Exemplars, exemplars, spread
 from study.arrays import Floats, Integers
 
 
 @kernel
 def _on_grid(
-    task: Integers,
-    u1: Integers,
-    u2: Integers,
-    outcome: Floats,
-    rate: PerTrial,
-    likeness: Floats,
-    value: Floats,
-    predicted: Floats,
-) -> None:
+    task: Integers, stimulus: Integers, target: Floats, rate: PerTrial, width: float, levels: int
+) -> Floats:
+    near = np.exp(-0.5 * (np.arange(levels) / width) ** 2)
+    # Row u holds the likeness of level u to the left level of each stimulus, or to the right.
+    left, right = np.empty((levels, levels**2)), np.empty((levels, levels**2))
+    for u in range(levels):
+        for i in range(levels):
+            for j in range(levels):
+                left[u, i * levels + j], right[u, i * levels + j] = (
+                    near[abs(i - u)],
+                    near[abs(j - u)],
+                )
+    value, predicted = np.full((task.max() + 1, levels**2), 0.5), np.empty(len(task))
     for t in range(len(task)):
-        own, left, right = value[task[t]], u1[t] - 1, u2[t] - 1
-        predicted[t] = min(max(own[left, right], 0.0), 1.0)
-        if np.isnan(outcome[t]):
-            continue
-        change = at(rate, t) * (outcome[t] - predicted[t])
-        for i in range(len(own)):
-            for j in range(len(own)):
-                own[i, j] += change * likeness[abs(i - left)] * likeness[abs(j - right)]
+        own, s = np.uint64(task[t]), np.uint32(stimulus[t])
+        predicted[t] = min(max(value[own, s], 0.0), 1.0)
+        if not np.isnan(target[t]):
+            change = at(rate, t) * (target[t] - predicted[t])
+            u1, u2 = s // np.uint32(levels), s % np.uint32(levels)
+            for r in range(levels**2):
+                value[own, r] += change * left[u1, r] * right[u2, r]
+    return predicted
 
 
 @kernel
@@ -54,11 +58,7 @@ def delta_rule(trials: Trials, target: Floats, rate: PerTrial, width: float) -> 
     """Each trial's value, learnt from earlier targets: the outcomes, or else the choices."""
     if not trials.levels:
         return _anywhere(trials.derived(exemplars), target, rate, width)
-    task, tasks = trials.task_rows
-    likeness = np.exp(-0.5 * (np.arange(trials.levels) / width) ** 2)
-    value, predicted = np.full((tasks, trials.levels, trials.levels), 0.5), np.empty(len(task))
-    _on_grid(task, trials.u1, trials.u2, target, rate, likeness, value, predicted)
-    return predicted
+    return _on_grid(trials.task_rows[0], trials.stimulus, target, rate, float(width), trials.levels)
 
 
 def values(trials: Trials, learning_rate: PerTrial, width: float) -> Floats:

@@ -19,12 +19,10 @@ from functools import cache
 
 import numpy as np
 
-from modelling.compiling import kernel
+from modelling.compiling import PerTrial, at, kernel
 from modelling.learner import Learner, Parameter, Trials
 from modelling.learners.likeness import (
     Exemplars,
-    PerTrial,
-    at,
     exemplars,
     no_pairs_or_too_many,
     projections,

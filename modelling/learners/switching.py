@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from modelling.compiling import kernel
-from modelling.learners.likeness import PerTrial, at
+from modelling.compiling import PerTrial, at, kernel
 from study.arrays import Floats, Integers
 
 
@@ -34,22 +33,23 @@ def _forward(
     predicted, before = np.zeros(len(task)), np.empty_like(chances)
     belief, drawn = np.zeros((tasks, states)), np.full((tasks, states), 1 / states)
     met = np.zeros(tasks, np.bool_)
+    # A choice's probability is weight + sign × that of option 1, with no branch to guess wrong.
+    weight, sign = 1.0 * (choice != 1), 1.0 * (choice == 1) - 1.0 * (choice == 0)
     for t in range(len(task)):
         own = task[t]
         anew = at(hazard, t) if met[own] else 1.0
         if t and not met[own]:
             drawn[own] += carry_over * (belief[task[t - 1]] - drawn[own])
         met[own] = True
+        row, p, total = np.uint64(own), 0.0, 0.0
         for k in range(states):
-            before[k, t] = belief[own, k] = (1 - anew) * belief[own, k] + anew * drawn[own, k]
-            predicted[t] += belief[own, k] * chances[k, t]
-        if not np.isnan(choice[t]):
-            total = 0.0
-            for k in range(states):
-                belief[own, k] *= chances[k, t] if choice[t] else 1 - chances[k, t]
-                total += belief[own, k]
-            for k in range(states):
-                belief[own, k] /= total
+            before[k, t] = prior = (1 - anew) * belief[row, k] + anew * drawn[row, k]
+            p += prior * chances[k, t]
+            belief[row, k] = prior * (weight[t] + sign[t] * chances[k, t])
+            total += belief[row, k]
+        predicted[t], scale = p, 1 / total
+        for k in range(states):
+            belief[row, k] *= scale
     return predicted, before, drawn
 
 

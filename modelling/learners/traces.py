@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from modelling.compiling import kernel
+from modelling.compiling import PerTrial, at, kernel
 from modelling.learner import Trials
-from modelling.learners.likeness import PerTrial, at, projections
+from modelling.learners.likeness import projections
 from modelling.learners.similarity import delta_rule
 from study.arrays import Floats, Integers
 
@@ -55,15 +55,17 @@ def _latest(trials: Trials) -> dict[object, Floats]:
 def _traces(task: Integers, targets: Floats, rate: float) -> Floats:
     found = np.empty_like(targets)
     for row in range(len(targets)):
-        mean = np.zeros(task.max() + 1)
+        others, mean = np.zeros(task.max() + 1), 0.0
         for t in range(len(task)):
-            found[row, t] = mean[task[t]]
+            if t and task[t] != task[t - 1]:
+                others[task[t - 1]], mean = mean, others[task[t]]
+            found[row, t] = mean
             if not np.isnan(targets[row, t]):
-                mean[task[t]] += rate * (targets[row, t] - found[row, t])
+                mean += rate * (targets[row, t] - mean)
     return found
 
 
 def trace(trials: Trials, target: Floats, rate: float) -> Floats:
     """A mean of the earlier targets that starts at 0, and forgets at this rate. Rows are apart."""
-    rows = np.ascontiguousarray(np.atleast_2d(target))
+    rows = np.ascontiguousarray(target).reshape(-1, target.shape[-1])
     return _traces(trials.task_rows[0], rows, rate).reshape(target.shape)

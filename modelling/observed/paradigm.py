@@ -11,6 +11,7 @@ from modelling.paradigm import Fitting, Models, Simulated
 from modelling.population import Population
 from modelling.workers import seeded_rng
 from study.observed.design import ObservedStudy
+from study.reading.dataset import Participant
 
 
 def feature_space(study: ObservedStudy) -> FeatureSpace:
@@ -40,9 +41,19 @@ def replay_person(
     return Simulated(*population.replay(trials, rng, number), schedule=())
 
 
+def factors(person: Participant, study: ObservedStudy) -> dict[str, Any]:
+    """Any column that is not of the single trial itself."""
+    of_trial = ["participant", "choice", "outcome", "correct", "rt", "trial", "order", "origin"]
+    return dict(
+        person.trials.drop(columns=of_trial + study.feature_columns, errors="ignore").items()
+    )
+
+
 def _no_player(study: ObservedStudy, *settings: Any) -> NoReturn:
     study.runnable()
     raise AssertionError
 
 
-MODELS = Models("similarity", _no_player, Fitting(trials_shown, replay_person, replays=True))
+MODELS = Models(
+    "similarity", _no_player, Fitting(trials_shown, replay_person, replays=True, factors=factors)
+)

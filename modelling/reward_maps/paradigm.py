@@ -1,6 +1,7 @@
 """Learners as participants in a study of reward maps."""
 
 from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,10 +17,12 @@ from modelling.population import Population, population_of
 from modelling.workers import seeded_rng
 from study.arrays import Floats
 from study.design.base import Cell
+from study.reading.dataset import Participant
 from study.records.journal import Record
 from study.results import Results
 from study.reward_maps.design import RewardMapStudy
 from study.reward_maps.schedule import PlannedTrial, make_schedule
+from study.reward_maps.scoring import condition_of
 
 MISS_RATE = 317 / 40_000  # as in Menghi, Kacar and Penny's data
 
@@ -31,6 +34,20 @@ def trials_shown(rows: pd.DataFrame, study: RewardMapStudy) -> Trials:
     choice, rt = 2 - np.array(rows["choice"], dtype=float), np.array(rows["rt"], dtype=float)
     phase = np.array(rows["phase"], dtype=str)
     return Trials(task, u1, u2, outcome, study.stimuli.levels, choice=choice, rt=rt, phase=phase)
+
+
+def factors(person: Participant, study: RewardMapStudy) -> dict[str, Any]:
+    """`subspace` says whether all of someone's maps share one, and `first_map` is as met."""
+    condition, maps = condition_of(person), list(person.maps.values())
+    cell = next((c for c in study.cells if c.name.casefold() == condition.casefold()), None)
+    shared = len({study.maps[name].subspace for name in maps}) == 1
+    return {
+        "condition": condition,
+        "subspace": ("same" if shared else "different") if len(maps) > 1 else "",
+        "first_map": maps[0] if maps else "",
+        "arm": cell.arm if cell else "",
+        "breaks": f"{cell.break_seconds:g} s" if cell else "",
+    } | {name: person.trials[name] for name in ("task", "map", "phase", "block")}
 
 
 def shown_to(schedule: Sequence[PlannedTrial], missed: NDArray[np.bool_], levels: int) -> Trials:
@@ -98,4 +115,4 @@ def _player(
     return choices
 
 
-MODELS = Models("sbl", _player, Fitting(trials_shown, simulate_person))
+MODELS = Models("sbl", _player, Fitting(trials_shown, simulate_person, factors=factors))

@@ -190,7 +190,7 @@ def _tabulate(
     curves = [
         pd.DataFrame(
             keys | {"task": name, "last_trial": last_trials, "accuracy": each.mean(axis=0)}
-        )
+        ).assign(sem=pd.DataFrame(each).sem())
         for name, each in scores.items()
     ]
     values = np.vstack([chunk.values for chunk in chunks])

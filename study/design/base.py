@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from study.design.settings import Count, Name, Settings, Table
 from study.design.wording import Consent, Debrief, DemographicQuestion, SessionText, fill
-from study.errors import InputError, pick
+from study.errors import InputError, listed_names, pick
 
 MAX_TRIALS = 20_000
 _NAMED_KEYS = ("space", "return", "left", "right", "up", "down")
@@ -22,8 +22,14 @@ def _key_name(key: str) -> str:
     return key
 
 
+def _as_list(given: object) -> object:
+    return listed_names(given) if isinstance(given, str) else given
+
+
 Key = Annotated[str, AfterValidator(_key_name)]
 Colour = Annotated[str, Field(pattern=r"^#[0-9a-fA-F]{6}$")]
+Question = Annotated[str, Field(max_length=300)]
+Primary = Annotated[list[str], BeforeValidator(_as_list), Field(max_length=12)]  # statistics' ids
 Seconds = Annotated[float, Field(gt=0, le=60)]
 
 
@@ -83,6 +89,8 @@ class Study(Settings):
     demographics: dict[Name, DemographicQuestion]
     debrief: Debrief
     text: SessionText
+    question: Question = ""  # These two open the report.
+    primary: Primary = Field(default_factory=list)
 
     @property
     @abstractmethod

@@ -88,15 +88,11 @@ def participants_table(
     """`private` adds what could identify someone: typed answers, notes and the time of testing."""
     columns = _PARTICIPANTS | (_NOTES if private else {})
     headings = {}
-    for name in dict.fromkeys(n for p in people if p.session for n in p.session.demographics):
-        asked, _, phase = name.partition(".")  # Later answers are stored as question.phase.
-        if column := _demographic(name, questions.get(asked), people, private):
-            heading = column_name(name).replace(".", "_")
-            if phase and asked in questions:
-                column = replace(column, description=f"{column.description} (Again, in {phase}.)")
-            while heading in (*columns, "participant", "participant_id", "original_id"):
-                heading = f"answer_{heading}"
-            headings[name], columns[heading] = heading, column
+    for name, column in shared_demographics(people, questions, private=private).items():
+        heading = column_name(name).replace(".", "_")
+        while heading in (*columns, "participant", "participant_id", "original_id"):
+            heading = f"answer_{heading}"
+        headings[name], columns[heading] = heading, column
     rows = []
     for person in people:
         row = {"participant": person.id, "origin": person.origin, "n_trials": len(person.trials)}
@@ -110,6 +106,18 @@ def participants_table(
             row["condition"] = person.trials["condition"].iloc[0]
         rows.append(row)
     return described("One row a participant.", rows, columns)
+
+
+def shared_demographics(
+    people: Sequence[Participant], questions: Mapping[str, DemographicQuestion], *, private: bool
+) -> dict[str, Column]:
+    columns = {}
+    for name in dict.fromkeys(n for p in people if p.session for n in p.session.demographics):
+        asked, _, phase = name.partition(".")  # Later answers are stored as question.phase.
+        if column := _demographic(name, questions.get(asked), people, private):
+            again = f" (Again, in {phase}.)" * bool(phase and asked in questions)
+            columns[name] = replace(column, description=column.description + again)
+    return columns
 
 
 def _demographic(

@@ -12,6 +12,7 @@ from study.klein.table import whole_instances
 from study.reading.dataset import Dataset
 
 MEASURES = ("errors", "trials", "reached", "deducible", "undeducible")
+Scores = tuple[dict[int, dict[str, float]], float, dict[str, float]]  # as `KleinScored` has them
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class KleinScored(Scored):
 
 def score_klein(data: Dataset[KleinStudy], rules: Rules) -> list[KleinScored]:
     """Nobody is left out for low accuracy: that would select people on what is being measured."""
-    learnt, scored = data.study.learning_instances, []
+    scored = []
     whole = {person.id: whole_instances(person.trials, data.study) for person in data.participants}
     for person in data.participants:
         rows = person.trials
@@ -31,19 +32,20 @@ def score_klein(data: Dataset[KleinStudy], rules: Rules) -> list[KleinScored]:
         cut_off = whole[person.id] < max(
             rows["instance"].to_numpy().max(initial=0), *whole.values()
         )
-        deducible = rows[rows["deducible"] == 1]
-        later = deducible[deducible["instance"].isin(learnt[1:]) & (deducible["block"] == 1)]
-        probes = deducible[deducible["feedback"] == 0]
-        scored.append(
-            KleinScored(
-                person,
-                unusable(person, data, rules, cut_off),
-                {n: _instance(rows[rows["instance"] == n], data.study) for n in learnt},
-                _mean(later["correct"].to_numpy()),
-                {q: _mean(probes["correct"][probes["asked"] == q].to_numpy()) for q in QUESTIONS},
-            )
-        )
+        exclusion = unusable(person, data, rules, cut_off)
+        scored.append(KleinScored(person, exclusion, *score_rows(rows, data.study)))
     return scored
+
+
+def score_rows(rows: pd.DataFrame, study: KleinStudy) -> Scores:
+    learnt, deducible = study.learning_instances, rows[rows["deducible"] == 1]
+    later = deducible[deducible["instance"].isin(learnt[1:]) & (deducible["block"] == 1)]
+    probes = deducible[deducible["feedback"] == 0]
+    return (
+        {n: _instance(rows[rows["instance"] == n], study) for n in learnt},
+        _mean(later["correct"].to_numpy()),
+        {q: _mean(probes["correct"][probes["asked"] == q].to_numpy()) for q in QUESTIONS},
+    )
 
 
 def _instance(rows: pd.DataFrame, study: KleinStudy) -> dict[str, float]:

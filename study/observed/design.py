@@ -8,8 +8,8 @@ from pydantic import Field
 
 from study.design.base import Cell, Study
 from study.design.settings import Name, Settings
-from study.observed.labels import in_natural_order
 from study.reading.dataset import Participant
+from study.reading.labels import in_natural_order
 from study.reading.log import ReadingLog
 
 MOST_FEATURES = 32

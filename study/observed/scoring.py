@@ -9,9 +9,9 @@ from scipy.special import bdtr
 from study.analysis_rules import Scored, unusable
 from study.arrays import Floats
 from study.errors import InputError, pick
-from study.observed.labels import in_natural_order, label_key
 from study.observed.rules import ObservedRules
 from study.reading.dataset import Dataset
+from study.reading.labels import in_natural_order, label_key
 from study.reading.sheet import Mask, column_name
 
 

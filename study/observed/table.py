@@ -10,11 +10,11 @@ from study.arrays import Floats
 from study.design.base import MAX_TRIALS
 from study.errors import InputError
 from study.observed.design import MOST_FEATURES, ObservedStudy
-from study.observed.labels import labels
 from study.observed.sequence import session_order
 from study.reading.cells import feedback_flags, origins, participant_ids, reaction_times
 from study.reading.columns import NO_COUNTER
 from study.reading.drafting import NeedsMapping
+from study.reading.labels import labels
 from study.reading.ordering import group_numbers, ranks, repeats
 from study.reading.sheet import Sheet, code_key, parse_number
 

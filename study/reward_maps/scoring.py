@@ -10,7 +10,7 @@ from scipy.special import bdtr
 from study.analysis_rules import Measure, Rules, Scored, unusable
 from study.design.base import MAX_TRIALS
 from study.errors import InputError, pick
-from study.reading.dataset import Dataset
+from study.reading.dataset import Dataset, Participant
 from study.reward_maps.design import RewardMapStudy
 
 
@@ -106,3 +106,12 @@ def check_rules(rules: Rules, study: RewardMapStudy, source: object) -> None:
             f"source_task or target_task is {max(pair)}, but the study {study.name} has no "
             "such task. Correct the rule, or describe your design with --study."
         )
+
+
+def condition_of(person: Participant) -> str:
+    """For a lab's own file that names none, it is the maps."""
+    if person.session:
+        return person.session.condition
+    return person.trials["condition"].iloc[0] or "-".join(
+        name for _, name in sorted(person.maps.items())
+    )

@@ -13,24 +13,30 @@ def command(
     kind: Annotated[
         str,
         Argument(
-            metavar="bids|excel|coding",
-            help="A BIDS data set to share, one Excel workbook, or a blind sheet for raters.",
+            metavar="bids|excel|coding|bundle",
+            help="A BIDS data set, one Excel workbook, a blind sheet for raters, or a ZIP file of "
+            "data, results and commands for OSF.",
         ),
     ],
     data: options.Data = None,
     out: Path | None = Option(
         None,
-        help="The folder to write to, or the name of the .xlsx or .csv file.",
+        help="The folder to write to, or the name of the .xlsx, .csv or .zip file.",
         show_default="results/<the data folder's name>, with /bids for BIDS",
     ),
     study: options.StudyOfData = None,
     free_text: bool = Option(
-        False, "--free-text", help="Put typed answers, notes and dates into BIDS too."
+        False, "--free-text", help="Put typed answers, notes and dates into BIDS or a bundle too."
+    ),
+    results: Path | None = Option(
+        None,
+        help="The results to put in a bundle.",
+        show_default="results/<the data folder's name>",
     ),
 ) -> None:
     """Export data for an archive, a spreadsheet or raters."""
     exported = subspace.export(
-        kind, existing_data(data, study), out, study=study, free_text=free_text
+        kind, existing_data(data, study), out, study=study, free_text=free_text, results=results
     )
     say(f"Wrote {exported.summary} to {exported.path}.")
     for note in exported.notes:

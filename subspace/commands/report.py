@@ -18,7 +18,7 @@ def command(
     ),
     out: Path | None = Option(None, help="Where to write.", show_default="--results"),
     study: options.StudyOfData = None,
-    fits: bool = Option(True, help="Show the fits, if there are any."),
+    fits: bool = Option(True, help="Show the fits and posteriors, if there are any."),
     coding: Path | None = Option(
         None, help="Rated strategy descriptions.", show_default="coding.csv in --results or --data"
     ),
@@ -38,7 +38,11 @@ def command(
             fresh_cohort(data := out / "data", seed, workers.progress, study or "menghi2021")
             results = results or out
         if not results:
-            results = out if out and (out / "fits.csv").exists() else results_folder(data)
+            results = (
+                out
+                if out and any(map(Path.exists, (out / "fits.csv", out / "group.csv")))
+                else results_folder(data)
+            )
         out = out or results
         statistics = subspace.report(
             data,

@@ -17,7 +17,7 @@ from study.result_folders import result_folder
 from study.results import Results
 from subspace.places import check_apart, results_folder
 
-_ENDINGS = {"bids": "", "excel": ".xlsx", "coding": ".csv"}
+_ENDINGS = {"bids": "", "excel": ".xlsx", "coding": ".csv", "bundle": ".zip"}
 _FILE_ENDINGS = (".xlsx", ".xls", ".csv", ".tsv", ".zip", ".txt", ".json", ".ods")
 
 
@@ -28,7 +28,7 @@ class Exported:
     Attributes
     ----------
     path : Path
-        The BIDS folder, the workbook or the coding sheet.
+        The BIDS folder, the workbook, the coding sheet or the bundle.
     summary : str
     notes : list of str
         What to know, or to do next.
@@ -46,20 +46,23 @@ def export(
     *,
     study: StudyLike | None = None,
     free_text: bool = False,
+    results: str | Path | None = None,
 ) -> Exported:
     """Export data for an archive, a spreadsheet or raters.
 
     Parameters
     ----------
-    kind : {"bids", "excel", "coding"}
+    kind : {"bids", "excel", "coding", "bundle"}
     data : Dataset, pandas.DataFrame or path
         The trials: see `read_data`.
     out : path, optional
-        A folder, or the name of the .xlsx or .csv file. The default is under results/.
+        A folder, or the name of the .xlsx, .csv or .zip file. The default is under results/.
     study : str, path, mapping or Study, optional
         The design, for trials that do not record it.
     free_text : bool
-        Whether BIDS, which is made for sharing, gets typed answers, notes and dates too.
+        Whether BIDS or a bundle, which are for sharing, get typed answers, notes and dates too.
+    results : path, optional
+        For a bundle, the folder of results to pack. The default is the data's under results/.
 
     Returns
     -------
@@ -80,6 +83,8 @@ def export(
         return _coding(
             dataset, path, offered(records.write_coding_sheet, dataset.study, "export coding")
         )
+    if kind == "bundle":
+        return _bundle(dataset, path, results, free_text)
     contents = records.export(dataset, free_text or kind == "excel")
     notes = _notes(contents) + [f"{file} was passed over." for file in dataset.passed_over]
     notes += [f"In reading: {note}." for note in dataset.log.notes()]
@@ -131,11 +136,32 @@ def _bids_notes(labels: dict[str, str], free_text: bool) -> list[str]:
     renamed = [f"{name} is sub-{label}" for name, label in labels.items() if name != label][:1]
     return [
         *(f"BIDS allows only letters and digits, so {r}: see participants.tsv." for r in renamed),
-        "Typed text is included. Read it for anything that identifies someone before sharing."
-        if free_text
-        else "Typed text is left out; --free-text includes it.",
+        _about_text(free_text),
         "Before sharing, add Authors and License to dataset_description.json.",
     ]
+
+
+def _about_text(free_text: bool) -> str:
+    if free_text:
+        return (
+            "Typed text is included. Read it for anything that identifies someone before sharing."
+        )
+    return "Typed text is left out; --free-text includes it."
+
+
+def _bundle(data: Dataset, path: Path, results: str | Path | None, free_text: bool) -> Exported:
+    from subspace.work.bundling import write_bundle  # It needs all that a report does.
+
+    if results and not Path(results).is_dir():
+        raise InputError(f"--results {results}: there is no such folder. Check the path.")
+    usual = results_folder(data.path)
+    beside = (
+        path.parent if any(path.parent.glob("provenance-[fir]*")) and not usual.exists() else usual
+    )
+    notes = write_bundle(data, Path(results or beside), path, _made_from(data), free_text)
+    notes += [f"Left out {len(data.withdrawals)} who withdrew."] * bool(data.withdrawals)
+    notes += [_about_text(free_text)] * any(person.session for person in data.participants)
+    return Exported(path, f"the data and results of {len(data.participants):,} participants", notes)
 
 
 def _coding(

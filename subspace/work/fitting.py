@@ -7,7 +7,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from analysis.stats.statistic import number
-from modelling.comparison import bound_warnings, compare, places
+from modelling.comparison import bound_warnings, compare, places, unsettled_priors
 from modelling.fitting.cohort import fit_cohort
 from modelling.fitting.settings import fit_settings
 from modelling.fitting.store import FitStore
@@ -155,13 +155,14 @@ def fit(
         ranked = found.fits if compared.empty else compared
         comparison = compare(ranked, settings.prior_count, found.yardstick)
         results.computed = {f"{name}.csv": getattr(found, name) for name in found._fields[:-1]}
-        for name in ("states.csv", "yardstick.csv"):
+        for name in ("states.csv", "yardstick.csv", "group_prior.csv"):
             if results.computed[name].empty:
                 del results.computed[name]
         results.computed["comparison.csv"] = comparison
         if replays:
             results.computed[FITTED_TRIALS] = fitted_trials(dataset)
     notes = [*dataset.notes, *found.notes, *bound_warnings(found.fits)]
+    notes += [f"for {note}" for note in unsettled_priors(results)]
     if (flexible := comparison["yardstick_nats"].dropna()).size:
         notes.insert(0, f"the yardstick, a predictor with no theory, scores {flexible[0]:.3f}")
     finished = [person for person in dataset.participants if person.session and person.finished]

@@ -1,7 +1,6 @@
 """Power against sample size."""
 
-import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,23 +8,31 @@ import numpy as np
 import pandas as pd
 
 from analysis.page.report import write_section
-from analysis.paradigm import analyses_of
-from analysis.sections.power import power_section
-from modelling.fitting.earlier import checksums_of, earlier_fits, fitted_learners, study_for
+from analysis.paradigm import PowerRequest, analyses_of
+from analysis.sections.power import basis_of, power_section
+from analysis.stats.power import ANY_ACCURACY, power_table
+from analysis.stats.statistic import ALPHA
+from modelling.fitting.earlier import (
+    check_fits_are_of,
+    checksums_of,
+    earlier_fits,
+    fitted_learners,
+    study_for,
+)
 from modelling.learner import Learner
-from modelling.learners import find_learner
-from modelling.population import population_of
 from modelling.workers import Workers
-from study.analysis_rules import load_rules, rules_for
+from study.analysis_rules import rules_for
 from study.design.loading import StudyLike
 from study.design.settings import Changes
 from study.errors import InputError, check_range, listed_names
 from study.paradigm import offered
-from study.reading.dataset import DataLike, Dataset, read_data
+from study.reading.dataset import DataLike, read_data
+from study.reading.sheet import parse_number
 from study.result_folders import optional_folder
 from study.results import Results, ResultsLike
 
 DEFAULT_SIZES = (20, 40, 80, 120, 160, 240, 320, 480)
+SmallestEffect = float | str | Sequence[str] | Mapping[str, float] | None
 
 
 def power(
@@ -37,19 +44,22 @@ def power(
     study: StudyLike | None = None,
     sizes: int | str | Sequence[int] = DEFAULT_SIZES,
     replications: int = 2000,
+    alpha: float = ALPHA,
+    smallest_effect: SmallestEffect = None,
     pool: int = 1000,
     seed: int = 0,
     changes: Changes = (),
     workers: Workers | None = None,
 ) -> pd.DataFrame:
-    """Estimate each transfer test's power against the number of participants.
+    """Estimate the power of each of a design's tests against the number of participants.
 
     Parameters
     ----------
     out : path, optional
         A folder for the table and its page. Without it, nothing is drawn or written.
     model : str or Learner, optional
-        Simulate people with this learner. The default is the best in `results`, else subspace.
+        Simulate people with this learner. The default is the best in `results`, else subspace, or
+        tensor for a Klein study.
     results : Fitted or path, optional
         Fits to take the learner's parameters from.
     data : Dataset, pandas.DataFrame or path, optional
@@ -60,6 +70,11 @@ def power(
         The total numbers of participants to try.
     replications : int
         How many studies of each size to simulate.
+    alpha : float
+        The level of each two-sided test.
+    smallest_effect : float or mapping, optional
+        The smallest effect of interest, in place of the model's or the data's. A number is for
+        every difference in accuracy, and ``{"gain_all": 0.05}`` is for one test.
     pool : int
         How many people a model simulates, for those studies to draw from.
     seed : int
@@ -72,7 +87,7 @@ def power(
     Returns
     -------
     pandas.DataFrame
-        One row for each test and size.
+        One row for each test and size, with the effect that was assumed and any known in people.
 
     Examples
     --------
@@ -85,26 +100,45 @@ def power(
     check_range("--replications", replications, 1, 100_000)
     check_range("--pool", pool, 20, 100_000)
     totals = sorted(set(map(int, given)))
-    settings: dict[str, object] = {"sizes": totals, "replications": replications}
-    people: Any
-    if model is None and data is not None:
-        people = read_data(data, study)
-        design, rules, inputs = people.study, load_rules(people, changes), people.checksums
-    else:
-        fits = earlier_fits(results, data)
-        design, inputs = study_for(study, fits), checksums_of(fits)
-        best = fits.table("comparison.csv")["model"][0] if fits else "subspace"
-        learner = find_learner(model or fitted_learners(results).get(best, best), "--model")
-        people = design, population_of(learner, fits), pool, workers or Workers()
-        beside = (data.path if data.on_disk else None) if isinstance(data, Dataset) else data
-        rules = rules_for(
-            design, Path(beside) if isinstance(beside, str | os.PathLike) else None, changes
-        )
-        settings |= {"model": learner.name, "pool": pool, "study": design.model_dump(mode="json")}
-    estimate = offered(analyses_of(design.kind).power, design, "power")
-    record = Results("power", settings | {"rules": rules.model_dump()}, seed, inputs)
-    record.people = people.identities if isinstance(people, Dataset) else {}
+    check_range("--alpha", alpha, 0.0001, 0.25)
+    smallest = _smallest_effects(smallest_effect)
+    fits = None if model is None and data is not None else earlier_fits(results)
+    dataset = None if data is None else read_data(data, study_for(None, fits) if fits else study)
+    if fits and dataset:
+        check_fits_are_of(fits, dataset)
+    design = dataset.study if dataset and not fits else study_for(study, fits)
+    if fits and model is None:
+        best = fits.table("comparison.csv")["model"][0]
+        model = fitted_learners(results).get(best, best)
+    rules = rules_for(design, dataset.path if dataset and dataset.on_disk else None, changes)
+    settings: dict[str, Any] = {
+        "sizes": totals,
+        "replications": replications,
+        "alpha": alpha,
+        "pool": pool,
+    }
+    settings |= {"smallest_effect": smallest, "model": model and str(getattr(model, "name", model))}
+    settings |= {"study": design.model_dump(mode="json"), "rules": rules.model_dump()}
+    inputs = checksums_of(fits) | (dataset.checksums if dataset else {})
+    record = Results("power", settings, seed, inputs, people=dataset.identities if dataset else {})
+    request = PowerRequest(design, rules, dataset, model, fits, pool, seed, workers or Workers())
+    plan_of = offered(analyses_of(design.kind).power, design, "power")
     with optional_folder(out, record, ("power.csv", "power.html")) as folder:
-        table, basis = estimate(people, rules, totals, replications, seed)
-        write_section(power_section(table, basis), folder, "power.html")
+        table = power_table(plan := plan_of(request), totals, replications, seed, alpha, smallest)
+        table.attrs |= {"basis": basis_of(plan, table), "modelled": plan.source != "these data"}
+        write_section(power_section(table), folder, "power.html")
     return table
+
+
+def _smallest_effects(given: SmallestEffect) -> dict[str, float]:
+    if isinstance(given, Mapping):
+        given = [f"{name}={size}" for name, size in given.items()]
+    found = {}
+    for text in map(str, [] if given is None else np.ravel(given)):
+        name, _, size = text.rpartition("=")
+        found[name.strip() or ANY_ACCURACY] = number = parse_number(size)
+        if not 0 < number < np.inf:
+            raise InputError(
+                f"--smallest-effect {text}: give a size above 0, as 0.05 or gain_all=0.05."
+            )
+    return found

@@ -13,7 +13,7 @@ from analysis.paradigm import Request
 from modelling.fitting.earlier import check_fits_are_of
 from modelling.paradigm import models_of
 from modelling.workers import Workers
-from study.analysis_rules import load_rules
+from study.analysis_rules import FOR_ANY_STUDY, load_rules
 from study.design.loading import StudyLike
 from study.design.settings import Changes
 from study.errors import InputError
@@ -30,6 +30,7 @@ def analyse(
     data: DataLike,
     results: ResultsLike | None = None,
     *,
+    inference: ResultsLike | None = None,
     study: StudyLike | None = None,
     fits: bool = True,
     coding: str | Path | None = None,
@@ -45,10 +46,12 @@ def analyse(
         The trials: see `read_data`.
     results : Fitted or path, optional
         What `fit` returned, or the folder that holds fits and simulations.
+    inference : Inferred or path, optional
+        What `infer` returned, or its folder, if that is not `results`.
     study : str, path, mapping or Study, optional
         The design, for trials that do not record it.
     fits : bool
-        Whether to show the fits, if there are any.
+        Whether to show the fits and the posteriors, if there are any.
     coding : path, optional
         Rated strategy descriptions. The default is coding.csv beside the results or the data.
     seed : int
@@ -70,7 +73,7 @@ def analyse(
     >>> found.figure("accuracy").savefig("accuracy.pdf")
     """
     return assemble(
-        _request(read_data(data, study), [results], fits, coding, seed, changes, workers)
+        _request(read_data(data, study), [results], inference, fits, coding, seed, changes, workers)
     )
 
 
@@ -79,6 +82,7 @@ def report(
     out: str | Path | None = None,
     results: ResultsLike | None = None,
     *,
+    inference: ResultsLike | None = None,
     study: StudyLike | None = None,
     fits: bool = True,
     coding: str | Path | None = None,
@@ -96,10 +100,12 @@ def report(
         The folder for report.html. Without it, nothing is drawn or written.
     results : Fitted or path, optional
         What `fit` returned, or the folder that holds fits and simulations. The default is `out`.
+    inference : Inferred or path, optional
+        What `infer` returned, or its folder, if that is not `results`.
     study : str, path, mapping or Study, optional
         The design, for trials that do not record it.
     fits : bool
-        Whether to show the fits, if there are any.
+        Whether to show the fits and the posteriors, if there are any.
     coding : path, optional
         Rated strategy descriptions. The default is coding.csv beside the results or the data.
     seed : int
@@ -122,7 +128,9 @@ def report(
     """
     with drawing_ahead(0 if out is None else (workers or Workers()).cores) as run:
         check_apart(out, dataset := read_data(data, study))
-        request = _request(dataset, [results or out, out], fits, coding, seed, changes, workers)
+        request = _request(
+            dataset, [results or out, out], inference, fits, coding, seed, changes, workers
+        )
         with optional_folder(out, request.record) as folder:
             found = assemble(request)
             request.record.computed["statistics.csv"] = found.statistics
@@ -134,6 +142,7 @@ def report(
 def _request(
     data: Dataset,
     places: Sequence[ResultsLike | None],
+    inference: ResultsLike | None,
     fits: bool,
     coding: str | Path | None,
     seed: int,
@@ -146,11 +155,17 @@ def _request(
     if isinstance(source, str | os.PathLike) and Path(source).is_file():
         raise InputError(f"--results {source} is a file. Give the folder that holds it.")
     rules = load_rules(data, changes)
-    fitted = (
-        find_results(source, "fit", "fits.csv") if fits and models_of(study.kind).fitting else None
-    )
-    if fitted:
-        check_fits_are_of(fitted, data, ", or add --no-fits")
+    fitted = inferred = None
+    if fits and models_of(study.kind).fitting:
+        fitted = find_results(source, "fit", "fits.csv")
+        inferred = find_results(inference or source, "infer", "posterior-curves.csv")
+        if inference and not inferred:
+            raise InputError(
+                f"--inference {inference}: run `subspace infer` first, or check the path."
+            )
+    used = {name: each for name, each in (("fits", fitted), ("inference", inferred)) if each}
+    for each in used.values():
+        check_fits_are_of(each, data, ", or add --no-fits")
     sheet = None
     if coding:
         offered(records.write_coding_sheet, study, "export coding")
@@ -159,11 +174,13 @@ def _request(
         sheets = (folder / CODING_SHEET for folder in folders + [data.folder] * data.on_disk)
         sheet = next(filter(Path.exists, sheets), None)
     settings = {
-        "rules": rules.model_dump(include=set(records.rules)),
+        "rules": rules.model_dump(include={*records.rules, *FOR_ANY_STUDY}),
         "study": study.model_dump(mode="json"),
-        "results": {"fits": fitted.provenance} if fitted else {},
+        "results": {name: each.provenance for name, each in used.items()},
     }
     rated = {sheet.name: checksum(sheet)} if sheet and sheet.is_file() else {}
     record = Results("report", settings, seed, data.checksums | rated, people=data.identities)
     sources = [place for place in (source, SIMULATIONS) if place]
-    return Request(data, rules, fitted, sources, sheet, seed, workers or Workers(), record)
+    return Request(
+        data, rules, fitted, sources, sheet, seed, workers or Workers(), record, inferred
+    )

@@ -9,7 +9,7 @@ def further(sample: Sample) -> Section:
     section = Section("Further analyses")
     if not sample.included:
         return section
-    section.say("These are exploratory. Among this many tests, some will pass .05 by chance.")
+    section.say("Among this many tests, some will pass .05 by chance.")
     if sample.groups[0].members:
         people.by_declared_rule(section, sample)
         people.by_first_task(section, sample)

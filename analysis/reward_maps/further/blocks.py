@@ -3,11 +3,10 @@
 from functools import partial
 from itertools import combinations
 
-import numpy as np
 import pandas as pd
 
 from analysis.page.blocks import Heading, Section, picture
-from analysis.page.style import GUIDE, LINES, Figure, panels, shared_legend
+from analysis.page.style import GUIDE, LINES, Figure, banded, panels, shared_legend
 from analysis.reward_maps.sample import Group, Sample, accuracy, block_accuracies
 from analysis.stats import simple
 from analysis.stats.statistic import Unavailable
@@ -44,15 +43,14 @@ def _by_block(sample: Sample, group: Group) -> pd.DataFrame:
 
 @picture(
     "correlations-by-block",
-    "The correlation between the tasks, block by block, with 95% intervals.",
+    "The correlation between the tasks, block by block, with 95% bands.",
 )
 def _draw_by_block(tables: dict[str, pd.DataFrame], source: int, target: int) -> Figure:
     figure, axes = panels(1, len(tables), 2.6, sharex=True, sharey=True)
     for panel, (title, table) in zip(axes[0], tables.items(), strict=True):
         for relation, own in table.groupby("subspace", sort=False):
-            errors = np.abs([own["r"] - own["ci_low"], own["ci_high"] - own["r"]])
-            x = own["block"] + (0.06 if relation == "different" else -0.06)
-            panel.errorbar(x, own["r"], errors, **LINES[relation], label=f"{relation} subspace")
+            line = (own[name] for name in ("block", "r", "ci_low", "ci_high"))
+            banded(panel, *line, **LINES[relation], label=f"{relation} subspace")
         panel.axhline(0, **GUIDE)
         panel.set(title=title, xlabel=f"Block of task {target}")
         panel.locator_params(axis="x", integer=True, min_n_ticks=1)
@@ -85,7 +83,8 @@ def within_and_between(section: Section, sample: Sample) -> None:
     changes = half_block_changes(sample)
     section.add(Heading("Learning within and between blocks"))
     section.say(
-        "The contrast sets each break against the two blocks around it. Do not take it alone for "
+        "The last row sets each break against the two blocks around it. The first and last blocks "
+        "count half in it, so it is not the first row less the second. Do not take it alone for "
         "an effect of rest: where blocks are balanced, their halves are not alike, and a learner "
         "that knows nothing of breaks can show one too. Compare it with a `subspace cohort`."
     )
@@ -101,10 +100,10 @@ def within_and_between(section: Section, sample: Sample) -> None:
         )
     section.find(
         "change_within_minus_between",
-        "Within − between",
+        "The blocks around a break − that break",
         partial(simple.paired_difference, changes["contrast"]),
-        "The change was larger [within|between] blocks",
-        "The two did not clearly differ",
+        "The change over a break was [smaller|larger] than the mean change in the blocks around it",
+        "The change over a break did not clearly differ from that in the blocks around it",
     )
     _break_length(section, sample, changes["between"])
 

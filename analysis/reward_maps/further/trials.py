@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.page.blocks import Heading, Section, picture
-from analysis.page.style import LINES, Figure, panels, shared_legend
+from analysis.page.style import LINES, Figure, panels, shared_legend, with_errors
 from analysis.reward_maps.sample import Sample, accuracy
 from analysis.stats import simple
 from analysis.stats.statistic import Statistic
@@ -46,7 +46,7 @@ def reaction_times(section: Section, sample: Sample) -> None:
     )
 
 
-@picture("reaction-times", "The mean of people's median RTs, with standard errors.")
+@picture("reaction-times", "The mean of people's median RTs, within a standard error.")
 def _rt_curves(trials: pd.DataFrame) -> Figure:
     keys = ["task", "relation", "block"]
     blocks = (
@@ -57,9 +57,7 @@ def _rt_curves(trials: pd.DataFrame) -> Figure:
     for (task, relation), own in blocks.groupby(keys[:2]):
         panel, x = axes[0, tasks.index(task)], own.index.get_level_values("block")
         label = f"{relation} subspace" if relation else None
-        panel.errorbar(
-            x, own["mean"], own["sem"].fillna(0), **LINES[relation or "other"], label=label
-        )
+        with_errors(panel, x, own["mean"], own["sem"], **LINES[relation or "other"], label=label)
         panel.set(title=f"Task {task}", xlabel="Block", xticks=x[:: 1 + len(x) // 12])
     axes[0, 0].set_ylabel("RT (s)")
     shared_legend(figure)
@@ -96,8 +94,8 @@ def logistic_model(section: Section, sample: Sample) -> None:
     section.add(Heading(f"A logistic model of task {target}'s trials"))
     section.say(
         f"Whether each choice was right, given the subspace, accuracy in task {source}, progress "
-        "through the task and the map. Predictors are centred, and standard errors are clustered "
-        "by participant."
+        "through the task and the map. Predictors are centred, effects are population averages, "
+        "and standard errors are clustered by participant."
     )
     odds = "The odds of a right choice were {} "
     wordings = {

@@ -1,0 +1,78 @@
+"""The contrasts of a Klein study, in a data set's people or in a learner's."""
+
+import numpy as np
+import pandas as pd
+
+from analysis.paradigm import PowerRequest
+from analysis.stats.contrasts import Contrast, Difference, against
+from analysis.stats.power import HumanEffect, Plan
+from modelling.klein.learners import KLEIN_LEARNERS
+from modelling.klein.paradigm import LAPSE, MODELS, play
+from modelling.workers import seeded_rng
+from study.errors import InputError, pick
+from study.klein.design import KleinStudy
+from study.klein.schedule import planned_questions
+from study.klein.scoring import Scores, score_klein, score_rows
+
+_FEWEST = 4
+
+
+def power_plan(request: PowerRequest) -> Plan:
+    study, data, theirs = request.study, request.data, []
+    if data:
+        included = [each for each in score_klein(data, request.rules) if not each.exclusion]
+        theirs = _contrasts(study, [(p.instances, p.transfer, p.questions) for p in included])
+    humans = {each.id: HumanEffect.of(each) for each in theirs if data and data.has_real_people}
+    whose = data.name if data else ""
+    if data and request.model is None:
+        return Plan(theirs, request.resampled(len(included)), "these data", humans, whose)
+    name = str(getattr(request.model, "name", request.model or MODELS.default))
+    name = pick(name, KLEIN_LEARNERS, "--model")
+    pieces = [(study, name, number, request.seed) for number in range(request.pool)]
+    people = list(request.workers.map(f"Simulating {name}", _simulate, pieces))
+    basis = (
+        f"Studies are drawn from {len(people):,} people simulated in {study.name} by {name}, who "
+        f"all answer at random on {LAPSE.typical:.0%} of trials."
+    )
+    return Plan(_contrasts(study, people), basis, f"model {name}", humans, whose)
+
+
+def _simulate(study: KleinStudy, name: str, number: int, seed: int) -> Scores:
+    id, correct, asked = f"{seed}/{number}", list[int](), []
+    choices = play(name, LAPSE.typical, study, id, [], seeded_rng(seed, "power", number))
+    for question, choice in zip(planned_questions(study, id, correct), choices, strict=False):
+        correct.append(int(question.options[choice - 1] == question.answer))
+        asked.append(question)
+    return score_rows(pd.DataFrame(asked).assign(correct=correct), study)
+
+
+def _contrasts(study: KleinStudy, people: list[Scores]) -> list[Contrast]:
+    first, last = study.learning_instances[0], study.learning_instances[-1]
+    rows = [
+        {
+            "transfer_gain": transfer - instances[first]["deducible"],
+            "transfer_over_chance": transfer - 1 / len(study.group.states),
+            "errors_saved": instances[first]["errors"] - instances[last]["errors"],
+            "trials_saved": instances[first]["trials"] - instances[last]["trials"],
+            "end_minus_start": questions["end"] - questions["start"],
+        }
+        for instances, transfer, questions in people
+    ]
+    titles = {
+        "transfer_gain": ("Deducible items better after instance 1", "accuracy"),
+        "transfer_over_chance": ("Deducible items above guessing", "accuracy"),
+        "errors_saved": ("Fewer errors in the last instance", "errors"),
+        "trials_saved": ("Fewer trials in the last instance", "trials"),
+        "end_minus_start": ("End states easier than start states", "accuracy"),
+    }
+    contrasts: list[Contrast] = [
+        Difference(id, titles[id][0], against(own.dropna().to_numpy()), None, True, titles[id][1])
+        for id, own in pd.DataFrame(rows, dtype=float).items()
+        if own.count() >= _FEWEST and (first != last or np.any(own.dropna()))
+    ]
+    if not contrasts:
+        raise InputError(
+            f"Power needs {_FEWEST} included participants or more, and a study with a second "
+            "instance."
+        )
+    return contrasts

@@ -1,0 +1,219 @@
+"""The contrasts of a study of reward maps, in a data set's people or in a model's."""
+
+from collections.abc import Iterator
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from analysis.paradigm import PowerRequest
+from analysis.reward_maps.questions import (
+    crosses_subspaces,
+    interference_id,
+    retested_tasks,
+    usual_question,
+)
+from analysis.reward_maps.sample import Sample
+from analysis.reward_maps.task_order import TaskOrder
+from analysis.stats.contrasts import Contrast, Correlation, Difference, against, by_group
+from analysis.stats.power import HumanEffect, Plan
+from analysis.stats.statistic import counted
+from modelling.learners import find_learner
+from modelling.population import Population, population_of
+from modelling.reward_maps.paradigm import simulate_person
+from study.analysis_rules import Rules
+from study.design.base import Cell
+from study.design.loading import load_study
+from study.design.settings import CONFIG
+from study.errors import InputError
+from study.reading.dataset import Dataset
+from study.reward_maps.design import RewardMapStudy
+from study.reward_maps.maps import RELATIONS
+from study.reward_maps.scoring import TaskScore, poor_performance, score_tasks
+
+_FEWEST = 4
+_CHUNK = 25
+MEASURED = CONFIG / "published" / "menghi2021-effects.csv"
+
+
+def power_plan(request: PowerRequest) -> Plan:
+    study, data, rules = request.study, request.data, request.rules
+    if data and request.model is None:
+        contrasts, count = data_contrasts(data, rules)
+        basis, source = request.resampled(count), "these data"
+    else:
+        learner = find_learner(request.model or "subspace", "--model")
+        people, basis = _simulated(request, population_of(learner, request.fits))
+        contrasts, source = _contrasts(study, rules, people), f"model {learner.name}"
+    basis += " Participants are split evenly over the orders of maps and any arms."
+    if data and data.has_real_people:
+        theirs = contrasts if request.model is None else data_contrasts(data, rules)[0]
+        return Plan(contrasts, basis, source, {c.id: HumanEffect.of(c) for c in theirs}, data.name)
+    if source == "these data" or (rules.source_task, rules.target_task) != (1, 2):
+        return Plan(contrasts, basis, source)
+    whose = "Menghi, Kacar and Penny's 80 participants"
+    whose += ", whose design was not quite this one" * bool(study.differences(load_study()))
+    rows = pd.read_csv(MEASURED, index_col="test").itertuples()
+    return Plan(contrasts, basis, source, {id: HumanEffect(*own) for id, *own in rows}, whose)
+
+
+def data_contrasts(data: Dataset, rules: Rules) -> tuple[list[Contrast], int]:
+    order = TaskOrder.of(data, rules)
+    sample = Sample(order.data(data), order.rules)
+    people = [
+        _person(data.study, order.rules, p.tasks, sample.arm(p), p.participant.trials[p.kept])
+        for p in sample.included
+    ]
+    return _contrasts(data.study, order.rules, people), len(people)
+
+
+def _simulated(request: PowerRequest, population: Population) -> tuple[list[dict[str, Any]], str]:
+    """Every cell gets the same parameter sets, so any effect comes from the model."""
+    study, name = request.study, population.learner.name
+    cells = list({(cell.maps, cell.arm): cell for cell in study.cells}.values())
+    each = -(-request.pool // len(cells))
+    pieces = [
+        (
+            study,
+            population,
+            request.rules,
+            cell,
+            range(start, min(start + _CHUNK, each)),
+            request.seed,
+        )
+        for cell in cells
+        for start in range(0, each, _CHUNK)
+    ]
+    people = [
+        p for own in request.workers.map(f"Simulating {name}", _simulate, pieces) for p in own
+    ]
+    parameters = (
+        f"the parameters fitted to {counted(len(population.fitted), 'participant')}"
+        if population.fitted
+        else "parameters drawn around typical values, and not fitted to anyone"
+    )
+    return people, (
+        f"Studies are drawn from {len(people):,} people simulated in {study.name} by {name}, with "
+        f"{parameters}. {each * len(cells) - len(people):,} more were left out as not above chance."
+    )
+
+
+def _simulate(
+    study: RewardMapStudy,
+    population: Population,
+    rules: Rules,
+    cell: Cell,
+    numbers: range,
+    seed: int,
+) -> list[dict[str, Any]]:
+    people, retests = [], [phase.name for phase in study.trial_phases(cell.arm) if phase.retest]
+    for number in numbers:
+        _, _, choice, schedule = simulate_person(study, population, cell, number, seed)
+        rows, answered = pd.DataFrame(schedule), ~np.isnan(choice)
+        rows["choice"], rows["retest"] = choice, rows["phase"].isin(retests)
+        rows["correct"] = np.where(answered, choice == rows["outcome"], np.nan)
+        tasks = score_tasks(rows, answered)
+        if not poor_performance(list(tasks.values()), rules.chance_percentile):
+            people.append(_person(study, rules, tasks, cell.arm, rows[answered]))
+    return people
+
+
+def _person(
+    study: RewardMapStudy, rules: Rules, tasks: dict[int, TaskScore], arm: str, kept: pd.DataFrame
+) -> dict[str, Any]:
+    maps = [tasks[task].map for task in (rules.source_task, rules.target_task) if task in tasks]
+    row: dict[str, Any] = {"cell": (*_kind(study, maps), arm)}
+    task, correct, retest = (kept[name].to_numpy() for name in ("task", "correct", "retest"))
+    for number, score in tasks.items():
+        row[f"accuracy_task{number}"] = score.accuracy(rules.anova_accuracy)
+        row[f"paired_task{number}"] = score.accuracy(rules.correlation_accuracy)
+        row[interference_id(number, rules)] = score.interference
+        for key, own in (("probes", ~retest), ("test", retest)):
+            if (silent := own & (task == number) & (kept["feedback"].to_numpy() == 0)).any():
+                row[f"accuracy_{key}_task{number}"] = correct[silent].mean()
+    return row
+
+
+def _kind(study: RewardMapStudy, maps: list[str]) -> tuple[str, str]:
+    subspaces = [study.maps[name].subspace for name in maps] or [""]
+    return subspaces[0], "same" if len(set(subspaces)) == 1 else "different"
+
+
+def _contrasts(study: RewardMapStudy, rules: Rules, rows: list[dict[str, Any]]) -> list[Contrast]:
+    people = pd.DataFrame(rows, columns=None if rows else ["cell"])
+    # A score that most people have is needed of all, and one that few have is not tested.
+    people = people.loc[:, people.count() >= 0.8 * len(people)].dropna()
+    cells, pair = set(), (rules.source_task, rules.target_task)
+    for cell in study.cells:
+        maps = [cell.map_of(task) for task in pair if task <= len(cell.maps)]
+        cells.add(key := (*_kind(study, maps), cell.arm))
+        if (count := people["cell"].tolist().count(key)) < _FEWEST:
+            raise InputError(
+                f"Power needs {_FEWEST} included participants or more for each order of maps and "
+                f"arm, and {' then '.join(maps)}{f' in {cell.arm}' * bool(cell.arm)} has {count}. "
+                "Use more data, another model, or --set chance_percentile=0."
+            )
+    people = people[people["cell"].isin(cells)]
+    first = [*rules.primary, *study.primary, *usual_question(study, rules)[1]]
+    found = list(_every_contrast(study, rules, people))
+    return sorted(found, key=lambda each: first.index(each.id) if each.id in first else len(first))
+
+
+def _every_contrast(
+    study: RewardMapStudy, rules: Rules, people: pd.DataFrame
+) -> Iterator[Contrast]:
+    source, target = rules.source_task, rules.target_task
+    cells = pd.factorize(people["cell"], sort=True)[0]
+    _, relation, arm = np.array(people["cell"].tolist()).T
+    score = {name: column.to_numpy(float) for name, column in people.drop(columns="cell").items()}
+    crossed = crosses_subspaces(study, rules)
+
+    def by_subspace(id: str, title: str, values: np.ndarray, **options: Any) -> Contrast:
+        return Difference(id, title, by_group(values, relation, RELATIONS), cells, **options)
+
+    def by_arm(key: str, title: str) -> Iterator[Contrast]:
+        for pair in combinations(study.arms if key in score else (), 2):
+            scores = by_group(score[key], arm, pair)
+            yield Difference("_".join([key, *pair]), f"{title}, {' − '.join(pair)}", scores, cells)
+
+    for task in retested_tasks(study):
+        if (key := interference_id(task, rules)) in score:
+            title = f"Interference with task {task}"
+            yield Difference(key, title, against(score[key]), cells)
+            yield from by_arm(key, title)
+            if crossed:
+                yield by_subspace(f"{key}_subspace", f"{title}, same − different", score[key])
+    tasks = [task for task in range(1, len(study.tasks) + 1) if f"accuracy_task{task}" in score]
+    if len(tasks) > 1:
+        score["accuracy"] = np.mean([score[f"accuracy_task{task}"] for task in tasks], axis=0)
+        yield from by_arm("accuracy", "Accuracy over all tasks")
+    for task in tasks:
+        yield from by_arm(f"accuracy_task{task}", f"Task {task} accuracy")
+        for kind, title in (("probes", "probes"), ("test", "test")):
+            if (key := f"accuracy_{kind}_task{task}") in score:
+                above = against(score[key], 0.5)
+                yield Difference(key, f"Task {task} {title} above chance", above, cells, True)
+                yield from by_arm(key, f"Task {task} {title}")
+    before, after = (score.get(f"accuracy_task{task}") for task in (source, target))
+    if before is None:
+        return
+    if crossed and after is not None:
+        both = np.column_stack([score[f"paired_task{task}"] for task in (source, target)])
+        pairs = by_group(both, relation, RELATIONS)
+        yield Correlation("z_all", "Correlation higher in the same subspace", pairs, cells, True)
+        title = "Positive correlation in the same subspace"
+        yield Correlation("r_same_all", title, pairs[:, :2], cells, True)
+        title = f"Task {target} better in the same subspace"
+        yield by_subspace("gain_all", title, both[:, 1], predicted=True)
+        # With two tasks, each F of the split-plot ANOVA is a t test on their difference or mean.
+        as_f = {"predicted": True, "pooled": True}
+        yield by_subspace("F_interaction_all", "Task × subspace", after - before, **as_f)
+        yield by_subspace(
+            "F_subspace_all", "Subspace, over both tasks", (before + after) / 2, **as_f
+        )
+        return
+    if after is not None:
+        title = f"Task {target} better than task {source}"
+        yield Difference("change", title, against(after - before), cells, True)
+    yield Difference("above_chance", "Accuracy above chance", against(before, 0.5), cells, True)

@@ -1,1 +1,0 @@
-"""Power for the transfer tests."""

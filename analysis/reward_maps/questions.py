@@ -1,0 +1,49 @@
+"""The question that a design asks, and the contrasts that answer it."""
+
+from itertools import combinations
+
+from study.analysis_rules import Rules
+from study.reward_maps.design import RewardMapStudy
+from study.reward_maps.maps import RELATIONS
+
+_MOST = 3
+
+
+def retested_tasks(study: RewardMapStudy) -> list[int]:
+    tasks = range(1, len(study.tasks) + 1)
+    return [task for task in tasks if any(phase.retest for phase in study.block_phases(task))]
+
+
+def interference_id(task: int, rules: Rules) -> str:
+    return "interference" if task == rules.source_task else f"interference_task{task}"
+
+
+def crosses_subspaces(study: RewardMapStudy, rules: Rules) -> bool:
+    """Whether some people have two tasks in one subspace, and others in two."""
+    pair = rules.source_task, rules.target_task
+    shared = {
+        len({study.maps[order[task - 1]].subspace for task in pair})
+        for order in study.map_orders
+        if max(pair) <= len(order)
+    }
+    return len(shared) == len(RELATIONS)
+
+
+def usual_question(study: RewardMapStudy, rules: Rules) -> tuple[str, list[str]]:
+    arms = [f"{first}_{second}" for first, second in combinations(study.arms, 2)]
+    crossed, tasks = crosses_subspaces(study, rules), range(1, len(study.tasks) + 1)
+    if retested := retested_tasks(study):
+        key = interference_id(retested[0], rules)
+        ids = [key, *(f"{key}_{each}" for each in (*arms, *["subspace"] * crossed))]
+        return f"How much of task {retested[0]} is lost by its retest, and when?", ids[:_MOST]
+    if arms:
+        scores = [*["accuracy"] * (len(tasks) > 1), *(f"accuracy_task{task}" for task in tasks)]
+        ids = [f"{score}_{pair}" for score in scores for pair in arms]
+        return f"Does learning differ between the arms ({', '.join(study.arms)})?", ids[:_MOST]
+    if crossed:
+        return (
+            "Does a first task help more with a second when the two share a subspace?",
+            ["gain_all", "z_all", "F_interaction_all"],
+        )
+    ids = [f"accuracy{kind}_task{task}" for task in tasks for kind in ("", "_probes")]
+    return "How well did people learn?", ids

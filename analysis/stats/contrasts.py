@@ -1,0 +1,208 @@
+"""A report's tests, in a form that can be run on thousands of resampled studies at once."""
+
+import warnings
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import scipy
+
+from analysis.stats import simple
+from analysis.stats.levels import layout_of, pair_difference, pair_tests
+from analysis.stats.statistic import NAN, Statistic, number
+from study.arrays import Floats, Integers
+
+_STRONGEST = 0.999  # correlation
+
+
+@dataclass(frozen=True)
+class Contrast(ABC):
+    id: str  # as in statistics.csv
+    title: str
+    scores: Floats  # (people, columns), with NaN where someone has no such score
+    # Each person's cell, if a study fills its cells evenly. Otherwise people who have the same
+    # columns are drawn in their present proportion.
+    cells: Integers | None = None
+    predicted: bool = (
+        False  # If so, only a positive result counts, and otherwise one like the pool's.
+    )
+    unit: str = "accuracy"
+
+    @cached_property
+    def strata(self) -> list[Integers]:
+        kinds = self.cells
+        if kinds is None:
+            kinds = np.unique(np.isnan(self.scores), axis=0, return_inverse=True)[1].ravel()
+        return [np.flatnonzero(kinds == each) for each in np.unique(kinds)]
+
+    @cached_property
+    def weights(self) -> Floats:
+        """Each person's chance of being drawn."""
+        weights = np.ones(len(self.scores))
+        for own in self.strata if self.cells is not None else ():
+            weights[own] /= len(own)
+        return weights / weights.sum()
+
+    def moments(self, values: Floats) -> tuple[float, float]:
+        """The mean and the variance in the studies that are drawn."""
+        had = ~np.isnan(values)
+        mean = np.average(values[had], weights=self.weights[had])
+        return mean, np.average((values[had] - mean) ** 2, weights=self.weights[had])
+
+    @property
+    @abstractmethod
+    def effect(self) -> float: ...
+
+    @property
+    def scale(self) -> float:
+        """What the effect is divided by, to standardise it."""
+        return 1.0
+
+    @abstractmethod
+    def with_effect(self, effect: float) -> Self:
+        """The same people, changed to have this effect."""
+
+    @abstractmethod
+    def tested(self, studies: Floats) -> tuple[Floats, Floats]:
+        """Each study's effect, or something of its sign, and p."""
+
+    @abstractmethod
+    def described(self) -> str: ...
+
+    def interval(self) -> tuple[float, float]:
+        """Of the effect, if these people are a sample."""
+        return NAN, NAN
+
+
+@dataclass(frozen=True)
+class Difference(Contrast):
+    """The first of two columns less the second, or the range of several groups' means."""
+
+    pooled: bool = False
+
+    @cached_property
+    def _means(self) -> Floats:
+        return np.array([self.moments(column)[0] for column in self.scores.T])
+
+    @property
+    def _is_paired(self) -> bool:
+        return layout_of(~np.isnan(self.scores)) == "within"
+
+    @property
+    def effect(self) -> float:
+        return float(np.ptp(self._means) if len(self._means) > 2 else -np.diff(self._means)[0])
+
+    @property
+    def scale(self) -> float:
+        columns = np.diff(self.scores).T if self._is_paired else self.scores.T
+        return float(np.sqrt(np.mean([self.moments(column)[1] for column in columns])))
+
+    def with_effect(self, effect: float) -> Self:
+        pattern = np.eye(len(self._means))[0]
+        if len(pattern) > 2 and self.effect:
+            pattern = self._means / self.effect
+        return replace(self, scores=self.scores - self._means + effect * pattern)
+
+    def with_scale(self, scale: float) -> Self:
+        """The same means, among people who differ by this much."""
+        spread = (self.scores - self._means) * scale / (self.scale or 1)
+        return replace(self, scores=self._means + spread)
+
+    def tested(self, studies: Floats) -> tuple[Floats, Floats]:
+        had = ~np.isnan(studies[0])
+        if had.sum(axis=0).min() < 2:
+            return np.zeros(len(studies)), np.ones(len(studies))
+        if had.shape[1] > 2:
+            groups = (studies[:, own, level] for level, own in enumerate(had.T))
+            with warnings.catch_warnings(action="ignore"):
+                f, p = scipy.stats.f_oneway(*groups, axis=1)
+            return f, np.where(np.isfinite(f), p, 1)
+        gap, error, df = pair_tests(studies, pooled=self.pooled)
+        return gap, np.where(error > 1e-12, 2 * scipy.special.stdtr(df, -np.abs(gap / error)), 1)
+
+    def described(self) -> str:
+        size = number(self.effect, 3 if self.unit == "accuracy" else 2)
+        standard = (
+            f"{'dz' if self._is_paired else 'd'} = {number(self.effect / (self.scale or NAN))}"
+        )
+        return f"{size} in {self.unit}{', highest − lowest' * (len(self._means) > 2)} ({standard})"
+
+    def interval(self) -> tuple[float, float]:
+        if len(self._means) > 2:
+            return NAN, NAN
+        found = pair_difference(self.scores, pooled=self.pooled)
+        return found.ci_low, found.ci_high
+
+
+@dataclass(frozen=True)
+class Correlation(Contrast):
+    """Of the first two columns, less that of any next two. Effects are in Fisher's z."""
+
+    unit: str = "Fisher's z"
+
+    @property
+    def _pairs(self) -> list[slice]:
+        return [slice(start, start + 2) for start in range(0, self.scores.shape[1], 2)]
+
+    def _standard(self, values: Floats) -> Floats:
+        mean, variance = self.moments(values)
+        return (values - mean) / (np.sqrt(variance) or 1)
+
+    @cached_property
+    def _zs(self) -> Floats:
+        pairs = (map(self._standard, self.scores[:, pair].T) for pair in self._pairs)
+        rs = [self.moments(x * y)[0] for x, y in pairs]
+        return np.arctanh(np.clip(rs, -_STRONGEST, _STRONGEST))
+
+    @property
+    def effect(self) -> float:
+        return float(self._zs[0] - self._zs[1:].sum())
+
+    def with_effect(self, effect: float) -> Self:
+        """Each second score is made anew from the first and from its own residual."""
+        wanted = (
+            [effect] if len(self._zs) == 1 else self._zs.mean() + np.array([0.5, -0.5]) * effect
+        )
+        scores = self.scores.copy()
+        for pair, old, new in zip(self._pairs, np.tanh(self._zs), np.tanh(wanted), strict=True):
+            x, y = map(self._standard, scores[:, pair].T)
+            scores[:, pair.start + 1] = new * x + np.sqrt(1 - new**2) * self._standard(y - old * x)
+        return replace(self, scores=scores)
+
+    def tested(self, studies: Floats) -> tuple[Floats, Floats]:
+        groups = [studies[:, ~np.isnan(studies[0, :, pair.start]), pair] for pair in self._pairs]
+        if min(counts := [group.shape[1] for group in groups]) < 4:
+            return np.zeros(len(studies)), np.ones(len(studies))
+        rs = []
+        for group in groups:
+            centred = group - group.mean(axis=1, keepdims=True)
+            rs.append((centred / centred.std(axis=1, keepdims=True)).prod(axis=2).mean(axis=1))
+        if len(rs) == 1:
+            t = rs[0] * np.sqrt((counts[0] - 2) / (1 - rs[0] ** 2))
+            return t, 2 * scipy.special.stdtr(counts[0] - 2, -np.abs(t))
+        z = (np.arctanh(rs[0]) - np.arctanh(rs[1])) / np.sqrt(sum(1 / (n - 3) for n in counts))
+        return z, 2 * scipy.special.ndtr(-np.abs(z))
+
+    def described(self) -> str:
+        rs = " against ".join(number(r, 2, True) for r in np.tanh(self._zs))
+        return f"r = {rs}" + f" (q = {number(self.effect)})" * (len(self._zs) > 1)
+
+    def interval(self) -> tuple[float, float]:
+        found: list[Statistic] = [
+            simple.correlation(*self.scores[:, pair].T) for pair in self._pairs
+        ]
+        margin = scipy.special.ndtri(0.975) * np.sqrt(sum(1 / (each.n - 3) for each in found))
+        return self.effect - margin, self.effect + margin
+
+
+def by_group(values: Floats, groups: np.ndarray, names: tuple[object, ...]) -> Floats:
+    """(people, columns) with `values` in the columns of each person's own group alone."""
+    values = values.reshape(len(groups), -1)
+    return np.hstack([np.where((groups == name)[:, None], values, np.nan) for name in names])
+
+
+def against(values: Floats, level: float = 0.0) -> Floats:
+    """As a `Difference` takes a test of one mean."""
+    return np.column_stack([values, np.full(len(values), level)])

@@ -1,0 +1,54 @@
+"""How much a participant's choices say about each parameter."""
+
+import numpy as np
+
+from modelling.fitting.group_prior import GroupPrior
+from modelling.fitting.likelihood import NUDGE, Likelihood, Mask
+from study.arrays import Floats
+
+NEAR_BOUND = 1e-3  # of a parameter's range
+
+
+def weights_before_each_trial(by_trial: Floats) -> Floats:
+    """Each copy's, from its log probabilities of the earlier choices: (copies, trials)."""
+    earlier = np.cumsum(by_trial, axis=1) - by_trial
+    weights = np.exp(earlier - earlier.max(axis=0))
+    return weights / weights.sum(axis=0)
+
+
+def information(likelihood: Likelihood, scored: Mask, point: Floats) -> tuple[Floats, Floats]:
+    """The log likelihood's gradient and Fisher's information, by the parameters' shares."""
+
+    def predicted(at: Floats) -> Floats:
+        p = likelihood.p_from(at, likelihood.values(at))[:, scored]
+        if len(p) == 1:
+            return p[0]
+        return (weights_before_each_trial(np.log(np.where(chose_1, p, 1 - p))) * p).sum(axis=0)
+
+    chose_1, nudges = likelihood.sign[scored] > 0, np.where(point < 0.5, NUDGE, -NUDGE)
+    p = predicted(point)
+    slopes = (np.array([predicted(point + step) for step in np.diag(nudges)]) - p) / nudges[:, None]
+    weighted = slopes / (p * (1 - p))
+    return weighted @ (chose_1 - p), weighted @ slopes.T
+
+
+def standard_errors(likelihood: Likelihood, point: Floats, prior: GroupPrior | None) -> Floats:
+    """In each parameter's own units, with any prior counted.
+
+    There is none for a parameter at a bound, which is held there, or for one that the choices
+    cannot tell from the others.
+    """
+    errors, free = np.full(len(point), np.nan), np.minimum(point, 1 - point) >= NEAR_BOUND
+    if not free.any():
+        return errors
+    matrix = information(likelihood, likelihood.answered, point)[1][np.ix_(free, free)]
+    if prior:
+        matrix += np.diag(1 / prior.variance[free] / (point * (1 - point))[free] ** 2)
+    scales, axes = np.linalg.eigh(matrix)
+    shares = np.sqrt(axes**2 @ (1 / np.maximum(scales, 1e-12)))
+    errors[free] = np.where(shares < 1e3, shares, np.nan)
+    stretch = [
+        p.from_unit(x) * np.log(p.high / p.low) if p.log else p.high - p.low
+        for p, x in zip(likelihood.parameters, point, strict=True)
+    ]
+    return errors * stretch

@@ -1,0 +1,1 @@
+"""Hierarchical Bayes: everyone's parameters and the group's, sampled together."""

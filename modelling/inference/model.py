@@ -1,0 +1,90 @@
+"""A learner, its effects and its priors, set up for one data set."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from modelling.inference.choices import Choices, Person
+from modelling.inference.effects import EVERY_PARAMETER, Design, Effect, design_of
+from modelling.inference.hierarchy import Hierarchy, priors_of
+from modelling.inference.settings import InferenceSettings
+from modelling.learner import Draws, Learner, Trials
+from modelling.workers import Workers, seeded_rng
+from study.arrays import Floats
+from study.errors import InputError, pick
+from study.records.schema import id_key
+
+
+class Model(NamedTuple):
+    choices: Choices
+    hierarchy: Hierarchy
+    designs: Sequence[Design]  # one a parameter
+    priors: pd.DataFrame  # one row for each entry of a group
+
+    @property
+    def name(self) -> str:
+        return self.choices.learner.name
+
+
+def effects_by_parameter(
+    effects: Sequence[Effect], learners: Sequence[Learner], settings: InferenceSettings
+) -> dict[str, Effect]:
+    """An effect, or a prior, applies to each of the learners that has its parameter."""
+    known = list(dict.fromkeys(p.name for each in learners for p in Choices.free_parameters(each)))
+    for name in settings.priors:
+        if pick(name, known, "--set priors") != name:
+            raise InputError(f"--set priors.{name}: write it as {pick(name, known, '')}.")
+    found: dict[str, Effect] = {}
+    for effect in effects:
+        for name in effect.parameters:
+            name = pick(name, [*known, EVERY_PARAMETER], "--effect")
+            if found.setdefault(name, effect) != effect:
+                raise InputError(f"--effect: {name} has two formulas. Join them with a +.")
+    every = found.pop(EVERY_PARAMETER, None)
+    return (dict.fromkeys(known, every) if every else {}) | found
+
+
+def build_model(
+    learner: Learner,
+    everyone: Mapping[str, Trials],
+    effects: Mapping[str, Effect],
+    variables: pd.DataFrame,
+    settings: InferenceSettings,
+    seed: int,
+    workers: Workers,
+) -> Model:
+    """`everyone` is by participant, and `variables` has a row for each of their trials."""
+    if learner.stochastic and learner.own_rule:
+        raise InputError(
+            f"{learner.name} is stochastic and has its own choice rule. Use `subspace fit`."
+        )
+    if not (parameters := Choices.free_parameters(learner)):
+        raise InputError(f"{learner.name} has no free parameter to infer.")
+    designs = [design_of(effects.get(p.name), variables, p.name) for p in parameters]
+    within = {p.name: each for p, each in zip(parameters, designs, strict=True) if each.within}
+    for name in (name for each in learner.varies for name in each.names if name in within):
+        raise InputError(
+            f"--effect: in {learner.name}, {name} is already of one task or phase. Give it "
+            "effects between people alone, or use the plain learner."
+        )
+    copies: Sequence[Floats | None] = [None] * len(everyone)
+    if learner.stochastic:
+        pieces = [(learner, t, settings, f"{seed}/{id_key(id)}") for id, t in everyone.items()]
+        copies = list(workers.map(f"Running {learner.name}", _copies, pieces))
+    people = [
+        Person(id, trials, {name: each.cell_of_trial[n] for name, each in within.items()}, own)
+        for n, ((id, trials), own) in enumerate(zip(everyone.items(), copies, strict=True))
+    ]
+    sizes = tuple(design.matrix.shape[1] for design in designs)
+    priors = priors_of(parameters, designs, settings)
+    choices = Choices(learner, parameters, sizes, people, settings.lapse)
+    return Model(choices, Hierarchy.of(designs, priors), designs, priors)
+
+
+def _copies(learner: Learner, trials: Trials, settings: InferenceSettings, seed: str) -> Floats:
+    """The same runs that `fit` makes."""
+    draws = Draws(settings.copies or learner.typical_copies, seeded_rng(0, seed), settings.network)
+    typical = {parameter.name: parameter.typical for parameter in learner.own_parameters}
+    return np.ascontiguousarray(learner.trajectories(trials, draws, typical))

@@ -1,0 +1,133 @@
+"""Chains run in rounds until they have mixed. Each round's seed comes from its number alone."""
+
+import time
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from modelling.inference.chain import Stretch, advance, first_state
+from modelling.inference.diagnostics import diagnosed, fewest_draws, has_converged
+from modelling.inference.guide import first_guide, improved
+from modelling.inference.model import Model
+from modelling.inference.settings import InferenceSettings
+from modelling.inference.store import Chains, ChainStore
+from modelling.workers import Workers, seeded_rng
+from study.arrays import Floats
+
+_ROUND = 128  # kept draws
+_MOST_KEPT = 2048  # of each chain. Past this, every other draw is dropped.
+_WORTH_PROCESSES = 0.002  # seconds for one likelihood of everyone in every chain
+
+
+def warm_up(size: int) -> list[int]:
+    """The draws in each round. The more values a person has, the more the guide must learn."""
+    return [20, 20, 30, 50, 80, *[100] * (size > 2), *[200] * min((size - 4) // 2, 4)]
+
+
+def sample(
+    model: Model,
+    settings: InferenceSettings,
+    seed: int,
+    workers: Workers,
+    store: ChainStore | None = None,
+) -> Chains:
+    path = store.path(model, settings.chains, seed) if store else None
+    chains = store.get(path) if store and path else None
+    if chains and store:
+        store.reused.append(model.name)
+    chains = chains or _started(model, settings.chains, seed)
+    lengths, quiet = warm_up(chains.latents.shape[-1]), replace(workers, progress=lambda *_: None)
+    long, shown = _is_slow(model, chains), _Progress(model.name, workers, settings, sum(lengths))
+    while shown.goes_on(chains, lengths, model.hierarchy.plain(chains.groups)):
+        warming = chains.rounds < len(lengths)
+        draws = lengths[chains.rounds] if warming else _ROUND * chains.thinning
+        pieces = [
+            (
+                model.choices,
+                model.hierarchy,
+                chains.guide,
+                state,
+                draws,
+                chains.thinning,
+                warming,
+                rng,
+            )
+            for number, state in enumerate(chains.states)
+            for rng in [seeded_rng(seed, "chain", number, chains.rounds)]
+        ]
+        stretches = list(quiet.map("", advance, pieces, long=long))
+        chains = chains._replace(
+            states=[each.state for each in stretches], rounds=chains.rounds + 1
+        )
+        chains = _adapted(chains, stretches) if warming else _extended(chains, stretches)
+        if store and path:
+            store.put(path, chains)
+    return chains
+
+
+def _started(model: Model, count: int, seed: int) -> Chains:
+    rngs = (seeded_rng(seed, "start", number) for number in range(count))
+    states = [first_state(model.choices, model.hierarchy, rng) for rng in rngs]
+    group, (people, size) = states[0].group, states[0].latent.shape
+    latents: Any = np.empty((count, 0, people, size), np.float32)
+    return Chains(
+        first_guide(people, size, group), states, 0, 1, np.empty((count, 0, len(group))), latents
+    )
+
+
+def _is_slow(model: Model, chains: Chains) -> bool:
+    """Whether other processes would repay the seconds that they take to start."""
+    for state in chains.states[:2]:  # The first may also load the code.
+        began = time.perf_counter()
+        model.choices.log_likelihoods(state.latent @ model.hierarchy.rotation)
+    return (time.perf_counter() - began) * len(chains.states) > _WORTH_PROCESSES
+
+
+def _adapted(chains: Chains, stretches: list[Stretch]) -> Chains:
+    def late(name: str) -> Floats:
+        """The start of a round may still be on its way to where the posterior lies."""
+        parts = [getattr(each, name) for each in stretches]
+        return np.concatenate([part[len(part) // 4 :] for part in parts])
+
+    return chains._replace(guide=improved(chains.guide, *map(late, ("tried", "jumps", "groups"))))
+
+
+def _extended(chains: Chains, stretches: list[Stretch]) -> Chains:
+    groups = np.concatenate([chains.groups, [each.groups for each in stretches]], axis=1)
+    latents = np.concatenate([chains.latents, [each.latents for each in stretches]], axis=1)
+    if groups.shape[1] < _MOST_KEPT:
+        return chains._replace(groups=groups, latents=latents)
+    groups, latents = groups[:, 1::2].copy(), latents[:, 1::2].copy()
+    return chains._replace(thinning=2 * chains.thinning, groups=groups, latents=latents)
+
+
+class _Progress:
+    def __init__(
+        self, name: str, workers: Workers, settings: InferenceSettings, warm_draws: int
+    ) -> None:
+        self._name, self._show, self._settings = name, workers.progress, settings
+        self._warm_draws, self._label, self._done = warm_draws, "", 0
+
+    def goes_on(self, chains: Chains, lengths: list[int], groups: Floats) -> bool:
+        settings = self._settings
+        if chains.rounds < len(lengths):
+            self._at(f"Warming up {self._name}", sum(lengths[: chains.rounds]) / self._warm_draws)
+            return True
+        if not chains.draws:
+            self._at(f"Sampling {self._name}", 0)
+            return True
+        table = diagnosed(groups)
+        # R-hat's excess over 1 falls roughly in proportion to the length of the chains.
+        mixed = (settings.r_hat - 1) / max(table["r_hat"].max() - 1, 1e-9)
+        share = min(fewest_draws(table) / settings.effective_draws, mixed)
+        self._at(f"Sampling {self._name}", max(share, chains.draws / settings.most_draws))
+        return not has_converged(table, settings) and chains.draws < settings.most_draws
+
+    def _at(self, label: str, share: float) -> None:
+        if label != self._label:
+            self._label, self._done = label, 0
+            self._show(label, 0, 100)
+        while self._done < min(int(100 * share), 100):
+            self._done += 1
+            self._show(label, self._done, 100)

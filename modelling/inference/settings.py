@@ -1,0 +1,51 @@
+"""The settings of `subspace infer`."""
+
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from modelling.fitting.settings import FitSettings, fit_settings
+from modelling.sbl.settings import network_settings
+from study.design.settings import CONFIG, Changes, Settings, read_toml, validate
+
+_Scale = Annotated[float, Field(ge=0.001, le=10)]
+_AS_IN_FITTING = {"lapse", "copies", "network"}
+
+
+class Prior(Settings):
+    mean_sd: _Scale
+    effect_sd: _Scale
+    spread_sd: _Scale
+
+
+class OwnPrior(Settings):
+    mean: float | None = None
+    mean_sd: _Scale | None = None
+    effect_sd: _Scale | None = None
+    spread_sd: _Scale | None = None
+
+
+class InferenceSettings(Settings):
+    chains: int = Field(ge=2, le=64)
+    effective_draws: int = Field(ge=10, le=20_000)
+    r_hat: float = Field(gt=1, le=2)
+    most_draws: int = Field(ge=20, le=1_000_000)
+    evidence_draws: int = Field(ge=32, le=4096)
+    predictions: int = Field(ge=10, le=1000)
+    prior: Prior
+    priors: dict[str, OwnPrior]
+    lapse: float = Field(ge=1e-6, le=0.5)
+    copies: int | None = Field(None, ge=1, le=1024)
+    network: dict[str, Any]
+
+    @property
+    def fitting(self) -> FitSettings:
+        return fit_settings().model_copy(update=self.model_dump(include=_AS_IN_FITTING))
+
+
+def inference_settings(changes: Changes = ()) -> InferenceSettings:
+    path = CONFIG / "models" / "inference.toml"
+    table = fit_settings().model_dump(include=_AS_IN_FITTING) | read_toml(path)
+    settings = validate(InferenceSettings, table, path, changes)
+    network_settings(**settings.network)  # refuses a misspelt key before any work is done
+    return settings

@@ -1,0 +1,139 @@
+"""A posterior, as tables and as a file for ArviZ."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from modelling.inference.diagnostics import diagnosed
+from modelling.inference.hierarchy import natural
+from modelling.inference.model import Model
+from modelling.inference.store import Chains
+from study.arrays import Floats
+from study.records.schema import maker
+
+
+def summarised(draws: Floats) -> pd.DataFrame:
+    """A row for each quantity of (chains, draws, quantities), with its central 95% interval."""
+    pooled = draws.reshape(-1, draws.shape[-1])
+    low, high = np.quantile(pooled, [0.025, 0.975], axis=0)
+    mean, sd = pooled.mean(axis=0, dtype=float), pooled.std(axis=0, ddof=1, dtype=float)
+    return pd.DataFrame({"mean": mean, "sd": sd, "ci_low": low, "ci_high": high}).join(
+        diagnosed(draws)
+    )
+
+
+def cell_names(cells: pd.DataFrame) -> list[str]:
+    """As in "task 2, map Add2"."""
+    rows = cells.astype(object).to_numpy().tolist()
+    return [", ".join(f"{name} {x}" for name, x in zip(cells, row, strict=True)) for row in rows]
+
+
+@dataclass(frozen=True)
+class Posterior:
+    model: Model
+    chains: Chains
+
+    @cached_property
+    def _group(self) -> Floats:
+        """Means are in their parameters' own units, and all else is on the unbounded scale."""
+        draws, priors = self.model.hierarchy.plain(self.chains.groups), self.model.priors
+        for parameter, place in zip(
+            self.model.choices.parameters, np.flatnonzero(priors["term"] == "mean"), strict=True
+        ):
+            draws[..., place] = natural(parameter, draws[..., place])
+        return draws
+
+    def group(self) -> pd.DataFrame:
+        table = self.model.priors[["parameter", "term"]].join(summarised(self._group))
+        is_effect = (self.model.priors["distribution"] == "normal") & (table["term"] != "mean")
+        table["p_positive"] = pd.Series((self._group > 0).mean(axis=(0, 1))).where(is_effect)
+        table["against"] = [
+            self._first_level(*row) for row in table[["parameter", "term"]].itertuples(index=False)
+        ]
+        order = [parameter.name for parameter in self.model.choices.parameters]
+        return table.sort_values("parameter", key=lambda own: own.map(order.index), kind="stable")
+
+    def _first_level(self, parameter: str, term: str) -> str:
+        """What a contrast of one factor is set against."""
+        names = [each.name for each in self.model.choices.parameters]
+        factors = self.model.designs[names.index(parameter)].cells.select_dtypes("category")
+        for name, own in factors.items():
+            first, *others = own.cat.remove_unused_categories().cat.categories
+            if term in (f"{name}[{level}]" for level in others):
+                return first
+        return ""
+
+    def levels(self) -> pd.DataFrame:
+        """A typical person's value at each combination of levels, with covariates at their mean."""
+        tables = [pd.DataFrame(columns=["parameter", "level", "participants"])]
+        priors = self.model.priors
+        for parameter, design in zip(
+            self.model.choices.parameters, self.model.designs, strict=True
+        ):
+            factors = design.cells.select_dtypes("category")
+            if factors.columns.empty:
+                continue
+            firsts = factors.drop_duplicates().sort_values(list(factors))
+            rows = design.matrix[*zip(*firsts.index, strict=True)] * ~np.array(design.of_covariate)
+            own = (priors["parameter"] == parameter.name) & (priors["distribution"] == "normal")
+            draws = natural(parameter, self.chains.groups[..., own.to_numpy()] @ rows.T)
+            had = (
+                pd.Series(factors.index.get_level_values(0)).groupby(cell_names(factors)).nunique()
+            )
+            names = cell_names(firsts)
+            keys = {
+                "parameter": parameter.name,
+                "level": names,
+                "participants": had[names].tolist(),
+            }
+            tables.append(pd.DataFrame(keys).join(summarised(draws).iloc[:, :4]))
+        return pd.concat(tables[1:] or tables, ignore_index=True)
+
+    def _people(self) -> Iterator[tuple[pd.DataFrame, Floats]]:
+        """For each parameter, who each of its values is of, and their draws."""
+        choices, rotation = self.model.choices, self.model.hierarchy.rotation.astype(np.float32)
+        each = zip(choices.parameters, self.model.designs, choices.places, strict=True)
+        for parameter, design, place in each:
+            person, cell = map(list, zip(*design.cells.index, strict=True))
+            unbounded = (self.chains.latents[..., place] @ rotation[place, place])[
+                ..., person, cell
+            ]
+            changing = design.cells.loc[:, design.cells.groupby(level=0).nunique().max() > 1]
+            keys = {
+                "participant": [choices.people[number].id for number in person],
+                "parameter": parameter.name,
+                "cell": cell_names(changing),
+                "level": cell_names(design.cells.select_dtypes("category")),
+            }
+            yield pd.DataFrame(keys), natural(parameter, unbounded)
+
+    def people(self, conditions: Mapping[str, str]) -> pd.DataFrame:
+        table = pd.concat([keys.join(summarised(draws)) for keys, draws in self._people()])
+        table.insert(1, "condition", table["participant"].map(conditions))
+        return table.drop(columns="ess_tail")
+
+    def for_arviz(self) -> Any:
+        """An xarray DataTree. Each parameter has a variable for the group, and one for people."""
+        import xarray
+
+        chains, draws = self._group.shape[:2]
+        variables: dict[str, Any] = {}
+        coordinates: dict[str, Any] = {"chain": np.arange(chains), "draw": np.arange(draws)}
+        for keys, own in self._people():
+            name = keys["parameter"].iloc[0]
+            rows = (self.model.priors["parameter"] == name).to_numpy()
+            coordinates[f"{name}_term"] = self.model.priors["term"][rows].tolist()
+            variables[name] = ("chain", "draw", f"{name}_term"), self._group[..., rows]
+            across = f"{name}_cell" if keys["cell"].any() else "participant"
+            coordinates[across] = (
+                (keys["participant"] + ", " + keys["cell"]).str.rstrip(", ").tolist()
+            )
+            variables[f"{name}_people"] = ("chain", "draw", across), own
+        about = {"inference_library": maker(), "model": self.model.name}
+        return xarray.DataTree.from_dict(
+            {"posterior": xarray.Dataset(variables, coordinates, about)}
+        )

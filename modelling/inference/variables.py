@@ -1,0 +1,134 @@
+"""What an effect can be of: the design's factors, the demographics and a lab's own covariates."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from modelling.paradigm import fitting_of
+from study.errors import InputError, pick
+from study.reading.cells import participant_ids
+from study.reading.dataset import Dataset, Participant
+from study.reading.delimited import as_typed, frame_sheet, read_sheet
+from study.reading.labels import in_natural_order, labels
+from study.reading.sheet import column_name, parse_number
+from study.records.schema import id_key
+
+MOST_LEVELS = 24
+# These are names even where they are written as numbers.
+_ALWAYS_LEVELS = ("condition", "task", "phase", "map", "arm")
+_NO_LEVEL = "none"
+Covariates: TypeAlias = str | Path | pd.DataFrame
+
+
+def read_covariates(source: Covariates) -> dict[str, dict[str, str]]:
+    """Each participant's cells by column, under their `id_key`."""
+    hint = " --covariates takes one row a participant, and a column for each covariate."
+    if isinstance(source, pd.DataFrame):
+        sheet = frame_sheet(source, ["participant"], hint)
+    else:
+        sheet = read_sheet(Path(source), ["participant"], hint=hint)
+    columns = {
+        name: [*map(as_typed, sheet.text(name))]
+        for name in sheet.columns
+        if name not in ("", "participant")
+    }
+    found: dict[str, dict[str, str]] = {}
+    for row, id in enumerate(participant_ids(sheet)):
+        own = {name: cells[row] for name, cells in columns.items()}
+        if found.setdefault(id_key(id), own) != own:
+            sheet.refuse(row, f"participant {id} has another row, which differs. Keep one.")
+    return found
+
+
+@dataclass(frozen=True)
+class Variables:
+    people: Sequence[Participant]
+    values: Sequence[dict[str, Any]]  # for each person, by name: one value, or one a trial
+    aliases: dict[str, str]  # our names for columns, by the files' own
+    covariates: dict[str, dict[str, str]]  # as `read_covariates` gives them
+
+    @classmethod
+    def of(
+        cls, people: Sequence[Participant], data: Dataset, covariates: Covariates | None = None
+    ) -> "Variables":
+        given = {} if covariates is None else read_covariates(covariates)
+        if covariates is not None and not any(id_key(p.id) in given for p in people):
+            raise InputError(
+                f"--covariates names none of the participants, whose IDs are like {people[0].id}."
+            )
+        values = []
+        for person in people:
+            design = fitting_of(data.study).factors(person, data.study)
+            own = given.get(id_key(person.id), {})
+            for name in (name for name in own if np.any(np.asarray(design.get(name, "")) != "")):
+                raise InputError(f"--covariates: the data already have {name}. Rename that column.")
+            values.append((person.session.demographics if person.session else {}) | design | own)
+        aliases = {column_name(theirs): ours for ours, theirs in data.log.names.items()}
+        return cls(people, values, aliases, given)
+
+    @property
+    def names(self) -> list[str]:
+        return list(dict.fromkeys(name for own in self.values for name in own))
+
+    @property
+    def varying(self) -> list[str]:
+        def count(name: str) -> int:
+            return len({x for own in self.values for x in np.ravel(own.get(name, "")).tolist()})
+
+        return [name for name in self.names if count(name) > 1]
+
+    def covariates_used(self, names: Collection[str]) -> pd.DataFrame:
+        rows = [self.covariates.get(id_key(person.id), {}) for person in self.people]
+        table = pd.DataFrame(rows).filter(names)
+        table.insert(0, "participant", [person.id for person in self.people])
+        return table
+
+    def called(self, name: str) -> str:
+        name = column_name(name)
+        name = name if name in self.names else self.aliases.get(name, name)
+        return pick(name, self.names, "--effect")
+
+    def table(self, names: Collection[str], as_levels: Collection[str] = ()) -> pd.DataFrame:
+        """One row a trial, indexed by the person's number. Levels are ordered categories.
+
+        A value is NaN only for someone who has none on any trial.
+        """
+        lengths = [len(person.trials) for person in self.people]
+        table = pd.DataFrame(index=np.repeat(np.arange(len(lengths)), lengths))
+        for name in names:
+            cells = np.concatenate(
+                [
+                    np.broadcast_to(np.asarray(own.get(name, ""), object), length)
+                    for own, length in zip(self.values, lengths, strict=True)
+                ]
+            )
+            text = pd.Series(labels(np.where(pd.isna(cells), "", cells)), table.index, object)
+            table[name] = _typed(name, text, name in (*_ALWAYS_LEVELS, *as_levels))
+        return table
+
+
+def _typed(name: str, text: pd.Series, as_levels: bool) -> pd.Series:
+    text = text.where(text != "")
+    each = text.groupby(level=0)
+    # Something that is true of a person may have been typed on their first row alone.
+    text = text.where(each.transform("nunique") != 1, each.transform("first"))
+    gaps = text.isna() & (each.transform("count") > 0)
+    numbers = {cell: parse_number(cell) for cell in text.dropna().unique()}
+    words = [cell for cell, number in numbers.items() if not np.isfinite(number)]
+    if not as_levels and not words:
+        if gaps.any():
+            raise InputError(f"--effect: {name} is empty on some trials. Write C({name}).")
+        return text.map(numbers).astype(float)
+    if not as_levels and len(numbers) - len(words) > max(len(words), 2):
+        raise InputError(
+            f"--effect: {name} is mostly numbers, but has {words[0]!r}. Correct that or leave it "
+            f"empty. To compare its values as levels, write C({name})."
+        )
+    text = text.mask(gaps, _NO_LEVEL)
+    if len(levels := in_natural_order(text.dropna())) > MOST_LEVELS:
+        raise InputError(f"--effect: {name} has {len(levels):,} levels. The most is {MOST_LEVELS}.")
+    return text.astype(pd.CategoricalDtype(levels))

@@ -1,0 +1,82 @@
+"""The command that would make a result again, worked out from its provenance."""
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from modelling.fitting.settings import fit_settings
+from modelling.inference.cohort import COVARIATES
+from modelling.inference.settings import inference_settings
+from study.results import Results
+
+REMADE = "remade"
+
+
+def toml_value(value: object) -> str:
+    if isinstance(value, Mapping):
+        pairs = (f"{json.dumps(k)} = {toml_value(x)}" for k, x in value.items() if x is not None)
+        return f"{{ {', '.join(pairs)} }}"
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(toml_value, value))}]"
+    return json.dumps(value, ensure_ascii=False)
+
+
+def changes_from(
+    usual: Mapping[str, Any], used: Mapping[str, Any], prefix: str = ""
+) -> Iterator[str]:
+    """As --set takes them."""
+    for key, value in used.items():
+        if isinstance(value, Mapping):
+            yield from changes_from(usual.get(key) or {}, value, f"{prefix}{key}.")
+        elif value is not None and toml_value(value) != toml_value(usual.get(key)):
+            yield f"{prefix}{key}={toml_value(value)}"
+
+
+def arguments_of(
+    results: Results, data: list[str], study: str, rules: Mapping[str, Any]
+) -> list[str]:
+    """`data` are the flags that read the data, and `rules` are those beside them.
+
+    `study` is the design that the result was made for, as --study takes it.
+    """
+    settings, command = results.settings, results.command.partition("-")[0]
+    flags: list[tuple[str, object]] = []
+    given, changes = data, settings.get("changes", [])
+    of_fits = ["--results", REMADE] * ("fits.csv" in results.inputs)
+    if command == "fit":
+        flags = [("models", ",".join(settings["models"]))]
+        changes = changes_from(fit_settings().model_dump(), settings["fitting"])
+    elif command == "infer":
+        flags = [("model", ",".join(settings["models"]))]
+        flags += [("effect", each) for each in settings["effects"]]
+        flags += [("covariates", f"results/{COVARIATES}")] * results.has(COVARIATES)
+        changes = changes_from(inference_settings().model_dump(), settings["inference"])
+    elif command == "recover":
+        given = ["--study", study, *of_fits]
+        flags = [
+            ("models", ",".join(settings["models"])),
+            ("participants", settings["participants"]),
+        ]
+        changes = changes_from({}, settings["fitting"])
+    elif command == "power":
+        with_data = bool(results.inputs.keys() - {"fits.csv"})
+        given = [*data[:2] * with_data, "--study", study, *of_fits]
+        flags = [(key, settings.get(key)) for key in ("model", "replications", "pool", "alpha")]
+        flags += [("sizes", ",".join(map(str, settings["sizes"])))]
+        flags += [
+            ("smallest-effect", f"{k}={x}") for k, x in settings.get("smallest_effect", {}).items()
+        ]
+        changes = changes_from(rules, settings["rules"])
+    elif command == "simulate":
+        given, flags = ["--study", study], [("runs", settings["runs"])]
+        if cases := [name.split("/") for name in settings.get("networks", ())]:
+            readings, variants = (",".join(dict.fromkeys(own)) for own in zip(*cases, strict=True))
+            flags += [("reading", readings), ("variant", variants)]
+            given.append("--sweep" if results.has("starts.csv") else "--no-sweep")
+    else:
+        given = [*data, "--results", REMADE]
+        given += ["--coding", "results/coding.csv"] * ("coding.csv" in results.inputs)
+        changes = changes_from(rules, settings["rules"])
+    flags += [("seed", results.seed), *(("set", change) for change in changes), ("out", REMADE)]
+    words = (word for name, x in flags if x is not None for word in (f"--{name}", str(x)))
+    return [command, *given, *words]

@@ -1,0 +1,122 @@
+"""Small data sets with a known truth, made with none of the product's code."""
+
+import warnings
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit, logit
+
+import subspace
+
+PEOPLE, TRIALS, RANKS = 12, 40, 19  # The trials are of each of two tasks.
+EFFECTS = ["learning_rate ~ condition", "inverse_temperature ~ task"]
+CONTRASTS = [("learning_rate", "condition[B]"), ("inverse_temperature", "task[2]")]
+QUICK = {
+    "chains": 2,
+    "effective_draws": 100,
+    "r_hat": 1.05,
+    "evidence_draws": 32,
+    "predictions": 10,
+    "most_draws": 2048,
+}
+RANGES = {"learning_rate": (0.01, 0.9), "inverse_temperature": (0, 30), "bias": (-5, 5)}
+TYPICAL = {"learning_rate": 0.2, "inverse_temperature": 3, "bias": 0}
+
+
+def values(trials, learning_rate):
+    """A user's learner, in plain Python."""
+    value, predicted = {}, []
+    shown = zip(
+        trials.task.tolist(), trials.stimulus.tolist(), trials.outcome.tolist(), strict=True
+    )
+    for *key, outcome in shown:
+        predicted.append(old := value.get(key := tuple(key), 0.5))
+        value[key] = old + learning_rate * (outcome - old)
+    return predicted
+
+
+LEARNER = subspace.Learner("plain", values, (subspace.Parameter("learning_rate", 0.01, 0.9, 0.2),))
+
+
+def natural(name, x):
+    low, high = RANGES[name]
+    return low + (high - low) * expit(x)
+
+
+def typical(name):
+    low, high = RANGES[name]
+    return logit((TYPICAL[name] - low) / (high - low))
+
+
+def from_the_prior(rng):
+    truth = {(name, "mean"): rng.normal(typical(name), 1.5) for name in RANGES}
+    truth |= {(name, "spread"): abs(rng.normal()) for name in RANGES}
+    truth["inverse_temperature", "spread_within"] = abs(rng.normal())
+    return truth | {key: rng.normal() for key in CONTRASTS}
+
+
+def with_effects(size):
+    truth = {(name, "mean"): typical(name) for name in RANGES}
+    truth |= {(name, "spread"): 0.1 if name == "bias" else 0.5 for name in RANGES}
+    return truth | {("inverse_temperature", "spread_within"): 0.3} | dict.fromkeys(CONTRASTS, size)
+
+
+def simulated(truth, rng):
+    rows = []
+    for person in range(PEOPLE):
+        own = {name: rng.normal(truth[name, "mean"], truth[name, "spread"]) for name in RANGES}
+        rate = natural(
+            "learning_rate", own["learning_rate"] + (person % 2 - 0.5) * truth[CONTRASTS[0]]
+        )
+        for task in (1, 2):
+            centre = own["inverse_temperature"] + (task - 1.5) * truth[CONTRASTS[1]]
+            beta = natural(
+                "inverse_temperature", rng.normal(centre, truth[CONTRASTS[1][0], "spread_within"])
+            )
+            value = np.full(4, 0.5)
+            for stimulus in rng.integers(4, size=TRIALS):
+                drive = beta * (2 * value[stimulus] - 1) + natural("bias", own["bias"])
+                chose_1 = rng.random() < 0.01 + 0.98 * expit(drive)
+                came_1 = rng.random() < 0.2 + 0.2 * stimulus
+                value[stimulus] += rate * (came_1 - value[stimulus])
+                rows.append(
+                    (
+                        person + 1,
+                        "AB"[person % 2],
+                        task,
+                        len(rows),
+                        stimulus,
+                        2 - chose_1,
+                        2 - came_1,
+                    )
+                )
+    return pd.DataFrame(
+        rows, columns=["participant", "condition", "task", "order", "u1", "choice", "outcome"]
+    )
+
+
+def trial(seed, effect=None):
+    """A row for each term. With no `effect`, the truth is drawn from the prior."""
+    rng = np.random.default_rng([seed, effect is None, bool(effect)])
+    truth = from_the_prior(rng) if effect is None else with_effects(effect)
+    with warnings.catch_warnings(action="ignore"):
+        found = subspace.infer(
+            simulated(truth, rng),
+            model=LEARNER,
+            effects=EFFECTS,
+            study="observed",
+            seed=seed,
+            changes=QUICK,
+            workers=subspace.Workers(jobs=1),
+        )
+    posterior, rows = found.posterior().posterior, []
+    for row in found.group.itertuples():
+        true = truth[row.parameter, row.term]
+        true = natural(row.parameter, true) if row.term == "mean" else true
+        draws = posterior[row.parameter].sel({f"{row.parameter}_term": row.term}).to_numpy().ravel()
+        rank = (draws[np.linspace(0, len(draws) - 1, RANKS).astype(int)] < true).sum()
+        covered = row.ci_low <= true <= row.ci_high
+        rows.append(
+            (row.parameter, row.term, rank, covered, (row.mean - true) / row.sd, found.converged)
+        )
+    return pd.DataFrame(rows, columns=["parameter", "term", "rank", "covered", "z", "converged"])

@@ -1,0 +1,162 @@
+"""The sampler's answers, against quadrature, the prior and the fitting code."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from scipy.special import expit, logit, logsumexp
+
+import subspace
+from modelling.fitting.likelihood import Likelihood
+from modelling.inference import chain
+from modelling.inference.choices import Choices
+from modelling.inference.diagnostics import diagnosed
+from modelling.inference.effects import parse_effect
+from modelling.inference.guide import Frame, Guide
+from modelling.inference.model import build_model
+from modelling.inference.settings import inference_settings
+from modelling.inference.variables import Variables
+from modelling.learners import find_learner, shipped
+from modelling.paradigm import fitting_of
+from tests.modelling.inference import calibration
+
+ONE_CORE = subspace.Workers(jobs=1)
+SETTINGS = inference_settings("copies=3")
+
+
+@pytest.fixture(scope="module")
+def people():
+    return subspace.cohort(study="quick", model="similarity", participants=4)
+
+
+def model_of(data, learner, formula=None):
+    known = Variables.of(data.participants, data)
+    effect = formula and parse_effect(formula, known)
+    shown = fitting_of(data.study).trials_shown
+    everyone = {p.id: shown(p.trials, data.study) for p in data.participants}
+    effects = dict.fromkeys(effect.parameters, effect) if effect else {}
+    table = known.table(effect.variables if effect else [])
+    return build_model(
+        learner.on([*everyone.values()]), everyone, effects, table, SETTINGS, 0, ONE_CORE
+    )
+
+
+def as_in_fitting(learner, person, shares):
+    choice = 2 - person.trials.choice
+    likelihood = Likelihood(learner, person.trials, choice, SETTINGS.fitting, f"0/{int(person.id)}")
+    own = [p.to_unit(p.typical) for p in learner.own_parameters] * learner.stochastic
+    totals = likelihood.by_trial(np.array([*own, *shares])).sum(axis=1)
+    return logsumexp(totals) - np.log(len(totals))
+
+
+@pytest.mark.parametrize("name", [n for n in shipped() if n == "sbl" or not n.startswith("sbl")])
+def test_the_likelihood_is_the_one_that_fit_uses(people, name):
+    choices = model_of(people, find_learner(name)).choices
+    shares = np.random.default_rng(0).uniform(0.1, 0.9, (4, len(choices.parameters)))
+    expected = [
+        as_in_fitting(choices.learner, *own) for own in zip(choices.people, shares, strict=True)
+    ]
+    assert choices.log_likelihoods(logit(shares)) == pytest.approx(expected, abs=1e-8)
+
+
+@pytest.mark.parametrize(
+    ("name", "parameter"),
+    [
+        ("similarity", "learning_rate"),
+        ("similarity", "width"),
+        ("similarity", "bias"),
+        ("attention", "hazard"),
+    ],
+)
+def test_an_effect_of_task_is_a_parameter_for_each_task(people, name, parameter):
+    choices = model_of(people, find_learner(name), f"{parameter} ~ task").choices
+    by_task = find_learner(f"{name}+{parameter}~task").on([choices.people[0].trials])
+    shares = np.random.default_rng(1).uniform(0.1, 0.9, (4, sum(choices.sizes)))
+    expected = [as_in_fitting(by_task, *own) for own in zip(choices.people, shares, strict=True)]
+    assert choices.log_likelihoods(logit(shares)) == pytest.approx(expected, abs=1e-8)
+
+
+def test_with_no_information_and_a_wrong_guide_the_chain_draws_the_prior(people, monkeypatch):
+    model = model_of(people, find_learner("chance"), "bias ~ task * first_map")
+    monkeypatch.setattr(Choices, "log_likelihoods", lambda self, x: np.zeros(len(x)))
+    rng, hierarchy = np.random.default_rng(2), model.hierarchy
+    state = chain.first_state(model.choices, hierarchy, rng)
+    state = state._replace(steps=np.full(5, 0.7))
+    axes = Frame(np.full((1, 6), 0.5), np.linalg.cholesky(np.diag([0.5, 1, 1, 1, 6, 6]) + 0.1)[None])
+    guide = Guide(
+        np.tile([[1, 0.3], [0.3, 0.5]], (4, 1, 1)), rng.normal(size=(4, 2)), axes, np.ones(6)
+    )
+    found = chain.advance(model.choices, hierarchy, guide, state, 12_000, 1, False, rng)
+    draws = hierarchy.plain(found.groups)
+    priors = [stats.norm(0, 1.5), *[stats.norm()] * 3, *[stats.halfnorm()] * 2]
+    quantiles = np.column_stack(
+        [prior.cdf(own) for prior, own in zip(priors, draws.T, strict=True)]
+    )
+    errors = diagnosed(quantiles.reshape(2, -1, 6))["ess"].to_numpy() ** -0.5
+    assert errors.max() < 0.07
+    for share in (0.1, 0.5, 0.9):
+        gaps = abs((quantiles < share).mean(axis=0) - share)
+        assert (gaps < 4 * errors * np.sqrt(share * (1 - share))).all()
+
+
+def test_the_posterior_and_the_evidence_are_those_of_quadrature():
+    ones, count = np.array([4, 11, 13, 16, 19, 27]), 30
+    rows = [(n, t, 1, 1 + (t >= k), 1) for n, k in enumerate(ones) for t in range(count)]
+    table = pd.DataFrame(rows, columns=["participant", "trial", "u1", "choice", "outcome"])
+    changes = {"effective_draws": 3000, "evidence_draws": 2048}
+    found = subspace.infer(
+        table, model="chance", study="observed", changes=changes, workers=ONE_CORE
+    )
+
+    mean, spread = np.meshgrid(np.linspace(-2, 2, 121), np.arange(0.005, 3, 0.02), indexing="ij")
+    z = np.linspace(-6, 6, 401)
+    bias = 10 * expit(mean[..., None] + spread[..., None] * z) - 5
+    p = 0.01 + 0.98 * expit(bias)
+    each = np.array([p**k * (1 - p) ** (count - k) * stats.norm.pdf(z) * 0.03 for k in ones])
+    given_group = each.sum(axis=-1)
+    weight = stats.norm.pdf(mean, 0, 1.5) * stats.norm.pdf(spread) * given_group.prod(axis=0)
+    weight /= weight.sum()
+    for row, grid in zip(found.group.itertuples(), (10 * expit(mean) - 5, spread), strict=True):
+        exact = (weight * grid).sum()
+        assert row.mean == pytest.approx(exact, abs=4 * row.sd / np.sqrt(row.ess))
+        assert row.sd == pytest.approx(np.sqrt((weight * (grid - exact) ** 2).sum()), rel=0.08)
+        assert weight[grid <= row.ci_high].sum() == pytest.approx(0.975, abs=0.015)
+    shrunken = ((each * bias).sum(axis=-1) / given_group * weight).sum(axis=(1, 2))
+    assert found.people["mean"].to_numpy() == pytest.approx(shrunken, abs=0.03)
+    left_out = -np.log((weight / given_group).sum(axis=(1, 2)))
+    evidence = found.results.table("evidence-people.csv")
+    assert (abs(evidence["log_evidence"] - left_out) < 0.02 + 4 * evidence["mc_error"]).all()
+    # The evidence with each person still in the group is further off than that.
+    assert (np.log((weight * given_group).sum(axis=(1, 2))) - left_out).max() > 0.3
+    curves = found.results.table("posterior-curves.csv")
+    assert curves["observed"].mean() == pytest.approx(ones.mean() / count)
+    assert curves["predicted"].mean() == pytest.approx(ones.mean() / count, abs=0.02)
+
+
+@pytest.mark.slow
+def test_a_few_data_sets_drawn_from_the_prior_are_calibrated():
+    found = pd.concat(calibration.trial(seed) for seed in range(6))
+    assert stats.binomtest(int(found["covered"].sum()), len(found), 0.95).pvalue > 0.002
+    assert stats.chisquare(np.bincount(found["rank"] // 5, minlength=4)).pvalue > 0.002
+    assert 0.6 < (found["z"] ** 2).mean() < 1.7
+
+
+def test_values_that_are_no_probabilities_are_never_accepted(people):
+    def values(trials, level):
+        if level > 0.9:
+            raise OverflowError
+        return np.full(len(trials.task), np.nan if level < 0.1 else level + 0.15)
+
+    learner = replace(
+        calibration.LEARNER, values=values, parameters=(subspace.Parameter("level", 0, 1, 0.5),)
+    )
+    choices = model_of(people, learner).choices
+    shares = np.array([[level, 0.1, 0.5] for level in (0.05, 0.5, 0.88, 0.95)])
+    assert np.isfinite(choices.log_likelihoods(logit(shares))).tolist() == [
+        False,
+        True,
+        False,
+        False,
+    ]

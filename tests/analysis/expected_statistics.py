@@ -14,8 +14,11 @@ import statsmodels.formula.api as smf
 from scipy import linalg, optimize, special, stats
 from statsmodels.stats.proportion import confint_proportions_2indep
 
+from tests.analysis.expected_mixed import design_factors, expected_mixed
+
 NUMBERS = ["value", "n", "df1", "df2", "p", "t", "ci_low", "ci_high", "epsilon", "p_corrected"]
 NUMBERS += ["effect_size", "effect_ci_low", "effect_ci_high"]
+_EXACT = {"rtol": 1e-6, "atol": 0}
 DEFAULT_RULES = {"rt_floor": 0.1, "rt_floor_exceptions": [], "chance_percentile": 95}
 DEFAULT_RULES |= {"correlation_accuracy": "trials", "anova_accuracy": "trials"}
 
@@ -31,7 +34,7 @@ def mismatches(reported, expected):
             found.append(f"{row['id']} is zero or missing in these data, which hides its sign")
         for name in NUMBERS:
             want = wanted.get(name, np.nan)
-            if not np.isclose(row[name], want, rtol=1e-6, atol=0, equal_nan=True):
+            if not np.isclose(row[name], want, **wanted.get("within", _EXACT), equal_nan=True):
                 found.append(f"{row['id']}: {name} is {row[name]}, and should be {want}")
     return found
 
@@ -106,10 +109,10 @@ def _f(effect, error, df1, df2, n):
     f = (effect / df1) / (error / df2)
     p = stats.f.sf(f, df1, df2)
     low = _noncentrality(f, df1, df2, 0.975) if p < 0.025 else 0
-    ends = np.array([low, _noncentrality(max(f, 1), df1, df2, 0.025)])
+    ends = np.array([low, _noncentrality(f, df1, df2, 0.025) if p < 0.975 else 0])
     row = {"value": f, "n": n, "df1": df1, "df2": df2, "p": p}
     row["effect_size"] = effect / (effect + error)
-    return row | _ci(ends / (ends + df1 + df2 + 1), "effect_")
+    return row | _ci(ends / (ends + df2), "effect_")
 
 
 def _anova(scores, people, factors, within=None):
@@ -146,7 +149,7 @@ def finished_sessions(data):
             yield session, *(pd.read_csv(path.with_name(name)) for name in names)
 
 
-def _read(data, rules):
+def read_people(data, rules):
     """The study, and the included people with their answers and their trials within the limits."""
     people, kept, answers = {}, [], []
     for session, trials, given in finished_sessions(data):
@@ -192,13 +195,14 @@ def _by(trials, *columns):
 def expected_statistics(data):
     """By id, for a study whose transfer, if it has any, is from task 1 to task 2."""
     rules = DEFAULT_RULES | tomllib.loads((data / "analysis.toml").read_text(encoding="utf-8"))
-    study, people, knew, kept = _read(data, rules)
+    study, people, knew, kept = read_people(data, rules)
     trials = kept[~kept["retest"]]
     blocks = _by(trials, "task", "block")
     measures = {"trials": _by(trials, "task"), "blocks": blocks.T.groupby("task").mean().T}
     scores, for_r = measures[rules["anova_accuracy"]], measures[rules["correlation_accuracy"]]
     found = dict(_each_task(study, people, knew, trials, scores))
     found |= _breaks(people, trials)
+    found |= expected_mixed(*design_factors(study, people, trials))
     if 2 in scores:
         found |= _transfer(people, knew, scores, for_r)
         found |= _single_trials(people, trials)

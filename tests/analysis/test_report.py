@@ -57,7 +57,9 @@ def test_a_simulated_cohort_gives_a_marked_self_contained_page(cli, cohort, chro
     )
     with Image.open("page.png") as image:
         pixels = np.array(image.convert("RGB")).astype(int)
-    assert (np.abs(pixels - (0, 34, 78)).sum(axis=2) < 15).sum() > 5000  # the maps' dark blue
+    first_screen = pixels[:650]
+    assert (np.abs(first_screen - (191, 220, 236)).sum(axis=2) < 15).sum() > 5000  # the bars' blue
+    assert (pixels[1800:] == 255).all()  # All else is folded away.
 
 
 @pytest.mark.parametrize(

@@ -150,8 +150,27 @@ def test_tiny_or_flat_samples_give_a_finite_value_or_a_reason(a, b):
         assert "nan" not in found.apa()
 
 
-def test_a_tiny_f_does_not_claim_a_tiny_interval():
-    assert f_statistic(0.001, 1, 38, 40).effect_ci_high > 0.1
+@pytest.mark.parametrize(
+    ("f", "df1", "df2", "low", "high"),
+    [
+        (0.0005, 1, 38, 0, 0),
+        (0.02, 1, 38, 0, 0.0698881),
+        (0.5, 4, 304, 0, 0.0210631),
+        (5, 1, 78, 0, 0.1858859),
+        (30, 4, 304, 0.1973493, 0.3561410),
+    ],
+)
+def test_the_interval_of_eta_squared_is_that_of_rs_effectsize(f, df1, df2, low, high):
+    """As effectsize 0.8.3 gives it, from F_to_eta2(alternative = "two.sided")."""
+    found = f_statistic(f, df1, df2, 40)
+    assert (found.effect_ci_low, found.effect_ci_high) == pytest.approx((low, high), abs=2e-5)
+
+
+def test_the_regression_band_matches_statsmodels(rng):
+    x, y, along = *rng.normal(size=(2, 9)), np.array([-2.0, 0, 1])
+    line, margin = simple.regression_band(x, y, along)
+    theirs = sm.OLS(y, sm.add_constant(x)).fit().get_prediction(sm.add_constant(along)).conf_int()
+    assert np.column_stack([line - margin, line + margin]) == pytest.approx(theirs)
 
 
 def test_apa_style():

@@ -10,6 +10,7 @@ import pytest
 from scipy import optimize
 
 import subspace
+from tests.analysis.expected_mixed import expected_mixed
 from tests.analysis.expected_statistics import finished_sessions, mean, mismatches, paired
 
 # With the states numbered from 0, H and V each flip bits.
@@ -29,7 +30,7 @@ def reported(data):
 def made_up():
     """Some people transfer and some do not, one fails the criterion, and one does not finish."""
     data = Path("data")
-    for model, count, lapse in (("tensor", 4, 0.1), ("reduced", 2, 0.05), ("tensor", 1, 0.6)):
+    for model, count, lapse in (("tensor", 6, 0.1), ("reduced", 5, 0.05), ("tensor", 3, 0.6)):
         settings = {"seed": 1, "changes": ["skip=[]"], "parameters": {"lapse": lapse}}
         subspace.cohort(data, "klein4", model, count, **settings)
     path = data / "sub-002" / "sub-002_session.json"
@@ -91,8 +92,16 @@ def expected_statistics(trials, likelihoods):
         yield f"accuracy_{asked}", mean_within(scores, 0, 1)
         yield f"accuracy_{asked}_over_chance", paired(scores - GUESSING[asked])
     yield "end_minus_start", paired(kinds["end"] - kinds["start"])
+    yield from _mixed(new).items()
     best, second = likelihoods.sum().nlargest(2).index
     yield "best_learner_lead", paired(likelihoods[best] - likelihoods[second])
+
+
+def _mixed(new):
+    later, deducible = (new["instance"] > 1) - 0.5, (new["p_right"] == 1) - 0.5
+    terms = {"instance[later]": later, "items[deducible]": deducible}
+    fixed = pd.DataFrame(terms | {":".join(terms): later * deducible})
+    return expected_mixed(new, fixed, list(fixed))
 
 
 def ideal_log_likelihood(own):
@@ -105,7 +114,7 @@ def ideal_log_likelihood(own):
 def test_every_statistic_of_made_up_people():
     data = made_up()
     trials, (statistics, replays) = read(data), reported(data)
-    assert trials["participant"].nunique() == 6
+    assert trials["participant"].nunique() == 13
     assert trials.groupby(["participant", "instance"]).size().max() == 48
     # The networks have no second implementation, so only the ideal learner's fit is redone.
     likelihoods = replays.pivot(index="participant", columns="learner", values="log_likelihood")

@@ -152,7 +152,6 @@ def test_an_edited_file_is_refused_with_its_place(edit, message):
     [
         ("fit --data data", "has nothing for"),
         ("export coding --data data", "Klein"),
-        ("power --study klein4", "has nothing for"),
         ("recover --study klein4", "has nothing for"),
         ("report --data data --set rt_floor=1", "uses only include_unfinished"),
         ("simulate --study klein4 --reading archive", "mean nothing in a Klein study"),

@@ -88,7 +88,12 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(cluster, cohort, 
     ):
         cli(*command, "--out", "remote", "--scheduler", address)
         cli(*command, "--out", "local")
-    for name in ("fits.csv", "predictions.csv", "runs.csv", "recovered.csv", "power.csv"):
+    infer = ["infer", "--data", cohort, "--model", "configural", "--effect", "bias ~ task"]
+    infer += ["--set", "effective_draws=10", "--set", "r_hat=2", "--set", "predictions=10"]
+    cli(*infer, "--out", "remote", "--scheduler", address)
+    cli(*infer, "--out", "local", "--jobs", 1)
+    names = ["fits", "predictions", "runs", "recovered", "power", "group", "people", "evidence"]
+    for name in (f"{name}.csv" for name in names):
         assert Path("remote", name).read_bytes() == Path("local", name).read_bytes(), name
 
 

@@ -12,7 +12,7 @@ from scipy.special import logit
 
 import subspace
 from modelling import choosing
-from modelling.fitting import batch
+from modelling.fitting import batch, pooling
 from modelling.fitting.group_prior import GroupPrior, estimate_prior
 from modelling.fitting.likelihood import Likelihood
 from modelling.fitting.participant import Job, fit_participant
@@ -114,7 +114,7 @@ def test_the_group_prior_is_the_maximum_likelihood_one_for_gaussian_data():
     assert (*prior.mean, *prior.variance) == pytest.approx((seen.mean(), seen.var() - 0.25), 1e-4)
 
 
-def test_a_group_prior_brings_estimates_nearer_the_truth_and_keeps_the_folds_apart():
+def test_a_group_prior_brings_estimates_nearer_the_truth_and_keeps_the_folds_apart(monkeypatch):
     truth = {"learning_rate": 0.2, "inverse_temperature": 4, "bias": 0}
     learner, people = (
         find_learner("configural"),
@@ -124,14 +124,17 @@ def test_a_group_prior_brings_estimates_nearer_the_truth_and_keeps_the_folds_apa
     for pooled in ("false", "true"):
         settings = fit_settings([f"group_prior={pooled}", "starts=2"])
         jobs = [Job(learner, *each, settings, "x") for each in people]
-        fits = batch.fit_jobs(jobs, None, ONE_CORE)
+        fits, priors = batch.fit_jobs(jobs, None, ONE_CORE)
         errors[pooled] = np.std([fit.point[0] - learner.parameters[0].to_unit(0.2) for fit in fits])
     assert errors["true"] < errors["false"] / 2
     first_run = np.arange(100) < 5  # belongs to the second fold
     changed = [job._replace(choice=np.where(first_run, 3 - job.choice, job.choice)) for job in jobs]
-    again = batch.fit_jobs(changed, None, ONE_CORE)
-    assert (again[0].shifts[1] == fits[0].shifts[1]).all()
-    assert (again[0].shifts[2] != fits[0].shifts[2]).all()
+    assert priors[0].converged
+    monkeypatch.setattr(pooling, "MOST_ROUNDS", 2)
+    before, after = (pooling.pool(each, ONE_CORE, "") for each in (jobs, changed))
+    assert (after.priors[1].mean == before.priors[1].mean).all()
+    assert (after.priors[2].mean != before.priors[2].mean).all()
+    assert not before.converged
 
 
 @pytest.fixture

@@ -19,12 +19,12 @@ QUICK = {
     "predictions": 10,
     "most_draws": 2048,
 }
-RANGES = {"learning_rate": (0.01, 0.9), "inverse_temperature": (0, 30), "bias": (-5, 5)}
-TYPICAL = {"learning_rate": 0.2, "inverse_temperature": 3, "bias": 0}
+RANGES = {"learning_rate": (0.005, 1), "inverse_temperature": (0, 30), "bias": (-5, 5)}
+TYPICAL = {"learning_rate": 0.3, "inverse_temperature": 1.5, "bias": 0}
 
 
 def values(trials, learning_rate):
-    """A user's learner, in plain Python."""
+    """`configural`, as a user would write it in plain Python."""
     value, predicted = {}, []
     shown = zip(
         trials.task.tolist(), trials.stimulus.tolist(), trials.outcome.tolist(), strict=True
@@ -35,17 +35,18 @@ def values(trials, learning_rate):
     return predicted
 
 
-LEARNER = subspace.Learner("plain", values, (subspace.Parameter("learning_rate", 0.01, 0.9, 0.2),))
+RATE = subspace.Parameter("learning_rate", 0.005, 1, 0.3, log=True)
+LEARNER = subspace.Learner("plain", values, (RATE,), typical_inverse_temperature=1.5)
 
 
 def natural(name, x):
     low, high = RANGES[name]
-    return low + (high - low) * expit(x)
+    return low * (high / low) ** expit(x) if low > 0 else low + (high - low) * expit(x)
 
 
 def typical(name):
-    low, high = RANGES[name]
-    return logit((TYPICAL[name] - low) / (high - low))
+    low, high, x = (np.log if name == "learning_rate" else np.array)([*RANGES[name], TYPICAL[name]])
+    return logit((x - low) / (high - low))
 
 
 def from_the_prior(rng):
@@ -57,6 +58,7 @@ def from_the_prior(rng):
 
 def with_effects(size):
     truth = {(name, "mean"): typical(name) for name in RANGES}
+    truth |= {("learning_rate", "mean"): 0.3, ("inverse_temperature", "mean"): -2.0}
     truth |= {(name, "spread"): 0.1 if name == "bias" else 0.5 for name in RANGES}
     return truth | {("inverse_temperature", "spread_within"): 0.3} | dict.fromkeys(CONTRASTS, size)
 
@@ -102,7 +104,7 @@ def trial(seed, effect=None):
     with warnings.catch_warnings(action="ignore"):
         found = subspace.infer(
             simulated(truth, rng),
-            model=LEARNER,
+            model="configural",
             effects=EFFECTS,
             study="observed",
             seed=seed,

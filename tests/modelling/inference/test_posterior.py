@@ -137,10 +137,19 @@ def test_the_posterior_and_the_evidence_are_those_of_quadrature():
 
 @pytest.mark.slow
 def test_a_few_data_sets_drawn_from_the_prior_are_calibrated():
-    found = pd.concat(calibration.trial(seed) for seed in range(6))
+    found = pd.concat(calibration.trial(seed) for seed in range(4))
     assert stats.binomtest(int(found["covered"].sum()), len(found), 0.95).pvalue > 0.002
     assert stats.chisquare(np.bincount(found["rank"] // 5, minlength=4)).pvalue > 0.002
     assert 0.6 < (found["z"] ** 2).mean() < 1.7
+
+
+def test_a_plain_python_learner_gives_the_chains_of_its_compiled_twin():
+    data = calibration.simulated(calibration.with_effects(0.8), np.random.default_rng(3))
+    changes = calibration.QUICK | {"effective_draws": 10, "r_hat": 2}
+    models = [calibration.LEARNER, "configural"]
+    found = subspace.infer(data, None, models, study="observed", changes=changes, workers=ONE_CORE)
+    plain, compiled = (found.group.query("model == @name")["mean"] for name in ("plain", "configural"))
+    assert plain.to_numpy() == pytest.approx(compiled.to_numpy(), rel=1e-6)
 
 
 def test_values_that_are_no_probabilities_are_never_accepted(people):

@@ -1,0 +1,75 @@
+"""The report's first screen, its figures, its model results and its write-up."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import subspace
+
+
+def primary(found):
+    return list(found.statistics["id"][found.statistics["primary"] == 1])
+
+
+def test_a_study_names_its_primary_contrasts_and_the_rules_can_too(cohort):
+    assert set(primary(subspace.analyse(cohort))) == {"gain_all", "z_all", "F_interaction_all"}
+    study = {"extends": "quick", "question": "Is <b>speed</b> gained?", "primary": ["rt_change", "z_al"]}
+    data = subspace.cohort(study=study, model="similarity", participants=8)
+    found = subspace.analyse(data, changes="chance_percentile=0")
+    assert (primary(found), found.lead.picture.name) == (["rt_change"], "reaction-times")
+    assert "Did you mean z_all?" in next(iter(found.lead.warnings))
+    text = dict(found.texts())["write-up.txt"]
+    assert "The primary contrast was “Task 2 − task 1” in “Reaction times”" in text
+    assert primary(subspace.analyse(data, changes={"primary": "gain_add"})) == ["gain_add"]
+    assert "Is &lt;b&gt;speed" in found._html(dict.fromkeys(found.captions, _png(found)))
+
+
+def _png(found):
+    return found.figure("reward-maps")._repr_png_()
+
+
+@pytest.mark.slow
+def test_figures_are_numbered_and_models_are_paired_differences(cli, cohort):
+    cli("fit", "--data", cohort, "--out", "out", "--models", "similarity,configural,chance")
+    cli("report", "--data", cohort, "--out", "out")
+    page = Path("out/report.html").read_text(encoding="utf-8")
+    numbers = [int(n) for n in re.findall(r"<b>Figure (\d+)\.</b>", page)]
+    assert numbers == list(range(1, 1 + len(list(Path("out/figures").glob("*.pdf")))))
+    opening = page.partition("<details")[0]
+    assert ("Figure 1." in opening, opening.count("<li><a"), "participants/" in opening) == (True, 3, False)
+    assert "<details open" not in page
+
+    fits = pd.read_csv("out/fits.csv").pivot(index="participant", columns="model")
+    nats = -fits["cv_log_likelihood"] / fits["n_trials"]
+    best, second, _ = nats.mean().sort_values().index
+    statistics = pd.read_csv("out/statistics.csv", index_col="id")
+    test = stats.ttest_rel(nats[second], nats[best])
+    assert tuple(statistics.loc[f"cv_behind_{second}", ["t", "ci_low", "ci_high"]]) == pytest.approx(
+        (test.statistic, *test.confidence_interval())
+    )
+    assert statistics["value"][f"cv_nats_{best}"] == pytest.approx(nats[best].mean())
+    assert statistics["value"].filter(like="exceedance_").sum() == pytest.approx(1)
+
+    found = subspace.analyse(cohort, "out")
+    dots = found.figure("fits").axes[0].lines[0].get_xdata()
+    assert np.array(dots) == pytest.approx((nats[second] - nats[best]).to_numpy())
+    panels = found.figure("correlations").axes
+    assert [panel.get_title("left")[0] for panel in panels] == ["A", "B", "C"]
+    assert len(panels[0].collections) == 2  # a band for each line
+    text = Path("out/write-up.txt").read_text(encoding="utf-8")
+    assert f"{best} predicted held-out choices" in text
+    assert "two-fold cross-validation" in text
+
+
+def test_the_write_up_of_the_80_is_prose_with_the_warning_about_sub2(archive):
+    subspace.import_archive(archive, "data")
+    found = subspace.analyse("data")
+    assert any(text.startswith("Sub2 was noisier") for text in found.lead.warnings)
+    results = dict(found.texts())["write-up.txt"].partition("\nResults\n")[2]
+    assert "Sub2 was noisier than designed" in results
+    assert "When the tasks shared a subspace, people who did better in task 1 did better" in results
+    assert not re.search(r"(^|\. )[\w ×−()]{1,40}: [A-Z]", results, re.MULTILINE)

@@ -38,10 +38,14 @@ def glmer(data: Path) -> pd.DataFrame:
     formula = f"correct ~ {' + '.join(names.values())} + ({random} | participant)"
     with tempfile.TemporaryDirectory() as folder:
         table, script = Path(folder, "trials.csv"), Path(folder, "glmer.R")
-        fixed.rename(columns=names).join(rows[["participant", "correct"]]).to_csv(table, index=False)
+        fixed.rename(columns=names).join(rows[["participant", "correct"]]).to_csv(
+            table, index=False
+        )
         script.write_text(SCRIPT, encoding="utf-8")
         printed = subprocess.check_output(["Rscript", script, table, formula], text=True)
-    return pd.read_csv(io.StringIO(printed)).set_axis(pd.Index([f"mixed_{name}" for name in fixed], name="id"))
+    return pd.read_csv(io.StringIO(printed)).set_axis(
+        pd.Index([f"mixed_{name}" for name in fixed], name="id")
+    )
 
 
 if __name__ == "__main__":

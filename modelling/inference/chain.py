@@ -3,11 +3,12 @@
 Each draw makes three moves, all of which leave the exact posterior unchanged:
 
 1. The group, with everyone held. This is quick where the choices pin people's parameters down.
-2. Each person, with the group held.
+2. Each person, with the group held. A few `stragglers` get further tries.
 3. The group and everyone together, each keeping their place in their own approximate posterior.
    This is quick where the choices say little, or where two parameters trade off.
 """
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from threadpoolctl import threadpool_limits
 from modelling.inference.choices import Choices
 from modelling.inference.guide import Guide, log_t, turned
 from modelling.inference.hierarchy import Hierarchy
+from modelling.inference.stragglers import TRIES
 from study.arrays import Floats
 from study.errors import InputError
 
@@ -77,6 +79,7 @@ def advance(
         chain.move_group()
         jumps.append(chain.group - before)
         chain.move_people()
+        chain.move_stragglers()
         chain.move_all()
         if draw % thinning == 0:
             kept.append((chain.group, chain.latent.astype(np.float32)))
@@ -99,6 +102,9 @@ class _Chain:
         self.group, self.latent, self.logs, _ = state
         self.steps, self.warming, self.rng = state.steps.copy(), warming, rng
         self.tried: list[Floats] = []
+        self.few = replace(
+            choices, people=[choices.people[n] for n in guide.stragglers.who] * TRIES
+        )
 
     def move_group(self) -> None:
         self.group = self.hierarchy.given(self.latent, self.group, self.rng)
@@ -125,6 +131,18 @@ class _Chain:
             np.where(taken[:, None], new, old),
             np.where(taken, logs, self.logs),
         )
+
+    def move_stragglers(self) -> None:
+        if not len(who := self.guide.stragglers.who):
+            return
+        points, offered = self.guide.stragglers.proposals(self.latent[who], self.rng)
+        new = points[1:].reshape(-1, points.shape[-1]) @ self.hierarchy.rotation
+        logs = np.vstack([self.logs[who], self.few.log_likelihoods(new).reshape(TRIES, -1)])
+        weights = logs + log_density(points, self.moments[0][who], self.moments[1]) - offered
+        # The greatest of the weights with Gumbel noise is a draw in proportion to them.
+        best = (weights + self.rng.gumbel(size=weights.shape)).argmax(axis=0), np.arange(len(who))
+        self.latent, self.logs = self.latent.copy(), self.logs.copy()
+        self.latent[who], self.logs[who] = points[best], logs[best]
 
     def move_all(self) -> None:
         hierarchy, axes = self.hierarchy, self.guide.group

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from modelling.inference.stragglers import Stragglers
 from study.arrays import Floats
 
 TAILS = 15  # the degrees of freedom of the t distributions that proposals come from
@@ -34,6 +35,7 @@ class Guide(NamedTuple):
     shift: Floats
     group: Frame  # of one row
     reach: Floats  # how far each of its axes can be moved, relative to the others
+    stragglers: Stragglers
 
     def people(self, means: Floats, variances: Floats) -> Frame:
         """Where each person's values lie, given their choices and the group."""
@@ -45,7 +47,11 @@ class Guide(NamedTuple):
 def first_guide(people: int, size: int, group: Floats) -> Guide:
     frame = Frame(group[None], np.eye(len(group))[None] * 10)
     return Guide(
-        np.zeros((people, size, size)), np.zeros((people, size)), frame, np.ones(len(group))
+        np.zeros((people, size, size)),
+        np.zeros((people, size)),
+        frame,
+        np.ones(len(group)),
+        Stragglers.among(np.empty((0, 0, people, size))),
     )
 
 
@@ -66,7 +72,7 @@ def turned(white: Floats, steps: Floats, rng: np.random.Generator) -> Floats:
     return np.sqrt(1 - share**2) * white + share * scale[:, None] * rng.standard_normal(white.shape)
 
 
-def improved(guide: Guide, tried: Floats, jumps: Floats, groups: Floats) -> Guide:
+def improved(guide: Guide, tried: Floats, jumps: Floats, groups: Floats, latents: Floats) -> Guide:
     """From what the chains met in warm-up: see `Stretch`."""
     each = zip(guide.precision, guide.shift, tried.swapaxes(0, 1), strict=True)
     fitted = [_quadratic(*own) for own in each]
@@ -77,7 +83,9 @@ def improved(guide: Guide, tried: Floats, jumps: Floats, groups: Floats) -> Guid
     precision, shift = map(np.array, zip(*fitted, strict=True))
     # The third move's errors add up over the axes, so it is spent where the first does least.
     slowness = np.diag(covariance) / (np.quantile(jumps**2, 0.3, axis=0) + 1e-300)
-    return Guide(precision, shift, frame, np.cbrt(slowness / slowness.max()))
+    return Guide(
+        precision, shift, frame, np.cbrt(slowness / slowness.max()), Stragglers.among(latents)
+    )
 
 
 def _quadratic(precision: Floats, shift: Floats, tried: Floats) -> tuple[Floats, Floats]:

@@ -90,7 +90,10 @@ def _adapted(chains: Chains, stretches: list[Stretch]) -> Chains:
         parts = [getattr(each, name) for each in stretches]
         return np.concatenate([part[len(part) // 4 :] for part in parts])
 
-    return chains._replace(guide=improved(chains.guide, *map(late, ("tried", "jumps", "groups"))))
+    latents = np.array([each.latents[len(each.latents) // 4 :] for each in stretches])
+    return chains._replace(
+        guide=improved(chains.guide, late("tried"), late("jumps"), late("groups"), latents)
+    )
 
 
 def _extended(chains: Chains, stretches: list[Stretch]) -> Chains:

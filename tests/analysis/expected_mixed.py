@@ -16,7 +16,10 @@ def design_factors(study, people, trials):
     last = rows.groupby(["participant", "task"])["block"].transform("max")
     coded = {}
     if rows["task"].nunique() > 1:
-        coded = {"task[2]": rows["task"] - 1.5, "subspace[same]": (rows["subspace"] == "same") - 0.5}
+        coded = {
+            "task[2]": rows["task"] - 1.5,
+            "subspace[same]": (rows["subspace"] == "same") - 0.5,
+        }
     coded["first-map[Sub1]"] = (rows["map1"] == "Sub1") - 0.5
     terms = [names for size in (1, 2, 3) for names in combinations(coded, size)]
     fixed = {":".join(names): np.prod([coded[name] for name in names], axis=0) for names in terms}
@@ -30,7 +33,11 @@ def design_factors(study, people, trials):
 
 
 def expected_mixed(rows, fixed, slopes, key="mixed"):
-    counts = rows["correct"].groupby([rows["participant"], *(fixed[n] for n in fixed)]).agg(["sum", "size"])
+    counts = (
+        rows["correct"]
+        .groupby([rows["participant"], *(fixed[n] for n in fixed)])
+        .agg(["sum", "size"])
+    )
     cells, (k, n) = counts.index.to_frame(index=False), counts.to_numpy(float).T
     x, z = (np.column_stack([np.ones(len(k)), cells[names]]) for names in (list(fixed), slopes))
     member = pd.get_dummies(cells["participant"], dtype=float).to_numpy()
@@ -61,7 +68,15 @@ def expected_mixed(rows, fixed, slopes, key="mixed"):
     errors, found = np.sqrt(np.diag(np.linalg.inv(information))), {}
     for name, b, error in zip(fixed, best[1:], errors[1:], strict=False):
         low, high = stats.norm.interval(0.95, b, error)
-        row = {"value": b, "n": member.shape[1], "t": b / error, "p": stats.chi2.sf((b / error) ** 2, 1)}
+        row = {
+            "value": b,
+            "n": member.shape[1],
+            "t": b / error,
+            "p": stats.chi2.sf((b / error) ** 2, 1),
+        }
         row |= {"ci_low": low, "ci_high": high, "effect_size": np.exp(b), "within": WITHIN}
-        found[f"{key}_{name}"] = row | {"effect_ci_low": np.exp(low), "effect_ci_high": np.exp(high)}
+        found[f"{key}_{name}"] = row | {
+            "effect_ci_low": np.exp(low),
+            "effect_ci_high": np.exp(high),
+        }
     return found

@@ -30,7 +30,9 @@ def made_up(tasks=2):
         for task, trial in np.ndindex(tasks, 60):
             log_odds = ability + by_task[task] + 0.5 * (person % 3) + slope * (trial // 20 - 1) / 2
             choice = 2 - (rng.random() < expit(log_odds))
-            rows.append((person, "cab"[person % 3], task + 1, trial, 1 + trial // 20, trial % 4, choice, 1))
+            rows.append(
+                (person, "cab"[person % 3], task + 1, trial, 1 + trial // 20, trial % 4, choice, 1)
+            )
     names = ["participant", "condition", "task", "trial", "block", "u1", "choice", "outcome"]
     return pd.DataFrame(rows, columns=names).assign(correct=lambda t: 2.0 - t["choice"])
 

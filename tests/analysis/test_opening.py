@@ -17,7 +17,11 @@ def primary(found):
 
 def test_a_study_names_its_primary_contrasts_and_the_rules_can_too(cohort):
     assert set(primary(subspace.analyse(cohort))) == {"gain_all", "z_all", "F_interaction_all"}
-    study = {"extends": "quick", "question": "Is <b>speed</b> gained?", "primary": ["rt_change", "z_al"]}
+    study = {
+        "extends": "quick",
+        "question": "Is <b>speed</b> gained?",
+        "primary": ["rt_change", "z_al"],
+    }
     data = subspace.cohort(study=study, model="similarity", participants=8)
     found = subspace.analyse(data, changes="chance_percentile=0")
     assert (primary(found), found.lead.picture.name) == (["rt_change"], "reaction-times")
@@ -40,7 +44,11 @@ def test_figures_are_numbered_and_models_are_paired_differences(cli, cohort):
     numbers = [int(n) for n in re.findall(r"<b>Figure (\d+)\.</b>", page)]
     assert numbers == list(range(1, 1 + len(list(Path("out/figures").glob("*.pdf")))))
     opening = page.partition("<details")[0]
-    assert ("Figure 1." in opening, opening.count("<li><a"), "participants/" in opening) == (True, 3, False)
+    assert ("Figure 1." in opening, opening.count("<li><a"), "participants/" in opening) == (
+        True,
+        3,
+        False,
+    )
     assert "<details open" not in page
 
     fits = pd.read_csv("out/fits.csv").pivot(index="participant", columns="model")
@@ -48,9 +56,9 @@ def test_figures_are_numbered_and_models_are_paired_differences(cli, cohort):
     best, second, _ = nats.mean().sort_values().index
     statistics = pd.read_csv("out/statistics.csv", index_col="id")
     test = stats.ttest_rel(nats[second], nats[best])
-    assert tuple(statistics.loc[f"cv_behind_{second}", ["t", "ci_low", "ci_high"]]) == pytest.approx(
-        (test.statistic, *test.confidence_interval())
-    )
+    assert tuple(
+        statistics.loc[f"cv_behind_{second}", ["t", "ci_low", "ci_high"]]
+    ) == pytest.approx((test.statistic, *test.confidence_interval()))
     assert statistics["value"][f"cv_nats_{best}"] == pytest.approx(nats[best].mean())
     assert statistics["value"].filter(like="exceedance_").sum() == pytest.approx(1)
 

@@ -10,14 +10,13 @@ from statsmodels.stats.power import TTestIndPower
 
 import subspace
 from analysis.reward_maps.power import MEASURED
+from analysis.sections.power import verdicts
+from analysis.stats import simple
+from analysis.stats.anova import split_plot
 from analysis.stats.contrasts import Correlation, Difference, against, by_group
 from analysis.stats.power import HumanEffect, Plan, power_table
 from study.analysis_rules import load_rules
 from study.klein.scoring import score_klein
-from analysis.sections.power import verdicts
-from analysis.stats import simple
-from analysis.stats.anova import split_plot
-
 
 GROUPS = np.array([*"s" * 11, *"d" * 14])
 
@@ -59,7 +58,11 @@ def test_power_matches_theory_at_the_assumed_the_smallest_and_the_human_effect(a
     # People differ twice as much as the model's people do.
     humans = {"gain": HumanEffect(0.06, 0, 1, 0.2, "text")}
     smallest = table_of(contrast, [40, 128], alpha, {"accuracy": 0.16}, humans)
-    for found, d in ((assumed["power"], 0.5), (smallest["power"], 0.8), (smallest["power_at_human_effect"], 0.3)):
+    for found, d in (
+        (assumed["power"], 0.5),
+        (smallest["power"], 0.8),
+        (smallest["power_at_human_effect"], 0.3),
+    ):
         assert list(found) == pytest.approx(theory(d, np.array([20, 64]), alpha), abs=0.025)
     assert assumed["standardised_effect"][0] == pytest.approx(0.5)
     error = np.sqrt(alpha / 4000)
@@ -69,7 +72,9 @@ def test_power_matches_theory_at_the_assumed_the_smallest_and_the_human_effect(a
 
 def test_the_power_of_two_correlations_matches_theory():
     found = table_of(Correlation("z", "", normal_groups(0, 2)), [120], smallest={"z": 0.5})
-    assert found["power"][0] == pytest.approx(stats.norm.sf(1.96 - 0.5 / np.sqrt(2 / 57)), abs=0.025)
+    assert found["power"][0] == pytest.approx(
+        stats.norm.sf(1.96 - 0.5 / np.sqrt(2 / 57)), abs=0.025
+    )
 
 
 def test_a_test_that_is_too_liberal_for_the_data_is_called_out():
@@ -81,7 +86,9 @@ def test_a_models_effect_is_shown_beside_peoples_with_a_warning(cli):
     printed = " ".join(cli("power", "--pool", 120, "--replications", 400).split())
     assert "WARNING: The model's standardised effects are not people's" in printed
     assert "0.043 in accuracy" in printed
-    gain = pd.read_csv("results/power/power.csv").query("test == 'gain_all'").set_index("participants")
+    gain = (
+        pd.read_csv("results/power/power.csv").query("test == 'gain_all'").set_index("participants")
+    )
     assert gain["standardised_effect"][20] > 2 * gain["human_standardised_effect"][20]
     assert gain["power_at_human_effect"][80] < 0.8 < gain["power"][80]
 
@@ -107,7 +114,9 @@ def test_the_shipped_human_effects_are_those_of_the_archive(archive):
 )
 def test_each_design_has_its_own_contrasts_with_the_reports_effects(study, people, first):
     klein = study == "klein4"
-    design = subspace.load_study(study, {} if klein else {"blocks.per_phase": 2, "blocks.trials": 25})
+    design = subspace.load_study(
+        study, {} if klein else {"blocks.per_phase": 2, "blocks.trials": 25}
+    )
     data = subspace.cohort(None, design, "ideal" if klein else "similarity", people)
     rules, quick = {} if klein else {"chance_percentile": 0}, {"sizes": 40, "replications": 20}
     found = subspace.power(data=data, changes=rules, **quick).set_index("test")

@@ -29,7 +29,9 @@ def test_the_choice_rules_errors_are_those_of_logistic_regression():
 def test_errors_are_the_scatter_of_estimates_and_are_empty_at_a_bound(monkeypatch):
     monkeypatch.setattr(calibration, "TRIALS", 400)
     monkeypatch.setattr(calibration, "PEOPLE", 60)
-    truth = {key: 0.0 if "spread" in key[1] else x for key, x in calibration.with_effects(0).items()}
+    truth = {
+        key: 0.0 if "spread" in key[1] else x for key, x in calibration.with_effects(0).items()
+    }
     rows = calibration.simulated(truth, np.random.default_rng(1))
     rows.loc[rows["participant"] == 1, "choice"] = 1
     fits = subspace.fit(rows, models="configural", study="observed", workers=ONE_CORE).fits
@@ -41,11 +43,22 @@ def test_errors_are_the_scatter_of_estimates_and_are_empty_at_a_bound(monkeypatc
 
 
 def test_the_group_prior_is_written_and_says_if_it_has_not_settled(cli, cohort, monkeypatch):
-    flags = ["--data", cohort, "--out", "out", "--models", "configural", "--set", "group_prior=true"]
+    flags = [
+        "--data",
+        cohort,
+        "--out",
+        "out",
+        "--models",
+        "configural",
+        "--set",
+        "group_prior=true",
+    ]
     assert "still moving" not in cli("fit", *flags)
     prior = pd.read_csv("out/group_prior.csv", index_col="parameter")
     assert prior["converged"].all()
-    assert prior["mean"]["bias"] == pytest.approx(pd.read_csv("out/fits.csv")["bias"].mean(), abs=0.02)
+    assert prior["mean"]["bias"] == pytest.approx(
+        pd.read_csv("out/fits.csv")["bias"].mean(), abs=0.02
+    )
     monkeypatch.setattr(pooling, "MOST_ROUNDS", 1)
     assert "still moving after 1 rounds" in cli("fit", *flags)
     assert any("still moving" in text for text in subspace.analyse(cohort, "out").lead.warnings)

@@ -68,7 +68,10 @@ def test_a_bundle_is_private_and_remakes_its_results(cli, monkeypatch, tmp_path)
     write_rows("results/lab/coding.csv", rated)
     Path("learners").mkdir()
     Path("learners/mine.py").write_text(LEARNER)
-    out, iq = "results/lab", pd.DataFrame({"participant": range(1, 17), "iq": range(16), "name": "SECRET"})
+    out, iq = (
+        "results/lab",
+        pd.DataFrame({"participant": range(1, 17), "iq": range(16), "name": "SECRET"}),
+    )
     subspace.fit("data/lab", out, "mine,configural+bias=0", seed=3, changes="starts=2")
     changes = QUICK | {"priors.bias.mean_sd": 0.5}
     subspace.infer("data/lab", out, "mine", "bias ~ iq * task", covariates=iq, changes=changes)
@@ -78,12 +81,21 @@ def test_a_bundle_is_private_and_remakes_its_results(cli, monkeypatch, tmp_path)
     assert "fit, infer, power, report" in cli("export", "bundle")
     root = unpacked("results/lab/lab.zip")
     files = [file for file in root.rglob("*") if file.is_file()]
-    for private in ("SECRET", "sub-017", tmp_path.name, subspace.load_study("pictures").stimuli.image_folder):
+    for private in (
+        "SECRET",
+        "sub-017",
+        tmp_path.name,
+        subspace.load_study("pictures").stimuli.image_folder,
+    ):
         assert not [file for file in files if str(private).encode() in file.read_bytes()], private
-    listed = dict(line.split("  ")[::-1] for line in (root / "checksums.txt").read_text().splitlines())
+    listed = dict(
+        line.split("  ")[::-1] for line in (root / "checksums.txt").read_text().splitlines()
+    )
     assert len(listed) == len(files) - 1
     assert all(hashlib.sha256((root / n).read_bytes()).hexdigest() == x for n, x in listed.items())
-    assert (root / "results/statistics.csv").read_bytes() == Path(out, "statistics.csv").read_bytes()
+    assert (root / "results/statistics.csv").read_bytes() == Path(
+        out, "statistics.csv"
+    ).read_bytes()
     assert ours["id"].str.contains("gain_declared").any()
     shutil.rmtree("learners")
     assert {"fits.csv", "group.csv", "power.csv", "statistics.csv"} <= remade(root, monkeypatch)

@@ -17,6 +17,7 @@ from modelling.inference.effects import parse_effect
 from modelling.inference.guide import Frame, Guide
 from modelling.inference.model import build_model
 from modelling.inference.settings import inference_settings
+from modelling.inference.stragglers import Stragglers
 from modelling.inference.variables import Variables
 from modelling.learners import find_learner, shipped
 from modelling.paradigm import fitting_of
@@ -84,9 +85,15 @@ def test_with_no_information_and_a_wrong_guide_the_chain_draws_the_prior(people,
     rng, hierarchy = np.random.default_rng(2), model.hierarchy
     state = chain.first_state(model.choices, hierarchy, rng)
     state = state._replace(steps=np.full(5, 0.7))
-    axes = Frame(np.full((1, 6), 0.5), np.linalg.cholesky(np.diag([0.5, 1, 1, 1, 6, 6]) + 0.1)[None])
+    axes = Frame(
+        np.full((1, 6), 0.5), np.linalg.cholesky(np.diag([0.5, 1, 1, 1, 6, 6]) + 0.1)[None]
+    )
     guide = Guide(
-        np.tile([[1, 0.3], [0.3, 0.5]], (4, 1, 1)), rng.normal(size=(4, 2)), axes, np.ones(6)
+        np.tile([[1, 0.3], [0.3, 0.5]], (4, 1, 1)),
+        rng.normal(size=(4, 2)),
+        axes,
+        np.ones(6),
+        Stragglers.among(rng.normal(0.5, 1, (2, 20, 4, 2))),
     )
     found = chain.advance(model.choices, hierarchy, guide, state, 12_000, 1, False, rng)
     draws = hierarchy.plain(found.groups)
@@ -148,7 +155,9 @@ def test_a_plain_python_learner_gives_the_chains_of_its_compiled_twin():
     changes = calibration.QUICK | {"effective_draws": 10, "r_hat": 2}
     models = [calibration.LEARNER, "configural"]
     found = subspace.infer(data, None, models, study="observed", changes=changes, workers=ONE_CORE)
-    plain, compiled = (found.group.query("model == @name")["mean"] for name in ("plain", "configural"))
+    plain, compiled = (
+        found.group.query("model == @name")["mean"] for name in ("plain", "configural")
+    )
     assert plain.to_numpy() == pytest.approx(compiled.to_numpy(), rel=1e-6)
 
 

@@ -21,7 +21,7 @@ from modelling.inference.stragglers import TRIES
 from study.arrays import Floats
 from study.errors import InputError
 
-_FROM_THE_GROUP = 0.05  # the share of a person's proposals that are fresh draws, to change mode
+_FROM_THE_GROUP = 0.1  # the share of a person's proposals that are fresh draws, to change mode
 _WANTED = 0.25  # the share of proposals that are accepted
 
 

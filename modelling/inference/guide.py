@@ -7,7 +7,7 @@ import numpy as np
 from modelling.inference.stragglers import Stragglers
 from study.arrays import Floats
 
-TAILS = 15  # the degrees of freedom of the t distributions that proposals come from
+TAILS = 8  # the degrees of freedom of the t distributions that proposals come from
 
 
 class Frame(NamedTuple):

@@ -1,7 +1,7 @@
 """Further moves for the few people whom a Gaussian guide serves worst, as when they have two modes.
 
 One such person can hold up the whole group's spread. They are offered points near those that any
-chain gave them in warm-up.
+chain has given them so far.
 """
 
 from typing import NamedTuple
@@ -39,7 +39,7 @@ class Stragglers(NamedTuple):
         )
         centred = own - own.mean(axis=1, keepdims=True)
         covariance = centred.mT @ centred / (chains * draws) + 1e-10 * np.eye(size)
-        picked = np.linspace(0, chains * draws - 1, _POINTS).astype(int)
+        picked = ((np.arange(_POINTS) + 0.5) * chains * draws / _POINTS).astype(int)
         return cls(who, own[:, picked], _BANDWIDTH * np.linalg.cholesky(covariance))
 
     def proposals(self, now: Floats, rng: np.random.Generator) -> tuple[Floats, Floats]:

@@ -4,9 +4,6 @@
 
 glmer has two kinds of standard error. Its default comes from a numerical Hessian over all the
 parameters. The other holds the random effects' covariance at its estimate, as ours does.
-
-By default glmer stops its inner loop early (tolPwrss = 1e-7), which moves its estimates. It is run
-both ways, and the numbers that are kept are those of the exact one.
 """
 
 import io
@@ -24,8 +21,7 @@ from tests.analysis.expected_statistics import DEFAULT_RULES, read_people
 
 SCRIPT = """
 trials <- read.csv(commandArgs(TRUE)[1])
-tolerance <- as.numeric(commandArgs(TRUE)[3])
-control <- lme4::glmerControl("bobyqa", optCtrl = list(maxfun = 1e5), tolPwrss = tolerance)
+control <- lme4::glmerControl("bobyqa", optCtrl = list(maxfun = 1e5))
 fit <- lme4::glmer(as.formula(commandArgs(TRUE)[2]), trials, binomial, control = control)
 error <- function(hessian) sqrt(diag(as.matrix(suppressWarnings(vcov(fit, use.hessian = hessian)))))
 found <- data.frame(b = lme4::fixef(fit), error = error(FALSE), hessian_error = error(TRUE))
@@ -33,7 +29,7 @@ write.csv(found[-1, ], row.names = FALSE)
 """
 
 
-def glmer(data: Path, tolerance: str) -> pd.DataFrame:
+def glmer(data: Path) -> pd.DataFrame:
     rules = DEFAULT_RULES | tomllib.loads((data / "analysis.toml").read_text(encoding="utf-8"))
     study, people, _, kept = read_people(data, rules)
     rows, fixed, slopes = design_factors(study, people, kept[~kept["retest"]])
@@ -46,22 +42,19 @@ def glmer(data: Path, tolerance: str) -> pd.DataFrame:
             table, index=False
         )
         script.write_text(SCRIPT, encoding="utf-8")
-        printed = subprocess.check_output(["Rscript", script, table, formula, tolerance], text=True)
+        printed = subprocess.check_output(["Rscript", script, table, formula], text=True)
     return pd.read_csv(io.StringIO(printed)).set_axis(
         pd.Index([f"mixed_{name}" for name in fixed], name="id")
     )
 
 
 if __name__ == "__main__":
-    report = subspace.report(sys.argv[1]).set_index("id")
-    for tolerance, kept_in in (("1e-12", sys.argv[2:]), ("1e-7", [])):
-        theirs = glmer(Path(sys.argv[1]), tolerance)
-        for path in kept_in:
-            theirs.to_csv(path, float_format="%.6f", lineterminator="\n")
-        ours = report.loc[theirs.index]
-        errors = ours["value"] / ours["t"]
-        gaps = {"estimate": ours["value"] - theirs["b"], "error": errors - theirs["error"]}
-        gaps["Hessian error"] = errors - theirs["hessian_error"]
-        print(f"Ours less glmer's with tolPwrss = {tolerance}, in percent of its standard error:")
-        table = 100 * pd.DataFrame(gaps).div(theirs["error"], axis=0)
-        print(table.round(2).to_string(), flush=True)
+    theirs = glmer(Path(sys.argv[1]))
+    for path in sys.argv[2:]:
+        theirs.to_csv(path, float_format="%.6f", lineterminator="\n")
+    ours = subspace.report(sys.argv[1]).set_index("id").loc[theirs.index]
+    errors = ours["value"] / ours["t"]
+    gaps = {"estimate": ours["value"] - theirs["b"], "error": errors - theirs["error"]}
+    gaps["Hessian error"] = errors - theirs["hessian_error"]
+    print("Ours less glmer's, in percent of its standard error:")
+    print((100 * pd.DataFrame(gaps).div(theirs["error"], axis=0)).round(2).to_string())

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -107,14 +108,17 @@ def _columns(cells: pd.DataFrame, terms: Sequence[Sequence[str]]) -> dict[Term, 
 def _fit(formula: str, table: pd.DataFrame, sizes: np.ndarray) -> Any:
     import mixedlm
 
-    with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
-        for method in ("L-BFGS-B", "COBYQA"):  # The second is surer, and four times as slow.
-            try:
-                fitted = mixedlm.glmer(
-                    formula, table, mixedlm.families.Binomial(), weights=sizes, method=method
-                )
-            except (ValueError, np.linalg.LinAlgError):
-                continue
+    # L-BFGS-B is three times as quick. But where a step makes the deviance infinite, it stops and
+    # claims to have converged. Only the invalid arithmetic gives that away.
+    for method, invalid in (("L-BFGS-B", "raise"), ("COBYQA", "ignore")):
+        control = mixedlm.GlmerControl(optimizer=method, nAGQ0initStep=False, tolPwrss=1e-6)
+        with (
+            warnings.catch_warnings(action="ignore"),
+            np.errstate(all="ignore", invalid=invalid),  # type: ignore[arg-type]
+            suppress(ValueError, FloatingPointError, np.linalg.LinAlgError),
+        ):
+            family = mixedlm.families.Binomial()
+            fitted = mixedlm.glmer(formula, table, family, weights=sizes, control=control)
             if fitted.converged:
                 return fitted
     raise Unavailable("the model does not converge")

@@ -6,8 +6,10 @@ import numpy as np
 import pandas as pd
 from scipy import optimize, special, stats
 
-# Two optimisers stop at slightly different places on a flat top.
-WITHIN = {"rtol": 0.02, "atol": 0.004}
+# Two optimisers stop at slightly different places on a flat top. A singular fit also has several
+# tops, of which this search finds one and glmer's bounded search another.
+IF_SINGULAR = {"rtol": 0.02, "atol": 0.004}
+WITHIN = {"rtol": 0.005, "atol": 0.001}
 
 
 def design_factors(study, people, trials):
@@ -65,6 +67,8 @@ def expected_mixed(rows, fixed, slopes, key="mixed"):
     _, loaded, weights, curvature = at_modes(best)
     shared = np.einsum("ri,r,rp,rq->ipq", member, weights, x, loaded, optimize=True)
     information = x.T * weights @ x - (shared @ np.linalg.solve(curvature, shared.mT)).sum(axis=0)
+    diagonal = best[x.shape[1] :][lower[0] == lower[1]]
+    within = IF_SINGULAR if abs(diagonal).min() < 0.01 else WITHIN
     errors, found = np.sqrt(np.diag(np.linalg.inv(information))), {}
     for name, b, error in zip(fixed, best[1:], errors[1:], strict=False):
         low, high = stats.norm.interval(0.95, b, error)
@@ -74,7 +78,7 @@ def expected_mixed(rows, fixed, slopes, key="mixed"):
             "t": b / error,
             "p": stats.chi2.sf((b / error) ** 2, 1),
         }
-        row |= {"ci_low": low, "ci_high": high, "effect_size": np.exp(b), "within": WITHIN}
+        row |= {"ci_low": low, "ci_high": high, "effect_size": np.exp(b), "within": within}
         found[f"{key}_{name}"] = row | {
             "effect_ci_low": np.exp(low),
             "effect_ci_high": np.exp(high),

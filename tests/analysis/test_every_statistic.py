@@ -25,7 +25,7 @@ STUDIES = {
     "menghi2021": (43, SHORT, PAPER_RULES, {"break_change_120_12", "gain_declared_yes"}),
     "retest": (35, SHORT, OTHER_RULES, {"interference_warned_unwarned", "gain_declared_yes"}),
     "interleaved": (35, SHORT, "", {"accuracy_task2_blocked_interleaved"}),
-    "probes": (13, ["blocks.per_phase=2"], OTHER_RULES, {"accuracy_probes_task1"}),
+    "probes": (17, ["blocks.per_phase=2"], OTHER_RULES, {"accuracy_probes_task1"}),
 }
 GUESSER, UNFINISHED, AGELESS, ABSENT = "002", "005", "007", "009"
 

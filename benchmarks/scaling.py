@@ -41,6 +41,19 @@ def people(folder: str) -> None:
             print(f"{command[0]}, {count} people: {seconds:.1f} s, {peak:.0f} MB", flush=True)
 
 
+def infer(folder: str) -> None:
+    """People differ, as those whom a model was fitted to do."""
+    measure(folder, "cohort", "--model", "similarity", "--participants", 80, "--data", "first")
+    measure(folder, "fit", "--models", "similarity", "--data", "first", "--out", "fits")
+    for count in (80, 800):
+        data = ("--data", f"people{count}")
+        like = ("--model", "similarity", "--results", "fits")
+        measure(folder, "cohort", *like, "--participants", count, *data)
+        seconds, peak = measure(folder, "infer", "--model", "similarity", *data)
+        worst = pd.read_csv(f"{folder}/results/people{count}/group.csv")["r_hat"].max()
+        print(f"infer, {count} people: {seconds:.0f} s, {peak:.0f} MB, R-hat {worst:.3f}", flush=True)
+
+
 def observed(folder: str) -> None:
     """Three continuous features, so that no stimulus is ever shown twice."""
     rng = np.random.default_rng(0)
@@ -63,7 +76,7 @@ def observed(folder: str) -> None:
 
 
 if __name__ == "__main__":
-    for benchmark in (simulate, people, observed):
+    for benchmark in (simulate, people, infer, observed):
         if sys.argv[1:] in ([], [benchmark.__name__]):
             with tempfile.TemporaryDirectory() as scratch:
                 benchmark(scratch)

@@ -7,6 +7,7 @@ from analysis.page.report import Report
 from analysis.paradigm import Request, analyses_of
 from analysis.sections.accuracy_table import accuracy_table
 from analysis.sections.participants import participant_pages, participants
+from analysis.sections.surveys import quizzes, surveys
 from analysis.sections.timing import timing
 from analysis.sections.write_up import plain_text, write_up
 from analysis.stats.statistic import counted
@@ -23,10 +24,13 @@ def assemble(request: Request) -> Report:
     included = [each for each in found.scored if not each.exclusion]
     origins = {each.participant.origin for each in included or found.scored}
     banners = [banner for origin, banner in BANNERS.items() if origin in origins]
-    people = participants(data, found)
+    people, persons = participants(data, found), [each.participant for each in included]
     people.files["accuracy.csv"] = accuracy_table(found)
     timed = [timing(data, found.block_columns)] if data.study.HAS_SESSIONS else []
-    sections, rules = [people, *found.sections, *timed], request.rules
+    sections, rules = (
+        [people, quizzes(persons), *found.sections, surveys(persons, data.study), *timed],
+        request.rules,
+    )
     named = rules.primary or data.study.primary
     question = rules.question or data.study.question or found.question
     lead = lead_of(sections, question, named or found.primary, bool(named))

@@ -20,7 +20,7 @@ class Procedure(Protocol):
         """Tell someone whatever they need to know on resuming at this phase."""
 
     def run(self, phase: Any) -> None:
-        """Run any phase but consent, demographics and the debrief, which all studies share."""
+        """Run any phase but those that all studies share: consent, questions and the debrief."""
 
 
 class TrialPainter(Protocol):

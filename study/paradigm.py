@@ -43,6 +43,9 @@ class Records:
     joins_files: bool = False  # A folder's files are one table, so someone may be in several.
     advice: str = ""  # It ends a message about a file that may be of another kind of study.
     own_rules: "type[Rules] | None" = None  # with more settings, or other defaults
+    row_for: "Callable[[Any], type[Any]] | None" = None  # if some studies add columns to `row`
+    # From a study and each trial's `correct`: what a participant has won, if it has points.
+    winnings: "Callable[[Any, Sequence[object]], dict[str, object]]" = lambda study, correct: {}
     # For a study that takes its design from its data.
     as_seen_in: "Callable[[Any, Sequence[Participant], ReadingLog], Study] | None" = None
 

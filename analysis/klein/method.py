@@ -2,6 +2,7 @@
 
 from analysis.sections.write_up import listed
 from analysis.stats.statistic import counted
+from study.design.timing import in_words
 from study.klein.design import KleinStudy
 
 
@@ -15,9 +16,9 @@ def task_text(study: KleinStudy) -> str:
     text = (
         f"Participants learnt {counted(learnt, 'instance')} of one structure, in which "
         f"{listed(operators)}. Each instance gave the states new letter strings and the operators "
-        f"new shapes. After a fixation cross of {timing.fixation * 1000:g} ms, a string and a "
-        "shape were shown, and participants chose in their own time which string followed. The "
-        f"right answer was then shown for {timing.feedback * 1000:g} ms. Blocks of all "
+        f"new shapes. After a fixation cross of {in_words(timing.fixation, 1000)} ms, a string and "
+        "a shape were shown, and participants chose in their own time which string followed. The "
+        f"right answer was then shown for {in_words(timing.feedback, 1000)} ms. Blocks of all "
         f"{study.n_items} items were repeated until one was perfect, for "
         f"{study.learning.max_blocks} at most."
     )

@@ -19,6 +19,7 @@ from analysis.preview.script import (
 )
 from analysis.preview.sketches import add_script, blank_screens, lettering
 from study.design.base import MAX_TRIALS
+from study.design.timing import typical
 from study.klein.design import KleinPhase, KleinStudy, PagesPhase, ProbePhase
 from study.klein.schedule import PlannedQuestion, planned_questions
 from study.klein.shapes import SHAPES
@@ -66,9 +67,9 @@ def _phases(study: KleinStudy, *plans: list[PlannedQuestion]) -> Table:
 def _minutes(study: KleinStudy, plan: list[PlannedQuestion]) -> int:
     timing = study.timing
     seconds = sum(
-        timing.fixation
+        typical(timing.fixation)
         + _RESPONSE_SECONDS
-        + (timing.feedback if question.feedback else timing.confirmation)
+        + typical(timing.feedback if question.feedback else timing.confirmation)
         for question in plan
     )
     screens = [each for phase in study.phases_run for each in _screens_of(study, phase, plan)]
@@ -79,7 +80,7 @@ def _screens_of(
     study: KleinStudy, phase: KleinPhase, plan: list[PlannedQuestion]
 ) -> Iterator[TextScreen | PlannedQuestion]:
     """In order, with the phase's first question of each kind standing for them all."""
-    yield from common_pages(study, phase.kind)
+    yield from common_pages(study, phase)
     if isinstance(phase, PagesPhase | ProbePhase):
         yield from (page(study, text) for text in phase.pages)
     if own := [question for question in plan if question.phase == phase.name]:

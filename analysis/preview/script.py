@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from study.design.base import Study
+from study.design.surveys import ChoiceItem, Item, NumberItem, SliderItem
 
 WORDS_A_MINUTE = 180
 ANSWER_SECONDS = 20
@@ -14,6 +16,7 @@ class TextScreen:
     text: str
     footer: str = ""
     question: bool = False
+    picture: Any = None  # an image
 
     @property
     def seconds(self) -> float:
@@ -31,14 +34,17 @@ def opening_pages(study: Study) -> list[TextScreen]:
     ]
 
 
-def common_pages(study: Study, kind: str) -> Iterator[TextScreen]:
+def common_pages(study: Study, phase: Any) -> Iterator[TextScreen]:
     """Those of the phases that every kind of study has."""
-    footer = study.worded(study.text.proceed)
+    footer, kind = study.worded(study.text.proceed), phase.kind
     if kind == "consent":
         yield from (TextScreen(text, footer) for text in study.consent.pages)
         yield TextScreen(study.worded(study.consent.question))
     elif kind == "demographics":
         yield from _demographics(study)
+    elif kind == "survey":
+        yield from (TextScreen(text, footer) for text in phase.pages)
+        yield from (_item(study, item) for item in study.surveys[phase.asked].values())
     elif kind == "debrief":
         yield from (TextScreen(text, footer) for text in study.debrief.pages)
 
@@ -46,6 +52,24 @@ def common_pages(study: Study, kind: str) -> Iterator[TextScreen]:
 def choice_page(study: Study, question: str, options: list[str]) -> TextScreen:
     listed = "\n".join(f"{number}  {option}" for number, option in enumerate(options, 1))
     return TextScreen(f"{question}\n\n{listed}", study.text.choice_help, question=True)
+
+
+def line_page(study: Study, question: str, ends: tuple[str, str]) -> TextScreen:
+    return TextScreen(
+        f"{question}\n\n{' ———————— '.join(ends)}", study.text.line_help, question=True
+    )
+
+
+def _item(study: Study, item: Item) -> TextScreen:
+    if isinstance(item, ChoiceItem):
+        return choice_page(study, item.text, item.options)
+    if isinstance(item, SliderItem):
+        return line_page(study, item.text, item.ends)
+    hint = study.text.typing_help
+    if isinstance(item, NumberItem):
+        hint = study.text.required_number_help if item.required else study.text.number_help
+        hint = study.worded(hint, low=item.range[0], high=item.range[1])
+    return TextScreen(item.text, hint, question=True)
 
 
 def _demographics(study: Study) -> Iterator[TextScreen]:

@@ -74,8 +74,14 @@ def _draw_pages(pages: Sequence[TextScreen], study: Study) -> Figure:
     style = lettering(study)
     for axes, page in zip(screens, pages, strict=True):
         text = _wrapped(page.text)
-        size = _PAGE_POINTS * min(1, _PAGE_LINES / (text.count("\n") + 1))
-        axes.text(0.5, 0.55, text, size=size, **style)
+        lines, middle = (_PAGE_LINES, 0.55) if page.picture is None else (0.62 * _PAGE_LINES, 0.71)
+        axes.text(
+            0.5, middle, text, size=_PAGE_POINTS * min(1, lines / (text.count("\n") + 1)), **style
+        )
+        if page.picture is not None:
+            inset = axes.inset_axes((0.1, 0.14, 0.8, 0.28))
+            inset.imshow(page.picture)
+            inset.set_axis_off()
         axes.text(0.5, 0.07, _wrapped(page.footer), size=0.85 * _PAGE_POINTS, **style)
     return figure
 

@@ -27,10 +27,16 @@ from study.reward_maps.maps import RELATIONS
 from study.reward_maps.scoring import MapScored
 
 
+def arms_of(sample: Sample) -> dict[str, list[MapScored]]:
+    return {
+        arm: [p for p in sample.included if sample.arm(p) == arm] for arm in sample.data.study.arms
+    }
+
+
 def designs(sample: Sample) -> Section:
     section, study = Section("Retests, arms and probes"), sample.data.study
     tasks = range(1, len(study.tasks) + 1)
-    arms = {arm: [p for p in sample.included if sample.arm(p) == arm] for arm in study.arms}
+    arms = arms_of(sample)
     for task in retested_tasks(study):
         _retest(section, sample, task, arms)
     if len(arms) > 1:
@@ -40,10 +46,10 @@ def designs(sample: Sample) -> Section:
             section.add(_arms_figure(scores))
         for task in tasks:
             measure = partial(accuracy, task=task, measure=sample.rules.anova_accuracy)
-            _between_arms(section, arms, f"accuracy_task{task}", f"Task {task} accuracy", measure)
+            between_arms(section, arms, f"accuracy_task{task}", f"Task {task} accuracy", measure)
         if len(tasks) > 1:
             overall = partial(_over_tasks, sample, tasks)
-            _between_arms(section, arms, "accuracy", "Accuracy over all tasks", overall)
+            between_arms(section, arms, "accuracy", "Accuracy over all tasks", overall)
         if unplaced := [p.participant.id for p in sample.included if not sample.arm(p)]:
             section.warn(
                 f"No arm is known for {counted(len(unplaced), 'participant')}, such as "
@@ -66,7 +72,7 @@ def _over_tasks(sample: Sample, tasks: range, people: list[MapScored]) -> Floats
     return np.mean([accuracy(people, task, sample.rules.anova_accuracy) for task in tasks], axis=0)
 
 
-def _between_arms(
+def between_arms(
     section: Section,
     arms: dict[str, list[MapScored]],
     key: str,
@@ -112,7 +118,7 @@ def _retest(section: Section, sample: Sample, task: int, arms: dict[str, list[Ma
         "There was [more|less] interference when the tasks shared a subspace",
         "Interference did not clearly depend on the subspace",
     )
-    _between_arms(section, arms, key, "Interference", lost)
+    between_arms(section, arms, key, "Interference", lost)
 
 
 def _retest_curves(sample: Sample, task: int, arms: dict[str, list[MapScored]]) -> Figure:
@@ -160,9 +166,9 @@ def _without_feedback(section: Section, sample: Sample, arms: dict[str, list[Map
                 lambda found: f"With no feedback, {found.value:.1%} of choices were right",
                 context=f"In {'the test of ' * retest}task {task}",
             )
-            what, measure = f"Task {task} accuracy with no feedback", partial(_of_people, by_person)
-            _between_arms(section, arms, f"accuracy_{key}_task{task}", what, measure)
+            what, measure = f"Task {task} accuracy with no feedback", partial(of_people, by_person)
+            between_arms(section, arms, f"accuracy_{key}_task{task}", what, measure)
 
 
-def _of_people(scores: pd.Series, people: list[MapScored]) -> Floats:
+def of_people(scores: pd.Series, people: list[MapScored]) -> Floats:
     return scores.reindex([person.participant.id for person in people]).to_numpy(float)

@@ -15,6 +15,7 @@ from analysis.page.blocks import Heading, Section, picture
 from analysis.page.style import (
     GUIDE,
     LINES,
+    SERIES,
     Figure,
     chance_line,
     panels,
@@ -37,8 +38,16 @@ MODEL_RUNS = 200
 def learning(sample: Sample, seed: int, workers: Workers) -> Section:
     section = Section("Learning curves")
     people = section.files["learning.csv"] = people_curves(sample)
-    if sample.signs:
+    study = sample.data.study
+    # The network's curves are of the whole grid in a random order, and would mislead beside others.
+    as_in_the_paper = study.stimuli.is_grid and not any(
+        phase.chooses_stimuli or phase.criterion or phase.order != "random"
+        for phase in study.every_trial_phase
+    )
+    if sample.signs and as_in_the_paper and "task_order" not in study.counterbalance:
         section.add(_curves(sample, people, seed, Workers(workers.jobs)))
+    elif sample.included:
+        section.add(_by_arm(sample))
     if sample.has_transfer:
         _block_anova(section, sample)
     return section
@@ -139,6 +148,41 @@ def _curves(sample: Sample, people: pd.DataFrame, seed: int, workers: Workers) -
         right.set(title=f"Network, {first}", ylabel="Score")
     for panel in axes[-1]:
         panel.set_xlabel(f"Trial (task {', then task '.join(map(str, offsets))})")
+    shared_legend(figure)
+    return figure
+
+
+@picture(
+    "learning-curves", "Accuracy by block, within a standard error. Grey lines part the phases."
+)
+def _by_arm(sample: Sample) -> Figure:
+    """A line for each arm, or else for each map."""
+    study, tasks = sample.data.study, _tasks(sample)
+    figure, (axes,) = panels(1, len(tasks), 2.8, 5.5 if len(tasks) == 1 else None, sharey=True)
+    for panel, task in zip(axes, tasks, strict=True):
+        lengths, lines = np.array(sample.block_lengths(task)), dict[str, list[Any]]()
+        for person in (each for each in sample.included if task in each.tasks):
+            lines.setdefault(sample.arm(person) or person.tasks[task].map, []).append(person)
+        for name, people in sorted(lines.items()):
+            names = [*study.arms] or [*study.maps]
+            style = SERIES[names.index(name) % len(SERIES) if name in names else -1]
+            scores = pd.DataFrame(block_accuracies(people, task, len(lengths)))
+            with_errors(
+                panel,
+                lengths.cumsum() - lengths / 2,
+                scores.mean(),
+                scores.sem(),
+                **style,
+                label=name,
+            )
+        own = [
+            sum(study.lengths(p)) for p in study.trial_phases() if task in p.tasks and not p.retest
+        ]
+        for end in np.cumsum(own)[:-1]:
+            panel.axvline(end, **GUIDE)
+        chance_line(panel)
+        panel.set(xlabel="Trial" + ", as planned" * study.has_criterion, title=f"Task {task}")
+    axes[0].set_ylabel("Accuracy")
     shared_legend(figure)
     return figure
 

@@ -10,8 +10,10 @@ from analysis.page.blocks import DATA, Picture, Section, Table
 from analysis.page.style import map_tiles
 from analysis.reward_maps.sample import Sample
 from analysis.stats.statistic import interval, number
-from study.arrays import Floats, stimulus_grid, stimulus_index
+from study.arrays import Floats
+from study.reward_maps.design import RewardMapStudy
 from study.reward_maps.maps import LinearMap
+from study.reward_maps.table import stimulus_numbers
 
 _STEEPEST = 50.0
 
@@ -25,24 +27,26 @@ def maps(sample: Sample) -> Section:
     used = {name for order in study.map_orders for name in order} | set(trials["map"])
     names = [name for name in study.maps if name in used]
 
+    # Outcomes that a trial list settles are no draws from the map.
+    settled = [p.name for p in study.every_trial_phase if any(each.outcome for each in p.listed)]
     rows, designed, seen = [], [], []
     for name in names:
         own, design = trials[trials["map"] == name], study.maps[name]
-        shown, option1 = _counts(own, levels)
+        shown, option1 = _counts(own, study)
         designed.append((f"{name}, designed", design.probabilities(levels)))
         seen.append((f"{name}, shown", option1 / np.where(shown, shown, np.nan)))
-        log_odds = design.log_odds(*stimulus_grid(levels))
-        distinct, sequences = _distinct(own)
-        slope, low, high = relative_slope(log_odds, *_counts(distinct, levels))
+        log_odds = design.each_log_odds(levels)
+        distinct, sequences = _distinct(own[~own["phase"].isin(settled)])
+        slope, low, high = relative_slope(log_odds, *_counts(distinct, study))
         followed = np.where(log_odds > 0, option1, shown - option1).sum()
         rows.append(
             {"map": name, "trials": len(own), "sequences": sequences}
-            | {"best_designed": design.best_accuracy(levels)}
+            | {"best_designed": design.best_accuracy(levels, study.stimuli.frequencies)}
             | {"best_shown": followed / len(own) if len(own) else np.nan}
             | {"slope": slope, "ci_low": low, "ci_high": high}
         )
         # Several maps are checked, and only a departure well past chance is worth a warning.
-        strict = relative_slope(log_odds, *_counts(distinct, levels), confidence=0.999)
+        strict = relative_slope(log_odds, *_counts(distinct, study), confidence=0.999)
         if strict[1] > 1 or strict[2] < 1:
             gain = design.gain if isinstance(design, LinearMap) else None
             section.warn(
@@ -55,20 +59,53 @@ def maps(sample: Sample) -> Section:
     left_out = f" The first {skips} trials of each task are left out." if skips else ""
     caption = f"The maps as designed, and the share of outcomes that were option 1.{left_out}"
     table = section.files["maps.csv"] = pd.DataFrame(rows)
-    draw = partial(map_tiles, [designed, seen], "P(option 1)")
-    section.add(Picture("reward-maps", f"{caption} After Fig 2 of the paper.", draw), _shown(table))
+    if study.stimuli.is_grid:
+        draw = partial(map_tiles, [designed, seen], "P(option 1)")
+        section.add(Picture("reward-maps", f"{caption} After Fig 2 of the paper.", draw))
+    else:
+        _by_stimulus(section, sample, trials)
+    section.add(_shown(table))
     return section
 
 
-def _counts(trials: pd.DataFrame, levels: int) -> tuple[Floats, Floats]:
-    stimulus = stimulus_index(trials["u1"], trials["u2"], levels)
-    shown = np.bincount(stimulus, minlength=levels**2).astype(float)
-    return shown, np.bincount(stimulus[trials["outcome"] == 1], minlength=levels**2).astype(float)
+def _counts(
+    trials: pd.DataFrame, study: RewardMapStudy, of: str = "outcome"
+) -> tuple[Floats, Floats]:
+    """For each stimulus: its trials, and those on which this column was option 1."""
+    stimulus, count = stimulus_numbers(trials, study), len(study.stimuli.features)
+    shown = np.bincount(stimulus, minlength=count).astype(float)
+    return shown, np.bincount(stimulus[trials[of] == 1], minlength=count).astype(float)
+
+
+def _by_stimulus(section: Section, sample: Sample, trials: pd.DataFrame) -> None:
+    study, tables = sample.data.study, []
+    for name, design in study.maps.items():
+        own = trials[trials["map"] == name]
+        (shown, came), (answered, chosen) = (
+            _counts(own, study),
+            _counts(own.dropna(subset="choice"), study, "choice"),
+        )
+        columns = {"map": name, "stimulus": study.stimuli.names, "trials": shown.astype(int)}
+        columns |= {
+            "designed": design.probabilities(0),
+            "shown": came / np.where(shown, shown, np.nan),
+        }
+        tables.append(
+            pd.DataFrame(columns | {"chosen": chosen / np.where(answered, answered, np.nan)})
+        )
+    table = section.files["stimuli.csv"] = pd.concat(tables)
+    shares = {name: table[name].map(number) for name in ("designed", "shown", "chosen")}
+    caption = (
+        "For each stimulus, the share of option 1: as designed, in the outcomes, and in choices"
+    )
+    section.add(
+        Table(caption, table.assign(**shares).rename(columns=str.capitalize), len(table) > 30)
+    )
 
 
 def _distinct(trials: pd.DataFrame) -> tuple[pd.DataFrame, int]:
     """People who shared a sequence of stimuli and outcomes are one observation of the map."""
-    cells = trials[["u1", "u2", "outcome"]].to_numpy(float)
+    cells = trials.filter(regex=r"^(u\d+|outcome)$").to_numpy(float)
     places = trials.groupby(["participant", "task"]).indices.values()
     unique = {cells[rows].tobytes(): rows for rows in places}
     return trials.iloc[[row for rows in unique.values() for row in rows]], len(unique)

@@ -17,7 +17,7 @@ def mixed_model(sample: Sample) -> Section:
     breaks = {id: f"{cell.break_seconds:g} s" for id, cell in cells.items() if cell}
     arms = {person.participant.id: sample.arm(person) for person in sample.included}
     firsts = {sign: " or ".join(maps) for sign, maps in sample.signs.items()}
-    lengths = [f"{seconds:g} s" for seconds in sorted(set(study.breaks.values()))]
+    lengths = [f"{seconds:g} s" for seconds in sorted({c.break_seconds for c in study.cells})]
     factors = pd.DataFrame(
         {
             "task": levels(

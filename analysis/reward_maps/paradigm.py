@@ -8,6 +8,7 @@ import pandas as pd
 from analysis.page.blocks import Paragraph, Section
 from analysis.paradigm import Analyses, Findings, Request, Simulating
 from analysis.reward_maps.accuracy import accuracy_by_subspace
+from analysis.reward_maps.confidence import confidence
 from analysis.reward_maps.correlations import correlations
 from analysis.reward_maps.designs import designs
 from analysis.reward_maps.further import further
@@ -25,6 +26,7 @@ from analysis.reward_maps.simulations.running import run_simulations, shown_summ
 from analysis.reward_maps.simulations.section import simulations
 from analysis.reward_maps.strategies import strategies
 from analysis.reward_maps.task_order import TaskOrder
+from analysis.reward_maps.training import training
 from analysis.sections.fits import fits
 from analysis.sections.inference import inference
 from study.design.settings import CONFIG
@@ -61,6 +63,8 @@ def _report(request: Request) -> Findings:
         correlations(sample),
         learning(sample, request.seed, request.workers),
         designs(sample),
+        training(sample),
+        confidence(sample),
         mixed_model(sample),
     ]
     ids = [person.id for person in included]

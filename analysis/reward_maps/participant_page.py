@@ -20,7 +20,8 @@ _VERDICTS = {1: " (right)", 0: " (not right)"}
 
 
 def page_maker(sample: Sample, fits: Results | None) -> Callable[[MapScored], list[Section]]:
-    attention = Attention(fits, {"u1": "left", "u2": "right"})
+    is_grid = sample.data.study.stimuli.is_grid
+    attention = Attention(fits, {"u1": "left", "u2": "right"} if is_grid else {})
 
     @cache
     def fitted() -> tuple[dict[str, tuple[str, Section]], dict[Any, Any], Floats]:
@@ -38,7 +39,7 @@ def page_maker(sample: Sample, fits: Results | None) -> Callable[[MapScored], li
             model, *tables = own[person.id]
             series["The best model"] = p_option1[places[person.id, model]]
         tasks = [_task(sample.data.study, scored, task, series, model) for task in scored.tasks]
-        for last in tasks[-1:]:
+        for last in tasks[-1:] if is_grid else ():
             last.say(
                 "In each grid u1 runs to the right and u2 upwards. "
                 "Yellow is option 1, and dark blue option 2."
@@ -61,9 +62,11 @@ def _task(
         _means(place, np.where(outcome == 1, p[own], 1 - p[own]), len(blocks))
         for p in series.values()
     ]
-    stimulus = stimulus_index(u1, u2, levels)
-    grids = {"The map": study.maps[score.map].probabilities(levels).tolist()}
-    grids |= {title: _means(stimulus, p[own], levels**2) for title, p in series.items()}
+    grids = {}
+    if study.stimuli.is_grid:
+        stimulus = stimulus_index(u1, u2, levels)
+        grids = {"The map": study.maps[score.map].probabilities(levels).tolist()}
+        grids |= {title: _means(stimulus, p[own], levels**2) for title, p in series.items()}
     section = Section(f"Task {task}: {score.map}")
     accuracy = number(score.accuracy("trials"), 3)
     section.say(f"Accuracy {accuracy} over {score.kept} trials; {score.missed} missed.")

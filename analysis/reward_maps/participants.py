@@ -1,5 +1,6 @@
 """Each participant's scores, the cells that they fill, and which trials count."""
 
+import math
 from collections import Counter
 
 import pandas as pd
@@ -73,9 +74,14 @@ def rules_text(sample: Sample) -> str:
         f"; {e.seconds:g} s in task {e.task}" + (f" for {' → '.join(e.maps)}" if e.maps else "")
         for e in rules.rt_floor_exceptions
     )
+    ceiling, floor = (
+        sample.data.study.longest_response,
+        f"a floor ({rules.rt_floor:g} s{exceptions})",
+    )
     timing = (
-        f"Responses slower than {sample.data.study.timing.response:g} s are dropped, as are "
-        f"those faster than a floor ({rules.rt_floor:g} s{exceptions})."
+        f"Responses slower than {ceiling:g} s are dropped, as are those faster than {floor}."
+        if ceiling < math.inf
+        else f"Responses faster than {floor} are dropped."
     )
     if untimed := int(answered["rt"].isna().sum()):
         timing += f" No RT rule was applied to the {untimed:,} responses that have no rt."

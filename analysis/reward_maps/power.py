@@ -30,6 +30,7 @@ from study.errors import InputError
 from study.reading.dataset import Dataset
 from study.reward_maps.design import RewardMapStudy
 from study.reward_maps.maps import RELATIONS
+from study.reward_maps.schedule import held_out
 from study.reward_maps.scoring import TaskScore, poor_performance, score_tasks
 
 _FEWEST = 4
@@ -71,7 +72,9 @@ def data_contrasts(data: Dataset, rules: Rules) -> tuple[list[Contrast], int]:
 def _simulated(request: PowerRequest, population: Population) -> tuple[list[dict[str, Any]], str]:
     """Every cell gets the same parameter sets, so any effect comes from the model."""
     study, name = request.study, population.learner.name
-    cells = list({(cell.maps, cell.arm): cell for cell in study.cells}.values())
+    cells = list(
+        {(c.maps, c.arm, c.first_task): c for c in study.cells if not c.swapped_keys}.values()
+    )
     each = -(-request.pool // len(cells))
     pieces = [
         (
@@ -108,11 +111,15 @@ def _simulate(
     seed: int,
 ) -> list[dict[str, Any]]:
     people, retests = [], [phase.name for phase in study.trial_phases(cell.arm) if phase.retest]
+    order = study.tasks_in_order(cell)
+    untaught = {task: held_out(study, task, cell.arm) for task in order}
     for number in numbers:
         _, _, choice, schedule = simulate_person(study, population, cell, number, seed)
         rows, answered = pd.DataFrame(schedule), ~np.isnan(choice)
         rows["choice"], rows["retest"] = choice, rows["phase"].isin(retests)
         rows["correct"] = np.where(answered, choice == rows["outcome"], np.nan)
+        rows["held_out"] = [trial.stimulus in untaught[trial.task] for trial in schedule]
+        rows["task"] = rows["task"].map(lambda task: order.index(task) + 1)  # as they were met
         tasks = score_tasks(rows, answered)
         if not poor_performance(list(tasks.values()), rules.chance_percentile):
             people.append(_person(study, rules, tasks, cell.arm, rows[answered]))
@@ -129,6 +136,11 @@ def _person(
         row[f"accuracy_task{number}"] = score.accuracy(rules.anova_accuracy)
         row[f"paired_task{number}"] = score.accuracy(rules.correlation_accuracy)
         row[interference_id(number, rules)] = score.interference
+        if (
+            "held_out" in kept
+            and (own := (task == number) & (kept["held_out"].to_numpy() == 1)).any()
+        ):
+            row[f"held_out_task{number}"] = correct[own].mean()
         for key, own in (("probes", ~retest), ("test", retest)):
             if (silent := own & (task == number) & (kept["feedback"].to_numpy() == 0)).any():
                 row[f"accuracy_{key}_task{number}"] = correct[silent].mean()
@@ -146,7 +158,8 @@ def _contrasts(study: RewardMapStudy, rules: Rules, rows: list[dict[str, Any]]) 
     people = people.loc[:, people.count() >= 0.8 * len(people)].dropna()
     cells, pair = set(), (rules.source_task, rules.target_task)
     for cell in study.cells:
-        maps = [cell.map_of(task) for task in pair if task <= len(cell.maps)]
+        met = study.tasks_in_order(cell)
+        maps = [cell.map_of(met[task - 1]) for task in pair if task <= len(met)]
         cells.add(key := (*_kind(study, maps), cell.arm))
         if (count := people["cell"].tolist().count(key)) < _FEWEST:
             raise InputError(
@@ -190,6 +203,12 @@ def _every_contrast(
         yield from by_arm("accuracy", "Accuracy over all tasks")
     for task in tasks:
         yield from by_arm(f"accuracy_task{task}", f"Task {task} accuracy")
+        if (key := f"held_out_task{task}") in score:
+            yield from by_arm(key, "Held-out stimuli")
+            above = against(score[key], 0.5)
+            yield Difference(
+                f"{key}_over_chance", "Held-out stimuli above chance", above, cells, True
+            )
         for kind, title in (("probes", "probes"), ("test", "test")):
             if (key := f"accuracy_{kind}_task{task}") in score:
                 above = against(score[key], 0.5)

@@ -44,12 +44,15 @@ def predictive_checks(sample: Sample, section: Section, stored: Results, models:
     played = trials.merge(stored.table("predictions.csv")[[*keys, "model", "simulated_option1"]])
     p = played["simulated_option1"]
     played["simulated_correct"] = np.where(played["outcome"] == 1, p, 1 - p)
-    section.add(_curves(sample, played, models), _choice_maps(sample, played, models))
+    section.add(_curves(sample, played, models))
+    if sample.data.study.stimuli.is_grid:
+        section.add(_choice_maps(sample, played, models))
     effects = _transfer_effects(sample, sample.of_included(stored.table("replicates.csv")))
     if len(effects):
         section.files["predicted-transfer.csv"] = effects
         section.add(_effects_figure(effects, models))
-    against_self_reports(section, sample, stored)
+    if sample.data.study.stimuli.is_grid:
+        against_self_reports(section, sample, stored)
 
 
 @picture(

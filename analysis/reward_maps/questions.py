@@ -3,8 +3,10 @@
 from itertools import combinations
 
 from study.analysis_rules import Rules
+from study.reward_maps.decks import deck_of
 from study.reward_maps.design import RewardMapStudy
 from study.reward_maps.maps import RELATIONS
+from study.reward_maps.schedule import held_out
 
 _MOST = 3
 
@@ -29,6 +31,12 @@ def crosses_subspaces(study: RewardMapStudy, rules: Rules) -> bool:
     return len(shared) == len(RELATIONS)
 
 
+def tests_held_out(study: RewardMapStudy, task: int) -> bool:
+    phases, arm = [p for p in study.trial_phases() if task in p.tasks], next(iter(study.arms), "")
+    shown = {number for phase in phases for number in deck_of(study.stimuli, phase)}
+    return any(p.chooses_stimuli for p in phases) and bool(shown & held_out(study, task, arm))
+
+
 def usual_question(study: RewardMapStudy, rules: Rules) -> tuple[str, list[str]]:
     arms = [f"{first}_{second}" for first, second in combinations(study.arms, 2)]
     crossed, tasks = crosses_subspaces(study, rules), range(1, len(study.tasks) + 1)
@@ -36,6 +44,11 @@ def usual_question(study: RewardMapStudy, rules: Rules) -> tuple[str, list[str]]
         key = interference_id(retested[0], rules)
         ids = [key, *(f"{key}_{each}" for each in (*arms, *["subspace"] * crossed))]
         return f"How much of task {retested[0]} is lost by its retest, and when?", ids[:_MOST]
+    for task in (task for task in tasks if tests_held_out(study, task)):
+        key = f"held_out_task{task}"
+        ids = [*(f"{key}_{pair}" for pair in arms), f"{key}_over_chance", f"{key}_trained"]
+        ending = f", and does the arm ({', '.join(study.arms)}) matter" * bool(arms)
+        return f"Do people generalise to stimuli that they were never taught{ending}?", ids[:_MOST]
     if arms:
         scores = [*["accuracy"] * (len(tasks) > 1), *(f"accuracy_task{task}" for task in tasks)]
         ids = [f"{score}_{pair}" for score in scores for pair in arms]

@@ -10,6 +10,7 @@ from analysis.page.style import Figure, strips
 from analysis.reward_maps.sample import Sample
 from analysis.stats import simple
 from analysis.stats.statistic import counted, interval, number
+from study.records.schema import OF_STRATEGY
 
 
 def answers(sample: Sample) -> pd.DataFrame:
@@ -19,6 +20,7 @@ def answers(sample: Sample) -> pd.DataFrame:
         (person.id, person.maps.get(answer.task), *answer)
         for person in people
         for answer in person.answers.itertuples(index=False)
+        if answer.question in OF_STRATEGY
     ]
     columns = ["participant", "map", *sample.data.participants[0].answers.columns]
     table = pd.DataFrame(rows, columns=columns).dropna(subset="map")
@@ -83,7 +85,7 @@ def _agreement(ratings: pd.DataFrame) -> str:
 def strategies(sample: Sample) -> Section:
     section, given = Section("Strategies"), answers(sample)
     if given.empty:
-        section.say("These data have no questionnaire answers.")
+        section.say("These data have no answers about strategies.")
         return section
     valid = given[given["valid"]]
     names = [name for name in sample.data.study.maps if name in set(valid["map"])]

@@ -1,6 +1,7 @@
 """Who took part, who was left out and why, and a page for each."""
 
 from collections.abc import Iterator, Sequence
+from decimal import Decimal
 
 import pandas as pd
 
@@ -20,10 +21,12 @@ _MOST_ODD_ROWS = 100
 
 def participants(data: Dataset, found: Findings) -> Section:
     section = Section("Participants", part=DATA)
+    winnings = records_of(data.study.kind).winnings
     rows = [
         {"participant": each.participant.id, "included": int(not each.exclusion)}
         | {"exclusion": each.exclusion, "origin": each.participant.origin}
         | found.row_of(each)
+        | winnings(data.study, each.participant.trials["correct"].tolist())
         for each in found.scored
     ]
     rows += [
@@ -40,6 +43,8 @@ def participants(data: Dataset, found: Findings) -> Section:
         titles = {"participant": "Participant", "condition": "Cell", "exclusion": "Reason"}
         shown = table[table["included"] == 0].filter(titles).rename(columns=titles).fillna("")
         section.add(Table("Left out of the statistics", shown))
+    if "points" in table:
+        _tell_of_winnings(section, table.dropna(subset="points"))
     if data.passed_over:
         section.warn(
             f"Not read, as not trial files: {', '.join(p.name for p in data.passed_over)}."
@@ -48,6 +53,17 @@ def participants(data: Dataset, found: Findings) -> Section:
     _flag_short_sessions(section, data, found.scored)
     section.add(*found.about_people, Links("A page for each", _addresses(found.scored)))
     return section
+
+
+def _tell_of_winnings(section: Section, table: pd.DataFrame) -> None:
+    """Of everyone who played, since someone whom the statistics leave out is still owed theirs."""
+    won = section.files["bonus.csv"] = table.filter(["participant", "points", "bonus"]).astype(
+        {"points": int}
+    )
+    text = f"Participants won {won['points'].min():,} to {won['points'].max():,} points"
+    if "bonus" in won:
+        text += f", for bonuses of {sum(map(Decimal, won['bonus']))} in all"
+    section.say(f"{text}. bonus.csv has each person's, whether they are included or not.")
 
 
 def _tell_of_reading(section: Section, log: ReadingLog) -> None:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from analysis.page.blocks import DATA, Section, Table
 from analysis.stats.statistic import counted, number
-from study.design.base import SessionTiming
+from study.design.base import Study
 from study.reading.dataset import Dataset, Participant
 
 # A session is flagged when more than this share of its trials is off by a frame or more.
@@ -19,12 +19,12 @@ _SCREENS = ("fixation", "confirmation", "feedback")
 def timing(data: Dataset, block_columns: Sequence[str]) -> Section:
     section, study = Section("Timing and interruptions", part=DATA), data.study
     people = [person for person in data.participants if person.origin != "simulated"]
-    errors = {person.id: overruns(person, study.timing, block_columns) for person in people}
-    timed = [person for person in people if errors[person.id].notna().any(axis=None)]
+    errors = {person.id: overruns(person, study, block_columns) for person in people}
+    timed = [person for person in people if errors[person.id][[*_SCREENS]].notna().any(axis=None)]
     if timed:
         table = pd.DataFrame([_session_row(person, errors[person.id]) for person in timed])
         section.files["timing.csv"] = table
-        _summarise(section, table, pd.concat(errors[person.id] for person in timed), study.timing)
+        _summarise(section, table, pd.concat(errors[person.id] for person in timed))
     else:
         section.say("There are no measured onsets here: the data are simulated, or have none.")
     rows = [
@@ -43,12 +43,14 @@ def timing(data: Dataset, block_columns: Sequence[str]) -> Section:
     return section
 
 
-def overruns(
-    person: Participant, planned: SessionTiming, block_columns: Sequence[str]
-) -> pd.DataFrame:
-    """How many seconds longer than planned each screen of each trial lasted."""
+def overruns(person: Participant, study: Study, block_columns: Sequence[str]) -> pd.DataFrame:
+    """How many seconds longer than planned each screen of each trial lasted, and the plan."""
     trials = {name: column.to_numpy() for name, column in person.trials.items()}
     order, feedback_onset = trials["order"], trials["feedback_onset"]
+    planned = (person.session.study if person.session else study).planned_durations(
+        person.id, person.trials
+    )
+    rated = trials.get("confidence_onset", np.nan)
     # Other software may leave a gap after its feedback, as the original study's did.
     runs_on = (np.roll(order, -1) == order + 1) & bool(person.session and person.session.rig)
     for stop in person.session.interruptions if person.session else ():
@@ -59,12 +61,15 @@ def overruns(
         runs_on &= trials["feedback"] == 1
     lengths = {
         "fixation": trials["stimulus_onset"] - trials["fixation_onset"],
-        "confirmation": feedback_onset - trials.get("confirmation_onset", np.nan),
+        "confirmation": np.fmin(rated, feedback_onset) - trials.get("confirmation_onset", np.nan),
         "feedback": np.where(
             runs_on, np.roll(trials["fixation_onset"], -1) - feedback_onset, np.nan
         ),
     }
-    return pd.DataFrame({name: lengths[name] - getattr(planned, name) for name in _SCREENS})
+    if not person.session:  # Only a session of ours says what each trial's jitter was.
+        planned.loc[:, planned.nunique() > 1] = np.nan
+    errors = pd.DataFrame({name: lengths[name] - planned[name] for name in _SCREENS})
+    return errors.join(planned[list(_SCREENS)].add_prefix("planned_"))
 
 
 def _session_row(person: Participant, errors: pd.DataFrame) -> dict[str, object]:
@@ -74,7 +79,7 @@ def _session_row(person: Participant, errors: pd.DataFrame) -> dict[str, object]
     dropped = person.trials["dropped_frames"]
     # Rounding to whole frames costs up to half of one, and time stamps waver a little.
     tolerance = 0.75 * frame if rig else 1.5 * frame
-    off = (errors.abs() > tolerance).any(axis=1) | (dropped > 0)
+    off = (errors[[*_SCREENS]].abs() > tolerance).any(axis=1) | (dropped > 0)
     flags = [f"{off.mean():.0%} of trials were off time"] if off.mean() > _BAD_SHARE else []
     if any(each.get("timed_by") == "clock" for each in rigs):
         flags.append("timed by the clock, with no steady refresh")
@@ -89,9 +94,7 @@ def _session_row(person: Participant, errors: pd.DataFrame) -> dict[str, object]
     }
 
 
-def _summarise(
-    section: Section, table: pd.DataFrame, errors: pd.DataFrame, planned: SessionTiming
-) -> None:
+def _summarise(section: Section, table: pd.DataFrame, errors: pd.DataFrame) -> None:
     flagged = table[table["flags"] != ""]
     verdict = f"Flagged for timing: {len(flagged)} of {counted(len(table), 'session')}."
     (section.warn if len(flagged) else section.say)(
@@ -103,7 +106,7 @@ def _summarise(
         shown = flagged[["participant", "flags"]].set_axis(["Participant", "Why"], axis=1)
         section.add(Table("Flagged sessions", shown, folded=len(flagged) > 12))
     rows = [
-        (name, number(getattr(planned, name) * 1000, 0), f"{len(ms):,}", *map(_tenths, summary))
+        (name, _span(errors[f"planned_{name}"] * 1000), f"{len(ms):,}", *map(_tenths, summary))
         for name in _SCREENS
         if len(ms := errors[name].dropna() * 1000)
         for summary in [(ms.median(), ms.quantile(0.01), ms.quantile(0.99))]
@@ -112,6 +115,10 @@ def _summarise(
     columns += ["Percentile 1 (ms)", "Percentile 99 (ms)"]
     caption = "Screen durations, by the computer's own time stamps (by session in timing.csv)"
     section.add(Table(caption, pd.DataFrame(rows, columns=columns)))
+
+
+def _span(planned: pd.Series) -> str:
+    return "–".join(dict.fromkeys(number(end, 0) for end in (planned.min(), planned.max())))
 
 
 def _tenths(value: float) -> str:

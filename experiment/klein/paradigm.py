@@ -55,7 +55,7 @@ class KleinProcedure:
                 live.stage.take_stray_keys()
             row = _play(live, planned, follows_a_trial and not pages)
             live.start_saving(row)  # while the feedback is up
-            timing = live.study.timing
+            timing = live.durations(planned.order)
             live.stage.hold(timing.feedback if planned.feedback else timing.confirmation)
             live.finish_saving()
             self._correct.append(row.correct)
@@ -82,7 +82,9 @@ def _play(
     correct = response == planned.answer
     verdict = text.correct if correct else text.incorrect
     feedback = (planned.answer, verdict) if planned.feedback else (None, "")
-    feedback_onset = stage.show(Answered(question, response, *feedback))
+    feedback_onset = stage.show(
+        Answered(question, response, *feedback, marker=3 + planned.feedback)
+    )
     return KleinRow(
         participant=session.participant,
         **_as_planned(planned),
@@ -111,7 +113,7 @@ def _ask(
         fixation_onset = stage.show(Fixation())
         if not follows_a_trial:
             stage.take_dropped_frames()  # Frames lost on an untimed page do not matter.
-        stage.hold(study.timing.fixation)
+        stage.hold(live.durations(question.order).fixation)
         onset = stage.show(question)
         press = stage.wait_for_key((*keys, study.keys.pause, ESCAPE))
         assert press, "a wait with no limit ends with a key"

@@ -23,7 +23,3 @@ class Answered(TrialScreen):
     chosen: str
     right: str | None = None  # None where feedback is withheld
     verdict: str = ""
-
-    @property
-    def marker(self) -> int:  # type: ignore[override]
-        return 4 if self.right else 3

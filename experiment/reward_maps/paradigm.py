@@ -3,56 +3,75 @@
 from typing import Any
 
 from experiment.paradigm import Sessions, TrialPainter
+from experiment.reward_maps.blocks import Blocks, run_practice
+from experiment.reward_maps.instructions import run_quiz, show_instructions
 from experiment.reward_maps.questionnaire import ask_strategy
-from experiment.reward_maps.trials import run_practice, run_trials
 from experiment.session.live import LiveSession
 from study.records.journal import Record
 from study.reward_maps import phases
 from study.reward_maps.design import RewardMapStudy
-from study.reward_maps.schedule import make_schedule
-from study.reward_maps.stimuli import check_images_unchanged
+from study.reward_maps.materials import check_images_unchanged
+from study.reward_maps.messages import bonus_text
+from study.reward_maps.schedule import PlannedTrial, make_schedule
+
+
+def _schedule(study: RewardMapStudy, record: Record) -> list[PlannedTrial]:
+    session, correct = record.session, [row.correct for row in record.trials]
+    return make_schedule(study, study.cell(session.condition), session.participant, correct)
 
 
 class RewardMapProcedure:
+    """While a phase runs, the session's `study` has that phase's overrides."""
+
     def __init__(self, live: LiveSession[RewardMapStudy]) -> None:
-        self._live, study, session = live, live.study, live.session
-        self._cell = study.cell(session.condition)
-        self._schedule = make_schedule(study, self._cell, session.participant)
+        self._live, self._whole = live, live.study
+        self._cell = live.study.cell(live.session.condition)
+        self._enter(None)
+
+    def _enter(self, phase: phases.Phase | None) -> RewardMapStudy:
+        self._live.study = self._whole.during(phase, self._cell)
+        return self._live.study
 
     def remaining(self) -> list[phases.Phase]:
         live = self._live
-        with_trials = {trial.phase for trial in self._schedule[len(live.record.trials) :]}
+        to_come = _schedule(self._whole, live.record)[len(live.record.trials) :]
+        with_trials = {trial.phase for trial in to_come}
         return [
             phase
-            for phase in live.study.phases_in(self._cell.arm)
+            for phase in self._whole.phases_of(self._cell)
             if phase.name in with_trials
             or not (isinstance(phase, phases.TrialsPhase) or phase.name in live.session.phases_done)
         ]
 
     def remind(self, phase: phases.Phase) -> None:
-        live = self._live
         if isinstance(phase, phases.TrialsPhase):
+            study = self._enter(phase)
             for task in phase.tasks:
-                live.page(live.study.worded(live.study.text.resumed, phase.shown_as or task))
+                self._live.page(study.worded(study.text.resumed, phase.shown_as or task))
 
     def run(self, phase: phases.Phase) -> None:
-        live = self._live
+        live, study = self._live, self._enter(phase)
         match phase:
             case phases.InstructionsPhase():
-                live.page(*(live.study.worded(page, phase.task) for page in phase.pages))
+                show_instructions(live, phase, self._cell)
+            case phases.QuizPhase():
+                run_quiz(live, phase, self._cell)
             case phases.PracticePhase():
                 run_practice(live, phase)
             case phases.TrialsPhase():
-                run_trials(live, phase, [t for t in self._schedule if t.phase == phase.name])
+                Blocks(live, phase, self._cell).run()
             case phases.QuestionnairePhase():
                 ask_strategy(live, phase)
+            case phases.BonusPhase() if study.points:
+                live.page(
+                    bonus_text(study, study.points.total(r.correct for r in live.record.trials))
+                )
+        self._enter(None)
 
 
 def _follows_schedule(study: RewardMapStudy, record: Record) -> bool:
-    session = record.session
-    planned = make_schedule(study, study.cell(session.condition), session.participant)
     done = [(row.order, row.u1, row.u2, row.outcome) for row in record.trials]
-    return done == [(t.order, t.u1, t.u2, t.outcome) for t in planned[: len(done)]]
+    return done == [(t.order, t.u1, t.u2, t.outcome) for t in _schedule(study, record)[: len(done)]]
 
 
 def _painter(window: Any, study: RewardMapStudy) -> TrialPainter:
@@ -61,9 +80,4 @@ def _painter(window: Any, study: RewardMapStudy) -> TrialPainter:
     return RewardMapPainter(window, study)
 
 
-SESSIONS = Sessions(
-    RewardMapProcedure,
-    _follows_schedule,
-    _painter,
-    lambda study: check_images_unchanged(study.stimuli),
-)
+SESSIONS = Sessions(RewardMapProcedure, _follows_schedule, _painter, check_images_unchanged)

@@ -21,7 +21,7 @@ def ask_strategy(live: LiveSession[RewardMapStudy], phase: QuestionnairePhase) -
         live.save(AnswerRow(*where, "description", typed))
 
     if "strategy" not in answered:
-        order = shuffled(wording.strategies, schedule_rng(study.seed, *where))
+        order = shuffled(study.strategies_in(phase), schedule_rng(study.seed, *where))
         options = tuple(wording.strategies[name] for name in order)
         question = live.study.worded(wording.strategy, phase.task)
         ticked = order[live.ask(Choosing(question, text.choice_help, options)).chosen or 0]

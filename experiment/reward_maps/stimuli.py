@@ -1,4 +1,4 @@
-"""The two stimuli and the fixation cross, in degrees of visual angle."""
+"""The stimuli and the fixation mark, in degrees of visual angle."""
 
 from typing import Any
 
@@ -6,14 +6,20 @@ from psychopy import visual
 
 from study.design.images import read_image
 from study.reward_maps.design import Colours
-from study.reward_maps.geometry import layers_of
-from study.reward_maps.stimuli import Stimuli
+from study.reward_maps.geometry import fixation_parts, layers_of
+from study.reward_maps.stimuli import FixationMark, Stimuli
 
 
-def stimulus_layers(
-    window: Any, stimuli: Stimuli, colours: Colours
-) -> dict[tuple[int, int], list[Any]]:
-    """What to draw, by side (−1 left, 1 right) and level."""
+def stimulus_parts(window: Any, stimuli: Stimuli, colours: Colours) -> list[list[Any]]:
+    """What to draw for each stimulus, by its number."""
+    if not stimuli.is_grid:
+        return [[_picture(window, stimuli, file, 0)] for file in stimuli.image_files()]
+    sides = _sides(window, stimuli, colours)
+    return [[*sides[-1, int(u1)], *sides[1, int(u2)]] for u1, u2 in stimuli.features]
+
+
+def _sides(window: Any, stimuli: Stimuli, colours: Colours) -> dict[tuple[int, int], list[Any]]:
+    """By side (−1 left, 1 right) and level."""
     keys = [(side, level) for side in (-1, 1) for level in range(1, stimuli.levels + 1)]
     if stimuli.shape == "images":
         files = zip(keys, stimuli.image_files(), strict=True)
@@ -47,14 +53,9 @@ def _picture(window: Any, stimuli: Stimuli, file: Any, side: int) -> Any:
     )
 
 
-def fixation_cross(window: Any, stimuli: Stimuli, colours: Colours) -> Any:
-    gap = stimuli.offset_deg - stimuli.diameter_deg / 2
-    return visual.ShapeStim(
-        window,
-        units="deg",
-        vertices="cross",
-        size=min(0.4 * stimuli.diameter_deg, 1.2 * gap),
-        fillColor=colours.fixation,
-        lineColor=None,
-        autoLog=False,
-    )
+def fixation_mark(window: Any, stimuli: Stimuli, mark: FixationMark, colours: Colours) -> list[Any]:
+    style = {"units": "deg", "fillColor": colours.fixation, "lineColor": None, "autoLog": False}
+    return [
+        visual.ShapeStim(window, vertices=points, **style)
+        for points in fixation_parts(stimuli, mark)
+    ]

@@ -1,126 +1,115 @@
-"""Trials, the blocks that they come in, and the breaks between."""
+"""One trial, from its fixation until its feedback appears."""
 
-import math
-from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any
 
 from experiment.reward_maps.screens import Confirmation, Feedback, PracticeWord, Stimulus
 from experiment.session.live import LiveSession
-from experiment.session.screens import Fixation, Message
-from study.randomness import schedule_rng, shuffled
-from study.records.schema import Break, PracticeTrial
+from experiment.session.screens import Fixation, Rating
+from experiment.session.stage import ESCAPE, Press
+from study.design.timing import Durations
 from study.reward_maps.design import RewardMapStudy
-from study.reward_maps.phases import PracticePhase, TrialsPhase
-from study.reward_maps.schedule import PlannedTrial
-from study.reward_maps.table import TrialRow
+from study.reward_maps.markers import MarkerCodes, result_of
 
 
-class _Played(NamedTuple):
-    choice: int | None
-    rt: float | None
-    fixation_onset: float
-    stimulus_onset: float
-    confirmation_onset: float | None
-    feedback_onset: float
-    dropped_frames: int | None  # since the previous trial's feedback appeared
+def rating_screen(study: RewardMapStudy) -> Rating:
+    own = study.confidence
+    options = zip(map(study.key_name, own.keys_used), own.options, strict=True)
+    return Rating(own.question, tuple(options))
 
 
-def run_trials(
-    live: LiveSession[RewardMapStudy], phase: TrialsPhase, planned: Sequence[PlannedTrial]
-) -> None:
-    """One phase's trials, leaving out those that are already recorded."""
-    session, timing = live.session, live.study.timing
-    live.stage.take_stray_keys()
-    follows_a_trial = False
-    for before, trial in zip([planned[0], *planned], planned, strict=False):
-        if trial.order <= len(live.record.trials):
-            continue
-        if trial.round != before.round and _rest(live, before, planned[-1].round):
-            follows_a_trial = False
-        cue = live.study.cue(trial.task) if phase.interleaved_with else ""
-        stimulus = Stimulus(trial.u1, trial.u2, trial.order, cue)
-        outcome = trial.outcome if trial.feedback else None
-        played = _play(live, stimulus, trial.cued_task, outcome, follows_a_trial)
-        plan = {name: value for name, value in trial._asdict().items() if name in TrialRow._fields}
-        plan["feedback"] = int(trial.feedback and played.choice is not None)
-        row = TrialRow(
-            participant=session.participant,
-            condition=session.condition,
-            origin=session.origin,
-            correct=None if played.choice is None else int(played.choice == trial.outcome),
-            **plan,
-            **played._asdict(),
-        )
-        live.start_saving(row)  # while the feedback is up
-        live.stage.hold(timing.feedback)
-        live.finish_saving()
-        follows_a_trial = not live.attend_to_requests()
+@dataclass(frozen=True)
+class Trial:
+    prompt: Stimulus | PracticeWord
+    task: int
+    cued_task: int
+    outcome: int
+    durations: Durations
+    has_feedback: bool = True
+    asks_confidence: bool = False
+
+    def code(self, study: RewardMapStudy, screen: str, result: str = "") -> int:
+        """With a study's own codes, practice sends one code alone, so that it is never analysed."""
+        if isinstance(self.prompt, PracticeWord):
+            if study.markers and screen != "stimulus":
+                return 0
+            screen = "practice" if screen == "stimulus" else screen
+        return (study.markers or _USUAL_CODES).code(screen, self.task, result)
 
 
-def run_practice(live: LiveSession[RewardMapStudy], phase: PracticePhase) -> None:
-    study, session = live.study, live.session
-    live.page(live.study.worded(study.practice.before, phase.task))
-    rng = schedule_rng(study.seed, session.participant, phase.name)
-    for option in shuffled((1 + i % 2 for i in range(study.practice.trials)), rng):
-        word = PracticeWord(study.tasks[phase.task - 1].options[option - 1])
-        played = _play(live, word, phase.task, option, follows_a_trial=False)
-        session.practice.append(PracticeTrial(option=option, choice=played.choice, rt=played.rt))
-        live.stage.hold(study.timing.feedback)
-        live.attend_to_requests()
-    live.page(live.study.worded(study.practice.after, phase.task))
+_USUAL_CODES = MarkerCodes()
 
 
-def _play(
-    live: LiveSession[RewardMapStudy],
-    stimulus: Stimulus | PracticeWord,
-    task: int,
-    outcome: int | None,
-    follows_a_trial: bool,
-) -> _Played:
-    """A trial up to the moment when its feedback appears. A probe has no `outcome`."""
+def play(live: LiveSession[RewardMapStudy], trial: Trial, follows_a_trial: bool) -> dict[str, Any]:
+    """What happened, by the names of the trial file's columns."""
     stage, study = live.stage, live.study
-    fixation_onset = stage.show(Fixation(stimulus.cue if isinstance(stimulus, Stimulus) else ""))
-    if not follows_a_trial:
-        stage.take_dropped_frames()  # Frames lost on an untimed page do not matter.
-    stage.hold(study.timing.fixation)
-    stimulus_onset = stage.show(stimulus)
-    choice = rt = confirmation_onset = None
-    verdict = study.text.too_slow
-    if press := stage.wait_for_key(study.keys.options, study.timing.response):
-        choice, rt = study.keys.options.index(press.key) + 1, round(press.time - stimulus_onset, 6)
-        chosen = study.tasks[task - 1].options[choice - 1]
-        confirmation_onset = live.clock(stage.show(Confirmation(stimulus, chosen)))
-        stage.hold(study.timing.confirmation)
-        verdict = study.text.correct if choice == outcome else study.text.incorrect
-        verdict = verdict if outcome else study.text.no_feedback
-    feedback_onset = stage.show(Feedback(verdict))
-    return _Played(
-        choice,
-        rt,
-        live.clock(fixation_onset),
-        live.clock(stimulus_onset),
-        confirmation_onset,
-        live.clock(feedback_onset),
-        stage.take_dropped_frames(),
+    fixation_onset, onset, press = _ask(live, trial, follows_a_trial)
+    row: dict[str, Any] = dict.fromkeys(("choice", "correct", "rt", "confirmation_onset"))
+    if press:
+        choice = study.keys.options.index(press.key) + 1
+        row |= {"choice": choice, "correct": int(choice == trial.outcome)}
+        # In practice, the word would otherwise stand above itself.
+        kept = trial.prompt if study.revision == 1 or isinstance(trial.prompt, Stimulus) else None
+        confirmation = Confirmation(
+            kept,
+            study.tasks[trial.cued_task - 1].options[choice - 1],
+            marker=trial.code(study, "confirmation", result_of(row["correct"])),
+            look=trial.prompt.look,
+        )
+        row["confirmation_onset"] = live.clock(stage.show(confirmation))
+        row["rt"] = round(press.time - onset, 6)
+        stage.hold(trial.durations.confirmation)
+        row |= _rate(live, trial) if trial.asks_confidence else {}
+    result = result_of(row["correct"], trial.has_feedback)
+    words = getattr(
+        study.text, {"missed": "too_slow", "withheld": "no_feedback"}.get(result, result)
     )
+    feedback_onset = stage.show(Feedback(words, marker=trial.code(study, "feedback", result)))
+    return row | {
+        "fixation_onset": live.clock(fixation_onset),
+        "stimulus_onset": live.clock(onset),
+        "feedback_onset": live.clock(feedback_onset),
+        "dropped_frames": stage.take_dropped_frames(),  # since the last trial's feedback appeared
+    }
 
 
-def _rest(live: LiveSession[RewardMapStudy], last: PlannedTrial, rounds: int) -> bool:
-    """The break after `last`, unless it was taken before an interruption."""
-    study, session = live.study, live.session
-    if any((taken.task, taken.after_block) == (last.task, last.block) for taken in session.breaks):
-        return False
-    began = live.record.trials[-1].feedback_onset + study.timing.feedback
-    earliest = began + study.cell(session.condition).break_seconds
-    text = live.study.worded(study.text.rest, block=last.round, blocks=rounds)
-    while (left := earliest - live.clock()) > 1e-6:
-        seconds = math.ceil(left - 0.05) or 1
-        live.stage.show(Message(text, live.study.worded(study.text.countdown, seconds=seconds)))
-        live.stage.hold(left - seconds + 1)
-        live.attend_to_requests()
-    live.page(text)
-    length = round(live.clock() - began, 3)
-    session.breaks.append(Break(task=last.task, after_block=last.block, seconds=length))
-    live.save()
-    live.stage.take_stray_keys()
-    return True
+def _ask(
+    live: LiveSession[RewardMapStudy], trial: Trial, follows_a_trial: bool
+) -> tuple[float, float, Press | None]:
+    """The onsets of the fixation and the stimulus, and the answer.
+
+    With no deadline to wait for, Escape and the pause key act at once, and the trial begins again.
+    """
+    stage, study, prompt = live.stage, live.study, trial.prompt
+    keys, deadline = study.keys.options, trial.durations.response
+    fixation = Fixation(
+        getattr(prompt, "cue", ""), marker=trial.code(study, "fixation"), look=prompt.look
+    )
+    while True:
+        fixation_onset = stage.show(fixation)
+        if not follows_a_trial:
+            stage.take_dropped_frames()  # Frames lost on an untimed page do not matter.
+        stage.hold(trial.durations.fixation)
+        onset = stage.show(replace(prompt, marker=trial.code(study, "stimulus")))
+        if deadline < float("inf"):
+            return fixation_onset, onset, stage.wait_for_key(keys, deadline)
+        press = stage.wait_for_key((*keys, study.keys.pause, ESCAPE))
+        if not press or press.key in keys:
+            return fixation_onset, onset, press
+        live.attend_to_requests(press.key)
+        follows_a_trial = False
+
+
+def _rate(live: LiveSession[RewardMapStudy], trial: Trial) -> dict[str, Any]:
+    """Escape skips the rating, so that the choice is saved before the question about stopping."""
+    study, keys = live.study, live.study.confidence.keys_used
+    onset = live.stage.show(replace(rating_screen(study), marker=trial.code(study, "confidence")))
+    press = live.stage.wait_for_key((*keys, ESCAPE))
+    row: dict[str, Any] = {"confidence_onset": live.clock(onset)}
+    if press and press.key in keys:
+        return row | {
+            "confidence": keys.index(press.key) + 1,
+            "confidence_rt": round(press.time - onset, 6),
+        }
+    live.requests.add(ESCAPE)
+    return row

@@ -6,17 +6,17 @@ from typing import NamedTuple
 
 from experiment.rig.monitor import Profile
 from experiment.rig.screen_test import missing_screen, refresh_problems
+from experiment.session.forms import number_in
 from experiment.session.frames import FrameStage
 from experiment.session.live import Stopped
 from experiment.session.screens import Message, Typing
-from experiment.session.stage import ESCAPE, Stage
+from experiment.session.stage import ESCAPE, Press, Stage
 from study.design.base import Study
 from study.errors import InputError
-from study.reading.delimited import parse_number
 from study.records.schema import timestamp
 
 _RULER_SHARE = 0.35  # of the screen's width
-_KEY_PATIENCE = 30  # seconds
+_KEY_PATIENCE, _STEP = 30, 5  # seconds
 
 
 class Checked(NamedTuple):
@@ -54,7 +54,12 @@ def check_rig(study: Study, profile: Profile) -> Checked:
             *display.warnings,
         ]
         verdict = "\n\n".join(problems) or "This computer is ready for real sessions."
-        stage.show(Message("\n".join([*findings, "", verdict]), "Press the space bar to finish."))
+        stage.show(
+            Message(
+                "\n".join([*findings, "", verdict]),
+                f"Press the space bar to finish, or wait {_KEY_PATIENCE} s.",
+            )
+        )
         stage.wait_for_key(("space", ESCAPE), _KEY_PATIENCE)
     measured = {"width_cm": round(width_cm, 2), "distance_cm": distance_cm}
     measured |= {"width_px": width_px, "height_px": height_px}
@@ -72,9 +77,8 @@ def keys_used(study: Study) -> list[str]:
 def _key_problems(stage: Stage, study: Study) -> list[str]:
     problems = []
     for key in keys_used(study):
-        stage.show(Message(f"Press {key.upper()}.", "Escape ends the check."))
         stage.take_stray_keys()
-        press = stage.wait_for_key((key, ESCAPE), _KEY_PATIENCE)
+        press = _count_down(stage, key)
         if press and press.key == ESCAPE:
             raise Stopped("stopped with Escape")
         if not press:
@@ -90,13 +94,22 @@ def _key_problems(stage: Stage, study: Study) -> list[str]:
     return problems
 
 
+def _count_down(stage: Stage, key: str) -> Press | None:
+    for left in range(_KEY_PATIENCE, 0, -_STEP):
+        footer = (
+            f"If it has not arrived within {left} s, it counts as a problem. Escape ends the check."
+        )
+        stage.show(Message(f"Press {key.upper()}.", footer))
+        if press := stage.wait_for_key((key, ESCAPE), min(_STEP, left)):
+            return press
+    return None
+
+
 def _ask_cm(stage: Stage, form: Typing, low: int, high: int) -> float:
-    form = replace(
-        form, help=f"Type a number from {low} to {high}, such as 20.5, then press Enter."
+    hint = f"Type a number from {low} to {high}, such as 20.5, then press Enter."
+    filled, submitted = stage.ask(
+        replace(form, help=hint, range=(low, high), decimals=True, required=True)
     )
-    while True:
-        filled, submitted = stage.ask(form)
-        if not submitted:
-            raise Stopped("stopped with Escape")
-        if low <= (number := parse_number(filled.typed.lower().removesuffix("cm"))) <= high:
-            return number
+    if not submitted:
+        raise Stopped("stopped with Escape")
+    return number_in(filled)

@@ -42,7 +42,7 @@ class Markers:
             raise _unusable(port, "takes no data")
 
     def send(self, screen: Screen) -> None:
-        if not isinstance(screen, TrialScreen):
+        if not (isinstance(screen, TrialScreen) and screen.marker):
             return
         with self._lock:
             self._rest()  # A screen may be shorter than a pulse.

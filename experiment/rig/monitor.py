@@ -29,6 +29,7 @@ class Profile(Settings):
     marker_port: str
     marker_baud: int = Field(ge=300)
     marker_pulse_ms: float = Field(default=10, ge=0, le=1000)
+    marker_stream: str = Field(default="", pattern=r"^[A-Za-z0-9_ -]{0,60}$")
     checked: str = ""  # when, or by what
     refresh_hz: float | None = Field(default=None, gt=0)  # as measured then
 

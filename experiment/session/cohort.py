@@ -10,11 +10,11 @@ from study.records.journal import Record
 from study.records.locks import LOCKS, folder_lock
 from study.records.roster import (
     booth_id,
-    check_can_join,
     filled_cells,
     next_cell,
     next_id,
     read_roster,
+    study_to_join,
     used_ids,
     write_index,
 )
@@ -33,7 +33,7 @@ def run_cohort(
 ) -> list[str]:
     """Add this many people to the folder, all or none, and return their IDs."""
     if not (data / LOCKS).exists():  # A refusal must not leave a new folder of locks.
-        check_can_join(data, read_roster(data), study, "simulated")
+        study_to_join(data, read_roster(data), study, "simulated")
         booth_id("1", booth)
     with folder_lock(data):
         return _add(data, study, player, participants, booth, progress)
@@ -48,7 +48,7 @@ def _add(
     progress: Callable[[int], None],
 ) -> list[str]:
     roster = read_roster(data)
-    check_can_join(data, roster, study, "simulated")
+    study = study_to_join(data, roster, study, "simulated")
     taken = list(filled_cells(roster, booth or None).elements())
     added = [next_id(used_ids(roster), booth)]
     while len(added) < participants:

@@ -13,17 +13,22 @@ from study.records.locks import LOCKS, folder_lock, is_running, participant_lock
 from study.records.notices import Notices
 from study.records.roster import (
     booth_id,
-    check_can_join,
     filled_cells,
     find_participant,
     next_cell,
     next_id,
     read_roster,
+    study_to_join,
     used_ids,
     write_index,
 )
 from study.records.schema import Origin, RecordPaths, Session, records_in, timestamp, versions
 from study.records.writer import RecordWriter, check_id_is_free
+
+_STORED_STUDY = (
+    "This folder was begun with an earlier release, so the session had the screens and wording "
+    "that are stored there. For those of the study file as it is now, give another --data folder."
+)
 
 
 @dataclass(frozen=True)
@@ -43,7 +48,7 @@ class NewSession:
         else:
             participant = booth_id(self.participant, self.booth)
         check_id_is_free((place.paths for place in roster), participant)
-        check_can_join(self.data, roster, self.study, self.origin)
+        study = study_to_join(self.data, roster, self.study, self.origin)
         if self.condition is None:
             taken = filled_cells(roster, self.booth or None).elements()
             cell = next_cell(self.study, taken, self.booth)
@@ -59,7 +64,8 @@ class NewSession:
             seed=self.study.seed,
             started=None if self.origin == "simulated" else timestamp(),
             versions=versions(),
-            study=self.study,
+            warnings=[_STORED_STUDY] * (study is not self.study),
+            study=study,
         )
 
     @contextmanager

@@ -6,7 +6,7 @@ from typing import Any
 
 from experiment.paradigm import sessions_of
 from experiment.session.live import LiveSession, Stopped
-from experiment.session.questions import ask_consent, ask_demographics
+from experiment.session.questions import ask_consent, ask_demographics, ask_survey
 from experiment.session.screens import Message
 from experiment.session.stage import ESCAPE, Stage
 from experiment.session.turning import Booklet
@@ -41,7 +41,7 @@ def run_session(stage: Stage, writer: RecordWriter, *, resuming: bool = False) -
 
 
 def say_goodbye(stage: Stage, writer: RecordWriter) -> None:
-    study = writer.record.session.study
+    study = writer.record.session.study.in_cell(writer.record.session.condition)
     booklet = Booklet(stage, study, [Message(study.text.goodbye)])
     booklet.read([study.keys.proceed], ESCAPE, seconds=GOODBYE_SECONDS)
 
@@ -57,8 +57,8 @@ def _run_phases(live: LiveSession[Any], resuming: bool) -> None:
     procedure = sessions_of(study.kind).procedure(live)
     if remaining := procedure.remaining():
         # A wrong layout or a dead keyboard shows up here, and not as 500 misses.
-        for key in study.answer_keys:
-            text = live.study.worded(study.text.key_check, key=live.study.key_name(key))
+        for key in study.keys_checked(session.condition):
+            text = live.study.worded(live.study.text.key_check, key=live.study.key_name(key))
             live.choose(Message(text), key)
         if resuming:
             procedure.remind(remaining[0])
@@ -67,6 +67,8 @@ def _run_phases(live: LiveSession[Any], resuming: bool) -> None:
             ask_consent(live)
         elif phase.kind == "demographics":
             ask_demographics(live, phase.name)
+        elif phase.kind == "survey":
+            ask_survey(live, phase)
         elif phase.kind == "debrief":
             live.page(*study.debrief.pages)
         else:

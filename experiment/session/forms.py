@@ -1,5 +1,7 @@
 """How keys and clicks fill in a question."""
 
+import math
+import re
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
@@ -19,15 +21,22 @@ class Edit(NamedTuple):
     pointed_at: int | None = None  # an option's index, or a mark on the line
 
 
+def number_in(form: Typing) -> float:
+    """NaN if it is none. Any script's digits will do, and a comma for the point."""
+    typed = form.typed.strip().replace(",", ".").replace("−", "-")
+    return float(typed) if re.fullmatch(r"-?\d+" + r"(\.\d+)?" * form.decimals, typed) else math.nan
+
+
 def can_be_submitted(form: Form) -> bool:
     if isinstance(form, Typing):
-        if form.range is None or not form.typed:
-            return True
-        return form.typed.isdecimal() and form.range[0] <= int(form.typed) <= form.range[1]
+        if not form.typed.strip():
+            return not form.required
+        return form.range is None or form.range[0] <= number_in(form) <= form.range[1]
     return (form.chosen if isinstance(form, Choosing) else form.mark) is not None
 
 
 def edited(form: Form, edit: Edit) -> Form:
+    form = replace(form, refused=edit.action == "enter")
     if isinstance(form, Typing):
         return _typed(form, edit)
     if isinstance(form, Choosing):

@@ -85,8 +85,8 @@ def run_in_window(
                 try:
                     _run(stage, writer, enrolment)
                 finally:
-                    if lost := display.markers and display.markers.lost:
-                        session.warnings.append(f"{lost} markers could not be sent.")
+                    if about_markers := display.marker_warnings():
+                        session.warnings += about_markers
                         with suppress(OSError):
                             writer.add(session)
                 _finish(writer)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 from datetime import datetime
 from typing import Generic, TypeVar
 
@@ -10,6 +11,7 @@ from experiment.session.simulated import SimulatedStage
 from experiment.session.stage import ESCAPE, AnyForm, Stage
 from experiment.session.turning import Booklet
 from study.design.base import Study
+from study.design.timing import Durations
 from study.design.wording import fill
 from study.records.journal import Entry
 from study.records.schema import Interruption, timestamp
@@ -30,6 +32,7 @@ class LiveSession(Generic[OwnStudy]):
         self.stage, self.record = stage, writer.record
         self.session = self.record.session
         self.study = study
+        self.requests: set[str] = set()  # Escape or the pause key, where a wait took one
         self._writer, self._disk = writer, disk
         self._pending: tuple[Entry, Future[None]] | None = None
         self._offset = self._seconds_so_far() - stage.now()
@@ -40,11 +43,20 @@ class LiveSession(Generic[OwnStudy]):
 
     def _seconds_so_far(self) -> float:
         trials = self.record.trials
-        at_least = trials[-1].feedback_onset + self.study.timing.feedback if trials else 0.0
+        at_least = 0.0
+        for last in trials[-1:]:
+            timing = self.study.timing_in(self.session.condition, getattr(last, "phase", ""))
+            shown_for = timing.on_trial(
+                self.study.seed, self.session.participant, last.order
+            ).feedback
+            at_least = last.feedback_onset + shown_for
         if self.session.started is None:
             return at_least
         since = datetime.now().astimezone() - datetime.fromisoformat(self.session.started)
         return max(since.total_seconds(), at_least)  # A power cut can set the clock back.
+
+    def durations(self, trial: int | str) -> Durations:
+        return self.study.timing.on_trial(self.study.seed, self.session.participant, trial)
 
     def start_saving(self, entry: Entry) -> None:
         if self._disk:
@@ -79,7 +91,7 @@ class LiveSession(Generic[OwnStudy]):
             Interruption(after_trial=len(self.record.trials), reason=reason, time=timestamp())
         )
 
-    def page(self, *texts: str) -> None:
+    def page(self, *texts: str | Message) -> None:
         """Show these in a row, with a way back from each to the one before."""
         if texts:
             self._read([*map(self._with_footer, texts)], [self.study.keys.proceed])
@@ -107,7 +119,8 @@ class LiveSession(Generic[OwnStudy]):
 
         Returns whether either had been pressed, as a stray key or as one of `pressed`.
         """
-        keys = {*self.stage.take_stray_keys(), *pressed}
+        keys = {*self.stage.take_stray_keys(), *pressed, *self.requests}
+        self.requests.clear()
         if ESCAPE in keys:
             self.offer_to_stop()
         elif self.study.keys.pause in keys:
@@ -130,8 +143,9 @@ class LiveSession(Generic[OwnStudy]):
         self.stage.take_stray_keys()
         return stopping
 
-    def _with_footer(self, text: str) -> Message:
-        return Message(text, self.study.worded(self.study.text.proceed))
+    def _with_footer(self, text: str | Message) -> Message:
+        message = Message(text) if isinstance(text, str) else text
+        return replace(message, footer=self.study.worded(self.study.text.proceed))
 
     def _key(self, message: Message, *keys: str) -> str | None:
         """One of `keys`, or Escape."""

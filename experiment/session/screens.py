@@ -1,6 +1,6 @@
 """What a participant can be shown, as plain descriptions with no drawing in them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
@@ -8,24 +8,41 @@ class Blank:
     pass
 
 
+@dataclass(frozen=True)
 class TrialScreen:
-    """A timed screen. Each kind declares how recording equipment is told of it."""
+    """A timed screen. Each kind declares how recording equipment is usually told of it."""
 
-    marker: int  # the byte that is sent as it appears
+    marker: int = field(
+        default=0, kw_only=True, compare=False
+    )  # sent as it appears, unless it is 0
+    look: int = field(default=0, kw_only=True)  # which of the study's ways of drawing it has
     lit = False  # whether the photodiode's patch is white
 
 
+@dataclass(frozen=True)
 class Prompt(TrialScreen):
-    """A screen that waits for the trial's answer."""
+    """A screen that waits for the trial's answer. Its `order` is the trial's, and 0 in practice."""
 
-    marker, lit = 2, True
-    order: int  # of the trial in the session, and 0 in practice
+    marker: int = field(default=2, kw_only=True, compare=False)
+    lit = True
 
 
 @dataclass(frozen=True)
 class Fixation(TrialScreen):
-    marker = 1
+    marker: int = field(default=1, kw_only=True, compare=False)
     cue: str = ""  # names the task, where tasks are interleaved
+
+
+@dataclass(frozen=True)
+class Rating(TrialScreen):
+    """A question within a trial, which one key answers."""
+
+    question: str
+    options: tuple[tuple[str, str], ...]  # each one's key, as it is called, and its words
+
+    @property
+    def text(self) -> str:
+        return "\n".join([self.question, "", *(f"{key}:  {words}" for key, words in self.options)])
 
 
 @dataclass(frozen=True)
@@ -34,6 +51,7 @@ class Message:
     footer: str = ""
     place: str = ""  # among several pages, and the way back
     is_part: bool = False  # of a text that is too long for one page
+    picture: str = ""  # one of the study's `illustrations`
 
 
 @dataclass(frozen=True)
@@ -42,8 +60,11 @@ class Typing:
     help: str
     typed: str = ""
     cursor: int = 0
-    range: tuple[int, int] | None = None  # if set, only a whole number within it, or nothing
+    range: tuple[int, int] | None = None  # if set, only a number within it
     ruler_cm: float | None = None  # if set, a line of this length is drawn, to be measured
+    decimals: bool = False
+    required: bool = False
+    refused: bool = False  # Enter was pressed too soon, so the help is made to stand out.
 
 
 @dataclass(frozen=True)
@@ -52,6 +73,8 @@ class Choosing:
     help: str
     options: tuple[str, ...]
     chosen: int | None = None
+    refused: bool = False
+    right: int | None = field(default=None, compare=False)  # for a simulated participant alone
 
 
 @dataclass(frozen=True)
@@ -60,6 +83,7 @@ class Marking:
     help: str
     ends: tuple[str, str]
     mark: int | None = None  # 0 to 100; none at first, so that it anchors nobody
+    refused: bool = False
 
 
 Form = Typing | Choosing | Marking

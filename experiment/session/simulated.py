@@ -5,16 +5,17 @@ from dataclasses import replace
 from random import Random
 from typing import Any
 
-from experiment.session.screens import Blank, Choosing, Marking, Prompt, Screen
+from experiment.session.screens import Blank, Choosing, Marking, Prompt, Rating, Screen
 from experiment.session.stage import AnyForm, Press
 
 _READING_SECONDS = 2.0
+_ATTENTIVE = 0.75  # the share of a quiz's questions that are not guessed at
 
 
 class SimulatedStage:
     """`choices` holds the option for each trial of the session: from 1, or None for a miss.
 
-    Reaction times, ticks and marks are random, and mean nothing.
+    Reaction times, ticks, marks, ratings and numbers are random, and mean nothing.
     """
 
     def __init__(self, choices: Sequence[int | None], rng: Random) -> None:
@@ -39,8 +40,10 @@ class SimulatedStage:
         """An untimed screen gets the first of its keys, which is the one that goes on."""
         choice = 1 if seconds is None else None
         if isinstance(self._screen, Prompt):
-            choice = self._choices[self._screen.order - 1] if self._screen.order else 1
-        if seconds is None and isinstance(self._screen, Prompt):
+            choice = self._choices[order - 1] if (order := getattr(self._screen, "order", 0)) else 1
+        elif isinstance(self._screen, Rating):
+            choice = 1 + self._rng.randrange(len(self._screen.options))
+        if seconds is None and isinstance(self._screen, Prompt | Rating):
             self._now += _READING_SECONDS * self._rng.triangular(0.4, 3, 0.9)
         elif seconds is None:
             self._now += _READING_SECONDS
@@ -53,8 +56,14 @@ class SimulatedStage:
         answer: dict[str, Any] = {}
         if isinstance(form, Choosing):
             answer["chosen"] = self._rng.randrange(len(form.options))
+            if form.right is not None and self._rng.random() < _ATTENTIVE:
+                answer["chosen"] = form.right
         elif isinstance(form, Marking):
             answer["mark"] = self._rng.randrange(101)
+        elif form.range:
+            answer["typed"] = str(self._rng.randint(*form.range))
+        elif form.required:
+            answer["typed"] = "simulated"
         return replace(form, **answer), True
 
     def take_stray_keys(self) -> set[str]:

@@ -19,7 +19,7 @@ class Booklet:
         self._back = next(key for key in _ARROWS if key not in taken)
         self._pages = []
         for message in messages:
-            *earlier, last = stage.split(message.text)
+            *earlier, last = [message.text] if message.picture else stage.split(message.text)
             go_on = study.worded(study.text.proceed) if earlier else ""
             self._pages += [Message(text, go_on, is_part=True) for text in earlier]
             self._pages.append(replace(message, text=last, is_part=bool(earlier)))

@@ -2,6 +2,7 @@
 
 import html
 import textwrap
+from collections.abc import Sequence
 from contextlib import suppress
 
 from psychopy import gui
@@ -13,13 +14,13 @@ from study.records.schema import json_bytes
 
 NEW, RESUME, PILOT = MODES = (
     "Start a new session",
-    "Resume an unfinished session",
+    "Resume the participant named above",
     "Pilot, in a window",
 )
 _LABELS = {
     "participant": "Participant (empty: the next number)",
     "mode": "What to do",
-    "study": "Study (a name or a .toml file)",
+    "study": "Study (choose, or type a file's path)",
     "booth": "Booth (if there are several)",
     "monitor": "Monitor profile",
     "copy_to": "Folder for a second copy (optional)",
@@ -50,22 +51,35 @@ def _remember(start: Start) -> None:
         (settings_folder() / "dialog.json").write_bytes(json_bytes(lasting))
 
 
-def ask_how_to_start(before: Start, problem: str = "") -> Start | None:
-    """None if it is cancelled."""
+def ask_how_to_start(
+    before: Start, studies: Sequence[str], unfinished: Sequence[str], problem: str = ""
+) -> Start | None:
+    """None if it is cancelled. Each of `unfinished` is offered as a `mode`."""
     dialog = gui.Dlg(title="Subspace Lab")
     dialog.requiredMsg.hide()  # No field is required.
     labels = dict(_LABELS)
     if "--override-rig" in problem:
         labels["override"] = "Reason to go on regardless (recorded)"
+    if unfinished:
+        dialog.addText(
+            f"Unfinished sessions: {len(unfinished)}. They are listed under “{labels['mode']}”."
+        )
     if problem:
         lines = "<br>".join(map(html.escape, textwrap.wrap(problem, 70)))
         dialog.addText(f"<b>{lines}</b>")
     for key, label in labels.items():
-        choices = list(MODES) if key == "mode" else None
-        dialog.addField(key, getattr(before, key), choices=choices, label=label)
+        listed = {
+            "mode": [*MODES, *unfinished],
+            "study": [*dict.fromkeys([before.study, *studies])],
+        }
+        field = dialog.addField(key, getattr(before, key), choices=listed.get(key), label=label)
+        if key == "study":
+            field.setEditable(True)  # for a path that is not in the list
+            study = field
     answers = dialog.show()
     if not dialog.OK:
         return None
+    answers["study"] = study.currentText()
     # Windows puts quotes round a path that is copied.
     start = Start(**{key: str(answers[key]).strip().strip('"') for key in labels})
     _remember(start)

@@ -15,6 +15,7 @@ from experiment.rig.escape_watch import EscapeWatch
 from experiment.rig.markers import Markers
 from experiment.rig.monitor import Profile
 from experiment.rig.screen_test import measure_refresh, refresh_warnings
+from experiment.rig.streaming import MarkerStream
 from experiment.session.forms import Edit
 from experiment.session.live import Stopped
 from experiment.session.screens import Blank, Choosing, Marking, Screen
@@ -38,6 +39,14 @@ class WindowDisplay:
                 profile.marker_port, profile.marker_baud, profile.marker_pulse_ms
             )
             closing.callback(self.markers.close)
+        self.stream = MarkerStream(profile.marker_stream) if profile.marker_stream else None
+        if self.stream:
+            closing.callback(self.stream.close)
+        elif getattr(study, "markers", None) and not self.markers:
+            self.warnings.append(
+                "The study has marker codes, but the monitor profile has no marker_port or "
+                "marker_stream, so none were sent."
+            )
         self.window = _open_window(study, profile, windowed)
         closing.callback(self.window.close)
         _drop_dead_display_link(self.window)
@@ -86,6 +95,8 @@ class WindowDisplay:
         onset = self.window.flip()
         if changed and self.markers:
             self.markers.send(screen)
+        if changed and self.stream and (code := getattr(screen, "marker", 0)):
+            self.stream.send(code, self.now() - onset)
         return onset
 
     def presses(self) -> list[Press]:
@@ -106,6 +117,13 @@ class WindowDisplay:
 
     def edits(self) -> list[Edit]:
         return self._typing.take()
+
+    def marker_warnings(self) -> list[str]:
+        lost, unheard = self.markers and self.markers.lost, self.stream and self.stream.unheard
+        return [
+            *[f"{lost} markers could not be sent."] * bool(lost),
+            *[f"{unheard} markers were streamed while nothing was recording them."] * bool(unheard),
+        ]
 
     def description(self) -> dict[str, Any]:
         """For the session's record."""

@@ -15,7 +15,8 @@ _PATCH = 0.08  # of the window's height
 
 class Painter:
     def __init__(self, window: Any, study: Study, photodiode: str) -> None:
-        self.pages = Pages(window, typesetter_for(study), study.colours)
+        pictures = {name: make() for name, make in study.illustrations().items()}
+        self.pages = Pages(window, typesetter_for(study), study.colours, pictures)
         self._trials = sessions_of(study.kind).painter(window, study)
         self._patches = _photodiode_patches(window, photodiode)
         for part in self._trials.everything():  # The first drawing of anything is slow.

@@ -1,13 +1,17 @@
 """What every kind of study has, and so all that a session's shared parts may rely on."""
 
 from abc import abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
+import numpy as np
+import pandas as pd
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from study.design.settings import Count, Name, Settings, Table
+from study.design.surveys import Survey
+from study.design.timing import Durations, SessionTiming
 from study.design.wording import Consent, Debrief, DemographicQuestion, SessionText, fill
 from study.errors import InputError, listed_names, pick
 
@@ -30,13 +34,6 @@ Key = Annotated[str, AfterValidator(_key_name)]
 Colour = Annotated[str, Field(pattern=r"^#[0-9a-fA-F]{6}$")]
 Question = Annotated[str, Field(max_length=300)]
 Primary = Annotated[list[str], BeforeValidator(_as_list), Field(max_length=12)]  # statistics' ids
-Seconds = Annotated[float, Field(gt=0, le=60)]
-
-
-class SessionTiming(Settings):
-    fixation: Seconds
-    confirmation: Seconds
-    feedback: Seconds
 
 
 class SessionKeys(Settings):
@@ -65,6 +62,9 @@ class Cell(NamedTuple):
     maps: tuple[str, ...] = ()
     break_seconds: float = 0
     arm: str = ""
+    rest: str = ""  # the name of its length of break
+    swapped_keys: bool = False
+    first_task: int = 1
 
     def map_of(self, task: int) -> str:
         return self.maps[task - 1]
@@ -87,6 +87,7 @@ class Study(Settings):
     skip: list[str]  # names of phases to leave out
     consent: Consent
     demographics: dict[Name, DemographicQuestion]
+    surveys: dict[Name, Survey] = Field(default_factory=dict)
     debrief: Debrief
     text: SessionText
     question: Question = ""  # These two open the report.
@@ -106,6 +107,42 @@ class Study(Settings):
     @staticmethod
     def anchor(table: Table, folder: Path) -> None:
         """Note the folder of a study file, if that file names others by relative paths."""
+
+    @staticmethod
+    def read_tables(table: Table, source: object) -> None:
+        """Put the rows of any tables that it names into a study, once its files are merged."""
+
+    def going_on_from(self, stored: "Study") -> "Study":
+        """The study for the next participant in a folder that holds one of the same design."""
+        return self
+
+    def in_cell(self, condition: str) -> Self:
+        """The study with whatever this cell changes."""
+        return self
+
+    def timing_in(self, condition: str, phase: str) -> SessionTiming:
+        return self.timing
+
+    def planned_durations(self, participant: str, trials: pd.DataFrame) -> pd.DataFrame:
+        """Of each of someone's trials, as they were drawn."""
+        keys = list(zip(trials["condition"].tolist(), trials["phase"].tolist(), strict=True))
+        timings = {key: self.timing_in(*key) for key in set(keys)}
+        fixed = {key: own.on_trial(0, "", 0) for key, own in timings.items() if not own.is_jittered}
+        rows = [
+            fixed.get(key) or timings[key].on_trial(self.seed, participant, order)
+            for key, order in zip(keys, trials["order"].tolist(), strict=True)
+        ]
+        return pd.DataFrame(
+            np.reshape(rows, (-1, len(Durations._fields))), columns=Durations._fields
+        )
+
+    def keys_checked(self, condition: str) -> tuple[str, ...]:
+        """Those that someone in this cell presses at the start, to show that they work."""
+        return self.answer_keys
+
+    def illustrations(self) -> dict[str, Callable[[], Any]]:
+        """What makes each image that a page can show, by the name that the page gives it."""
+        return {}
 
     def runnable(self) -> Self:
         if not self.HAS_SESSIONS:

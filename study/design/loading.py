@@ -61,6 +61,7 @@ def load_study(name: StudyLike = DEFAULT_STUDY, changes: settings.Changes = ()) 
         for key in model.REPLACED_WHOLE:
             _drop_if_replaced(table, own, *key.split("."))
         table = settings.merged(table, own)
+    model.read_tables(table, source)
     study = settings.validate(model, table, source, changes)
     if changes and stray_placeholders(study):
         in_file = stray_placeholders(settings.validate(model, table, source))

@@ -159,6 +159,8 @@ def _explain(model: type[BaseModel], table: Table, error: Mapping[str, Any]) -> 
 def _dotted_key(table: Any, location: Sequence[str | int]) -> str:
     key = ""
     for part in location:
+        if str(part).startswith("<"):
+            continue  # our name for the branch of a union
         if part == "[key]" or isinstance(table, str | int | float):
             break  # What follows is pydantic's own.
         if isinstance(table, dict) and part not in table and part == table.get("kind"):

@@ -21,7 +21,7 @@ def fill(text: str, **values: object) -> str:
 class Wording:
     """Marks a setting as text that a participant reads, or as a list or table of such texts."""
 
-    room: Literal["page", "question", "option", "footer", "place", "line end", "label"]
+    room: Literal["page", "caption", "question", "option", "footer", "place", "line end", "label"]
     placeholders: tuple[str, ...] = ()
 
 
@@ -51,6 +51,9 @@ def passages(
         for name, field in type(value).model_fields.items():
             marked = _mark_in([*field.metadata, field.annotation])
             yield from passages(getattr(value, name), f"{key}.{name}".lstrip("."), marked)
+        for name, part in getattr(value, "overridden_wording", dict)().items():
+            usual = {each.text for each in passages(value.text)}  # type: ignore[attr-defined]
+            yield from (each for each in passages(part, name) if each.text not in usual)
     elif isinstance(value, dict):
         for name, each in value.items():
             yield from passages(each, f"{key}.{name}", wording, len(value))
@@ -114,6 +117,10 @@ class SessionText(Settings):
     typing_help: Footer
     number_help: Annotated[str, Wording("footer", ("low", "high"))]
     choice_help: Footer
+    line_help: Footer = "Use the arrow keys or click on the line, then press Enter."
+    required_number_help: Annotated[str, Wording("footer", ("low", "high"))] = (
+        "Type a number from {low} to {high}, then press Enter."
+    )
     paused: PlainPage
     stop: Annotated[str, allowing("yes", "no")]
     not_saved: Annotated[str, allowing("problem")]

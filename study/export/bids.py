@@ -68,6 +68,8 @@ def write_bids(
         _write_json(root / "participants.json", earlier.sidecar_with(_sidecar(columns)))
         for name, table in tables.items():
             _write_task(root, name, table, contents.summary, labels)
+        if contents.events:
+            _write_events(root, task, contents.events, labels)
     return labels, [note for each in gone.items() for note in _clear_out(out, *each)]
 
 
@@ -172,6 +174,20 @@ def _write_task(
     if by_person:
         about = {"TaskName": task, "TaskDescription": f"{summary} {table.description}"}
         _write_json(root / f"task-{task}_beh.json", about | _sidecar(table.columns))
+
+
+def _write_events(root: Path, task: str, events: Described, labels: Mapping[str, str]) -> None:
+    """Each of a scanner's runs has a file, and all else shares one."""
+    by_file, names = defaultdict(list), list(events.columns)
+    for name, *cells in events.cells():
+        run = cells[names.index("run")] if "run" in names else None
+        where = f"_acq-scanner_run-{run}" if run else "_acq-booth" * ("run" in names)
+        by_file[f"sub-{labels[name]}", where].append(cells)
+    for (subject, where), rows in by_file.items():
+        path = root / subject / "beh" / f"{subject}_task-{task}{where}_events.tsv"
+        _write_tsv(path, names, (map(_cell, row) for row in rows))
+    about = {"TaskName": task, "StimulusPresentation": {"SoftwareName": "Subspace Lab"}}
+    _write_json(root / f"task-{task}_events.json", about | _sidecar(events.columns))
 
 
 def _sidecar(columns: Mapping[str, Column]) -> dict[str, Any]:

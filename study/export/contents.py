@@ -63,6 +63,7 @@ class Contents:
     others: Mapping[str, Described]  # by a name of small letters
     free_text: bool
     withdrawn: Sequence[Withdrawal]
+    events: Described | None = None  # with onset and duration first, and any scanner's `run`
 
     @property
     def not_real(self) -> str:

@@ -3,8 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from study.design.base import Study
 from study.design.wording import DemographicQuestion
 from study.export.contents import Column, Contents, Described, described
+from study.export.surveys import survey_tables
 from study.files import file_name
 from study.paradigm import records_of
 from study.reading.dataset import Dataset, Participant
@@ -49,6 +51,10 @@ _NOTES = {
     "started": Column("When the session began (ISO 8601, local time)."),
     "warnings": Column("Warnings and experimenters' notes about the session."),
 }
+_WINNINGS = {
+    "points": Column("The points won over the whole session."),
+    "bonus": Column("The money that those points earn."),
+}
 STANDARD_COLUMNS = (*_PARTICIPANTS, *_NOTES)  # of the participants' table
 _ARCHIVE_DEMOGRAPHICS = {"sex": "Sex, as recorded.", "hand": "Handedness, as recorded."}
 
@@ -70,25 +76,26 @@ def contents_of(
         study.name,
         summary,
         study.shareable(),
-        participants_table(people, study.demographics, private=free_text),
+        participants_table(people, study, private=free_text),
         described(
             "One row a trial, in the order shown.",
             trials,
             {n: known[n] for n in (*first, *columns, "origin")},
         ),
-        others | {"interruptions": interruptions_table(people, private=free_text)},
+        others
+        | survey_tables(data, free_text)
+        | {"interruptions": interruptions_table(people, private=free_text)},
         free_text,
         data.withdrawals,
     )
 
 
-def participants_table(
-    people: Sequence[Participant], questions: Mapping[str, DemographicQuestion], *, private: bool
-) -> Described:
+def participants_table(people: Sequence[Participant], study: Study, *, private: bool) -> Described:
     """`private` adds what could identify someone: typed answers, notes and the time of testing."""
     columns = _PARTICIPANTS | (_NOTES if private else {})
-    headings = {}
-    for name, column in shared_demographics(people, questions, private=private).items():
+    winnings, headings = records_of(study.kind).winnings, {}
+    columns |= {name: _WINNINGS[name] for name in winnings(study, [])}
+    for name, column in shared_demographics(people, study.demographics, private=private).items():
         heading = column_name(name).replace(".", "_")
         while heading in (*columns, "participant", "participant_id", "original_id"):
             heading = f"answer_{heading}"
@@ -96,6 +103,7 @@ def participants_table(
     rows = []
     for person in people:
         row = {"participant": person.id, "origin": person.origin, "n_trials": len(person.trials)}
+        row |= winnings(study, person.trials["correct"].tolist())
         if session := person.session:
             row |= {name: getattr(session, name) for name in ("status", "condition", "booth")}
             row |= {"started": session.started, "warnings": "; ".join(session.warnings)}

@@ -1,6 +1,6 @@
 """A copy of a data folder that can be made public, and that gives the same results."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,7 @@ from study.files import file_name
 from study.reading.dataset import Dataset, Participant
 from study.reading.delimited import as_typed, csv_bytes, read_sheet
 from study.reading.discovery import sibling
+from study.reading.surveys import known_items
 from study.records.schema import Session, answer_code
 from study.results import provenance_text
 
@@ -26,12 +27,14 @@ def shared_files(data: Dataset, free_text: bool) -> Iterator[tuple[str, bytes]]:
     for name in [*data.checksums, *["analysis.toml"] * (data.folder / "analysis.toml").is_file()]:
         yield name, (data.folder / name).read_bytes()
     public = shared_demographics(data.participants, data.study.demographics, private=free_text)
+    items = known_items(data.participants, data.study)
+    typed = ["description", *(name for name, item in items.items() if item.kind == "text")]
     for person in data.participants:
         stem = sibling(person.file, "_").relative_to(data.folder).as_posix()
         if person.session:
             yield f"{stem}session.json", _session(person.session, public, free_text)
         if len(person.answers):
-            yield f"{stem}questionnaire.csv", _answers(person, free_text)
+            yield f"{stem}questionnaire.csv", _answers(person, () if free_text else typed)
 
 
 def _session(session: Session, demographics: dict[str, Any], free_text: bool) -> bytes:
@@ -67,11 +70,13 @@ def _rig(rig: dict[str, Any]) -> dict[str, Any]:
     return kept | ({"override": WITHHELD} if rig.get("override") else {})
 
 
-def _answers(person: Participant, free_text: bool) -> bytes:
+def _answers(person: Participant, withheld: Collection[str]) -> bytes:
     table = person.answers.drop(columns="mark").astype({"valid": int, "correct": "Int64"})
-    if not free_text:
-        typed = (table["question"] == "description") & (table["answer"].map(str.strip) != "")
-        table["answer"] = table["answer"].mask(typed, WITHHELD)
+    typed = table["question"].isin(withheld) & (table["answer"].map(str.strip) != "")
+    table["answer"], table["task"] = (
+        table["answer"].mask(typed, WITHHELD),
+        table["task"].astype(object).replace(0, ""),
+    )
     rows = table.astype(object).where(table.notna(), "").to_numpy().tolist()
     return csv_bytes([["participant", *table], *([person.id, *row] for row in rows)])
 

@@ -8,6 +8,7 @@ from pydantic import Field, field_validator, model_validator
 from study.design.base import MAX_TRIALS, Cell, Study, no_repeats
 from study.design.phases import OpeningOrClosingPhase, check_phase_names
 from study.design.settings import Count, Name, Settings
+from study.design.surveys import SurveyPhase, check_surveys
 from study.design.wording import Label, SessionText, allowing
 from study.errors import suggestion
 from study.klein.group import Group
@@ -41,7 +42,8 @@ class ProbePhase(Settings):
 
 
 KleinPhase = Annotated[
-    OpeningOrClosingPhase | PagesPhase | LearningPhase | ProbePhase, Field(discriminator="kind")
+    OpeningOrClosingPhase | SurveyPhase | PagesPhase | LearningPhase | ProbePhase,
+    Field(discriminator="kind"),
 ]
 
 
@@ -148,6 +150,7 @@ class KleinStudy(Study):
     @model_validator(mode="after")
     def _check_phases(self) -> Self:
         check_phase_names([phase.name for phase in self.phases], self.skip)
+        check_surveys(self.phases, self.surveys)
         if self.learning_instances[:1] != [1]:
             raise ValueError(
                 'phases: the first instance must be learnt. Put a phase with kind = "learning" '

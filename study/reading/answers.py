@@ -1,21 +1,22 @@
 """Checking the rows of a questionnaire file, and turning them into a table."""
 
 from pathlib import Path
-from typing import get_args
 
 import numpy as np
 import pandas as pd
 
 from study.reading.cells import FLAG, TASK_NUMBER, known_names
 from study.reading.delimited import Sheet, as_typed, parse_number, read_sheet
-from study.records.schema import AnswerRow, id_key
+from study.records.schema import OF_STRATEGY, id_key
 
 ANSWER_COLUMNS = ("task", "question", "answer", "correct", "valid")
-_QUESTIONS = get_args(AnswerRow.__annotations__["question"])
 
 
 def read_answers(path: Path, *, may_be_torn: bool = False) -> pd.DataFrame:
-    """A questionnaire file. `mark` holds the timeline's answer as a number."""
+    """A questionnaire file. `mark` holds the timeline's answer as a number.
+
+    The task of a survey's answers is 0.
+    """
     if not path.exists():
         path = path.with_suffix(".xlsx")
     if path.exists():
@@ -25,11 +26,14 @@ def read_answers(path: Path, *, may_be_torn: bool = False) -> pd.DataFrame:
     people = [id_key(name) for name in sheet.text("participant")]
     strangers = np.array([name != people[0] for name in people], bool)
     sheet.refuse_cells("participant", strangers, "the same throughout: one participant a file")
-    questions = known_names(sheet, "question", _QUESTIONS)
+    own = [name for name in dict.fromkeys(sheet.text("question")) if "." in name]
+    questions = known_names(sheet, "question", [*OF_STRATEGY, *own])
+    tasks = sheet.whole_numbers("task", *TASK_NUMBER, optional=True)
+    sheet.refuse_cells("task", np.isnan(tasks) & ~np.isin(questions, own), TASK_NUMBER[2])
     answers = [as_typed(cell) for cell in sheet.columns["answer"]]
     # R writes NA into every empty cell, and a spreadsheet may pad a code with spaces.
     answers = [
-        a if q == "description" else "" if a == "NA" else a.strip()
+        a if q == "description" or q in own else "" if a == "NA" else a.strip()
         for q, a in zip(questions, answers, strict=True)
     ]
     marks = np.array(
@@ -41,7 +45,8 @@ def read_answers(path: Path, *, may_be_torn: bool = False) -> pd.DataFrame:
     sheet.refuse_cells("answer", (marks < 0) | (marks > 100), "a timeline mark from 0 to 100")
     return pd.DataFrame(
         {
-            "task": sheet.whole_numbers("task", *TASK_NUMBER).astype(int),
+            "task": np.nan_to_num(tasks).astype(int),
+            "phase": pd.Series(sheet.text("phase"), dtype=object),
             "question": pd.Series(questions, dtype=object),
             "answer": pd.Series(answers, dtype=object),
             "mark": marks,

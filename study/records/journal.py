@@ -34,7 +34,8 @@ class Record:
 
     @property
     def row_type(self) -> type[Any]:
-        return records_of(self.session.study.kind).row
+        records = records_of(self.session.study.kind)
+        return records.row_for(self.session.study) if records.row_for else records.row
 
     def entries(self) -> list[Entry]:
         return [self.session, *self.trials, *self.answers]
@@ -76,7 +77,7 @@ class Journal:
 
 def read_journal(path: Path) -> Record:
     *lines, _unfinished = path.read_bytes().split(b"\n")
-    record = None
+    record, rows = None, None
     for number, line in enumerate(lines, 1):
         try:
             ((name, fields),) = _parsed(line).items()
@@ -86,7 +87,8 @@ def read_journal(path: Path) -> Record:
             elif name == "answer":
                 record.answers.append(_reader(AnswerRow).validate_python(fields))
             else:
-                record.trials.append(_reader(record.row_type).validate_python(fields))
+                rows = rows or _reader(record.row_type)
+                record.trials.append(rows.validate_python(fields))
         except (ValueError, LookupError, AttributeError):
             if number < len(lines):  # A power cut can garble the last line and keep its end.
                 raise _damaged(path, number) from None

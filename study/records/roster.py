@@ -134,9 +134,10 @@ def filled_cells(roster: Iterable[Place], booth: str | None = None) -> Counter[s
     )
 
 
-def check_can_join(
+def study_to_join(
     data: Path, roster: Iterable[Place], study: Study, origin: schema.Origin
-) -> None:
+) -> Study:
+    """The study for the folder's next participant, if they can join it."""
     one_of_each = {(place.origin, place.design): place for place in roster}
     for session in filter(None, (stored_session(place.paths) for place in one_of_each.values())):
         if session.origin != origin:
@@ -149,6 +150,8 @@ def check_can_join(
                 f"{data} holds participant {session.participant}, whose study differs from this "
                 f"one in: {', '.join(differences)}. Give another --data folder."
             )
+        study = study.going_on_from(session.study)
+    return study
 
 
 def booth_id(participant: str, booth: str) -> str:

@@ -27,16 +27,17 @@ PLAIN_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,39}")  # fit to name a file o
 
 Origin = Literal["real", "pilot", "simulated"]
 Status = Literal["running", "aborted", "complete"]
+OF_STRATEGY = ("description", "strategy", "timeline", "declared")
 
 
 class AnswerRow(NamedTuple):
     """One row of the questionnaire file."""
 
     participant: str
-    task: int
-    map: str
+    task: int | None  # A survey has neither of these.
+    map: str | None
     phase: str
-    question: Literal["description", "strategy", "timeline", "declared"]
+    question: str  # one of `OF_STRATEGY`, or a survey's or a quiz's name, a dot and the item
     answer: str | int | float | None  # A whole number comes back from the journal whole.
     correct: int | None = None
     shown_order: str | None = None

@@ -115,7 +115,7 @@ def new_notice(paths: RecordPaths, reason: str) -> Withdrawal:
         notice.copies = [*session.earlier_copies, *filter(None, [session.copy_to])]
     with suppress(InputError, OSError):
         notice.answer_codes = [
-            schema.answer_code(row.participant, row.task, str(row.answer))
+            schema.answer_code(row.participant, row.task or 0, str(row.answer))
             for row in recover(paths).answers
             if row.question == "description" and row.answer
         ]

@@ -1,20 +1,32 @@
 """A study of reward maps: its maps, cells, timing and list of phases."""
 
-import math
+import re
+from collections import Counter
+from collections.abc import Callable
+from itertools import product
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
 from study.design import base
-from study.design.phases import check_phase_names
 from study.design.settings import Count, Name, Settings, Table
+from study.design.timing import Deadline, Rest, SessionTiming, ends_of, in_words, typical
 from study.design.wording import Label, fill
-from study.files import file_name
-from study.reward_maps.maps import RewardMap, TableMap
-from study.reward_maps.phases import Phase, TrialsPhase
-from study.reward_maps.stimuli import Stimuli, located
-from study.reward_maps.wording import Practice, Questionnaire, Text
+from study.reward_maps import materials
+from study.reward_maps.checks import check_design
+from study.reward_maps.maps import RewardMap
+from study.reward_maps.markers import MarkerCodes
+from study.reward_maps.overrides import Overrides, changed
+from study.reward_maps.phases import Phase, QuestionnairePhase, TaskPhase, TrialsPhase
+from study.reward_maps.points import Points
+from study.reward_maps.stimuli import FixationMark, Stimuli
+from study.reward_maps.wording import Confidence, Practice, Questionnaire, Scanner, Text
+
+REVISION = 2
+# A sentence that tells of the deadline.
+_ABOUT_DEADLINE = re.compile(r"[^.!?。\n]*\{seconds\}[^.!?。\n]*[.!?。]? *")
+_LABS_OWN = ("seed", "participants_per_cell", "skip", "question", "primary", "stimuli")
 
 
 class Blocks(Settings):
@@ -22,8 +34,8 @@ class Blocks(Settings):
     trials: Count
 
 
-class Timing(base.SessionTiming):
-    response: base.Seconds
+class Timing(SessionTiming):
+    response: Deadline
 
 
 class Keys(base.SessionKeys):
@@ -40,176 +52,300 @@ class Task(Settings):
     options: tuple[Label, Label]
 
 
-class Arm(Settings):
+class Arm(Overrides):
     """A between-participant version of the procedure."""
 
-    skip: list[str]  # the phases that it leaves out
+    skip: list[str] = Field(default_factory=list)  # the phases that it leaves out
 
 
 class RewardMapStudy(base.Study):
     REPLACED_WHOLE = ("demographics", "breaks", "arms", "questionnaire.strategies")
 
     kind: Literal["subspace"] = "subspace"
+    # Loading a file sets it. A study that was stored with none keeps the screens that it had.
+    revision: int = Field(default=1, ge=1, le=REVISION)
     map_orders: list[tuple[str, ...]] = Field(min_length=1)
-    breaks: dict[Name, Annotated[float, Field(ge=0, le=3600)]] = Field(min_length=1)
+    breaks: dict[Name, Rest] = Field(min_length=1)
     arms: dict[Name, Arm] = Field(default_factory=dict)
+    counterbalance: list[Literal["keys", "task_order"]] = Field(default_factory=list)
     blocks: Blocks
     timing: Timing
     keys: Keys
     stimuli: Stimuli
+    fixation: FixationMark = FixationMark()
     colours: Colours
     maps: dict[Name, RewardMap]
     tasks: list[Task] = Field(min_length=1)
     phases: list[Phase]
     practice: Practice
     questionnaire: Questionnaire
+    confidence: Confidence = Confidence()
+    points: Points | None = None
+    markers: MarkerCodes | None = None
+    scanner: Scanner = Scanner()
     text: Text
 
-    @property
-    def cells(self) -> list[base.Cell]:
-        return [
-            base.Cell("-".join(filter(None, (*maps, label, arm))), maps, seconds, arm)
-            for arm in self.arms or [""]
-            for label, seconds in self.breaks.items()
-            for maps in self.map_orders
-        ]
+    @model_validator(mode="before")
+    @classmethod
+    def _with_the_tables_maps(cls, table: Any) -> Any:
+        return materials.listed_maps(table)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        check_design(self)
+        return self
 
     @staticmethod
     def anchor(table: Table, folder: Path) -> None:
-        if isinstance(stimuli := table.get("stimuli"), dict) and "images" in stimuli:
-            stimuli["image_folder"] = str(folder)
+        table.setdefault("revision", REVISION)
+        materials.note_folder(table, folder)
+
+    @staticmethod
+    def read_tables(table: Table, source: object) -> None:
+        materials.read_lists(table, source)
 
     def with_materials(self, source: object) -> Self:
-        return self.model_copy(update={"stimuli": located(self.stimuli, source)})
+        return materials.with_checksums(self, source)  # type: ignore[return-value]
 
     def shareable(self) -> Table:
-        design = self.model_dump(mode="json", exclude={"stimuli": {"image_folder"}})
-        for side in ("images", "right_images"):
-            design["stimuli"][side] = [file_name(name) for name in design["stimuli"][side]]
-        return design
+        return materials.without_paths(self.model_dump(mode="json"), keep_names=True)
 
-    def progress(self, trials: int) -> str:
-        return f"{trials} of {self.n_trials} trials"
+    def going_on_from(self, stored: base.Study) -> base.Study:
+        if getattr(stored, "revision", REVISION) >= self.revision:
+            return self
+        return stored.model_copy(update={name: getattr(self, name) for name in _LABS_OWN})
 
-    def placeholders(self, task: int | None) -> dict[str, object]:
-        values: dict[str, object] = {"seconds": f"{self.timing.response:g}"}
-        if task is not None:
-            own = self.tasks[task - 1]
-            values |= {"task": own.name, "option1": own.options[0], "option2": own.options[1]}
-            values["blocks"] = len(self.block_lengths(task, retests=False))
-        return values
+    def _design(self) -> dict[str, Any]:
+        design = {key: getattr(self, key) for key in ("name", "map_orders", "breaks", "timing")}
+        names = {name for order in self.map_orders for name in order}
+        unsaid = {"text", "blocks", "trials_per_block"}
+        parts = {
+            "stimuli": self.stimuli.model_dump(),
+            "arms": {
+                name: arm.model_dump(exclude={"skip", *unsaid}) for name, arm in self.arms.items()
+            },
+            "phases": {
+                arm: [
+                    [self.lengths(p), p.model_dump(exclude=unsaid)] for p in self.trial_phases(arm)
+                ]
+                for arm in self.arms or [""]
+            },
+        }
+        parts = materials.without_paths(parts, keep_names=False)
+        rated = any(phase.confidence for phase in self.every_trial_phase)
+        return design | {
+            "stimuli": parts["stimuli"],
+            "maps": {name: self.maps[name] for name in names},
+            "blocks": parts["phases"],
+            "arms": [arm for arm in parts["arms"].items() if any(arm[1].values())],
+            "counterbalance": set(self.counterbalance),
+            "confidence": len(self.confidence.options) * rated,
+            "points": self.points and self.points.model_dump(exclude={"score", "bonus"}),
+        }
 
-    def cue(self, task: int) -> str:
-        own = self.tasks[task - 1]
-        return fill(self.text.cue, task=own.name, option1=own.options[0], option2=own.options[1])
+    @property
+    def cells(self) -> list[base.Cell]:
+        swaps = {"": False}
+        if "keys" in self.counterbalance:
+            swaps = {"keys1": False, "keys2": True}
+        firsts = {"": 1}
+        if "task_order" in self.counterbalance:
+            firsts = {f"first{task}": task for task in range(1, len(self.tasks) + 1)}
+        return [
+            base.Cell(
+                "-".join(filter(None, (*maps, rest, arm, first, keys))),
+                *(maps, typical(self.breaks[rest]), arm, rest, swaps[keys], firsts[first]),
+            )
+            for keys, first, arm, rest, maps in product(
+                swaps, firsts, self.arms or [""], self.breaks, self.map_orders
+            )
+        ]
+
+    def tasks_in_order(self, cell: base.Cell) -> list[int]:
+        count = len(self.tasks)
+        return [1 + (cell.first_task - 1 + place) % count for place in range(count)]
 
     def phases_in(self, arm: str) -> list[Phase]:
         skipped = [*self.skip, *(self.arms[arm].skip if arm else ())]
         return [phase for phase in self.phases if phase.name not in skipped]
+
+    def first_runs(self, arm: str) -> dict[int, range]:
+        """Where each task's phases lie, up to the first phase of another task."""
+        runs: dict[int, range] = {}
+        for place, phase in enumerate(self.phases_in(arm)):
+            if isinstance(phase, TaskPhase):
+                if phase.task in runs and phase.task != [*runs][-1]:
+                    break
+                runs[phase.task] = range(runs.get(phase.task, [place])[0], place + 1)
+        return runs
+
+    def phases_of(self, cell: base.Cell) -> list[Phase]:
+        """Where the order of tasks is counterbalanced, each takes its phases with it."""
+        phases = self.phases_in(cell.arm)
+        if cell.first_task == 1:
+            return phases
+        runs, moved = self.first_runs(cell.arm), list(phases)
+        for slot, task in reversed([*zip(runs.values(), self.tasks_in_order(cell), strict=True)]):
+            moved[slot.start : slot.stop] = phases[runs[task].start : runs[task].stop]
+        return moved
 
     def trial_phases(self, arm: str | None = None) -> list[TrialsPhase]:
         """By default the first arm's. Every arm gives each task the same blocks."""
         phases = self.phases_in(next(iter(self.arms), "") if arm is None else arm)
         return [phase for phase in phases if isinstance(phase, TrialsPhase)]
 
+    @property
+    def every_trial_phase(self) -> list[TrialsPhase]:
+        return [*{p.name: p for arm in self.arms or [""] for p in self.trial_phases(arm)}.values()]
+
     def shape(self, phase: TrialsPhase) -> tuple[int, int]:
-        """A phase's number of blocks, and of trials in each."""
+        """A phase's number of blocks, and of trials in the longest."""
+        if phase.listed:
+            return len(self.lengths(phase)), max(self.lengths(phase))
         return phase.blocks or self.blocks.per_phase, phase.trials_per_block or self.blocks.trials
+
+    def lengths(self, phase: TrialsPhase) -> list[int]:
+        """Of each block, for one of its tasks."""
+        length = phase.trials_per_block or self.blocks.trials
+        if not phase.listed:
+            return [length] * min(self.shape(phase)[0], base.MAX_TRIALS + 1)
+        blocks = [n // length if t.block is None else t.block for n, t in enumerate(phase.listed)]
+        return list(Counter(blocks).values())
 
     def block_phases(self, task: int, arm: str | None = None) -> list[TrialsPhase]:
         """The phase of each of a task's blocks, retests included."""
         own = [phase for phase in self.trial_phases(arm) if task in phase.tasks]
-        return [phase for phase in own for _ in range(self.shape(phase)[0])]
+        return [phase for phase in own for _ in self.lengths(phase)]
 
-    def block_lengths(self, task: int, *, retests: bool = True) -> list[int]:
-        return [self.shape(p)[1] for p in self.block_phases(task) if retests or not p.retest]
+    def block_lengths(
+        self, task: int, *, retests: bool = True, arm: str | None = None
+    ) -> list[int]:
+        own = [p for p in self.trial_phases(arm) if task in p.tasks and (retests or not p.retest)]
+        return [length for phase in own for length in self.lengths(phase)]
 
     @property
     def n_trials(self) -> int:
-        return self._trials_in(None)
+        """For someone who meets no criterion early."""
+        return sum(sum(self.lengths(phase)) * len(phase.tasks) for phase in self.trial_phases())
 
-    def _trials_in(self, arm: str | None) -> int:
-        return sum(math.prod(self.shape(p)) * len(p.tasks) for p in self.trial_phases(arm))
+    @property
+    def has_criterion(self) -> bool:
+        return any(phase.criterion for phase in self.every_trial_phase)
 
-    def _design(self) -> dict[str, Any]:
-        design = {key: getattr(self, key) for key in ("name", "map_orders", "breaks", "timing")}
-        names = {name for order in self.map_orders for name in order}
-        return design | {
-            "stimuli": self.stimuli.model_dump(exclude={"images", "right_images", "image_folder"}),
-            "maps": {name: self.maps[name] for name in names},
-            "blocks": {
-                arm: [
-                    (self.shape(p), p.model_dump(exclude={"blocks", "trials_per_block"}))
-                    for p in self.trial_phases(arm)
-                ]
-                for arm in self.arms or [""]
-            },
+    def progress(self, trials: int) -> str:
+        return f"{trials} of {'up to ' * self.has_criterion}{self.n_trials} trials"
+
+    def during(self, phase: object, cell: base.Cell) -> Self:
+        """The study with its arm's and this phase's overrides, and the cell's keys.
+
+        What leads up to a task's trials takes their overrides too, so that it tells the truth.
+        """
+        layers: list[object] = [self.arms.get(cell.arm), phase]
+        if isinstance(phase, TaskPhase) and not isinstance(phase, TrialsPhase | QuestionnairePhase):
+            later = self.phases[[each.name for each in self.phases].index(phase.name) :]
+            coming = (p for p in self.trial_phases(cell.arm) if p in later)
+            layers.insert(
+                1, next((p for p in coming if phase.task in (*p.tasks, p.shown_as)), None)
+            )
+        parts: dict[str, Any] = {}
+        for layer in (each for each in layers if isinstance(each, Overrides)):
+            for name, own in layer.changes.items():
+                parts[name] = changed(parts.get(name, getattr(self, name)), own)
+        if cell.swapped_keys:
+            keys = parts.get("keys", self.keys)
+            parts["keys"] = keys.model_copy(update={"options": keys.options[::-1]})
+        return self.model_copy(update=parts) if parts else self
+
+    def versions(self, cells: list[base.Cell] | None = None) -> dict[tuple[str, str], Self]:
+        """The study as it is in each phase of each arm, by their names."""
+        return {
+            (cell.arm, phase.name): self.during(phase, cell)
+            for cell in cells or [base.Cell("", arm=arm) for arm in self.arms or [""]]
+            for phase in self.phases_in(cell.arm)
         }
 
-    @model_validator(mode="after")
-    def _check_cells(self) -> Self:
-        base.no_repeats("maps", self.maps)
-        base.no_repeats("map_orders", ("-".join(order) for order in self.map_orders))
-        self.keys.check_distinct()
-        for order in self.map_orders:
-            if len(order) != len(self.tasks):
-                raise ValueError(
-                    f"map_orders: {list(order)} needs one map for each of {len(self.tasks)} tasks."
-                )
-            for name in order:
-                if name not in self.maps:
-                    known = ", ".join(self.maps)
-                    raise ValueError(f"map_orders: there is no map {name}. Use one of: {known}.")
-        levels = self.stimuli.levels
-        for name in dict.fromkeys(name for order in self.map_orders for name in order):
-            reward_map = self.maps[name]
-            if reward_map.right_strategy not in (None, *self.questionnaire.strategies):
-                raise ValueError(
-                    f"maps.{name}.right_strategy: use one of questionnaire.strategies "
-                    f"({', '.join(self.questionnaire.strategies)})."
-                )
-            if isinstance(reward_map, TableMap) and {levels} != {
-                len(reward_map.table),
-                *map(len, reward_map.table),
-            }:
-                raise ValueError(
-                    f"maps.{name}.table needs {levels} rows of {levels} probabilities."
-                )
-        return self
+    @property
+    def looks(self) -> list[tuple[Stimuli, FixationMark]]:
+        """Each different way in which a trial is drawn."""
+        found = [(self.stimuli, self.fixation)]
+        for each in self.versions().values():
+            found += [(each.stimuli, each.fixation)] * ((each.stimuli, each.fixation) not in found)
+        return found
 
-    @model_validator(mode="after")
-    def _check_phases(self) -> Self:
-        skipped = (*self.skip, *(name for arm in self.arms.values() for name in arm.skip))
-        check_phase_names([phase.name for phase in self.phases], skipped)
-        for phase in self.phases:
-            named = [*phase.tasks, phase.shown_as or 1] if isinstance(phase, TrialsPhase) else []
-            if max(getattr(phase, "task", 1), *named, 1) > len(self.tasks):
-                raise ValueError(f"phase {phase.name}: use tasks from 1 to {len(self.tasks)}.")
-        for arm in self.arms or [""]:
-            if self._trials_in(arm) > base.MAX_TRIALS:
-                raise ValueError(
-                    f"a session may have {base.MAX_TRIALS:,} trials at most. Use fewer."
-                )
-            for phase in self.trial_phases(arm):
-                self._check_blocks(phase)
-            for task in range(1, len(self.tasks) + 1):
-                self._check_task(task, arm)
-        return self
+    @property
+    def fixation_stays(self) -> bool:
+        return self.revision == 1 if self.fixation.stays is None else self.fixation.stays
 
-    def _check_blocks(self, phase: TrialsPhase) -> None:
-        length = self.shape(phase)[1]
-        if phase.probes_per_block > length:
-            raise ValueError(f"phase {phase.name}: probes_per_block may be {length} at most.")
-
-    def _check_task(self, task: int, arm: str) -> None:
-        own, usual = (
-            [(phase.retest, self.shape(phase)[1]) for phase in self.block_phases(task, each)]
-            for each in (arm, None)
+    @property
+    def longest_response(self) -> float:
+        own = (
+            self.timing_in(cell.name, p.name)
+            for cell in self._arm_cells
+            for p in self.trial_phases(cell.arm)
         )
-        retests = [retest for retest, _ in own]
-        if not own:
-            raise ValueError(f'task {task} has no trials. Add a phase with kind = "trials".')
-        if retests[0] or retests != sorted(retests):
-            raise ValueError(f"task {task}: put its retests after all of its other trials.")
-        if own != usual:
-            raise ValueError(f"arms.{arm}: give task {task} the same blocks in every arm.")
+        return max(ends_of(timing.response)[1] for timing in own)
+
+    @property
+    def _arm_cells(self) -> list[base.Cell]:
+        return [*{cell.arm: cell for cell in self.cells}.values()]
+
+    def in_cell(self, condition: str) -> Self:
+        return self.during(None, self.cell(condition))
+
+    def timing_in(self, condition: str, phase: str) -> Timing:
+        cell = next((each for each in self.cells if each.name == condition), base.Cell(""))
+        return self.during(next((p for p in self.phases if p.name == phase), None), cell).timing
+
+    @property
+    def answer_keys(self) -> tuple[str, ...]:
+        return self.keys_checked("")
+
+    def keys_checked(self, condition: str) -> tuple[str, ...]:
+        arms = [cell.arm for cell in self.cells if cell.name == condition] or self.arms or [""]
+        cells = [base.Cell("", arm=arm) for arm in arms]
+        own = (self.during(p, cell).keys for cell in cells for p in self.trial_phases(cell.arm))
+        return tuple(dict.fromkeys(key for keys in own for key in keys.options))
+
+    def overridden_wording(self) -> dict[str, object]:
+        layers = {f"arms.{name}": arm for name, arm in self.arms.items()}
+        layers |= {f"phases[{n}]": p for n, p in enumerate(self.phases, 1)}  # type: ignore[misc]
+        return {
+            f"{key}.text": changed(self.text, own.text)
+            for key, own in layers.items()
+            if isinstance(own, Overrides) and own.text
+        }
+
+    def illustrations(self) -> dict[str, Callable[[], Any]]:
+        from study.reward_maps.illustrations import illustrations
+
+        return illustrations(self)
+
+    def placeholders(self, task: int | None) -> dict[str, object]:
+        values: dict[str, object] = {"seconds": in_words(self.timing.response).replace(" to ", "–")}
+        if task is not None:
+            own = self.tasks[task - 1]
+            values |= {"task": own.name, "option1": own.options[0], "option2": own.options[1]}
+            values["blocks"] = len(self.block_lengths(task, retests=False))
+        return values
+
+    def worded(self, text: str, task: int | None = None, **values: object) -> str:
+        if isinstance(self.timing.response, str) and "seconds" not in values:
+            text = _ABOUT_DEADLINE.sub("", text).strip()
+        return super().worded(text, task, **values)
+
+    def cue(self, task: int) -> str:
+        own = self.tasks[task - 1]
+        return fill(self.text.cue, task=own.name, option1=own.options[0], option2=own.options[1])
+
+    def strategies_in(self, phase: QuestionnairePhase) -> list[str]:
+        """One task's list leaves out the right answers of the others, which it would give away."""
+        wording = self.questionnaire
+        if phase.strategies or not wording.hide_other_tasks:
+            return phase.strategies or list(wording.strategies)
+        right = [
+            {self.maps[name].right_strategy for name in own}
+            for own in zip(*self.map_orders, strict=True)
+        ]
+        others = set().union(*right) - right[phase.task - 1]
+        listed = [name for name in wording.strategies if name not in others]
+        return listed if len(listed) > 1 else list(wording.strategies)

@@ -1,11 +1,16 @@
 """The contents of an export of a study of reward maps."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from study.export.contents import Column, Contents, Described, described
 from study.export.people import contents_of
 from study.reading.dataset import Dataset
+from study.records.schema import OF_STRATEGY
 from study.reward_maps.design import RewardMapStudy
+from study.reward_maps.events import events
+from study.reward_maps.rows import further_columns
 
 _TASK = Column("The task, counted from 1. A retest keeps its task's number.")
 
@@ -16,24 +21,34 @@ def reward_map_contents(data: Dataset[RewardMapStudy], free_text: bool) -> Conte
         f"On each trial, two {stimuli.shape} each show one of {stimuli.levels} "
         "levels, and the participant predicts which of two outcomes follows. A map gives the "
         "probability of each outcome for each pair of levels."
+        if stimuli.is_grid
+        else f"On each trial, one of {len(stimuli.rows)} pictures is shown, and the participant "
+        "predicts which of two outcomes follows. A map gives its probability for each picture."
     )
     others = {"questionnaire": _questionnaire(data, free_text), "breaks": _breaks(data)}
-    return contents_of(data, summary, _trial_columns(data.study), others, free_text)
+    contents = contents_of(data, summary, _trial_columns(data.study), others, free_text)
+    return replace(contents, events=events(data, dict(contents.trials.columns)))
 
 
 def _trial_columns(study: RewardMapStudy) -> dict[str, Column]:
+    one_set_of_keys = "keys" not in study.counterbalance and study.answer_keys == study.keys.options
     options = {
-        str(n + 1): f"{' or '.join(dict.fromkeys(t.options[n] for t in study.tasks))} (key {key})"
+        str(n + 1): f"{' or '.join(dict.fromkeys(t.options[n] for t in study.tasks))}"
+        + f" (key {key})" * one_set_of_keys
         for n, key in enumerate(study.keys.options)
     }
     maps = {name: f"A {m.kind} map on the {m.subspace} subspace." for name, m in study.maps.items()}
-    levels = f"from 1 to {study.stimuli.levels}"
+    levels, grid = f"from 1 to {study.stimuli.levels}", study.stimuli.is_grid
     return {
         "task": _TASK,
         "map": Column("The reward map that decided the outcome.", levels=maps),
         "trial": Column("The trial, counted from 1 within its task."),
-        "u1": Column(f"The level of the left stimulus, {levels}."),
-        "u2": Column(f"The level of the right stimulus, {levels}."),
+        "u1": Column(
+            f"The level of the left stimulus, {levels}." if grid else "Its first feature."
+        ),
+        "u2": Column(
+            f"The level of the right stimulus, {levels}." if grid else "Its second, or 0."
+        ),
         "choice": Column("The option chosen. Missing if no key was pressed.", levels=options),
         "outcome": Column("The option that came about.", levels=options),
         "block": Column("The block, counted from 1 within its task."),
@@ -51,12 +66,13 @@ def _trial_columns(study: RewardMapStudy) -> dict[str, Column]:
             levels={"1": "A retest.", "0": "First learning."},
         ),
         "cued_task": Column("The task that the participant was shown this trial as."),
-    }
+    } | further_columns(study)
 
 
 def _questionnaire(data: Dataset[RewardMapStudy], free_text: bool) -> Described:
     wording = data.study.questionnaire
     rows = pd.concat([p.answers.assign(participant=p.id) for p in data.participants])
+    rows = rows[rows["question"].isin(OF_STRATEGY)].copy()
     rows["answer"] = rows["answer"].where(rows["question"] != "timeline", rows["mark"])
     if not free_text:
         # Only the answers known to be codes, in case words were typed into another row.

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from study.arrays import Floats
-from study.reward_maps.stimuli import Stimuli
+from study.reward_maps.stimuli import FixationMark, Stimuli
 
 _POINTS_PER_SLICE = 16
 
@@ -66,3 +66,20 @@ def _dots(places: int, level: int) -> list[Part]:
         Part("empty", card),
         *(Part("filled", _rim(24)[:-1] * 0.36 * step + c) for c in centres),
     ]
+
+
+def fixation_parts(stimuli: Stimuli, mark: FixationMark) -> list[Floats]:
+    """Areas in degrees, small enough to clear the stimuli."""
+    gap = stimuli.offset_deg - stimuli.diameter_deg / 2
+    radius = (min(0.4 * stimuli.diameter_deg, 1.2 * gap) if stimuli.is_grid else 0.5) / 2
+    bar, rim = np.array([(-1, -0.2), (-1, 0.2), (1, 0.2), (1, -0.2)]), _rim(32)
+    shapes = {
+        "cross": [bar, bar[:, ::-1]],
+        "dot": [0.5 * rim[:-1]],
+        "ring": [
+            np.vstack([0.8 * rim[half], 0.5 * rim[half][::-1]])
+            for half in (slice(17), slice(16, None))
+        ],
+        "none": [],
+    }
+    return [radius * points for points in shapes[mark.shape]]

@@ -25,14 +25,17 @@ class _Map(Settings):
     def log_odds(self, u1: Integers, u2: Integers) -> Floats:
         raise NotImplementedError
 
-    def probabilities(self, levels: int) -> Floats:
-        """The probability of option 1 for each stimulus of the grid."""
-        return sigmoid(self.log_odds(*stimulus_grid(levels)))
+    def each_log_odds(self, levels: int) -> Floats:
+        return self.log_odds(*stimulus_grid(levels))
 
-    def best_accuracy(self, levels: int) -> float:
+    def probabilities(self, levels: int) -> Floats:
+        """The probability of option 1 for each stimulus."""
+        return sigmoid(self.each_log_odds(levels))
+
+    def best_accuracy(self, levels: int, frequencies: list[int] | None = None) -> float:
         """The expected accuracy of someone who always picks the likelier option."""
         p = self.probabilities(levels)
-        return float(np.maximum(p, 1 - p).mean())
+        return float(np.average(np.maximum(p, 1 - p), weights=frequencies))
 
 
 class QuadraticMap(_Map):
@@ -89,8 +92,27 @@ class TableMap(_Map):
         return np.array(self.table).ravel()
 
     def log_odds(self, u1: Integers, u2: Integers) -> Floats:
-        p = np.clip(self.table, 1e-12, 1 - 1e-12)[u1 - 1, u2 - 1]
-        return np.log(p / (1 - p))
+        return _log_odds(np.array(self.table)[u1 - 1, u2 - 1])
 
 
-RewardMap = Annotated[QuadraticMap | LinearMap | AngledMap | TableMap, Field(discriminator="kind")]
+class ListedMap(_Map):
+    """A column of a table of stimuli."""
+
+    kind: Literal["listed"]
+    p: list[Annotated[float, Field(ge=0, le=1)]]
+
+    def probabilities(self, levels: int) -> Floats:
+        return np.array(self.p)
+
+    def each_log_odds(self, levels: int) -> Floats:
+        return _log_odds(self.probabilities(levels))
+
+
+def _log_odds(p: Floats) -> Floats:
+    p = np.clip(p, 1e-12, 1 - 1e-12)
+    return np.log(p / (1 - p))
+
+
+RewardMap = Annotated[
+    QuadraticMap | LinearMap | AngledMap | TableMap | ListedMap, Field(discriminator="kind")
+]

@@ -5,15 +5,16 @@ from study.paradigm import Records
 from study.reward_maps.coding import write_coding_sheet
 from study.reward_maps.design import RewardMapStudy
 from study.reward_maps.export import reward_map_contents
-from study.reward_maps.scoring import check_rules, score
-from study.reward_maps.table import ADVICE, REQUIRED_COLUMNS, TrialRow, read_trials
+from study.reward_maps.rows import TrialRow, row_type
+from study.reward_maps.scoring import check_rules, has_planned_trials, score, winnings
+from study.reward_maps.table import ADVICE, REQUIRED_COLUMNS, read_trials
 
 RECORDS = Records(
     study=RewardMapStudy,
     row=TrialRow,
     required=REQUIRED_COLUMNS,
     read_trials=read_trials,
-    has_planned_trials=lambda person, study: len(person.trials) == study.n_trials,
+    has_planned_trials=has_planned_trials,
     score=score,
     export=reward_map_contents,
     rules=tuple(Rules.model_fields),
@@ -21,4 +22,6 @@ RECORDS = Records(
     write_coding_sheet=write_coding_sheet,
     spares_odd_rows=True,
     advice=ADVICE,
+    row_for=row_type,
+    winnings=winnings,
 )

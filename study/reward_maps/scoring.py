@@ -1,5 +1,6 @@
 """Each participant's accuracy in each task, and the exclusions that follow from it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +13,7 @@ from study.design.base import MAX_TRIALS
 from study.errors import InputError, pick
 from study.reading.dataset import Dataset, Participant
 from study.reward_maps.design import RewardMapStudy
+from study.reward_maps.schedule import make_schedule
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ class MapScored(Scored):
 
 
 def score(data: Dataset[RewardMapStudy], rules: Rules) -> list[MapScored]:
-    scored = []
+    scored, ceiling = [], data.study.longest_response
     for person in data.participants:
         rows = person.trials
         maps = tuple(name for _, name in sorted(person.maps.items()))
@@ -50,7 +52,7 @@ def score(data: Dataset[RewardMapStudy], rules: Rules) -> list[MapScored]:
         task, rt = rows["task"].to_numpy(int), rows["rt"].to_numpy(float)
         # A trial with no RT is kept.
         kept = rows["correct"].notna().to_numpy() & ~(
-            (rt < np.array([floors[t] for t in task.tolist()])) | (rt > data.study.timing.response)
+            (rt < np.array([floors[t] for t in task.tolist()])) | (rt > ceiling)
         )
         tasks = score_tasks(rows, kept)
         exclusion = unusable(person, data, rules) or poor_performance(
@@ -106,6 +108,21 @@ def check_rules(rules: Rules, study: RewardMapStudy, source: object) -> None:
             f"source_task or target_task is {max(pair)}, but the study {study.name} has no "
             "such task. Correct the rule, or describe your design with --study."
         )
+
+
+def has_planned_trials(person: Participant, study: RewardMapStudy) -> bool:
+    if not study.has_criterion:
+        return len(person.trials) == study.n_trials
+    cells = [cell for cell in study.cells if cell.name == condition_of(person)] or study.cells
+    correct = person.trials["correct"].tolist()
+    return len(correct) == len(make_schedule(study, cells[0], person.id, correct))
+
+
+def winnings(study: RewardMapStudy, correct: Sequence[object]) -> dict[str, object]:
+    if not (points := study.points):
+        return {}
+    total = points.total(correct)
+    return {"points": total} | ({"bonus": points.money(total)} if points.worth else {})
 
 
 def condition_of(person: Participant) -> str:

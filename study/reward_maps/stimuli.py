@@ -1,37 +1,121 @@
-"""What the two stimuli of a trial look like."""
+"""A study's stimuli: a grid of two levels, or a table with an image and features for each."""
 
+from itertools import product
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from study.design.settings import Settings
-from study.errors import InputError
-from study.files import checksum
+from study.errors import suggestion
 
-MAX_IMAGE_PIXELS = 4096
+ANY = "any"
+
+
+def _name(given: object) -> object:
+    features = isinstance(given, list | tuple) and all(
+        type(each) in (int, float) or str(each).lower() == ANY for each in given
+    )
+    if not (features or given is None or isinstance(given, str | bool)):
+        raise ValueError(
+            f'{given!r:.40} is no stimulus. Give its features as [1, 5] or [1, "{ANY}"], or its '
+            "name in the table."
+        )
+    return list(given) if isinstance(given, tuple) else given
+
+
+def _selection(given: object) -> object:
+    if not isinstance(given, list) or not all(isinstance(x, list | tuple | str) for x in given):
+        raise ValueError("give a list of stimuli, each in its own brackets: [[1, 1], [5, 5]].")
+    return given
+
+
+StimulusName = Annotated[Any, BeforeValidator(_name)]
+Selection = Annotated[list[StimulusName], BeforeValidator(_selection)]
+
+
+class TabledStimulus(Settings):
+    name: str
+    image: str
+    features: list[int | float]
+    frequency: int = Field(ge=0)
+    p: dict[str, float]  # the probability of option 1, by the name of its column
+
+
+class FixationMark(Settings):
+    shape: Literal["cross", "dot", "ring", "none"] = "cross"
+    stays: bool | None = None  # between the stimuli. `RewardMapStudy.fixation_stays` decides None.
 
 
 class Stimuli(Settings):
-    shape: Literal["pies", "bars", "dots", "images"] = "pies"
+    shape: Literal["pies", "bars", "dots", "images", "table"] = "pies"
     levels: int = Field(ge=2, le=20)
     slices: int = Field(ge=2, le=24)  # of a pie or a bar, or places for a dot
     diameter_deg: float = Field(gt=0, le=30)
     offset_deg: float = Field(gt=0, le=30)
     images: list[str] = Field(default_factory=list)  # a file for each level
     right_images: list[str] = Field(default_factory=list)  # if the right side has its own
-    # Filled in on loading, so that a session can tell that it shows the same pictures.
+    table: str = ""
+    # Filled in on loading, so that a session can tell that it shows the same stimuli.
+    rows: list[TabledStimulus] = Field(default_factory=list)
     image_folder: str = ""
     image_checksums: list[str] = Field(default_factory=list)
 
+    @property
+    def is_grid(self) -> bool:
+        return self.shape != "table"
+
+    @property
+    def features(self) -> list[tuple[int | float, ...]]:
+        """Of each stimulus. Its place in this list is its number."""
+        if self.is_grid:
+            return list(product(range(1, self.levels + 1), repeat=2))
+        return [tuple(row.features) for row in self.rows]
+
+    @property
+    def names(self) -> list[str]:
+        if self.is_grid:
+            return [f"[{u1}, {u2}]" for u1, u2 in self.features]
+        return [row.name for row in self.rows]
+
+    @property
+    def frequencies(self) -> list[int]:
+        return [1] * self.levels**2 if self.is_grid else [row.frequency for row in self.rows]
+
+    def called(self, name: Any) -> list[int]:
+        """The numbers of the stimuli that a study file means by this. There is at least one."""
+        features = self.features
+        if name is True:
+            return [features.index((2, min(3, self.levels))) if self.is_grid else 0]
+        if isinstance(name, str):
+            found = [n for n, own in enumerate(self.names) if own.casefold() == name.casefold()]
+        else:
+            found = [
+                number
+                for number, own in enumerate(features)
+                if len(own) == len(name)
+                and all(isinstance(x, str) or x == y for x, y in zip(name, own, strict=True))
+            ]
+        if found:
+            return found
+        cure = f"Give [u1, u2], each from 1 to {self.levels}."
+        if not self.is_grid:
+            cure = f"Give a name from {self.table}, or all {len(features[0])} of a row's features."
+            cure = f"{suggestion(str(name), self.names)} {cure}".strip()
+        raise ValueError(f"{name!r:.60} names no stimulus. {cure}")
+
     def image_files(self) -> list[Path]:
-        """The left side's, then the right's."""
-        names = [*self.images, *(self.right_images or self.images)]
-        # A study written on Windows runs elsewhere too.
-        return [Path(self.image_folder, name.replace("\\", "/")) for name in names]
+        """The left side's and then the right's, or the table's."""
+        names = [*self.images, *(self.right_images or self.images), *(r.image for r in self.rows)]
+        return [image_path(self.image_folder, name) for name in names]
 
     @model_validator(mode="after")
     def _can_be_drawn(self) -> Self:
+        if bool(self.rows) == self.is_grid or bool(self.table) == self.is_grid:
+            raise ValueError(
+                'a table of stimuli is named in a study file, as table = "stimuli.csv", and has '
+                "no other shape."
+            )
         if self.shape == "images":
             if {len(self.images), len(self.right_images or self.images)} != {self.levels}:
                 raise ValueError(f"images needs {self.levels} files, one for each level.")
@@ -39,35 +123,10 @@ class Stimuli(Settings):
             raise ValueError('there are images, so add shape = "images".')
         elif self.levels > self.slices:
             raise ValueError("levels is more than slices. Lower it, or add slices.")
-        if self.offset_deg <= self.diameter_deg / 2:
+        if self.is_grid and self.offset_deg <= self.diameter_deg / 2:
             raise ValueError("the stimuli overlap. Make offset_deg more than half of diameter_deg.")
         return self
 
 
-def located(stimuli: Stimuli, source: object) -> Stimuli:
-    """With the checksums of its images, each of which is opened to show that it can be."""
-    from PIL import Image
-
-    from study.design.images import read_image
-
-    for file in stimuli.image_files():
-        try:
-            with Image.open(file) as image:
-                if max(image.size) > MAX_IMAGE_PIXELS:
-                    raise ValueError(f"it is over {MAX_IMAGE_PIXELS} pixels across")
-            read_image(file)
-        except (OSError, ValueError, Image.DecompressionBombError) as error:
-            raise InputError(
-                f"{source}: stimuli.images: {file} cannot be used "
-                f"({getattr(error, 'strerror', None) or error}). Give a PNG or JPEG file, by its "
-                "path from the study file."
-            ) from None
-    return stimuli.model_copy(
-        update={"image_checksums": list(map(checksum, stimuli.image_files()))}
-    )
-
-
-def check_images_unchanged(stimuli: Stimuli) -> None:
-    for file, stored in zip(stimuli.image_files(), stimuli.image_checksums, strict=True):
-        if not file.is_file() or checksum(file) != stored:
-            raise InputError(f"{file} is not the picture that this session began with. Restore it.")
+def image_path(folder: str, name: str) -> Path:
+    return Path(folder, name.replace("\\", "/"))  # A study written on Windows runs elsewhere too.

@@ -1,12 +1,11 @@
 """Checking the rows of a reward-map study's trial file, and turning them into a table."""
 
 import re
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from study.arrays import Integers
+from study.arrays import Integers, stimulus_index
 from study.errors import InputError
 from study.paradigm import OtherStudy
 from study.reading.cells import (
@@ -27,37 +26,10 @@ from study.reading.ordering import (
     repeats,
 )
 from study.reading.sheet import Sheet
-from study.records.schema import Origin
 from study.reward_maps.design import RewardMapStudy
 from study.reward_maps.phases import TrialsPhase
-
-
-class TrialRow(NamedTuple):
-    """One row of the trial file. The first eight columns are enough to analyse and fit."""
-
-    participant: str
-    task: int
-    map: str
-    trial: int
-    u1: int
-    u2: int
-    choice: int | None
-    outcome: int
-    order: int
-    phase: str
-    condition: str
-    block: int
-    feedback: int
-    correct: int | None
-    rt: float | None
-    p_option1: float | None
-    fixation_onset: float
-    stimulus_onset: float
-    confirmation_onset: float | None
-    feedback_onset: float
-    dropped_frames: int | None
-    origin: Origin
-
+from study.reward_maps.rows import TrialRow, further_columns
+from study.reward_maps.tables import stimuli_in
 
 REQUIRED_COLUMNS = TrialRow._fields[:8]
 _ORDER = (1, 10**9, "a whole number from 1 up")
@@ -76,12 +48,7 @@ def read_trials(sheet: Sheet, study: RewardMapStudy) -> pd.DataFrame:
     if answered.any() and np.isnan(outcome).all():
         sheet.refuse(int(answered.argmax()), "outcome is empty here and throughout. Fill it in.")
     correct = np.where(answered & ~np.isnan(outcome), choice == outcome, np.nan)
-    stimuli = {name: _levels(sheet, name, study.stimuli.levels) for name in ("u1", "u2")}
-    if more := [name for name in sheet.columns if re.fullmatch(r"u([3-9]|[1-9][0-9])", name)]:
-        sheet.log.remark(
-            f"{', '.join(more)} not used, as the study {study.name} has two features. "
-            "With --study observed, every feature is used"
-        )
+    stimuli = _on_grid(sheet, study) if study.stimuli.is_grid else _from_table(sheet, study)
     people = participant_ids(sheet)
     task = sheet.whole_numbers("task", *TASK_NUMBER).astype(int)
     hint = f" For other maps, give their study file as --study.{ADVICE}"
@@ -103,6 +70,7 @@ def read_trials(sheet: Sheet, study: RewardMapStudy) -> pd.DataFrame:
         "condition": np.array(sheet.text("condition"), object),
         "origin": origins(sheet),
     } | {name: sheet.numbers(name) for name in ("p_option1", *_MEASURES, "dropped_frames")}
+    columns |= {name: sheet.numbers(name) for name in further_columns(study) if name not in stimuli}
     for name, limits in (("order", _ORDER), ("block", COUNTER)):
         if any(sheet.text(name)):
             columns[name] = sheet.whole_numbers(name, *limits).astype(int)
@@ -135,6 +103,31 @@ def _refuse_unknown_order(sheet: Sheet, study: RewardMapStudy, has_retests: bool
                 f"{sheet.path}: the study {study.name} retests or interleaves its tasks, so its "
                 f"files need the column {name} too. Add it."
             )
+
+
+def _on_grid(sheet: Sheet, study: RewardMapStudy) -> dict[str, np.ndarray]:
+    levels = {name: _levels(sheet, name, study.stimuli.levels) for name in ("u1", "u2")}
+    if more := [name for name in sheet.columns if re.fullmatch(r"u([3-9]|[1-9][0-9])", name)]:
+        sheet.log.remark(
+            f"{', '.join(more)} not used, as the study {study.name} has two features. "
+            "With --study observed, every feature is used"
+        )
+    return levels
+
+
+def _from_table(sheet: Sheet, study: RewardMapStudy) -> dict[str, np.ndarray]:
+    """The features are those that the study's table gives each row's stimulus."""
+    numbers, stimuli = list(stimuli_in(sheet, study.stimuli)), study.stimuli
+    features = np.array([own if len(own) > 1 else (*own, 0) for own in stimuli.features])[numbers]
+    columns = {f"u{number}": column for number, column in enumerate(features.T, 1)}
+    return columns | {"stimulus": np.array(stimuli.names, object)[numbers]}
+
+
+def stimulus_numbers(trials: pd.DataFrame, study: RewardMapStudy) -> Integers:
+    """Each trial's place among the study's stimuli."""
+    if study.stimuli.is_grid:
+        return stimulus_index(trials["u1"], trials["u2"], study.stimuli.levels)
+    return pd.Index(study.stimuli.names).get_indexer(trials["stimulus"])
 
 
 def _levels(sheet: Sheet, name: str, levels: int) -> Integers:
@@ -185,7 +178,8 @@ def _roles(
         if study.block_lengths(task) != (first := study.block_lengths(task, retests=False)):
             retest |= (tasks == task) & (numbers > sum(first))
     for phase in study.phases:
-        if isinstance(phase, TrialsPhase) and phase.shown_as:
-            own = [name.casefold() == phase.name.casefold() for name in phases]
-            cued[np.array(own, bool)] = phase.shown_as
+        if isinstance(phase, TrialsPhase) and (phase.shown_as or study.has_criterion):
+            own = np.array([name.casefold() == phase.name.casefold() for name in phases], bool)
+            cued[own] = phase.shown_as or cued[own]
+            retest[own] = phase.retest  # Under a criterion, a trial's number does not tell.
     return retest, cued

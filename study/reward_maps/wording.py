@@ -1,11 +1,12 @@
 """What a participant reads in a study of reward maps, beyond what every study says."""
 
-from typing import Annotated
+from typing import Annotated, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
+from study.design.base import Key
 from study.design.settings import Settings
-from study.design.wording import Footer, Label, Option, SessionText, Wording, allowing
+from study.design.wording import Label, Option, PlainPage, SessionText, Wording, allowing
 
 TASK_PLACEHOLDERS = ("task", "option1", "option2", "key1", "key2", "seconds", "blocks", "proceed")
 TaskText = Annotated[str, allowing(*TASK_PLACEHOLDERS)]
@@ -24,6 +25,35 @@ class Questionnaire(Settings):
     timeline: TaskQuestion
     timeline_ends: Annotated[tuple[str, str], Wording("line end")]
     strategies: dict[str, Option] = Field(min_length=2, max_length=9)  # one digit key each
+    hide_other_tasks: bool = False
+
+
+class Confidence(Settings):
+    question: Annotated[str, Wording("question")] = "How sure are you?"
+    options: list[Option] = Field(
+        default=["guessing", "a little sure", "fairly sure", "very sure"],
+        min_length=2,
+        max_length=9,
+    )
+    keys: list[Key] = Field(default_factory=list)  # by default the digits
+
+    @property
+    def keys_used(self) -> list[str]:
+        return self.keys or [str(number + 1) for number in range(len(self.options))]
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if len(set(self.keys_used)) != len(self.options) or len(self.keys_used) != len(
+            self.options
+        ):
+            raise ValueError("keys needs a different key for each of the options.")
+        return self
+
+
+class Scanner(Settings):
+    key: Key = "t"  # that it sends with each volume
+    dummy_volumes: int = Field(default=0, ge=0, le=100)  # to let pass before a run's first trial
+    waiting: PlainPage = "Please keep still. The task will start in a moment."
 
 
 class Text(SessionText):
@@ -32,5 +62,5 @@ class Text(SessionText):
     cue: Annotated[str, Wording("label", ("task", "option1", "option2"))]
     rest: Annotated[str, allowing("block", "blocks")]
     countdown: Annotated[str, Wording("footer", ("seconds",))]
-    line_help: Footer
+    reminder: Annotated[str, Wording("page", TASK_PLACEHOLDERS)] = ""  # of the keys, in breaks
     resumed: TaskText

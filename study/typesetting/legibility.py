@@ -10,6 +10,7 @@ from study.typesetting.paragraphs import letters_of
 from study.typesetting.typesetter import Typesetter
 
 _ROOMS = {
+    "caption": rooms.CAPTION,
     "question": rooms.QUESTION,
     "footer": rooms.FOOTER,
     "place": rooms.PLACE,

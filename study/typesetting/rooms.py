@@ -18,6 +18,8 @@ class Room(NamedTuple):
 
 
 PAGE = Room(WIDTH, 0.78)
+CAPTION = Room(WIDTH, 0.5)  # a page's text, above its picture
+PICTURE = Room(WIDTH, 0.28)
 QUESTION = Room(WIDTH, 0.22)
 TYPED = Room(WIDTH - 0.06, 0.52)
 FOOTER = Room(WIDTH, 0.075, 0.8 * LETTERS)

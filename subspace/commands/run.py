@@ -114,13 +114,16 @@ def _from_dialog(defaults: dict[str, Any]) -> "Ending":
 
     require_a_screen()
     from experiment.window.dialog import PILOT, RESUME, Start, ask_how_to_start, last_time
+    from subspace.work.choosing import runnable_studies, unfinished_sessions
 
     problem = ""
     start: Start | None = last_time()
-    while start and (start := ask_how_to_start(start, problem)):
+    studies, unfinished = runnable_studies(), unfinished_sessions()
+    while start and (start := ask_how_to_start(start, studies, list(unfinished), problem)):
         chosen = {name: value for name, value in vars(start).items() if value}
         chosen |= {"resume": start.mode == RESUME, "pilot": start.mode == PILOT}
         chosen |= {"copy_to": Path(start.copy_to) if start.copy_to else None}
+        chosen |= unfinished.get(start.mode, {})
         try:
             return _run(
                 SimpleNamespace(**defaults | chosen | {"override_rig": start.override or None})
@@ -132,6 +135,8 @@ def _from_dialog(defaults: dict[str, Any]) -> "Ending":
 
 
 def _report(ending: "Ending") -> None:
+    from study.paradigm import records_of
+
     session, paths = ending.writer.record.session, ending.writer.paths
     saved = session.study.progress(len(ending.writer.record.trials))
     for warning in session.warnings:
@@ -140,6 +145,13 @@ def _report(ending: "Ending") -> None:
         say(f"Warning: the copy in {session.copy_to} is not up to date: {ending.copy_problem}.")
     if not ending.problem:
         say(f"Participant {session.participant} is complete: {saved} are in {paths.folder}.")
+        correct = [getattr(row, "correct", None) for row in ending.writer.record.trials]
+        if won := records_of(session.study.kind).winnings(session.study, correct):
+            say(
+                f"They won {won['points']} points"
+                + f", for a bonus of {won.get('bonus')}" * ("bonus" in won)
+                + "."
+            )
         return
     say(f"The session is not complete: {ending.problem}. {saved} are safe in {paths.folder}.")
     if not paths.withdrawal.exists():

@@ -113,7 +113,7 @@ def _break_length(section: Section, sample: Sample, over_breaks: pd.Series) -> N
     lengths = pd.Series(
         {name: cell.break_seconds for name, cell in cells.items() if cell}, dtype=float
     )
-    planned = sorted(set(sample.data.study.breaks.values()))
+    planned = sorted({cell.break_seconds for cell in sample.data.study.cells})
     if lengths.empty or len(planned) < 2:
         return
     section.add(Heading("Break length"))

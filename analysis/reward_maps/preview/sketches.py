@@ -1,6 +1,7 @@
 """Sketches of the stimuli and of a trial's screens."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -11,32 +12,56 @@ from analysis.preview.sketches import ASPECT, blank_screens, lettering
 from analysis.reward_maps.preview.script import Moment
 from study.design.images import read_image
 from study.reward_maps.design import RewardMapStudy
-from study.reward_maps.geometry import layers_of
+from study.reward_maps.geometry import fixation_parts, layers_of
 
+MOST_DRAWN = 40  # of a table's stimuli
 _WORD_DEG = 0.6
 _THUMBNAIL_PIXELS = 400
 
 
 def draw_moments(moments: Sequence[Moment], study: RewardMapStudy) -> Figure:
     """The middle of the screen, with sizes in proportion."""
-    figure, screens = blank_screens(len(moments), 4, study.colours.background, 0.24)
-    stimuli, style = study.stimuli, lettering(study)
-    beyond = stimuli.diameter_deg / 2 + 1.2 * _WORD_DEG
-    reach = max(stimuli.offset_deg + stimuli.diameter_deg, (beyond + _WORD_DEG) / ASPECT)
+    figure, screens = blank_screens(
+        len(moments), 5 if len(moments) % 5 == 0 else 4, study.colours.background, 0.24
+    )
     for axes, moment in zip(screens, moments, strict=True):
+        own, style = moment.study, lettering(study)
+        stimuli, beyond = own.stimuli, own.stimuli.diameter_deg / 2 + 1.2 * _WORD_DEG
+        reach = max(
+            stimuli.offset_deg * stimuli.is_grid + stimuli.diameter_deg,
+            (beyond + _WORD_DEG) / ASPECT,
+        )
         axes.set_title(moment.title, size=7, pad=3)
-        if moment.cross:
-            arm = min(
-                0.2 * stimuli.diameter_deg, 0.6 * (stimuli.offset_deg - stimuli.diameter_deg / 2)
+        for points in fixation_parts(stimuli, own.fixation) if moment.fixation else ():
+            axes.add_patch(Polygon(points, facecolor=study.colours.fixation, linewidth=0))
+        if moment.stimulus is not None and stimuli.is_grid:
+            for side, level in zip((-1, 1), stimuli.features[moment.stimulus], strict=True):
+                _draw_stimulus(axes, own, side, int(level), (side * stimuli.offset_deg, 0))
+        elif moment.stimulus is not None:
+            _draw_image(
+                axes, stimuli.image_files()[moment.stimulus], stimuli.diameter_deg / 2, 0, 0
             )
-            for x, y in (((-arm, arm), (0, 0)), ((0, 0), (-arm, arm))):
-                axes.plot(x, y, color=study.colours.fixation, solid_capstyle="butt")
-        for side, level in zip((-1, 1), moment.levels or (), strict=False):
-            _draw_stimulus(axes, study, side, level, (side * stimuli.offset_deg, 0))
         for words, height in ((moment.above, beyond), (moment.centre, 0), (moment.below, -beyond)):
-            axes.text(0, height, words, size=8, **style)
+            axes.text(0, height, words, size=min(8, 36 / (1 + words.count("\n")) - 1), **style)
         axes.set(xlim=(-reach, reach), ylim=(-reach * ASPECT, reach * ASPECT))
     return figure
+
+
+def draw_table(study: RewardMapStudy) -> Figure:
+    shown = list(zip(study.stimuli.names, study.stimuli.image_files(), strict=True))[:MOST_DRAWN]
+    figure, screens = blank_screens(len(shown), 5, study.colours.background, 0.24)
+    for axes, (name, file) in zip(screens, shown, strict=True):
+        _draw_image(axes, file, 1, 0, 0)
+        axes.set(xlim=(-1.7, 1.7), ylim=(-1.7 * ASPECT, 1.7 * ASPECT))
+        axes.set_title(name[:24], size=7, pad=3)
+    return figure
+
+
+def _draw_image(axes: Axes, file: Path, radius: float, x: float, y: float) -> None:
+    image = read_image(file)
+    image.thumbnail((_THUMBNAIL_PIXELS, _THUMBNAIL_PIXELS))
+    across, up = (radius * length / max(image.size) for length in image.size)
+    axes.imshow(image, extent=(x - across, x + across, y - up, y + up), aspect="auto")
 
 
 def draw_levels(study: RewardMapStudy) -> Figure:
@@ -61,10 +86,9 @@ def _draw_stimulus(
     stimuli, (x, y) = study.stimuli, centre
     radius = stimuli.diameter_deg / 2
     if stimuli.shape == "images":
-        image = read_image(stimuli.image_files()[level - 1 + (side > 0) * stimuli.levels])
-        image.thumbnail((_THUMBNAIL_PIXELS, _THUMBNAIL_PIXELS))
-        across, up = (radius * length / max(image.size) for length in image.size)
-        axes.imshow(image, extent=(x - across, x + across, y - up, y + up), aspect="auto")
+        _draw_image(
+            axes, stimuli.image_files()[level - 1 + (side > 0) * stimuli.levels], radius, x, y
+        )
         return
     for part in layers_of(stimuli, side, level):
         points, colour = part.points * radius + centre, getattr(study.colours, part.colour)

@@ -12,7 +12,7 @@ from modelling.sbl import settings as named
 from modelling.workers import Workers
 from study.design.loading import load_study
 from study.design.settings import change_texts
-from study.errors import pick
+from study.errors import InputError, pick
 from study.result_folders import optional_folder
 from study.results import Results
 from study.reward_maps.design import RewardMapStudy
@@ -32,6 +32,11 @@ def run_simulations(
     readings, variants, sweep, runs, changes = cases
     from modelling.reward_maps import simulation  # It needs numba, which a report may not.
 
+    if not study.stimuli.is_grid:
+        raise InputError(
+            f"The paper's simulations are of a grid, and {study.name} has a table of stimuli. To "
+            "let the network play it, use `subspace cohort --model sbl`."
+        )
     readings = _chosen(readings, named.readings(), "--reading")
     variants = _chosen(variants, named.variants(), "--variant")
 

@@ -21,7 +21,7 @@ from study.records.schema import AnswerRow, Break, Interruption, Session, versio
 from study.reward_maps.archive.declarations import Declaration, read_declarations
 from study.reward_maps.archive.unpacking import WHERE_FROM, ArchiveFiles, open_archive
 from study.reward_maps.design import RewardMapStudy
-from study.reward_maps.table import TrialRow
+from study.reward_maps.rows import TrialRow
 
 _MAPS = {1: "Sub1", 2: "Add1", 3: "Sub2", 4: "Add2"}
 _FILE = re.compile(r"(?:^|/)sbj(?P<n>\d+)/(?P<eval>Eval_)?sbj(?P=n)-Task(?P<k>[1-4])\.mat$", re.I)

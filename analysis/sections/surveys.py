@@ -1,0 +1,107 @@
+"""A lab's own questionnaires, and its quizzes on the instructions."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import pandas as pd
+
+from analysis.page.blocks import DATA, Heading, Section, Table
+from analysis.stats import simple
+from analysis.stats.statistic import Statistic, counted
+from study.design.base import Study
+from study.design.surveys import ChoiceItem, Item
+from study.reading.dataset import Participant
+from study.reading.surveys import quiz_answers, survey_answers
+
+_MOST_NAMED = 12
+
+
+def surveys(people: Sequence[Participant], study: Study) -> Section:
+    section, (answers, items) = Section("Questionnaires"), survey_answers(people, study)
+    if answers.empty:
+        return section
+    section.files["surveys.csv"] = answers[["participant", "phase", "question", "answer"]]
+    for name, item in items.items():
+        if len(own := answers[answers["question"] == name]):
+            section.add(Heading(f"{item.text} ({name})", f"Participants were asked, “{item.text}”"))
+            _item(section, name, item, own)
+    return section
+
+
+def _item(section: Section, name: str, item: Item, answers: pd.DataFrame) -> None:
+    phases = list(answers["phase"].unique())
+    if item.kind == "text":
+        typed = answers.loc[answers["answer"].str.strip() != "", ["participant", "phase", "answer"]]
+        section.add(
+            Table(counted(len(typed), "answer"), typed.rename(columns=str.capitalize), True)
+        )
+        return
+    if isinstance(item, ChoiceItem):
+        words = answers["answer"]
+        if item.kind == "likert":
+            words = answers["number"].map(lambda place: f"{place:g}")
+        codes = item.options if item.kind == "choice" else map(str, range(1, len(item.options) + 1))
+        counts = pd.crosstab(words, answers["phase"]).reindex(
+            [*codes], columns=phases, fill_value=0
+        )
+        counts.insert(0, "Answer", item.options, allow_duplicates=True)
+        section.add(
+            Table(
+                "How many gave each answer, by phase",
+                counts.set_axis(["Answer", *(f"In {p}" for p in phases)], axis=1),
+            )
+        )
+    if item.kind == "choice":
+        return
+    numbers = answers.pivot_table("number", "participant", "phase").reindex(columns=phases)
+    for phase in phases:
+        section.find(
+            f"{name}_{phase}",
+            f"Mean in {phase}",
+            partial(simple.mean, numbers[phase]),
+            _mean,
+            context=f"In the phase “{phase}”",
+        )
+    for phase in phases[1:]:
+        section.find(
+            f"{name}_{phase}_{phases[0]}",
+            f"{phase} − {phases[0]}",
+            partial(simple.paired_difference, numbers[phase] - numbers[phases[0]]),
+            f"Answers [rose|fell|did not clearly change] from “{phases[0]}” to “{phase}”",
+        )
+
+
+def _mean(found: Statistic) -> str:
+    return f"The answers averaged {found.value:.1f}"
+
+
+def quiz_results(people: Sequence[Participant]) -> pd.DataFrame:
+    """By participant and quiz: their attempts, and whether the last was all right."""
+    answers = quiz_answers(people)
+    attempts = answers.groupby(["participant", "phase", "attempt"])["correct"].agg(["min", "size"])
+    whole = attempts["size"] == attempts["size"].groupby("phase").transform("max")
+    passed = ((attempts["min"] == 1) & whole).groupby(["participant", "phase"])
+    return passed.agg(attempts="size", passed="last").astype(int).reset_index()
+
+
+def quizzes(people: Sequence[Participant]) -> Section:
+    section = Section("Quiz on the instructions", part=DATA)
+    if quiz_answers(people).empty:
+        return section
+    results = section.files["quiz.csv"] = quiz_results(people)
+    for name, own in results.groupby("phase", sort=False):
+        section.find(
+            f"{name}_passed_first",
+            f"Passed {name} at once",
+            partial(simple.share, (own["attempts"] == 1) & (own["passed"] == 1)),
+            lambda found: (
+                f"{found.value:.0%} of participants passed the quiz at their first attempt"
+            ),
+        )
+        if failed := own["participant"][own["passed"] == 0].tolist():
+            names = ", ".join(failed[:_MOST_NAMED]) + ", …" * (len(failed) > _MOST_NAMED)
+            section.warn(
+                f"{counted(len(failed), 'included participant')} never passed {name}. They went on "
+                f"regardless: {names}."
+            )
+    return section

@@ -1,0 +1,145 @@
+"""A phase's blocks of trials, the breaks between them, and the practice."""
+
+import math
+from collections.abc import Sequence
+
+from experiment.reward_maps.screens import PracticeWord, Stimulus
+from experiment.reward_maps.trials import Trial, play
+from experiment.session.live import LiveSession
+from experiment.session.screens import Message
+from experiment.session.stage import ESCAPE
+from study.design.base import Cell
+from study.design.timing import drawn
+from study.randomness import schedule_rng, shuffled
+from study.records.schema import Break, PracticeTrial
+from study.reward_maps.design import RewardMapStudy
+from study.reward_maps.messages import break_text
+from study.reward_maps.phases import PracticePhase, TrialsPhase
+from study.reward_maps.schedule import PlannedTrial, held_out, make_schedule
+
+
+def _look(live: LiveSession[RewardMapStudy]) -> int:
+    whole: RewardMapStudy = live.session.study  # type: ignore[assignment]
+    return whole.looks.index((live.study.stimuli, live.study.fixation))
+
+
+class Blocks:
+    """One phase's trials, leaving out those that are already recorded."""
+
+    def __init__(self, live: LiveSession[RewardMapStudy], phase: TrialsPhase, cell: Cell) -> None:
+        self._live, self._phase, self._cell = live, phase, cell
+        self._look, self._row = _look(live), live.record.row_type
+        self._held_out = {task: held_out(live.study, task, cell.arm) for task in phase.tasks}
+        self._features, self._names = live.study.stimuli.features, live.study.stimuli.names
+        self._run: dict[str, float] = {}
+
+    def run(self) -> None:
+        live, done = self._live, self._live.record.trials
+        live.stage.take_stray_keys()
+        # The schedule is drawn again after each block, since a criterion may have ended the phase.
+        schedule: Sequence[PlannedTrial] = ()
+        while True:
+            if self._phase.criterion or not schedule:
+                correct = [row.correct for row in done]
+                schedule = make_schedule(live.study, self._cell, live.session.participant, correct)
+            left = [trial for trial in schedule[len(done) :] if trial.phase == self._phase.name]
+            if not left:
+                return
+            last = schedule[len(done) - 1] if done else left[0]
+            if last.phase == left[0].phase and last.round != left[0].round:
+                self._rest(last)
+            if self._phase.scanner:
+                self._wait_for_scanner()
+            follows_a_trial = False
+            for planned in (trial for trial in left if trial.round == left[0].round):
+                self._play(planned, follows_a_trial)
+                follows_a_trial = not live.attend_to_requests()
+
+    def _play(self, planned: PlannedTrial, follows_a_trial: bool) -> None:
+        live, phase = self._live, self._phase
+        study, session = live.study, live.session
+        durations = live.durations(planned.order)
+        cue = study.cue(planned.task) if phase.interleaved_with else ""
+        stays = study.fixation_stays and study.stimuli.is_grid
+        stimulus = Stimulus(planned.stimulus, planned.order, cue, stays, look=self._look)
+        tasks = planned.task, planned.cued_task
+        trial = Trial(
+            stimulus, *tasks, planned.outcome, durations, planned.feedback, phase.confidence
+        )
+        played = play(live, trial, follows_a_trial)
+        known = planned._asdict() | played | self._run
+        known |= {f"u{n}": x for n, x in enumerate(self._features[planned.stimulus], 1)}
+        known |= {
+            "participant": session.participant,
+            "condition": session.condition,
+            "origin": session.origin,
+            "feedback": int(planned.feedback and played["choice"] is not None),
+            "stimulus": self._names[planned.stimulus],
+            "held_out": int(planned.stimulus in self._held_out[planned.task]),
+            "deadline": durations.response if durations.response < math.inf else None,
+            "points": study.points and study.points.of(played["correct"]),
+        }
+        live.start_saving(self._row(*map(known.get, self._row._fields)))  # while the feedback is up
+        live.stage.hold(durations.feedback)
+        live.finish_saving()
+
+    def _rest(self, last: PlannedTrial) -> None:
+        """The break after `last`, unless it was taken before an interruption."""
+        live, study, session = self._live, self._live.study, self._live.session
+        if any(
+            (taken.task, taken.after_block) == (last.task, last.block) for taken in session.breaks
+        ):
+            return
+        began = live.record.trials[-1].feedback_onset + live.durations(last.order).feedback
+        rng = schedule_rng(study.seed, session.participant, "break", last.order)
+        earliest = began + drawn(study.breaks[self._cell.rest], rng)
+        # Points from trials with no feedback would be feedback, so they wait for the end.
+        told = [row.correct for row in live.record.trials if row.feedback or row.choice is None]
+        text = break_text(
+            study, self._phase, last.round, study.points.total(told) if study.points else 0
+        )
+        while (left := earliest - live.clock()) > 1e-6:
+            seconds = math.ceil(left - 0.05) or 1
+            live.stage.show(Message(text, study.worded(study.text.countdown, seconds=seconds)))
+            live.stage.hold(left - seconds + 1)
+            live.attend_to_requests()
+        live.page(text)
+        length = round(live.clock() - began, 3)
+        session.breaks.append(Break(task=last.task, after_block=last.block, seconds=length))
+        live.save()
+        live.stage.take_stray_keys()
+
+    def _wait_for_scanner(self) -> None:
+        """A block that was interrupted goes on as a new run."""
+        live, scanner = self._live, self._live.study.scanner
+        live.stage.show(Message(scanner.waiting))
+        triggers: list[float] = []
+        while len(triggers) <= scanner.dummy_volumes:
+            press = live.stage.wait_for_key((scanner.key, ESCAPE))
+            assert press, "a wait with no limit ends with a key"
+            if press.key == ESCAPE:
+                live.offer_to_stop()
+                live.stage.show(Message(scanner.waiting))
+                triggers.clear()
+            else:
+                triggers.append(press.time)
+        runs = [row.run or 0 for row in live.record.trials]
+        self._run = {"run": max(runs, default=0) + 1, "trigger_onset": live.clock(triggers[-1])}
+
+
+def run_practice(live: LiveSession[RewardMapStudy], phase: PracticePhase) -> None:
+    study, session, look = live.study, live.session, _look(live)
+    live.page(study.worded(study.practice.before, phase.task))
+    rng = schedule_rng(study.seed, session.participant, phase.name)
+    for number, option in enumerate(
+        shuffled((1 + i % 2 for i in range(study.practice.trials)), rng)
+    ):
+        word = PracticeWord(study.tasks[phase.task - 1].options[option - 1], look=look)
+        durations = live.durations(f"{phase.name}/{number}")
+        played = play(live, Trial(word, phase.task, phase.task, option, durations), False)
+        session.practice.append(
+            PracticeTrial(option=option, choice=played["choice"], rt=played["rt"])
+        )
+        live.stage.hold(durations.feedback)
+        live.attend_to_requests()
+    live.page(study.worded(study.practice.after, phase.task))

@@ -1,0 +1,17 @@
+"""Pages that are put together from several settings, for a session and for its preview."""
+
+from study.reward_maps.design import RewardMapStudy
+from study.reward_maps.phases import TrialsPhase
+
+
+def break_text(study: RewardMapStudy, phase: TrialsPhase, block: int, points: int) -> str:
+    parts = [study.worded(study.text.rest, block=block, blocks=study.shape(phase)[0])]
+    if study.points:
+        parts.append(study.worded(study.points.score, points=points))
+    parts += [study.worded(study.text.reminder, phase.shown_as or task) for task in phase.tasks]
+    return "\n\n".join(filter(None, parts))
+
+
+def bonus_text(study: RewardMapStudy, points: int) -> str:
+    assert study.points, "a study with a bonus phase has points"
+    return study.worded(study.points.bonus, points=points, bonus=study.points.money(points))

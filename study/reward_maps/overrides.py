@@ -1,0 +1,36 @@
+"""Settings that a phase or an arm can change for itself."""
+
+from typing import Any, TypeVar
+
+from pydantic import Field
+
+from study.design.settings import Settings, Table, merged
+
+PARTS = ("timing", "stimuli", "fixation", "keys", "text")
+FIXED_FOR_A_STUDY = {"stimuli": ("levels", "table", "rows"), "text": ("font",)}
+Part = TypeVar("Part", bound=Settings)
+
+
+class Overrides(Settings):
+    """Each has any of the keys of the study's table of the same name."""
+
+    timing: dict[str, Any] = Field(default_factory=dict)
+    stimuli: dict[str, Any] = Field(default_factory=dict)
+    fixation: dict[str, Any] = Field(default_factory=dict)
+    keys: dict[str, Any] = Field(default_factory=dict)
+    text: dict[str, Any] = Field(default_factory=dict)
+
+    @property
+    def changes(self) -> dict[str, Table]:
+        return {part: own for part in PARTS if (own := getattr(self, part))}
+
+
+def changed_table(part: Settings, changes: Table) -> Table:
+    table = part.model_dump()
+    if changes.keys() & {"shape", "images"} and "images" in table:  # The old pictures go.
+        table |= {"images": [], "right_images": [], "image_checksums": []}
+    return merged(table, changes)
+
+
+def changed(part: Part, changes: Table) -> Part:
+    return type(part).model_validate(changed_table(part, changes))

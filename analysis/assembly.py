@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 
+from analysis.page.blocks import Section
 from analysis.page.lead import lead_of
 from analysis.page.report import Report
 from analysis.paradigm import Request, analyses_of
 from analysis.sections.accuracy_table import accuracy_table
+from analysis.sections.online import online_against_lab
 from analysis.sections.participants import participant_pages, participants
 from analysis.sections.surveys import quizzes, surveys
 from analysis.sections.timing import timing
@@ -26,11 +28,11 @@ def assemble(request: Request) -> Report:
     banners = [banner for origin, banner in BANNERS.items() if origin in origins]
     people, persons = participants(data, found), [each.participant for each in included]
     people.files["accuracy.csv"] = accuracy_table(found)
-    timed = [timing(data, found.block_columns)] if data.study.HAS_SESSIONS else []
-    sections, rules = (
-        [people, quizzes(persons), *found.sections, surveys(persons, data.study), *timed],
-        request.rules,
-    )
+    timed = list[Section]()
+    if data.study.HAS_SESSIONS:
+        timed = [timing(data, found.block_columns), online_against_lab(persons)]
+    sections = [people, quizzes(persons), *found.sections, surveys(persons, data.study), *timed]
+    rules = request.rules
     named = rules.primary or data.study.primary
     question = rules.question or data.study.question or found.question
     lead = lead_of(sections, question, named or found.primary, bool(named))

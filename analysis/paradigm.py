@@ -13,6 +13,7 @@ from modelling.workers import Workers
 from study.analysis_rules import Rules, Scored
 from study.design.settings import Changes
 from study.reading.dataset import Dataset
+from study.records.schema import REAL_PEOPLE
 from study.registry import find_part
 from study.results import Results, ResultsLike
 
@@ -90,7 +91,7 @@ class PowerRequest:
 
     def resampled(self, included: int) -> str:
         people = self.data.participants if self.data else []
-        origins = "real" if any(p.origin == "real" for p in people) else people[0].origin
+        origins = "real" if any(p.origin in REAL_PEOPLE for p in people) else people[0].origin
         return (
             f"Studies are drawn, with replacement, from the {included} included {origins} "
             f"participants of {self.data and self.data.name}. This takes their effects for the "

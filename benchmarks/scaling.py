@@ -51,7 +51,9 @@ def infer(folder: str) -> None:
         measure(folder, "cohort", *like, "--participants", count, *data)
         seconds, peak = measure(folder, "infer", "--model", "similarity", *data)
         worst = pd.read_csv(f"{folder}/results/people{count}/group.csv")["r_hat"].max()
-        print(f"infer, {count} people: {seconds:.0f} s, {peak:.0f} MB, R-hat {worst:.3f}", flush=True)
+        print(
+            f"infer, {count} people: {seconds:.0f} s, {peak:.0f} MB, R-hat {worst:.3f}", flush=True
+        )
 
 
 def observed(folder: str) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from experiment.session.live import LiveSession
-from experiment.session.screens import TrialScreen
+from experiment.session.scenes import Scenery
 from study.records.journal import Record
 from study.registry import find_part
 
@@ -23,19 +23,15 @@ class Procedure(Protocol):
         """Run any phase but those that all studies share: consent, questions and the debrief."""
 
 
-class TrialPainter(Protocol):
-    def everything(self) -> list[Any]:
-        """Every PsychoPy object that a trial may draw, made beforehand."""
-
-    def parts(self, screen: TrialScreen) -> list[Any]: ...
-
-
 @dataclass(frozen=True)
 class Sessions:
     procedure: Callable[[LiveSession[Any]], Procedure]
     follows_schedule: Callable[[Any, Record], bool]  # Given the study, can this be resumed?
-    painter: Callable[[Any, Any], TrialPainter]  # from the window and the study
+    scenery: Callable[[Any], Scenery]  # from the study
     check_materials: Callable[[Any], None] = lambda study: None
+    # Each setting that only a booth's equipment can honour, as a sentence with its cure.
+    needs_hardware: Callable[[Any], list[str]] = lambda study: []
+    share_done: Callable[[Any, Record], float] = lambda study, record: 0  # for a progress bar
 
 
 def sessions_of(kind: str) -> Sessions:

@@ -11,6 +11,7 @@ from study.design.base import Primary, Question, Study
 from study.errors import InputError
 from study.paradigm import records_of
 from study.reading.dataset import Dataset, Participant
+from study.records.schema import REAL_PEOPLE
 
 Measure = Literal["trials", "blocks"]
 FOR_ANY_STUDY = ("question", "primary")
@@ -84,7 +85,7 @@ class Scored:
 
 def unusable(person: Participant, data: Dataset, rules: Rules, cut_off: bool = False) -> str:
     """Why someone is left out however well they did, in any kind of study."""
-    if person.origin not in ("real", *rules.include_with_real) and data.has_real_people:
+    if person.origin not in (*REAL_PEOPLE, *rules.include_with_real) and data.has_real_people:
         return f"{person.origin} data among real participants"
     if (cut_off or not person.finished) and not rules.include_unfinished:
         return f"unfinished session ({data.study.progress(len(person.trials))})"

@@ -11,7 +11,7 @@ from study.errors import InputError
 
 COMMANDS = {
     "Start here": ("demo",),
-    "Collect data": ("check", "run", "status", "collect", "withdraw", "cohort", "import"),
+    "Collect data": ("check", "run", "serve", "status", "collect", "withdraw", "cohort", "import"),
     "Model and report": ("simulate", "fit", "infer", "report", "export"),
     "Plan a study": ("design", "recover", "power"),
 }

@@ -15,7 +15,7 @@ SIMULATIONS = RESULTS / "simulations"
 
 
 def data_folder(study: str, origin: str = "real") -> Path:
-    return DATA / (study if origin == "real" else f"{study}-{origin}")
+    return DATA / (study if origin in ("real", "online") else f"{study}-{origin}")
 
 
 def results_folder(data: Path) -> Path:

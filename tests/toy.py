@@ -91,7 +91,7 @@ class Procedure:
             live.save(Row(live.session.participant, number, correct, live.clock(), "simulated"))
 
 
-SESSIONS = Sessions(Procedure, lambda study, record: True, painter=None)
+SESSIONS = Sessions(Procedure, lambda study, record: True, scenery=None)
 
 
 def player(study, model, fits, fixed):

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.page.blocks import DATA, Section, Table
+from analysis.sections.online import SLOWEST_HZ, browser_columns, browser_flags, browsers_table
 from analysis.stats.statistic import counted, number
 from study.design.base import Study
 from study.reading.dataset import Dataset, Participant
@@ -25,6 +26,7 @@ def timing(data: Dataset, block_columns: Sequence[str]) -> Section:
         table = pd.DataFrame([_session_row(person, errors[person.id]) for person in timed])
         section.files["timing.csv"] = table
         _summarise(section, table, pd.concat(errors[person.id] for person in timed))
+        section.add(*browsers_table(timed))
     else:
         section.say("There are no measured onsets here: the data are simulated, or have none.")
     rows = [
@@ -84,8 +86,10 @@ def _session_row(person: Participant, errors: pd.DataFrame) -> dict[str, object]
     if any(each.get("timed_by") == "clock" for each in rigs):
         flags.append("timed by the clock, with no steady refresh")
     flags += [f"rig test overridden: {each['override']}" for each in rigs if each.get("override")]
+    flags += browser_flags(person.session)
     return {
         "participant": person.id,
+        **browser_columns(person.session),
         "refresh_hz": rig.get("refresh_hz") or np.nan,
         "dropped_frames": dropped.sum(min_count=1),
         "trials_off_time": int(off.sum()),
@@ -97,10 +101,15 @@ def _session_row(person: Participant, errors: pd.DataFrame) -> dict[str, object]
 def _summarise(section: Section, table: pd.DataFrame, errors: pd.DataFrame) -> None:
     flagged = table[table["flags"] != ""]
     verdict = f"Flagged for timing: {len(flagged)} of {counted(len(table), 'session')}."
+    in_a_browser = (
+        " One in a browser is also flagged if the tab was hidden or left during a block, or if it "
+        f"ran at under {SLOWEST_HZ} Hz, not in full screen, or unsized."
+    )
     (section.warn if len(flagged) else section.say)(
         f"{verdict} A session is flagged if over {_BAD_SHARE:.0%} of its trials had a dropped "
-        "frame or a screen off by about a frame, or if its rig failed a test. A flag excludes "
-        "nobody."
+        "frame or a screen off by about a frame, or if its rig failed a test."
+        + in_a_browser * ("browser" in table)
+        + " A flag excludes nobody."
     )
     if len(flagged):
         shown = flagged[["participant", "flags"]].set_axis(["Participant", "Why"], axis=1)

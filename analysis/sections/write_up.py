@@ -1,7 +1,7 @@
 """Text to start a paper from: the method as it was run, and the main results in APA style."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 import pandas as pd
 
@@ -111,21 +111,34 @@ def _sample_text(data: Dataset, scored: Sequence[Scored]) -> str:
 
 def _apparatus_text(stored: Sequence[Session | None]) -> str:
     sessions = [session for session in stored if session and session.rig]
-    if not sessions:
-        return ""
+    lab, online = ([s for s in sessions if s.in_a_browser == each] for each in (False, True))
 
-    def each(values: list[object]) -> str:
+    def each(values: Iterable[object]) -> str:
         return listed(sorted({str(value) for value in values}), "or")
 
-    rates = [
-        f"{s.rig['refresh_hz']:.0f} Hz" if s.rig.get("refresh_hz") else "an unmeasured rate"
-        for s in sessions
-    ]
-    return (
-        f"The task ran in PsychoPy {each([s.versions.get('psychopy', '') for s in sessions])} on a "
-        f"screen refreshing at {each(list(rates))}, seen from "
-        f"{each([format(s.rig['profile']['distance_cm'], 'g') for s in sessions])} cm."
-    )
+    def distance(own: list[Session]) -> str:
+        return each(format(s.rig["profile"]["distance_cm"], "g") for s in own)
+
+    def opening(own: list[Session]) -> str:
+        return f"For {counted(len(own), 'participant')}, the" if lab and online else "The"
+
+    sentences = []
+    if lab:
+        rates = (
+            f"{s.rig['refresh_hz']:.0f} Hz" if s.rig.get("refresh_hz") else "an unmeasured rate"
+            for s in lab
+        )
+        sentences.append(
+            f"{opening(lab)} task ran in PsychoPy {each(s.versions.get('psychopy', '') for s in lab)}"
+            f" on a screen refreshing at {each(rates)}, seen from {distance(lab)} cm."
+        )
+    if online:
+        sentences.append(
+            f"{opening(online)} task ran online with jsPsych, in each participant's own browser. "
+            "They were asked to match a box on the screen to a bank card, and stimuli were sized "
+            f"for an assumed distance of {distance(online)} cm."
+        )
+    return " ".join(sentences)
 
 
 def _paragraphs(section: Section, primary: Collection[str]) -> Iterator[tuple[str, set[str]]]:

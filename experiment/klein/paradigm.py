@@ -1,14 +1,16 @@
 """The Klein study's own phases: instructions, and instances of self-paced questions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import islice
 from typing import Any
 
+from experiment.klein.scenery import scenery
 from experiment.klein.screens import Answered, Question
-from experiment.paradigm import Sessions, TrialPainter
+from experiment.paradigm import Sessions
 from experiment.session.live import LiveSession
 from experiment.session.screens import Fixation
-from experiment.session.stage import ESCAPE, Press
+from experiment.session.stage import ESCAPE, Press, Upcoming
 from study.klein.design import KleinPhase, KleinStudy, LearningPhase, PagesPhase, ProbePhase
 from study.klein.schedule import PlannedQuestion, planned_questions
 from study.klein.table import KleinRow
@@ -53,17 +55,30 @@ class KleinProcedure:
             self._show(*pages, instance=planned.instance)
             if pages or not follows_a_trial:
                 live.stage.take_stray_keys()
+            live.announce(self._rest_of_block())
             row = _play(live, planned, follows_a_trial and not pages)
             live.start_saving(row)  # while the feedback is up
-            timing = live.durations(planned.order)
-            live.stage.hold(timing.feedback if planned.feedback else timing.confirmation)
+            live.stage.hold(_last_screen_seconds(live, planned))
             live.finish_saving()
             self._correct.append(row.correct)
             self._next = next(self._plan, None)
             follows_a_trial = not live.attend_to_requests()
 
+    def _rest_of_block(self) -> Iterator[Upcoming]:
+        """Given no further answers, the plan stops at the end of the block."""
+        live = self._live
+        plan = planned_questions(live.study, live.session.participant, self._correct)
+        for planned in islice(plan, len(self._correct), None):
+            play = partial(_play, planned=planned, follows_a_trial=True)
+            yield Upcoming(planned.order, play, _last_screen_seconds(live, planned))
+
     def _show(self, *pages: str, **values: Any) -> None:
         self._live.page(*(self._live.study.worded(page, **values) for page in pages))
+
+
+def _last_screen_seconds(live: LiveSession[KleinStudy], planned: PlannedQuestion) -> float:
+    timing = live.durations(planned.order)
+    return timing.feedback if planned.feedback else timing.confirmation
 
 
 def _play(
@@ -141,10 +156,9 @@ def _follows_schedule(study: KleinStudy, record: Record) -> bool:
     )
 
 
-def _painter(window: Any, study: KleinStudy) -> TrialPainter:
-    from experiment.klein.drawing import KleinPainter  # It needs PsychoPy.
+def _share_done(study: KleinStudy, record: Record) -> float:
+    """By instances, since the number of trials depends on the answers."""
+    return record.trials[-1].instance / len(study.instance_phases) if record.trials else 0
 
-    return KleinPainter(window, study)
 
-
-SESSIONS = Sessions(KleinProcedure, _follows_schedule, _painter)
+SESSIONS = Sessions(KleinProcedure, _follows_schedule, scenery, share_done=_share_done)

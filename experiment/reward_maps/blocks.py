@@ -50,22 +50,26 @@ class Blocks:
                 self._rest(last)
             if self._phase.scanner:
                 self._wait_for_scanner()
-            follows_a_trial = False
-            for planned in (trial for trial in left if trial.round == left[0].round):
+            block, follows_a_trial = [t for t in left if t.round == left[0].round], False
+            live.announce(self._trial(planned).upcoming() for planned in block)
+            for planned in block:
                 self._play(planned, follows_a_trial)
                 follows_a_trial = not live.attend_to_requests()
 
-    def _play(self, planned: PlannedTrial, follows_a_trial: bool) -> None:
-        live, phase = self._live, self._phase
-        study, session = live.study, live.session
-        durations = live.durations(planned.order)
+    def _trial(self, planned: PlannedTrial) -> Trial:
+        study, phase = self._live.study, self._phase
+        durations = self._live.durations(planned.order)
         cue = study.cue(planned.task) if phase.interleaved_with else ""
         stays = study.fixation_stays and study.stimuli.is_grid
         stimulus = Stimulus(planned.stimulus, planned.order, cue, stays, look=self._look)
         tasks = planned.task, planned.cued_task
-        trial = Trial(
+        return Trial(
             stimulus, *tasks, planned.outcome, durations, planned.feedback, phase.confidence
         )
+
+    def _play(self, planned: PlannedTrial, follows_a_trial: bool) -> None:
+        live, trial = self._live, self._trial(planned)
+        study, session, durations = live.study, live.session, trial.durations
         played = play(live, trial, follows_a_trial)
         known = planned._asdict() | played | self._run
         known |= {f"u{n}": x for n, x in enumerate(self._features[planned.stimulus], 1)}
@@ -98,11 +102,7 @@ class Blocks:
         text = break_text(
             study, self._phase, last.round, study.points.total(told) if study.points else 0
         )
-        while (left := earliest - live.clock()) > 1e-6:
-            seconds = math.ceil(left - 0.05) or 1
-            live.stage.show(Message(text, study.worded(study.text.countdown, seconds=seconds)))
-            live.stage.hold(left - seconds + 1)
-            live.attend_to_requests()
+        live.count_down(text, study.worded(study.text.countdown, seconds="{seconds}"), earliest)
         live.page(text)
         length = round(live.clock() - began, 3)
         session.breaks.append(Break(task=last.task, after_block=last.block, seconds=length))
@@ -131,15 +131,20 @@ def run_practice(live: LiveSession[RewardMapStudy], phase: PracticePhase) -> Non
     study, session, look = live.study, live.session, _look(live)
     live.page(study.worded(study.practice.before, phase.task))
     rng = schedule_rng(study.seed, session.participant, phase.name)
-    for number, option in enumerate(
-        shuffled((1 + i % 2 for i in range(study.practice.trials)), rng)
-    ):
-        word = PracticeWord(study.tasks[phase.task - 1].options[option - 1], look=look)
-        durations = live.durations(f"{phase.name}/{number}")
-        played = play(live, Trial(word, phase.task, phase.task, option, durations), False)
-        session.practice.append(
-            PracticeTrial(option=option, choice=played["choice"], rt=played["rt"])
+    options = shuffled((1 + i % 2 for i in range(study.practice.trials)), rng)
+    trials = [
+        Trial(
+            PracticeWord(study.tasks[phase.task - 1].options[option - 1], look=look),
+            *(phase.task, phase.task, option, live.durations(f"{phase.name}/{number}")),
         )
-        live.stage.hold(durations.feedback)
+        for number, option in enumerate(options)
+    ]
+    live.announce(trial.upcoming() for trial in trials)
+    for trial in trials:
+        played = play(live, trial, False)
+        session.practice.append(
+            PracticeTrial(option=trial.outcome, choice=played["choice"], rt=played["rt"])
+        )
+        live.stage.hold(trial.durations.feedback)
         live.attend_to_requests()
     live.page(study.worded(study.practice.after, phase.task))

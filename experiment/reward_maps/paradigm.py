@@ -1,11 +1,10 @@
 """The phases of a study of reward maps."""
 
-from typing import Any
-
-from experiment.paradigm import Sessions, TrialPainter
+from experiment.paradigm import Sessions
 from experiment.reward_maps.blocks import Blocks, run_practice
 from experiment.reward_maps.instructions import run_quiz, show_instructions
 from experiment.reward_maps.questionnaire import ask_strategy
+from experiment.reward_maps.scenery import scenery
 from experiment.session.live import LiveSession
 from study.records.journal import Record
 from study.reward_maps import phases
@@ -74,10 +73,22 @@ def _follows_schedule(study: RewardMapStudy, record: Record) -> bool:
     return done == [(t.order, t.u1, t.u2, t.outcome) for t in _schedule(study, record)[: len(done)]]
 
 
-def _painter(window: Any, study: RewardMapStudy) -> TrialPainter:
-    from experiment.reward_maps.drawing import RewardMapPainter  # It needs PsychoPy.
+def _needs_hardware(study: RewardMapStudy) -> list[str]:
+    found = ["[markers] sends codes to recording equipment. Remove it."] * bool(study.markers)
+    waiting = (phase.name for phase in study.every_trial_phase if phase.scanner)
+    return found + [f"Phase {name} waits for a scanner. Remove scanner = true." for name in waiting]
 
-    return RewardMapPainter(window, study)
+
+def _share_done(study: RewardMapStudy, record: Record) -> float:
+    total = len(_schedule(study, record)) if study.has_criterion else study.n_trials
+    return len(record.trials) / max(total, 1)
 
 
-SESSIONS = Sessions(RewardMapProcedure, _follows_schedule, _painter, check_images_unchanged)
+SESSIONS = Sessions(
+    RewardMapProcedure,
+    _follows_schedule,
+    scenery,
+    check_images_unchanged,
+    _needs_hardware,
+    _share_done,
+)

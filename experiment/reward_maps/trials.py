@@ -1,12 +1,13 @@
 """One trial, from its fixation until its feedback appears."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from experiment.reward_maps.screens import Confirmation, Feedback, PracticeWord, Stimulus
 from experiment.session.live import LiveSession
 from experiment.session.screens import Fixation, Rating
-from experiment.session.stage import ESCAPE, Press
+from experiment.session.stage import ESCAPE, Press, Upcoming
 from study.design.timing import Durations
 from study.reward_maps.design import RewardMapStudy
 from study.reward_maps.markers import MarkerCodes, result_of
@@ -27,6 +28,10 @@ class Trial:
     durations: Durations
     has_feedback: bool = True
     asks_confidence: bool = False
+
+    def upcoming(self) -> Upcoming:
+        alone = partial(play, trial=self, follows_a_trial=True)
+        return Upcoming(self.prompt.order, alone, self.durations.feedback)
 
     def code(self, study: RewardMapStudy, screen: str, result: str = "") -> int:
         """With a study's own codes, practice sends one code alone, so that it is never analysed."""

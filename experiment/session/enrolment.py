@@ -110,6 +110,10 @@ class ResumedSession:
             raise InputError(f"{paths.folder} has been withdrawn. Start a session with a new ID.")
         record = recover(paths)
         session = record.session
+        if session.in_a_browser:
+            raise InputError(
+                f"{paths.folder} was begun online. It goes on when they open their link again."
+            )
         if session.status == "complete" and not unfinished(paths):
             raise InputError(f"{paths.folder} is complete. Leave out --resume, and use a new ID.")
         if not sessions_of(session.study.kind).follows_schedule(session.study, record):

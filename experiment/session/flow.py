@@ -24,12 +24,7 @@ def run_session(stage: Stage, writer: RecordWriter, *, resuming: bool = False) -
         try:
             if resuming and session.status == "running":
                 live.note_interruption("ended without warning, as by a crash or a power cut")
-            session.status = "running"
-            live.save()
-            _run_phases(live, resuming)
-            session.status = "complete"
-            session.finished = session.started and timestamp()
-            live.save()
+            run_to_the_end(live, check_keys=True, remind=resuming)
         except BaseException as error:
             if disk:
                 disk.shutdown()  # lets a trial that is being written reach the disk
@@ -52,15 +47,18 @@ def _reason(error: BaseException) -> str:
     return "stopped with Ctrl-C" if isinstance(error, KeyboardInterrupt) else f"failed: {error!r}"
 
 
-def _run_phases(live: LiveSession[Any], resuming: bool) -> None:
+def run_to_the_end(live: LiveSession[Any], *, check_keys: bool, remind: bool) -> None:
+    """Every phase that the record does not yet hold."""
     study, session = live.study, live.session
+    session.status = "running"
+    live.save()
     procedure = sessions_of(study.kind).procedure(live)
     if remaining := procedure.remaining():
         # A wrong layout or a dead keyboard shows up here, and not as 500 misses.
-        for key in study.keys_checked(session.condition):
+        for key in study.keys_checked(session.condition) if check_keys else ():
             text = live.study.worded(live.study.text.key_check, key=live.study.key_name(key))
             live.choose(Message(text), key)
-        if resuming:
+        if remind:
             procedure.remind(remaining[0])
     for phase in remaining:
         if phase.kind == "consent":
@@ -75,3 +73,6 @@ def _run_phases(live: LiveSession[Any], resuming: bool) -> None:
             procedure.run(phase)
         session.phases_done = [*dict.fromkeys([*session.phases_done, phase.name])]
         live.save()
+    session.status = "complete"
+    session.finished = session.started and timestamp()
+    live.save()

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from experiment.session.screens import Choosing, Form, Marking, Typing
 from study.typesetting.paragraphs import letters_of, runs_right_to_left
 
-MAX_CHARACTERS = 5000
+MAX_CHARACTERS, MAX_NUMBER_CHARACTERS = 5000, 9
 
 Action = Literal["left", "right", "up", "down", "home", "end", "backspace", "delete", "enter"]
 
@@ -67,7 +67,7 @@ def _typed(form: Typing, edit: Edit) -> Typing:
             before, after = "", form.typed
         case "end":
             before, after = form.typed, ""
-        case None if len(form.typed) < (9 if form.range else MAX_CHARACTERS):
+        case None if len(form.typed) < (MAX_NUMBER_CHARACTERS if form.range else MAX_CHARACTERS):
             before += edit.text
     return replace(form, typed=before + after, cursor=len(before))
 

@@ -1,6 +1,7 @@
 """What every part of a session shares: its clock, saving, pages, questions, pauses and Escape."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from datetime import datetime
@@ -8,7 +9,7 @@ from typing import Generic, TypeVar
 
 from experiment.session.screens import Message
 from experiment.session.simulated import SimulatedStage
-from experiment.session.stage import ESCAPE, AnyForm, Stage
+from experiment.session.stage import ESCAPE, AnyForm, RemoteStage, Stage, Upcoming
 from experiment.session.turning import Booklet
 from study.design.base import Study
 from study.design.timing import Durations
@@ -35,7 +36,7 @@ class LiveSession(Generic[OwnStudy]):
         self.requests: set[str] = set()  # Escape or the pause key, where a wait took one
         self._writer, self._disk = writer, disk
         self._pending: tuple[Entry, Future[None]] | None = None
-        self._offset = self._seconds_so_far() - stage.now()
+        self._offset = 0 if isinstance(stage, RemoteStage) else self._seconds_so_far() - stage.now()
 
     def clock(self, stage_time: float | None = None) -> float:
         """Seconds since the session first began, interruptions included."""
@@ -57,6 +58,22 @@ class LiveSession(Generic[OwnStudy]):
 
     def durations(self, trial: int | str) -> Durations:
         return self.study.timing.on_trial(self.study.seed, self.session.participant, trial)
+
+    def announce(self, trials: Iterable[Upcoming]) -> None:
+        """Call it before playing trials, with all that follow whatever the answers are."""
+        if isinstance(self.stage, RemoteStage):
+            self.stage.expect(trials, self)
+
+    def count_down(self, text: str, footer: str, until: float) -> None:
+        """`footer` has {seconds}, for those that are left on the session's clock."""
+        while (left := until - self.clock()) > 1e-6:
+            if isinstance(self.stage, RemoteStage):
+                self.stage.count_down(Message(text, footer), until)
+                continue
+            seconds = math.ceil(left - 0.05) or 1
+            self.stage.show(Message(text, fill(footer, seconds=seconds)))
+            self.stage.hold(left - seconds + 1)
+            self.attend_to_requests()
 
     def start_saving(self, entry: Entry) -> None:
         if self._disk:

@@ -1,9 +1,10 @@
 """The little that a session needs from a screen and a keyboard."""
 
-from collections.abc import Collection
-from typing import NamedTuple, Protocol, TypeVar
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterable
+from typing import Any, NamedTuple, Protocol, TypeVar
 
-from experiment.session.screens import Choosing, Marking, Screen, Typing
+from experiment.session.screens import Choosing, Marking, Message, Screen, Typing
 
 ESCAPE = "escape"
 AnyForm = TypeVar("AnyForm", Typing, Choosing, Marking)
@@ -37,3 +38,26 @@ class Stage(Protocol):
 
     def take_dropped_frames(self) -> int | None:
         """Since the last call; None where frames cannot be counted."""
+
+
+class Upcoming(NamedTuple):
+    """A trial that is yet to be played."""
+
+    order: int  # 0 in practice
+    play: Callable[[Any], object]  # Given the live session, it goes up to the last screen's onset.
+    last_seconds: float  # for which that screen stays
+
+
+class RemoteStage(ABC):
+    """A stage across a network, which has to be told beforehand of all that is timed.
+
+    Its clock is the session's own, and goes on through any interruption.
+    """
+
+    @abstractmethod
+    def expect(self, trials: Iterable[Upcoming], live: Any) -> None:
+        """These come next, in a row. They are not looked at while earlier ones remain."""
+
+    @abstractmethod
+    def count_down(self, page: Message, until: float) -> None:
+        """Show the page until then. Its footer has {seconds}, for those that are left."""

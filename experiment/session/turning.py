@@ -10,25 +10,35 @@ from study.design.base import Study
 _ARROWS = {"left": "←", "up": "↑", "down": "↓", "right": "→"}
 
 
+def back_key(study: Study) -> str:
+    taken = (study.keys.proceed, study.keys.yes, study.keys.no)
+    return next(key for key in _ARROWS if key not in taken)
+
+
+def numbered(pages: Sequence[Message], study: Study) -> list[Message]:
+    """If there are several, each says where it is among them, and how to go back."""
+    if len(pages) == 1:
+        return list(pages)
+    back = study.worded(study.text.back, back=_ARROWS[back_key(study)])
+    # With no spaces in it, 2/3 reads the same in a line that runs from right to left.
+    return [
+        replace(page, place=f"{index + 1}/{len(pages)}" + f"      {back}" * (index > 0))
+        for index, page in enumerate(pages)
+    ]
+
+
 class Booklet:
     """Messages that are read in a row. It keeps its place, for a reader who was interrupted."""
 
     def __init__(self, stage: Stage, study: Study, messages: Sequence[Message]) -> None:
         self._stage, self._proceed, self._at = stage, study.keys.proceed, 0
-        taken = (study.keys.proceed, study.keys.yes, study.keys.no)
-        self._back = next(key for key in _ARROWS if key not in taken)
-        self._pages = []
+        self._back, pages = back_key(study), []
         for message in messages:
             *earlier, last = [message.text] if message.picture else stage.split(message.text)
             go_on = study.worded(study.text.proceed) if earlier else ""
-            self._pages += [Message(text, go_on, is_part=True) for text in earlier]
-            self._pages.append(replace(message, text=last, is_part=bool(earlier)))
-        if (count := len(self._pages)) > 1:
-            back = study.worded(study.text.back, back=_ARROWS[self._back])
-            for index, page in enumerate(self._pages):
-                # With no spaces in it, 2/3 reads the same in a line that runs from right to left.
-                place = f"{index + 1}/{count}" + f"      {back}" * (index > 0)
-                self._pages[index] = replace(page, place=place)
+            pages += [Message(text, go_on, is_part=True) for text in earlier]
+            pages.append(replace(message, text=last, is_part=bool(earlier)))
+        self._pages = numbered(pages, study)
 
     def read(self, keys: Sequence[str], *anywhere: str, seconds: float | None = None) -> str | None:
         """The key that ended the reading, or None if `seconds` passed on the last page.

@@ -7,6 +7,7 @@ from psychopy import visual
 from experiment.paradigm import sessions_of
 from experiment.session.screens import Blank, Form, Message, Screen, TrialScreen
 from experiment.window.pages import Pages
+from experiment.window.props import Props
 from study.design.base import Study
 from study.typesetting.legibility import typesetter_for
 
@@ -17,10 +18,10 @@ class Painter:
     def __init__(self, window: Any, study: Study, photodiode: str) -> None:
         pictures = {name: make() for name, make in study.illustrations().items()}
         self.pages = Pages(window, typesetter_for(study), study.colours, pictures)
-        self._trials = sessions_of(study.kind).painter(window, study)
+        self._scenery, self._props = sessions_of(study.kind).scenery(study), Props(window, study)
         self._patches = _photodiode_patches(window, photodiode)
-        for part in self._trials.everything():  # The first drawing of anything is slow.
-            part.draw()
+        for part in self._scenery.everything:  # The first drawing of anything is slow.
+            self._props.placed(part).draw()
         window.clearBuffer()
 
     def parts(self, screen: Screen) -> list[Any]:
@@ -32,7 +33,7 @@ class Painter:
             return []
         if isinstance(screen, Message | Form):
             return self.pages.parts(screen)
-        return self._trials.parts(screen)
+        return [*map(self._props.placed, self._scenery.parts(screen))]
 
 
 def _photodiode_patches(window: Any, corner: str) -> dict[bool, list[Any]]:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from study.design.online import Online
 from study.design.settings import Count, Name, Settings, Table
 from study.design.surveys import Survey
 from study.design.timing import Durations, SessionTiming
@@ -90,6 +91,7 @@ class Study(Settings):
     surveys: dict[Name, Survey] = Field(default_factory=dict)
     debrief: Debrief
     text: SessionText
+    online: Online = Online()
     question: Question = ""  # These two open the report.
     primary: Primary = Field(default_factory=list)
 
@@ -157,8 +159,10 @@ class Study(Settings):
         return self
 
     def shareable(self) -> Table:
-        """The whole study, with no path of this computer in it."""
-        return self.model_dump(mode="json")
+        """The whole study, with no path of this computer in it, and no way to claim payment."""
+        return self.model_dump(
+            mode="json", exclude={"online": {"completion_code", "completion_url"}}
+        )
 
     def __repr__(self) -> str:
         return f"<Study {self.name}: cells {', '.join(cell.name for cell in self.cells)}>"

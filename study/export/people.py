@@ -16,6 +16,7 @@ ORIGIN = Column(
     "Where the data came from.",
     levels={
         "real": "A participant.",
+        "online": "A participant who took part in their own browser.",
         "pilot": "A trial run of the software or the procedure.",
         "simulated": "A computer model, and no person.",
     },

@@ -11,10 +11,11 @@ from study.reading.dataset import Dataset, Participant
 from study.reading.delimited import as_typed, csv_bytes, read_sheet
 from study.reading.discovery import sibling
 from study.reading.surveys import known_items
-from study.records.schema import Session, answer_code
+from study.records.schema import IN_A_BROWSER, Session, answer_code
 from study.results import provenance_text
 
 WITHHELD = "withheld"
+_OF_THE_RIG = ("refresh_hz", "timed_by", "browser", "full_screen", "sized_by_card", "too_quick")
 
 
 def shared_files(data: Dataset, free_text: bool) -> Iterator[tuple[str, bytes]]:
@@ -53,16 +54,21 @@ def _session(session: Session, demographics: dict[str, Any], free_text: bool) ->
             "rig": _rig(session.rig),
             "demographics": {n: x for n, x in session.demographics.items() if n in demographics},
             "interruptions": [
-                {"after_trial": each.after_trial, "reason": WITHHELD}
+                {"after_trial": each.after_trial, "reason": _reason(each.reason)}
                 for each in session.interruptions
             ],
         }
     return provenance_text(stored).encode()
 
 
+def _reason(reason: str) -> str:
+    """Others may quote an experimenter's note, or an error with a path in it."""
+    return reason if reason in IN_A_BROWSER.values() else WITHHELD
+
+
 def _rig(rig: dict[str, Any]) -> dict[str, Any]:
     """What the report uses."""
-    kept: dict[str, Any] = {key: rig[key] for key in ("refresh_hz", "timed_by") if key in rig}
+    kept: dict[str, Any] = {key: rig[key] for key in _OF_THE_RIG if key in rig}
     if "profile" in rig:
         kept["profile"] = {"distance_cm": rig["profile"]["distance_cm"]}
     if "resumed_on" in rig:

@@ -120,7 +120,7 @@ class Dataset(Generic[OwnStudy]):
 
     @cached_property
     def has_real_people(self) -> bool:
-        return any(person.origin == "real" for person in self.participants)
+        return any(person.origin in schema.REAL_PEOPLE for person in self.participants)
 
     @property
     def identities(self) -> dict[str, str]:

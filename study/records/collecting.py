@@ -12,6 +12,7 @@ from study.records import schema
 from study.records.journal import edited_files, recover, stored_session, unfinished
 from study.records.locks import LOCKS, folder_lock, is_running
 from study.records.schema import RecordPaths
+from study.records.tickets import PLATFORM
 from study.records.whereabouts import DATA_FOLDER, note_holder
 from study.records.withdrawal import erase_all_but_notice
 from study.staging import same_file_contents, staged
@@ -76,6 +77,7 @@ def _plan(sources: Sequence[Path], data: Path) -> _Plan:
             else:
                 found.setdefault(schema.id_key(paths.participant), []).append(paths)
         taken = {paths.folder for paths in records} | {source / _RULES, source / data.name}
+        taken.add(source / PLATFORM)  # Platforms' IDs stay where they were collected.
         plan.result.passed_over += sorted(set(source.glob("[!.]*")) - taken)
     sessions = {
         p: session for each in found.values() for p in each if (session := stored_session(p))
@@ -231,7 +233,7 @@ def _refuse_mixed_studies(stored: dict[RecordPaths, schema.Session]) -> None:
     for folder, session in sessions[1:]:
         first_folder, first = sessions[0]
         differences = first.study.differences(session.study)
-        if first.origin != session.origin:
+        if not schema.may_be_mixed(first.origin, session.origin):
             differences.append(f"origin ({first.origin} and {session.origin})")
         if differences:
             raise InputError(

@@ -122,9 +122,10 @@ def unfinished(paths: RecordPaths) -> Record | None:
 
     Copying a folder over an earlier copy can leave an old journal beside later files. Those win.
     """
-    if not paths.journal.exists():
+    try:
+        record = read_journal(paths.journal)
+    except (FileNotFoundError, NotADirectoryError):  # A session may end while it is being read.
         return None
-    record = read_journal(paths.journal)
     with suppress(InputError, OSError):
         files = _from_files(paths)
         ours, theirs, done = record.session, files.session, len(record.trials)

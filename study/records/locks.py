@@ -1,10 +1,13 @@
 """Locks that the operating system frees when a process ends, however it ends.
 
-The file that a power cut leaves behind locks nothing.
+The file that a power cut leaves behind locks nothing. A browser can hold no lock, so an online
+session has a lease, which runs out unless it is renewed.
 """
 
+import os
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -40,14 +43,31 @@ def participant_lock(data: Path, participant: str, patience: float = 1.0) -> Ite
 
 
 @contextmanager
-def folder_lock(data: Path) -> Iterator[None]:
+def folder_lock(data: Path, name: str = "folder") -> Iterator[None]:
     """Held while participants are added, so that two processes never pick one ID or cell."""
     refusal = f"{data} is being changed by another command. Try again when that has ended."
-    with _held(data / LOCKS / "folder.lock", 30, refusal):
+    with _held(data / LOCKS / f"{name}.lock", 30, refusal):
         yield
 
 
+@contextmanager
+def server_lock(data: Path) -> Iterator[None]:
+    refusal = f"{data} is being served already. Stop that server, or give another --data folder."
+    with _held(data / LOCKS / "server.lock", 1, refusal):
+        yield
+
+
+def set_lease(data: Path, participant: str, until: float) -> None:
+    """The end is kept as the time of an empty file, which a full disk still allows."""
+    with suppress(OSError):  # The server keeps its own count. This one is for other commands.
+        (file := _lock_file(data, participant).with_suffix(".lease")).open("a").close()
+        os.utime(file, (until, until))
+
+
 def is_running(data: Path, participant: str) -> bool:
+    with suppress(OSError):
+        if _lock_file(data, participant).with_suffix(".lease").stat().st_mtime > time.time():
+            return True
     if not _lock_file(data, participant).exists():
         return False
     try:

@@ -49,6 +49,11 @@ class Place:
     def participant(self) -> str:
         return self.paths.participant
 
+    @property
+    def fills_a_cell(self) -> bool:
+        """Withdrawn, excluded and unfinished people fill none."""
+        return bool(self.condition) and self.state in ("complete", "running", "unreadable")
+
 
 # What finished sessions came to, by a checksum of all that it depends on. Scoring 800 people
 # takes seconds, so this is kept in the folder's index, which names nobody and may be deleted.
@@ -62,22 +67,28 @@ def read_roster(data: Path) -> list[Place]:
     check_can_be_folder(data)
     with suppress(OSError, ValueError):
         _verdicts.update(_INDEX_READER.validate_json((data / INDEX).read_bytes()))
-    rules = [CONFIG / "analysis.toml", data / "analysis.toml"]
-    basis = [
-        *(file.read_bytes() for file in rules if file.is_file()),
-        repr(schema.versions()).encode(),
-    ]
-    records = schema.records_in(data)
+    records, basis = schema.records_in(data), _basis(data)
     notices, roster = Notices(records), []
     first: dict[str, schema.RecordPaths] = {}
     for paths in records:
-        place = _place(paths, notices, b"/".join(basis))
+        place = _place(paths, notices, basis)
         original = first.setdefault(schema.id_key(paths.participant), paths)
         if original is not paths and place.state != "withdrawn":
             note = f"{paths.folder.name} has the same ID as {original.folder.name}: move one out."
             place = replace(place, state="duplicate", note=note)
         roster.append(place)
     return roster
+
+
+def place_of(paths: schema.RecordPaths) -> Place:
+    """One line of the roster, for a caller who keeps the rest."""
+    return _place(paths, Notices([paths]), _basis(paths.folder.parent))
+
+
+def _basis(data: Path) -> bytes:
+    rules = [CONFIG / "analysis.toml", data / "analysis.toml"]
+    read = (file.read_bytes() for file in rules if file.is_file())
+    return b"/".join([*read, repr(schema.versions()).encode()])
 
 
 def write_index(data: Path, roster: Iterable[Place]) -> None:
@@ -124,13 +135,10 @@ def _facts(session: schema.Session | None) -> tuple[str, str, str, str]:
 
 
 def filled_cells(roster: Iterable[Place], booth: str | None = None) -> Counter[str]:
-    """Withdrawn, excluded and unfinished people fill no cell."""
     return Counter(
         place.condition
         for place in roster
-        if place.condition
-        and place.state in ("complete", "running", "unreadable")
-        and (booth is None or place.booth.casefold() == booth.casefold())
+        if place.fills_a_cell and (booth is None or place.booth.casefold() == booth.casefold())
     )
 
 
@@ -140,7 +148,7 @@ def study_to_join(
     """The study for the folder's next participant, if they can join it."""
     one_of_each = {(place.origin, place.design): place for place in roster}
     for session in filter(None, (stored_session(place.paths) for place in one_of_each.values())):
-        if session.origin != origin:
+        if not schema.may_be_mixed(session.origin, origin):
             raise InputError(
                 f"{data} holds {session.origin} data, which {origin} data must not be mixed with. "
                 "Give another --data folder."

@@ -25,7 +25,16 @@ from study.registry import DEFAULT_KIND
 FORMAT_VERSION = 1
 PLAIN_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,39}")  # fit to name a file on any system
 
-Origin = Literal["real", "pilot", "simulated"]
+Origin = Literal["real", "online", "pilot", "simulated"]
+REAL_PEOPLE = ("real", "online")  # in a booth, and in a browser
+# The reasons for an interruption that a browser can report, by its name for each.
+IN_A_BROWSER = {
+    "paused": "paused",
+    "hidden": "the tab was hidden",
+    "unfocused": "the window lost the focus",
+    "windowed": "full screen was left",
+    "reopened": "the page was opened again",
+}
 Status = Literal["running", "aborted", "complete"]
 OF_STRATEGY = ("description", "strategy", "timeline", "declared")
 
@@ -60,6 +69,10 @@ class PracticeTrial(BaseModel):
     option: int
     choice: int | None
     rt: float | None
+
+
+def may_be_mixed(one: Origin, other: Origin) -> bool:
+    return one == other or {one, other} <= {*REAL_PEOPLE}
 
 
 def identity(session: "Session") -> str:
@@ -121,6 +134,11 @@ class Session(BaseModel):
     interruptions: list[Interruption] = Field(default_factory=list)
     versions: dict[str, str] = Field(default_factory=dict)
     study: SerializeAsAny[Study]
+
+    @property
+    def in_a_browser(self) -> bool:
+        """Pilots too, which their origin does not tell."""
+        return "browser" in self.rig
 
     @field_validator("study", mode="before")
     @classmethod
@@ -217,14 +235,14 @@ def id_key(participant: str) -> str:
 
 
 def read_session(path: Path) -> Session:
-    return validate(Session, _read_versioned(path), path)
+    return validate(Session, read_versioned(path), path)
 
 
 def read_withdrawal(path: Path) -> Withdrawal | None:
-    return validate(Withdrawal, _read_versioned(path), path) if path.exists() else None
+    return validate(Withdrawal, read_versioned(path), path) if path.exists() else None
 
 
-def _read_versioned(path: Path) -> dict[str, Any]:
+def read_versioned(path: Path) -> dict[str, Any]:
     try:
         stored = json.loads(read_text(path))
     except json.JSONDecodeError as error:

@@ -9,6 +9,7 @@ from study.files import checksum, clear_drafts, replace_file
 from study.records import schema
 from study.records.journal import recover, stored_session
 from study.records.schema import RecordPaths, Withdrawal, id_key
+from study.records.tickets import erase_ticket
 from study.records.whereabouts import COPY, DATA_FOLDER, holders
 from study.staging import sweep
 
@@ -214,3 +215,4 @@ def erase_all_but_notice(paths: RecordPaths) -> None:
     for entry in list(paths.folder.iterdir()):
         if paths.owns(entry) and entry != paths.withdrawal:
             entry.unlink()
+    erase_ticket(paths.folder.parent, paths.participant)

@@ -26,7 +26,7 @@ from study.reward_maps.wording import Confidence, Practice, Questionnaire, Scann
 REVISION = 2
 # A sentence that tells of the deadline.
 _ABOUT_DEADLINE = re.compile(r"[^.!?。\n]*\{seconds\}[^.!?。\n]*[.!?。]? *")
-_LABS_OWN = ("seed", "participants_per_cell", "skip", "question", "primary", "stimuli")
+_LABS_OWN = ("seed", "participants_per_cell", "skip", "question", "primary", "stimuli", "online")
 
 
 class Blocks(Settings):
@@ -108,7 +108,7 @@ class RewardMapStudy(base.Study):
         return materials.with_checksums(self, source)  # type: ignore[return-value]
 
     def shareable(self) -> Table:
-        return materials.without_paths(self.model_dump(mode="json"), keep_names=True)
+        return materials.without_paths(super().shareable(), keep_names=True)
 
     def going_on_from(self, stored: base.Study) -> base.Study:
         if getattr(stored, "revision", REVISION) >= self.revision:

@@ -68,7 +68,7 @@ class QuizPhase(TaskPhase):
     attempts: int = Field(default=3, ge=1, le=20)
     back_to: Name | None = None  # the instructions to read again, if not the last before it
     again: TaskText = "Not all of those answers were right. Please read the instructions again."
-    failed: TaskText = "Not all of those answers were right. Please ask the experimenter for help."
+    failed: TaskText = "Not all of those answers were right. If in doubt, ask the researcher."
 
 
 class Frequency(Settings):

@@ -17,10 +17,14 @@ def command(
         help="How many each cell needs.",
         show_default="the study's participants_per_cell",
     ),
+    platform_ids: bool = Option(
+        False, "--platform-ids", help="Also show online participants' Prolific IDs."
+    ),
 ) -> None:
     """Show who is finished, who is not, and which cells are still to fill."""
     from study.records.journal import stored_session
     from study.records.roster import filled_cells, read_roster
+    from study.records.tickets import BONUS_LIST, PLATFORM, tickets_in
 
     data = existing_data(data, study)
     if not (roster := read_roster(data)):
@@ -28,8 +32,14 @@ def command(
     states = Counter(place.state for place in roster)
     say(f"{data}: {', '.join(f'{count} {state}' for state, count in states.most_common())}.")
     rows = ([place.participant, place.condition, place.state, place.note] for place in roster)
-    show_table(["Participant", "Cell", "State", "Note"], rows)
-    if states["unfinished"]:
+    columns, tickets = ["Participant", "Cell", "State", "Note"], tickets_in(data)
+    online = {ticket.participant: ticket.platform_id for ticket in tickets}
+    if platform_ids:
+        columns, rows = [*columns, "Platform ID"], ([*r, online.get(r[0], "")] for r in rows)
+    show_table(columns, rows)
+    if (bonuses := data / PLATFORM / BONUS_LIST).exists():
+        say(f"The bonuses, as Prolific takes them, are in {bonuses}.")
+    if any(place.state == "unfinished" and place.participant not in online for place in roster):
         say(f'To go on with one: subspace run --resume --participant ID --data "{data}"')
     if not (sessions := [found for place in roster if (found := stored_session(place.paths))]):
         return
@@ -45,6 +55,9 @@ def command(
     )
     if short := [f"{name} ({count})" for name, count in needed.items() if count]:
         say(f"To reach {target} in each cell, run: {', '.join(short)}.")
-        say("In this folder, `subspace run` picks the emptiest cell. Elsewhere, add --condition.")
+        picks = "serve" if online else "run"
+        say(f"In this folder, `subspace {picks}` picks the emptiest cell.")
+        if not online:
+            say("Elsewhere, add --condition.")
     else:
         say(f"Every cell has at least {target}.")

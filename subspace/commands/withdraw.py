@@ -9,7 +9,9 @@ from subspace.terminal import say
 
 
 def command(
-    participant: Annotated[str, Argument(metavar="ID", help="Who is withdrawing.")],
+    participant: Annotated[
+        str, Argument(metavar="ID", help="Their participant ID, or Prolific ID.")
+    ],
     reason: str = Option("no reason given", help="Why. It is shown in the report."),
     erase: bool = Option(False, "--erase", help="Also delete their data and its copies, for good."),
     data: options.Data = None,
@@ -21,11 +23,12 @@ def command(
     """Record a withdrawal, which frees the cell and leaves the data out of everything."""
     from study.records.locks import participant_lock
     from study.records.roster import find_participant
+    from study.records.tickets import participant_called
     from study.records.withdrawal import withdraw
 
     data = existing_data(data, study)
-    paths = find_participant(data, participant)
-    with participant_lock(data, participant):
+    paths = find_participant(data, participant_called(data, participant))
+    with participant_lock(data, paths.participant, patience=5):
         done = withdraw(paths, reason, erase=erase, copy_to=copy_to, results=RESULTS)
     erased = done.notice.erased
     for folder in done.changed:

@@ -34,6 +34,7 @@ def unfinished_sessions() -> dict[str, dict[str, Any]]:
                 if (
                     record
                     and record.session.origin != "simulated"
+                    and not record.session.in_a_browser
                     and not is_running(data, paths.participant)
                 ):
                     progress = record.session.study.progress(len(record.trials))

@@ -33,7 +33,7 @@ class Visitor:
     def start(self, *arguments):
         Path("screen.pickle").unlink(missing_ok=True)
         self.booth.start(
-            "run", "--participant", 1, "--data", "data", *arguments, program=ANNOUNCING
+            "run", "--participant", "001", "--data", "data", *arguments, program=ANNOUNCING
         )
 
     def play(self, until_trial=None):

@@ -1,0 +1,97 @@
+"""Sessions in a browser: what they ran on, and how they compare with those in a booth."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import partial
+
+import pandas as pd
+
+from analysis.page.blocks import DATA, Section, Table
+from analysis.stats import simple
+from study.reading.dataset import Participant
+from study.records.schema import IN_A_BROWSER, Session
+
+SLOWEST_HZ = 50
+_LOST_FOCUS = [IN_A_BROWSER[name] for name in ("hidden", "unfocused", "windowed")]
+
+
+def browser_columns(session: Session | None) -> dict[str, object]:
+    """For timing.csv."""
+    if not (session and session.in_a_browser):
+        return {}
+    reasons = [each.reason for each in session.interruptions]
+    away = {each.after_trial for each in session.interruptions if each.reason in _LOST_FOCUS}
+    return {
+        "browser": " and ".join(dict.fromkeys(rig["browser"] for rig in _rigs(session))),
+        "focus_lost": len(away),
+        "reopened": reasons.count(IN_A_BROWSER["reopened"]),
+    }
+
+
+def browser_flags(session: Session | None) -> list[str]:
+    if not (session and session.in_a_browser):
+        return []
+    rigs, lost = _rigs(session), browser_columns(session)["focus_lost"]
+    slowest = min(rig["refresh_hz"] for rig in rigs)
+    found = {
+        f"left the task during {lost} of its trials": lost,
+        f"the screen refreshed at {slowest:.0f} Hz": slowest < SLOWEST_HZ,
+        "not in full screen": not all(rig["full_screen"] for rig in rigs),
+        "not sized by a card": not all(rig["sized_by_card"] for rig in rigs),
+        "trials came in faster than they can be played, as from a script": (
+            "too_quick" in session.rig
+        ),
+    }
+    return [flag for flag, applies in found.items() if applies]
+
+
+def _rigs(session: Session) -> list[dict]:
+    return [session.rig, *session.rig.get("resumed_on", [])]
+
+
+def browsers_table(people: Sequence[Participant]) -> list[Table]:
+    names = (p.session.rig["browser"] for p in people if p.session and p.session.in_a_browser)
+    counts = Counter(name.split()[0] for name in names).most_common()
+    shown = pd.DataFrame(counts, columns=["Browser", "Sessions"])
+    return [Table("Browsers (each one's version is in timing.csv)", shown)] * bool(counts)
+
+
+def online_against_lab(people: Sequence[Participant]) -> Section:
+    section = Section("Online and in the lab", part=DATA)
+    origins = pd.Series([person.origin for person in people], dtype=str)
+    if not {"online", "real"} <= set(origins):
+        return section
+    scores = pd.DataFrame(
+        (t["correct"].mean(), t["correct"].isna().mean(), 1000 * t["rt"].median())
+        for t in (person.trials for person in people)
+    )
+    section.say(
+        "The other statistics pool the two. These compare them over all of each person's trials. "
+        "People were not allotted to the two at random, so a difference may come from who took "
+        "part, or from the cells that they were in, and not from the browser."
+    )
+    measures = {
+        "accuracy": ("Accuracy", "{:.3f}"),
+        "missed": ("The share of trials missed", "{:.3f}"),
+        "rt": ("The median RT in ms", "{:.0f}"),
+    }
+    online, lab = (scores[origins == origin] for origin in ("online", "real"))
+    rows = [
+        [
+            name,
+            len(own),
+            *(form.format(own[n].mean()) for n, (_, form) in enumerate(measures.values())),
+        ]
+        for name, own in (("Online", online), ("In the lab", lab))
+    ]
+    columns = ["Where", "Participants", "Accuracy", "Missed", "Median RT (ms)"]
+    section.add(Table("Means over the included participants", pd.DataFrame(rows, columns=columns)))
+    for column, (name, (words, _)) in enumerate(measures.items()):
+        section.find(
+            f"online_minus_lab_{name}",
+            f"{words}, online − lab",
+            partial(simple.difference, online[column], lab[column]),
+            f"{words} was [higher online than|lower online than|not clearly different online and] "
+            "in the lab",
+        )
+    return section

@@ -1,0 +1,53 @@
+"""A trial's screen as shapes, words and pictures, which the window and a browser both draw.
+
+Places are from the middle of the screen, with y upwards.
+"""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from experiment.session.screens import TrialScreen
+from study.typesetting.rooms import Room
+
+Unit = Literal["deg", "height"]  # a degree of visual angle, or the window's height
+Point = tuple[float, float]
+
+
+class Shape(NamedTuple):
+    unit: Unit
+    points: tuple[Point, ...]
+    fill: str | None = None
+    line: str | None = None
+    line_px: float = 1
+    closed: bool = True
+    at: Point = (0, 0)
+
+
+class Words(NamedTuple):
+    unit: Unit
+    text: str
+    room: Room  # Letters are made smaller if they must be, to fit it.
+    at: Point = (0, 0)
+    side: int = 0  # 1 to stand on `at`, −1 to hang from it, and 0 to be centred there
+    fitting: tuple[str, ...] = ()  # Each of these would fit on one line, at the same size.
+
+
+class Picture(NamedTuple):
+    unit: Unit
+    file: Path
+    size: float  # of its longer side
+    at: Point = (0, 0)
+
+
+Part = Shape | Words | Picture
+
+
+class Scenery(NamedTuple):
+    parts: Callable[[TrialScreen], list[Part]]  # from back to front
+    everything: list[Part]  # that a trial may show, so that each can be made beforehand
+    extent_deg: Point = (0, 0)  # across and down, of all that is measured in degrees
+
+
+def points_of(vertices: Any) -> tuple[Point, ...]:
+    return tuple((round(float(x), 4), round(float(y), 4)) for x, y in vertices)

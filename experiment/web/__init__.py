@@ -1,0 +1,1 @@
+"""Sessions in a browser. The flow runs here, on the server, and the browser is only its stage."""

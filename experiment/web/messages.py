@@ -1,0 +1,92 @@
+"""All that a browser may send. It reports keys and times, and never what they amount to."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from experiment.session.forms import MAX_CHARACTERS
+from study.design.settings import Settings
+
+MAX_ENTRIES = 50  # in one request
+Seconds = Annotated[float, Field(ge=0, le=1e8)]  # on the session's clock
+KeyName = Annotated[str, Field(max_length=10)]
+AskId = Annotated[str, Field(max_length=40)]
+Token = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
+Pixels = Annotated[int, Field(ge=0, le=50_000)]
+Word = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9 ]{0,29}$")]
+
+
+class Browser(Settings):
+    """Its family and version alone, since all that a browser says of itself can name someone."""
+
+    browser: Word
+    system: Word
+    screen_px: tuple[Pixels, Pixels]
+    window_px: tuple[Pixels, Pixels]
+    refresh_hz: float = Field(ge=0.1, le=2000)
+    px_per_cm: float = Field(ge=1, le=1000)
+    sized_by_card: bool
+    full_screen: bool
+
+
+class Step(Settings):
+    """One screen of a trial."""
+
+    onset: Seconds
+    key: KeyName | None = None
+    pressed: Seconds = 0
+
+
+class Played(Settings):
+    kind: Literal["trial"]
+    to: AskId
+    index: int = Field(ge=0)  # within the block
+    order: int = Field(ge=0)
+    steps: list[Step] = Field(min_length=1, max_length=12)
+    dropped_frames: int = Field(ge=0, le=10**6)
+    # What paused the block since the trial before.
+    pauses: list[Literal["paused", "hidden", "unfocused", "windowed"]] = Field(max_length=4)
+
+
+class Reply(Settings):
+    """To a page, a countdown or a question."""
+
+    kind: Literal["reply"]
+    to: AskId
+    time: Seconds = 0
+    key: KeyName = ""
+    typed: str = Field(default="", max_length=MAX_CHARACTERS)
+    number: int | None = None  # an option's index, or a mark on the line
+
+
+class Arrival(Settings):
+    """The page has been opened again, and its screen checked."""
+
+    kind: Literal["arrival"]
+    browser: Browser
+
+
+Entry = Annotated[Played | Reply | Arrival, Field(discriminator="kind")]
+
+
+class Enrolment(Settings):
+    token: Token  # The browser makes it, so that a lost answer cannot lock someone out.
+    id: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$")
+    on_platform: bool
+    agreed: Literal[True]
+    browser: Browser
+
+
+class Report(Settings):
+    token: Token
+    tab: int = Field(ge=0, lt=2**53)  # A later tab has a higher number.
+    has: AskId = ""  # It need not be sent again.
+    entries: list[Entry] = Field(default_factory=list, max_length=MAX_ENTRIES)
+
+
+class Refused(Exception):
+    """`reason` is a word that the browser acts on."""
+
+    def __init__(self, status: int, reason: str) -> None:
+        super().__init__(reason)
+        self.status, self.reason = status, reason

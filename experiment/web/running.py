@@ -1,0 +1,61 @@
+"""The lab's own flow, held at each ask until the browser's answer comes."""
+
+from contextlib import suppress
+from queue import SimpleQueue
+from threading import Thread
+from typing import Any
+
+from experiment.session.flow import run_to_the_end
+from experiment.session.live import LiveSession
+from experiment.web.asks import Ask
+from experiment.web.stage import WebStage
+from study.records.writer import RecordWriter
+
+
+class _Abandoned(Exception):
+    pass
+
+
+class RunningFlow:
+    """The flow has a thread, but runs only while a caller waits for it.
+
+    So whatever it saves is on the disk when the call returns, and a failure is raised there.
+    Nothing is kept that the record lacks: after any failure, make another from the record.
+    """
+
+    def __init__(self, writer: RecordWriter, *, check_keys: bool, remind: bool) -> None:
+        self.writer, self.stage = writer, WebStage(writer.record, self._answer_to)
+        self.live = LiveSession(writer.record.session.study, self.stage, writer, None)
+        self.ask: Ask | None = None  # None once the session is complete
+        self._entries: SimpleQueue[Any] = SimpleQueue()
+        self._asks: SimpleQueue[Ask | Exception | None] = SimpleQueue()
+        Thread(target=self._run, args=(check_keys, remind), daemon=True).start()
+        self._wait()
+
+    def answer(self, entry: object) -> None:
+        self._entries.put(entry)
+        self._wait()
+
+    def abandon(self) -> None:
+        self._entries.put(None)
+
+    def _wait(self) -> None:
+        if isinstance(reached := self._asks.get(), Exception):
+            raise reached
+        self.ask = reached
+
+    def _answer_to(self, ask: Ask) -> Any:
+        self._asks.put(ask)
+        if (entry := self._entries.get()) is None:
+            raise _Abandoned
+        return entry
+
+    def _run(self, check_keys: bool, remind: bool) -> None:
+        try:
+            with suppress(_Abandoned):
+                if self.live.session.status != "complete":
+                    run_to_the_end(self.live, check_keys=check_keys, remind=remind)
+                self.writer.finish()
+            self._asks.put(None)
+        except Exception as error:
+            self._asks.put(error)

@@ -1,0 +1,153 @@
+"""The routes. Each file that is served is held in memory, so no path can reach the disk."""
+
+import asyncio
+import json
+import socket
+import sys
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import Any
+
+import uvicorn
+from fastapi import FastAPI, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from pydantic import BaseModel, ValidationError
+from starlette.requests import ClientDisconnect
+
+from experiment.web.messages import Enrolment, Refused, Report
+from experiment.web.reception import Reception, log
+from experiment.web.welcome import welcome
+from study.errors import InputError, message_of
+
+MAX_REQUEST_BYTES = 64 * 1024
+MAX_CONNECTIONS = 4000
+_UPLOAD_SECONDS, _SWEEP_SECONDS = 20, 1
+_HEADERS = {
+    # The browser itself then refuses to call any other site, or to run any other script.
+    "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'",
+    "Referrer-Policy": "no-referrer",  # The address has their ID in it.
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-store",
+}
+# Windows takes these from its registry, where other programs change them.
+_TYPES = {".js": "text/javascript", ".css": "text/css", ".html": "text/html"}
+
+
+def _json(content: object, status: int = 200) -> Response:
+    body = json.dumps(content, separators=(",", ":"))
+    return Response(body, status, _HEADERS, "application/json")
+
+
+async def _body(request: Request) -> bytes:
+    if int(request.headers.get("content-length", 0)) > MAX_REQUEST_BYTES:
+        raise Refused(413, "too_large")
+    body = b""
+    try:
+        async with asyncio.timeout(_UPLOAD_SECONDS):
+            async for chunk in request.stream():
+                if len(body := body + chunk) > MAX_REQUEST_BYTES:
+                    raise Refused(413, "too_large")
+    except (TimeoutError, ClientDisconnect):
+        raise Refused(408, "busy") from None
+    return body
+
+
+async def _answered(request: Request, kind: type[BaseModel], act: Callable[[Any], Any]) -> Response:
+    try:
+        try:
+            message = kind.model_validate_json(await _body(request))
+        except ValidationError:
+            raise Refused(422, "malformed") from None
+        return await run_in_threadpool(lambda: _json(act(message) or {}))
+    except Refused as refusal:
+        return _json({"reason": refusal.reason}, refusal.status)
+    except (InputError, OSError) as error:
+        log.warning("Not saved, so the browser will send it again: %s", message_of(error))
+        return _json({"reason": "busy"}, 503)
+
+
+def make_app(reception: Reception, jspsych: bytes) -> FastAPI:
+    static = Path(__file__).with_name("static")
+    files = {file.name: file.read_bytes() for file in static.iterdir() if file.suffix in _TYPES}
+    files["jspsych.js"] = jspsych
+    study = reception.study
+    opening = welcome(study, reception.gallery.of(study), reception.origin == "pilot")
+
+    async def keep_sweeping() -> None:
+        while True:
+            await asyncio.sleep(_SWEEP_SECONDS)
+            try:
+                await run_in_threadpool(reception.sweep)
+            except Exception:  # One damaged folder must not stop every lease from running out.
+                log.exception("Places could not be freed.")
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        sweeping = asyncio.create_task(keep_sweeping())
+        yield
+        sweeping.cancel()
+
+    app = FastAPI(openapi_url=None, lifespan=lifespan, redirect_slashes=False)
+
+    @app.post("/report")
+    async def report(request: Request) -> Response:
+        return await _answered(request, Report, reception.take)
+
+    @app.post("/enrol")
+    async def enrol(request: Request) -> Response:
+        return await _answered(request, Enrolment, reception.enrol)
+
+    @app.get("/welcome")
+    async def greeting() -> Response:
+        return _json(opening | {"closed": reception.closed_because()})
+
+    @app.get("/")
+    async def page() -> Response:
+        return await static_file("index.html")
+
+    @app.get("/static/{name}")
+    async def static_file(name: str) -> Response:
+        if name not in files:
+            return _json({"reason": "not_found"}, 404)
+        return Response(files[name], 200, _HEADERS, _TYPES[Path(name).suffix])
+
+    @app.get("/pictures/{name}")
+    async def picture(name: str) -> Response:
+        if name not in reception.gallery.pictures:
+            return _json({"reason": "not_found"}, 404)
+        lasting = _HEADERS | {"Cache-Control": "max-age=86400, immutable"}
+        return Response(reception.gallery.pictures[name], 200, lasting, "image/png")
+
+    return app
+
+
+def listening_on(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family, backlog=2048)
+    except OSError as error:
+        raise InputError(
+            f"Nothing can be served at {host}, port {port}: {error.strerror}. Check --host, or "
+            "give another --port."
+        ) from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def serve(app: FastAPI, listener: socket.socket) -> None:
+    """Until Ctrl-C. Requests are not logged, since each would name an address and an ID."""
+    # A save waits for the interpreter after each of its calls to the disk: 5 ms each by default.
+    sys.setswitchinterval(0.0005)
+    config = uvicorn.Config(
+        app,
+        access_log=False,
+        log_level="error",
+        proxy_headers=False,
+        server_header=False,
+        ws="none",
+        limit_concurrency=MAX_CONNECTIONS,
+        timeout_keep_alive=30,
+        timeout_graceful_shutdown=5,
+    )
+    uvicorn.Server(config).run([listener])

@@ -1,0 +1,102 @@
+"""A stage whose screen is in a browser: it plays back to the flow what the browser reports."""
+
+from collections import deque
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import replace
+from datetime import datetime
+from time import time
+from typing import Any, cast
+
+from experiment.session.forms import can_be_submitted
+from experiment.session.live import LiveSession
+from experiment.session.screens import Blank, Message, Screen, TrialScreen
+from experiment.session.stage import ESCAPE, AnyForm, Press, RemoteStage, Upcoming
+from experiment.web.asks import Ask, Block, Countdown, Page, Question, question_id
+from experiment.web.messages import Played, Reply, Step
+from experiment.web.rehearsal import rehearsed
+from study.records.journal import Record
+
+
+class WebStage(RemoteStage):
+    """`answer_to` hands the browser an ask, and returns an entry that the ask accepts."""
+
+    def __init__(self, record: Record, answer_to: Callable[[Ask], Any]) -> None:
+        self._record, self._answer_to = record, answer_to
+        self._began = datetime.fromisoformat(record.session.started or "").timestamp()
+        self._last_onset = max((row.feedback_onset for row in record.trials[-1:]), default=0.0)
+        self._latest = self._last_onset
+        self._screen: Screen = Blank()
+        self._block: Block | None = None
+        self._steps: deque[Step] = deque()  # The first is that of the screen that is up.
+        self._dropped = 0
+
+    def now(self) -> float:
+        """It never goes back, whichever of the two computers' clocks is ahead."""
+        self._latest = max(self._latest, time() - self._began)
+        return self._latest
+
+    def lead(self) -> float:
+        """How many seconds the browser's reports are ahead of the time that has really passed."""
+        return self._latest - (time() - self._began)
+
+    def expect(self, trials: Iterable[Upcoming], live: LiveSession[Any]) -> None:
+        if self._block and self._block.done < len(self._block.trials):
+            return
+        study = live.study
+        self._block = Block(
+            [(trial.order, rehearsed(trial, live)) for trial in trials],
+            study.keys.pause,
+            Message(study.text.paused, study.worded(study.text.proceed)),
+            study.keys.proceed,
+            latest=self._last_onset,
+        )
+
+    def count_down(self, page: Message, until: float) -> None:
+        self._reply_to(Countdown(page, until))
+
+    def show(self, screen: Screen) -> float:
+        self._screen = screen
+        if self._steps:
+            self._steps.popleft()
+        if not isinstance(screen, TrialScreen):
+            return self.now()
+        if not self._steps:
+            assert self._block, "a paradigm announces its trials before it plays them"
+            played: Played = self._answer_to(self._block)
+            self._steps, self._dropped = deque(played.steps), played.dropped_frames
+            self._block.done += 1
+            self._block.latest = self._last_onset = played.steps[-1].onset
+            self._latest = max(self._latest, self._last_onset)
+        return self._steps[0].onset
+
+    def split(self, text: str) -> list[str]:
+        return [text]  # The browser knows its own fonts, and scrolls a long page.
+
+    def hold(self, seconds: float) -> None:
+        pass
+
+    def wait_for_key(self, keys: Collection[str], seconds: float | None = None) -> Press | None:
+        if isinstance(self._screen, Message):
+            reply = self._reply_to(Page(self._screen, [key for key in keys if key != ESCAPE]))
+            return Press(reply.key, self.now())
+        step = self._steps[0]
+        return Press(step.key, step.pressed) if step.key else None
+
+    def ask(self, form: AnyForm) -> tuple[AnyForm, bool]:
+        while True:
+            question = Question(form, question_id(self._record))
+            form = cast(AnyForm, question.filled_in(self._reply_to(question)))
+            if can_be_submitted(form):
+                return form, True
+            form = replace(form, refused=True)
+
+    def take_stray_keys(self) -> set[str]:
+        return set()  # The browser sees to its own pauses.
+
+    def take_dropped_frames(self) -> int:
+        return self._dropped
+
+    def _reply_to(self, ask: Ask) -> Reply:
+        reply: Reply = self._answer_to(ask)
+        self._latest = max(self._latest, reply.time)
+        return reply

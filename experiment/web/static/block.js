@@ -1,0 +1,158 @@
+// A block of trials, with no need of the network. The server has said where each key leads.
+
+import { Frames } from "./frames.js";
+import { onKeys } from "./keys.js";
+import { madeFrom } from "./parts.js";
+import { element } from "./sheets.js";
+
+/** Why there has been a pause since the last trial. It may have been in the block before. */
+const pauses = new Set();
+
+export class BlockPlayer {
+  /** @type {{key: string, time: number}[]} */
+  #presses = [];
+  /** @type {Element[]} */
+  #parts = [];
+  #scene = element("div", "scene");
+  #disturbance = "";
+  #wantsPause = false;
+  #frames;
+  #session;
+  #turn;
+
+  /** @param {import("./plugins.js").Session} session @param {Turn<BlockAsk>} turn */
+  constructor(session, turn) {
+    this.#session = session;
+    this.#turn = turn;
+    this.#frames = new Frames(session.screen.period);
+  }
+
+  async play() {
+    const { link, sheets } = this.#session;
+    const { ask, done } = this.#turn;
+    const refusals = link.refusals;
+    await sheets.patiently(this.#makeParts());
+    const stopWatching = this.#watch();
+    await this.#begin();
+    for (let index = done; index < ask.trials.length; index += 1) {
+      if (link.ending || link.refusals > refusals) break;
+      await this.#playTrial(index);
+      if (this.#wantsPause || this.#disturbance) await this.#pause();
+    }
+    stopWatching();
+  }
+
+  async #makeParts() {
+    const unseen = element("div", "scene");
+    unseen.style.visibility = "hidden";
+    document.body.append(unseen);
+    this.#parts = await Promise.all(this.#turn.ask.parts.map((part) => madeFrom(part, unseen)));
+    unseen.remove();
+  }
+
+  #watch() {
+    const { screen } = this.#session;
+    const watching = new AbortController();
+    /** @param {EventTarget} target @param {string} name @param {() => string | false} reason */
+    const watch = (target, name, reason) => {
+      const note = () => {
+        this.#disturbance = reason() || this.#disturbance;
+      };
+      target.addEventListener(name, note, { signal: watching.signal });
+    };
+    watch(document, "visibilitychange", () => document.hidden && "hidden");
+    watch(window, "blur", () => this.#disturbance || "unfocused");
+    watch(document, "fullscreenchange", () => !document.fullscreenElement && "windowed");
+    watch(window, "resize", () => screen.isTooSmall && "windowed");
+    const stopListening = onKeys((key, event) => {
+      if (key) event.preventDefault();
+      if (key === this.#turn.ask.pause.key) this.#wantsPause = true;
+      else this.#presses.push({ key, time: event.timeStamp });
+    });
+    return () => {
+      watching.abort();
+      stopListening();
+    };
+  }
+
+  async #begin() {
+    await this.#session.screen.makeReady();
+    this.#scene.replaceChildren();
+    this.#session.sheets.display.replaceChildren(this.#scene);
+    this.#wantsPause = false;
+    this.#disturbance = document.hidden ? "hidden" : "";
+    await this.#frames.start();
+  }
+
+  async #pause() {
+    const { page, proceed } = this.#turn.ask.pause;
+    pauses.add(this.#disturbance || "paused");
+    await this.#session.screen.fillOnKey(page, proceed);
+    await this.#begin();
+  }
+
+  /** A trial that is paused before its answer begins again. After it, it goes on. @param {number} index */
+  async #playTrial(index) {
+    const { ask, clock } = this.#turn;
+    const { order, first } = ask.trials[index];
+    /** @type {Step[]} */
+    let steps = [];
+    for (let node = ask.nodes[first]; ; ) {
+      this.#scene.replaceChildren(...ask.scenes[node.scene].map((part) => this.#parts[part]));
+      const onset = this.#frames.time;
+      const keys = Object.keys(node.onKey);
+      const asks = keys.length > 0;
+      // With these, a script can try a study through without knowing its stimuli.
+      Object.assign(this.#scene.dataset, { trial: order, screen: steps.length, keys });
+      if (!asks && node.onTime === null) {
+        this.#send(index, order, [...steps, { onset: clock(onset) }]);
+        await this.#hold(node, onset);
+        return;
+      }
+      const isAnswered = steps.some((step) => step.key);
+      const press = await this.#hold(node, onset, !isAnswered);
+      if (press === "paused") {
+        await this.#pause();
+        if (!isAnswered) [node, steps] = [ask.nodes[first], []];
+        if (!isAnswered || asks) continue;
+      }
+      const pressed = press && press !== "paused" ? press : undefined;
+      steps.push({ onset: clock(onset), key: pressed?.key, pressed: clock(pressed?.time ?? 0) });
+      node = ask.nodes[pressed ? node.onKey[pressed.key] : Number(node.onTime)];
+    }
+  }
+
+  /**
+   * It returns in the frame in which the next screen is due.
+   * @param {TrialNode} node
+   * @param {number} onset
+   * @param {boolean} mayPause The pause key acts at once only where no deadline would end the wait.
+   */
+  async #hold({ seconds, onKey }, onset, mayPause = false) {
+    const frames = this.#frames;
+    const deadline = onset + 1000 * (seconds ?? Infinity);
+    this.#presses = [];
+    for (;;) {
+      await frames.next();
+      const isOver = seconds !== null && frames.since(onset) >= frames.whole(seconds);
+      const latest = isOver ? deadline : Math.min(deadline, frames.time);
+      const press = this.#presses.find(
+        ({ key, time }) => Object.hasOwn(onKey, key) && onset <= time && time <= latest,
+      );
+      if (press) return press;
+      if (this.#disturbance || (mayPause && seconds === null && this.#wantsPause)) return "paused";
+      if (isOver) return undefined;
+    }
+  }
+
+  /** @param {number} index @param {number} order @param {Step[]} steps */
+  #send(index, order, steps) {
+    const played = { to: this.#turn.id, index, order, steps, pauses: [...pauses] };
+    this.#session.link.send({
+      kind: "trial",
+      ...played,
+      dropped_frames: this.#frames.takeDropped(),
+    });
+    pauses.clear();
+  }
+}

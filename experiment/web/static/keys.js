@@ -1,0 +1,37 @@
+// Keys by the names that a study file gives them, timed by each event's own stamp.
+
+/** @type {Record<string, string>} */
+const NAMED = {
+  " ": "space",
+  Enter: "return",
+  ArrowLeft: "left",
+  ArrowRight: "right",
+  ArrowUp: "up",
+  ArrowDown: "down",
+  Home: "home",
+  End: "end",
+};
+
+/**
+ * Where a key types no Latin letter or digit, as in Russian or on the French top row, its place
+ * on the keyboard names it.
+ * @param {KeyboardEvent} event
+ */
+export function keyName(event) {
+  if (/^[a-z0-9]$/i.test(event.key)) return event.key.toLowerCase();
+  return NAMED[event.key] ?? /^(?:Key|Digit|Numpad)(.)$/.exec(event.code)?.[1].toLowerCase() ?? "";
+}
+
+/**
+ * Returns what stops the listening. A key that is held down counts once, unless `repeats`.
+ * @param {(key: string, event: KeyboardEvent) => void} listener
+ */
+export function onKeys(listener, repeats = false) {
+  /** @param {KeyboardEvent} event */
+  const heard = (event) => {
+    if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
+    if (repeats || !event.repeat) listener(keyName(event), event);
+  };
+  addEventListener("keydown", heard);
+  return () => removeEventListener("keydown", heard);
+}

@@ -1,0 +1,72 @@
+// What the server sends and takes: see asks.py, welcome.py and messages.py.
+
+declare const jsPsychModule: typeof import("jspsych");
+
+type Point = [number, number];
+type PageContent = { text: string; footer?: string; place?: string; picture?: string };
+
+type Welcome = {
+  pilot: boolean;
+  closed: string;
+  consent: PageContent[];
+  keys: { proceed: string; yes: string; no: string; back: string };
+  text: Record<string, string>;
+  colours: Record<string, string>;
+  font: string;
+  platformIds: string[];
+  distanceCm: number;
+  smallestWindow: Point;
+  extentDeg: Point;
+};
+
+type Placed = { unit: "deg" | "height"; at: Point };
+type ShapePart = Placed & {
+  kind: "shape";
+  points: string;
+  fill: string | null;
+  line: string | null;
+  line_px: number;
+  closed: boolean;
+};
+type WordsPart = Placed & {
+  kind: "words";
+  text: string;
+  room: [width: number, height: number, letters: number];
+  side: number;
+  fitting: string[];
+};
+type PicturePart = Placed & { kind: "picture"; file: string; size: number };
+type Part = ShapePart | WordsPart | PicturePart;
+
+type TrialNode = {
+  scene: number;
+  seconds: number | null;
+  onKey: Record<string, number>;
+  onTime: number | null;
+};
+
+type Form = { question: string; help: string; refused: boolean } & (
+  | { kind: "typing"; typed: string; range: Point | null }
+  | { kind: "choosing"; options: string[] }
+  | { kind: "marking"; ends: [string, string] }
+);
+
+type PageAsk = { kind: "page"; page: PageContent; keys: string[] };
+type CountdownAsk = { kind: "countdown"; page: PageContent; until: number };
+type QuestionAsk = { kind: "question"; form: Form; place: string };
+type BlockAsk = {
+  kind: "block";
+  trials: { order: number; first: number }[];
+  nodes: TrialNode[];
+  scenes: number[][];
+  parts: Part[];
+  pause: { key: string; page: PageContent; proceed: string };
+};
+type Ask = PageAsk | CountdownAsk | QuestionAsk | BlockAsk;
+
+/** An ask as it stood when it was taken up. `clock` turns the page's time into the session's. */
+type Turn<Kind = Ask> = { id: string; ask: Kind; done: number; clock: (time: number) => number };
+type Ending = { text: string; code?: string; address?: string };
+type Answer = { typed?: string; number?: number | null };
+type Step = { onset: number; key?: string; pressed?: number };
+type Entry = { kind: "trial" | "reply" | "arrival" } & Record<string, unknown>;

@@ -1,0 +1,25 @@
+"""What a browser needs before anything is stored: the consent form, and the checks' wording."""
+
+from experiment.session.screens import Message
+from experiment.session.turning import back_key, numbered
+from experiment.web.artwork import Artwork, Json
+from experiment.web.asks import page_json
+from study.design.base import Study
+
+
+def welcome(study: Study, art: Artwork, pilot: bool) -> Json:
+    keys, online, proceed = study.keys, study.online, study.worded(study.text.proceed)
+    messages = [Message(text, proceed) for text in study.consent.pages]
+    question = Message(study.worded(study.consent.question))
+    return {
+        "pilot": pilot,
+        "consent": [page_json(page, art) for page in numbered([*messages, question], study)],
+        "keys": {"proceed": keys.proceed, "yes": keys.yes, "no": keys.no, "back": back_key(study)},
+        "text": {name: study.worded(text) for name, text in online.text} | {"proceed": proceed},
+        "colours": study.colours.model_dump(),
+        "font": study.text.font,
+        "platformIds": online.platform_ids,
+        "distanceCm": online.distance_cm,
+        "smallestWindow": online.smallest_window,
+        "extentDeg": art.scenery.extent_deg,
+    }

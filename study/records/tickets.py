@@ -1,0 +1,91 @@
+"""What ties an online session to a person. It is kept apart from the trials, and never exported."""
+
+import hashlib
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel
+
+from study.design.settings import validate
+from study.files import clear_drafts, replace_file, sync_folder
+from study.records.locks import folder_lock
+from study.records.schema import FORMAT_VERSION, id_key, json_bytes, read_versioned
+
+PLATFORM = "platform"
+BONUS_LIST = "prolific-bonus.txt"
+
+
+class Ticket(BaseModel):
+    format_version: int = FORMAT_VERSION
+    participant: str
+    token_checksum: str  # The token itself is in the participant's browser alone.
+    platform_id: str = ""
+    state: Literal["open", "lapsed", "complete"] = "open"
+    finished: str = ""
+    bonus: str = ""
+
+
+def checksum_of(text: str) -> str:
+    return hashlib.sha256(text.casefold().encode()).hexdigest()
+
+
+def ticket_file(data: Path, participant: str) -> Path:
+    return data / PLATFORM / f"ticket-{id_key(participant)}.json"
+
+
+def _erased_mark(data: Path, platform_id: str) -> Path:
+    return data / PLATFORM / f"erased-{checksum_of(platform_id)}"
+
+
+def read_ticket(file: Path) -> Ticket:
+    return validate(Ticket, read_versioned(file), file)
+
+
+def tickets_in(data: Path) -> list[Ticket]:
+    return [read_ticket(file) for file in sorted((data / PLATFORM).glob("ticket-*.json"))]
+
+
+def write_ticket(data: Path, ticket: Ticket) -> None:
+    if not (data / PLATFORM).is_dir():
+        (data / PLATFORM).mkdir(mode=0o700, exist_ok=True)
+        sync_folder(data)
+    replace_file(ticket_file(data, ticket.participant), json_bytes(ticket), durable=True)
+
+
+def participant_called(data: Path, name: str) -> str:
+    """People who write in give their platform's ID, and do not know their participant ID."""
+    own = (t.participant for t in tickets_in(data) if t.platform_id.casefold() == name.casefold())
+    return next(own, name) if name else name
+
+
+def was_erased(data: Path, platform_id: str) -> bool:
+    return _erased_mark(data, platform_id).exists()
+
+
+def erase_ticket(data: Path, participant: str) -> None:
+    """A checksum of the platform's ID stays, tied to no session, so that it is not used again."""
+    if not (file := ticket_file(data, participant)).exists():
+        return
+    with suppress(ValueError):  # A damaged ticket must still go.
+        if platform_id := Ticket.model_validate_json(file.read_bytes()).platform_id:
+            _erased_mark(data, platform_id).touch()
+    clear_drafts(file.parent, file.name)
+    write_bonus_list(data, erasing=file)
+
+
+def write_bonus_list(data: Path, erasing: Path | None = None) -> None:
+    """In the order of finishing, so that those who are yet to be paid are at the end."""
+    file, tickets = data / PLATFORM / BONUS_LIST, []
+    with folder_lock(data, PLATFORM):
+        for each in set((data / PLATFORM).glob("ticket-*.json")) - {erasing}:
+            with suppress(ValueError):  # `serve` and `status` name a damaged ticket.
+                tickets.append(Ticket.model_validate_json(each.read_bytes()))
+        owed = sorted(
+            (t for t in tickets if t.platform_id and float(t.bonus or 0)), key=lambda t: t.finished
+        )
+        clear_drafts(file.parent, file.name)
+        if owed or file.exists():
+            replace_file(file, "".join(f"{t.platform_id},{t.bonus}\n" for t in owed).encode())
+        if erasing:  # Last, so that an erasing that is cut short is done again in full.
+            erasing.unlink()

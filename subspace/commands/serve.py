@@ -1,0 +1,76 @@
+import logging
+from contextlib import suppress
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+from typer import Option
+
+from study.errors import InputError
+from subspace import options
+from subspace.places import data_folder
+from subspace.terminal import say
+
+if TYPE_CHECKING:
+    from study.design.base import Study
+
+
+def command(
+    study: options.Study = "menghi2021",
+    data: options.NewData = None,
+    port: int = Option(8000, min=0, max=65535, help="The port to listen on."),
+    host: str = Option("127.0.0.1", help="The address to listen on. This one is private."),
+    pilot: bool = Option(False, "--pilot", help="Try the study. Space passes the screen's checks."),
+    condition: str | None = Option(
+        None, help="One cell for everyone.", show_default="balanced, at random"
+    ),
+    booth: str = Option("", help="This server's name, if there are several. It begins each ID."),
+    seed: options.StudySeed = None,
+    changes: options.Changes = None,
+) -> None:
+    """Run the study in participants' browsers, until Ctrl-C."""
+    if not (find_spec("fastapi") and find_spec("uvicorn")):
+        raise InputError('Serving needs the extra "online". Install it: pip install ".[online]"')
+    from experiment.paradigm import sessions_of
+    from experiment.web.jspsych import jspsych_script
+    from experiment.web.reception import Reception, log
+    from experiment.web.server import listening_on, make_app, serve
+    from study.design.loading import seeded_study
+    from study.records.locks import server_lock
+    from study.records.roster import booth_id, read_roster, study_to_join
+    from study.records.schema import Origin
+
+    design = seeded_study(study, seed, changes)
+    if needs := sessions_of(design.kind).needs_hardware(design):
+        raise InputError(
+            f"{design.name} needs a lab's hardware, so it cannot be served. {needs[0]}"
+        )
+    origin: Origin = "pilot" if pilot else "online"
+    data = data or data_folder(design.name, origin)
+    # All that can be refused is checked first, so that a refusal leaves no folder behind.
+    study_to_join(data, read_roster(data), design, origin)
+    booth_id("1", booth)
+    cells = [design.cell(condition)] if condition else design.cells
+    jspsych = jspsych_script()
+    with listening_on(host, port) as listener, server_lock(data):
+        app = make_app(Reception(data, design, origin, booth, condition), jspsych)
+        address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/"
+        say(f"Serving {design.name} into {data}. Stop with Ctrl-C: sessions go on when it is back.")
+        say(f"It closes at {design.participants_per_cell * len(cells)} participants.")
+        for warning in [] if pilot else _warnings(design):
+            say(f"Warning: {warning}")
+        say(f"To try it, open {address}?participant=test1")
+        logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S")
+        log.setLevel(logging.INFO)
+        with suppress(KeyboardInterrupt):
+            serve(app, listener)
+
+
+def _warnings(study: "Study") -> list[str]:
+    from study.design.loading import load_study
+
+    found = []
+    if study.consent.pages in [load_study(name).consent.pages for name in ("menghi2021", "klein4")]:
+        found.append("[consent] is still the example. Put in the wording that was approved.")
+    if not (study.online.completion_code or study.online.completion_url):
+        found.append("[online] has no completion_code or completion_url, so nobody is given one.")
+    return found

@@ -1,0 +1,80 @@
+"""A real `subspace serve`, on a free port of this computer, that can be killed and started again."""
+
+import json
+import re
+import subprocess
+import sys
+from http.client import HTTPConnection
+from pathlib import Path
+
+from tests.helpers import ROOT
+
+# It stands for a full disk for as long as a file exists: a write gets half way, and fails.
+_WITH_A_DISK_THAT_FILLS = """
+import errno, os, sys
+from study import files
+from study.records import journal
+from subspace.cli import main
+
+def flush(file, real=files.flush_to_disk):
+    if os.path.exists(sys.argv[1]):
+        file.flush()
+        file.truncate(max(file.tell() - 7, 0))
+        raise OSError(errno.ENOSPC, "No space left on device")
+    real(file)
+
+files.flush_to_disk = journal.flush_to_disk = flush
+main(sys.argv[2:])
+"""
+
+
+class Server:
+    def __init__(self, data, study="quick", *flags, changes=(), port=0):
+        self.data, self.port = Path(data).absolute(), port
+        self.full_disk = self.data.with_name(f"{self.data.name}-is-full")
+        self.log = self.data.with_name(f"{self.data.name}.log")
+        self._flags = ["--study", study, "--data", self.data, *flags]
+        self._flags += [word for change in changes for word in ("--set", change)]
+
+    def start(self):
+        program = [sys.executable, "-c", _WITH_A_DISK_THAT_FILLS, self.full_disk]
+        with self.log.open("a") as log:
+            self.process = subprocess.Popen(
+                [*map(str, [*program, "serve", "--port", self.port, *self._flags])],
+                cwd=ROOT,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                text=True,
+            )
+        for line in self.process.stdout:
+            if found := re.search(r"http://127.0.0.1:(\d+)/", line):
+                self.port, self.address = int(found[1]), found[0]
+                return self
+        self.kill()
+        raise AssertionError(self.log.read_text())
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+        self.process.stdout.close()
+
+    def restart(self):
+        self.kill()
+        self.start()
+
+    def request(self, path, message=None):
+        """The status and the content, which is parsed if it is JSON."""
+        body = message if isinstance(message, bytes | None) else json.dumps(message)
+        connection = HTTPConnection("127.0.0.1", self.port, timeout=60)
+        try:
+            connection.request("GET" if message is None else "POST", path, body)
+            response = connection.getresponse()
+            content, kind = response.read(), response.getheader("content-type", "")
+            return response.status, json.loads(content) if "json" in kind else content
+        finally:
+            connection.close()
+
+    __enter__ = start
+
+    def __exit__(self, *_):
+        self.kill()

@@ -1,0 +1,20 @@
+"""Each shipped study that needs no hardware, with all its phases but few and brisk trials."""
+
+from pathlib import Path
+
+_TIMING = "[timing]\nfixation = 0.02\nconfirmation = 0.02\nfeedback = 0.02\n"
+_MAPS = _TIMING + "response = 1\n[breaks]\nshort = 0.2\n[blocks]\nper_phase = 2\ntrials = 3\n"
+SHORT = dict.fromkeys(
+    ("angles", "curriculum", "interleaved", "pictures", "quick", "retest", "rings"), _MAPS
+) | {
+    "menghi2021": f"skip = []\n{_MAPS}",
+    "probes": _MAPS.replace("2\ntrials = 3", "1\ntrials = 49"),
+    "weather": _MAPS,
+    "klein4": f"{_TIMING}[learning]\ninstances = 1\nmax_blocks = 2\n",
+}
+
+
+def short_study(name, changes=None):
+    file = Path(f"short-{name}.toml").absolute()
+    file.write_text(f'extends = "{name}"\n{SHORT[name] if changes is None else changes}')
+    return file

@@ -116,7 +116,7 @@ if __name__ == "__main__":
     draws, warming, sampling = theirs(subspace.read_data(given.data), given.draws, given.centred)
     other, (draws, seconds) = summary(draws), ours(given.data)
     own = summary(draws)
-    table = own.join(other, lsuffix=" ours", rsuffix=" NumPyro")
+    table = own.add_suffix(" ours").join(other.add_suffix(" NumPyro"))
     table["gap / error"] = (own["mean"] - other["mean"]) / np.hypot(own["error"], other["error"])
     print(table.round(4).to_string())
     rate, worst = own["ess"].min() / seconds, other["ess"].min()

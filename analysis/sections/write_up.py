@@ -128,9 +128,10 @@ def _apparatus_text(stored: Sequence[Session | None]) -> str:
             f"{s.rig['refresh_hz']:.0f} Hz" if s.rig.get("refresh_hz") else "an unmeasured rate"
             for s in lab
         )
+        version = each(s.versions.get("psychopy", "") for s in lab)
         sentences.append(
-            f"{opening(lab)} task ran in PsychoPy {each(s.versions.get('psychopy', '') for s in lab)}"
-            f" on a screen refreshing at {each(rates)}, seen from {distance(lab)} cm."
+            f"{opening(lab)} task ran in PsychoPy {version} on a screen refreshing at "
+            f"{each(rates)}, seen from {distance(lab)} cm."
         )
     if online:
         sentences.append(

@@ -1,6 +1,8 @@
 """Fits that were made earlier, used only if they are of the data in hand."""
 
 import hashlib
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from modelling.learner import Learner
@@ -10,6 +12,7 @@ from study.design.settings import validate
 from study.errors import InputError
 from study.paradigm import records_of
 from study.reading.dataset import DataLike, Dataset, read_data
+from study.records.locks import is_served
 from study.results import Results, ResultsLike, find_results
 
 
@@ -33,9 +36,36 @@ def study_for(study: StudyLike | None, fits: Results | None) -> Study:
     return load_study(study or DEFAULT_STUDY)
 
 
-def check_fits_are_of(fits: Results, data: Dataset, other_cure: str = "") -> None:
+def as_fitted(data: Dataset, results: Sequence[Results]) -> tuple[Dataset, list[str]]:
+    """Without the online sessions that have moved on since, and the names of their files.
+
+    While a study is served, its data change more often than they can be fitted. Once the server
+    has stopped, nobody who finished is left out.
+    """
+    served = data.on_disk and is_served(data.folder)
+    later = {
+        person.id: name
+        for person in data.participants
+        if person.session and person.session.in_a_browser and (served or not person.finished)
+        for name in [person.file.relative_to(data.folder).as_posix()]
+        if any(each.inputs.get(name) != data.checksums[name] for each in results)
+    }
+    if not later:
+        return data, []
+    data.log.remark(
+        f"left out, as begun or carried on online since the models were fitted: {len(later)} of "
+        "the sessions. Fit again, or add --no-fits, to have them"
+    )
+    people = [person for person in data.participants if person.id not in later]
+    checksums = {name: own for name, own in data.checksums.items() if name not in later.values()}
+    return replace(data, participants=people, checksums=checksums), [*later.values()]
+
+
+def check_fits_are_of(
+    fits: Results, data: Dataset, other_cure: str = "", ignoring: Collection[str] = ()
+) -> None:
     cure = f"Run `subspace {fits.command}` again{other_cure}."
-    if odd := sorted(dict(fits.inputs.items() ^ data.checksums.items())):
+    if odd := sorted(dict(fits.inputs.items() ^ data.checksums.items()).keys() - {*ignoring}):
         more = f" and {len(odd) - 1} more" if len(odd) > 1 else ""
         raise InputError(
             f"The fits in {fits.place} were made from other data than {data.path} "

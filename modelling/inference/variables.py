@@ -66,7 +66,9 @@ class Variables:
             own = given.get(id_key(person.id), {})
             for name in (name for name in own if np.any(np.asarray(design.get(name, "")) != "")):
                 raise InputError(f"--covariates: the data already have {name}. Rename that column.")
-            values.append((person.session.demographics if person.session else {}) | design | own)
+            asked = person.session.demographics if person.session else {}
+            where = {"origin": person.origin} if person.session else {}
+            values.append(where | asked | design | own)
         aliases = {column_name(theirs): ours for ours, theirs in data.log.names.items()}
         return cls(people, values, aliases, given)
 

@@ -68,10 +68,18 @@ def is_running(data: Path, participant: str) -> bool:
     with suppress(OSError):
         if _lock_file(data, participant).with_suffix(".lease").stat().st_mtime > time.time():
             return True
-    if not _lock_file(data, participant).exists():
+    return _is_held(_lock_file(data, participant))
+
+
+def is_served(data: Path) -> bool:
+    return _is_held(data / LOCKS / "server.lock")
+
+
+def _is_held(file: Path) -> bool:
+    if not file.exists():
         return False
     try:
-        with participant_lock(data, participant, patience=0):
+        with _held(file, 0, ""):
             return False
     except InputError:
         return True

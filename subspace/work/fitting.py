@@ -136,7 +136,7 @@ def fit(
         "fitting": settings.model_dump(),
         "models": {learner.name: learner.source for learner in learners},
         "network_defaults": network_settings().model_dump(),
-        "study": dataset.study.model_dump(mode="json"),
+        "study": dataset.study.model_dump(mode="json", exclude={"online"}),
     }
     records, results = (
         records_of(dataset.study.kind),

@@ -158,7 +158,7 @@ def infer(
         "models": {learner.name: learner.source for learner in learners},
         "stochastic": [learner.name for learner in learners if learner.stochastic],
         "effects": formulas,
-        "study": dataset.study.model_dump(mode="json"),
+        "study": dataset.study.model_dump(mode="json", exclude={"online"}),
         "left_out": [each.participant.id for each in scored if each.exclusion],
     }
     results = Results("infer", recorded, seed, dataset.checksums, people=dataset.identities)

@@ -10,7 +10,7 @@ from analysis.assembly import assemble
 from analysis.page.drawing_ahead import drawing_ahead
 from analysis.page.report import Report
 from analysis.paradigm import Request
-from modelling.fitting.earlier import check_fits_are_of
+from modelling.fitting.earlier import as_fitted, check_fits_are_of
 from modelling.paradigm import models_of
 from modelling.workers import Workers
 from study.analysis_rules import FOR_ANY_STUDY, load_rules
@@ -164,8 +164,9 @@ def _request(
                 f"--inference {inference}: run `subspace infer` first, or check the path."
             )
     used = {name: each for name, each in (("fits", fitted), ("inference", inferred)) if each}
+    data, later = as_fitted(data, [*used.values()])
     for each in used.values():
-        check_fits_are_of(each, data, ", or add --no-fits")
+        check_fits_are_of(each, data, ", or add --no-fits", later)
     sheet = None
     if coding:
         offered(records.write_coding_sheet, study, "export coding")
@@ -175,7 +176,7 @@ def _request(
         sheet = next(filter(Path.exists, sheets), None)
     settings = {
         "rules": rules.model_dump(include={*records.rules, *FOR_ANY_STUDY}),
-        "study": study.model_dump(mode="json"),
+        "study": study.model_dump(mode="json", exclude={"online"}),
         "results": {name: each.provenance for name, each in used.items()},
     }
     rated = {sheet.name: checksum(sheet)} if sheet and sheet.is_file() else {}

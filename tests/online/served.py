@@ -1,4 +1,4 @@
-"""A real `subspace serve`, on a free port of this computer, that can be killed and started again."""
+"""A real `subspace serve`, on a free port, that can be killed and started again."""
 
 import json
 import re

@@ -78,9 +78,11 @@ def test_a_session_in_firefox(serving):
 def test_faults_lose_and_double_no_trial(browser, name):
     changes = [*BRISK, "blocks.trials=10"] if name == "quick" else []
     study, kinds = (name, KINDS) if changes else (short_study(name), KINDS[3:6])
-    with Server("data", study, changes=changes) as server:
-        with Unlucky(browser, server, "U", kinds, seed=1) as visitor:
-            assert set(visitor.play_through(rate=0.25)) == set(kinds)
+    with (
+        Server("data", study, changes=changes) as server,
+        Unlucky(browser, server, "U", kinds, seed=1) as visitor,
+    ):
+        assert set(visitor.play_through(rate=0.25)) == set(kinds)
 
 
 def test_a_session_behind_nginx_under_a_prefix(browser, tmp_path):
@@ -96,7 +98,8 @@ def test_a_session_behind_nginx_under_a_prefix(browser, tmp_path):
         (tmp_path / "nginx.conf").write_text(
             "daemon off; master_process off; pid nginx.pid; events {} http { access_log off; "
             + "".join(f"{name}_temp_path {name}; " for name in folders)
-            + f"server {{ listen 127.0.0.1:{port}; {location.replace('8000', str(server.port))} }} }}"
+            + f"server {{ listen 127.0.0.1:{port}; "
+            + f"{location.replace('8000', str(server.port))} }} }}"
         )
         command = [nginx, "-p", tmp_path, "-c", "nginx.conf", "-e", "nginx.log"]
         with subprocess.Popen(command) as proxy:

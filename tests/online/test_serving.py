@@ -2,8 +2,10 @@
 
 import json
 import random
+import shutil
 import socket
 import time
+import zipfile
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from copy import deepcopy
@@ -22,8 +24,8 @@ from experiment.web import jspsych, visit
 from experiment.web.messages import Enrolment, Refused, Report
 from experiment.web.reception import Reception
 from study.records.journal import Journal
+from study.records.locks import server_lock
 from study.records.roster import read_roster
-from tests.experiment.players import good_player
 from tests.helpers import ROOT, rows_of, snapshot, trial_file
 from tests.online.in_the_lab import assert_as_in_the_lab
 from tests.online.scripted import BROWSER, Scripted, at_random, enrolment
@@ -104,7 +106,7 @@ def test_an_entry_that_is_sent_twice_is_stored_once():
 def test_a_failure_at_any_write_loses_and_doubles_nothing(study, monkeypatch):
     """A write may fail before it reaches the disk, or the server may die just after it."""
     changes = {"skip": [], "blocks.trials": 3, "blocks.per_phase": 2}
-    changes = {"learning.instances": 1, "learning.max_blocks": 2} if study == "klein4" else changes
+    changes = {"learning.instances": 3, "learning.max_blocks": 2} if study == "klein4" else changes
     desk, rng, add, keys = Desk(study, changes), random.Random(study), Journal.add, {}
     person, faults = desk.person("1", pick=at_random), []
 
@@ -307,8 +309,10 @@ def test_platform_ids_stay_apart_until_erasing_reaches_them(cli):
     for id, on_platform in ((PID, True), ("a" * 24, False)):
         desk.person(id, on_platform=on_platform).play()
     subspace.report(DATA, out="out")
-    for kind in ("bids", "psychds", "xlsx", "bundle"):
-        cli("export", kind, "--data", DATA, "--free-text", "--out", f"out/{kind}.xlsx")
+    for kind, place in (("bids", "bids"), ("excel", "a.xlsx"), ("bundle", "a.zip")):
+        cli("export", kind, "--data", DATA, "--free-text", "--out", f"out/{place}")
+        if zipfile.is_zipfile(f"out/{place}"):
+            shutil.unpack_archive(f"out/{place}", f"out/{kind}", "zip")
     cli("collect", DATA, "--data", "merged")
 
     def holding(text):
@@ -316,6 +320,7 @@ def test_platform_ids_stay_apart_until_erasing_reaches_them(cli):
         return {p for p, content in files if text.encode() in (content or b"") or text in str(p)}
 
     assert {path.parent for path in holding(PID)} == {DATA / "platform"}
+    assert {path.parts[0] for path in holding("C0DE")} == {"data", "merged"}
     shown = cli("status", "--data", DATA, "--platform-ids")
     (own,) = (line.split()[0] for line in shown.splitlines() if PID in line)
     right = sum(row["correct"] == "1" for row in rows_of(trial_file(DATA, own)))
@@ -338,12 +343,17 @@ def test_the_labs_commands_work_while_people_play(cli):
     leaver.report(first)
     cli("fit", "--data", DATA, "--models", "chance", "--out", "out")
     leaver.report(second)
-    cli("report", "--data", DATA, "--out", "out")
+    desk.person("4").play()
+    assert "sub-4_trials.csv added" in cli("report", "--data", DATA, "--out", "out", status=2)
+    with server_lock(DATA):
+        cli("report", "--data", DATA, "--out", "out")
+    assert "since the models were fitted: 2 of" in Path("out/report.html").read_text("utf-8")
+    assert [row["participant"] for row in rows_of("out/participants.csv")] == ["1", "2", "3"]
     assert "begun online" in cli("run", "--resume", "--participant", 3, "--data", DATA, status=2)
     cli("withdraw", PID, "--data", DATA, "--erase")
     assert "has ended" in leaver.report(*leaver.coming())[1]["end"]["text"]
     desk.reception.sweep()
-    assert states() == {"complete": 3, "running": 1, "withdrawn": 1}
+    assert states() == {"complete": 4, "running": 1, "withdrawn": 1}
     assert not [path for path, text in snapshot(DATA).items() if text and PID.encode() in text]
 
 
@@ -354,7 +364,7 @@ def test_servers_and_a_booth_are_merged_and_compared(cli):
         for number in "12":
             desk.person(number, pick=lambda ask, order, node: rng.choice("gj")).play()
     for _ in range(3):
-        run_simulated(NewSession(Path("lab"), study, "real"), good_player)
+        run_simulated(NewSession(Path("lab"), study, "real"), lambda _: rng.choices((1, 2), k=40))
     cli("collect", "A", "B", "lab", "--data", DATA)
     cli("report", "--data", DATA, "--out", "out", "--set", "chance_percentile=0")
     scores = {"online": [], "real": []}

@@ -58,7 +58,11 @@ def mixed_logistic(
     random = f"({' + '.join(['1', *(names[term] for term in slopes)])} | participant)"
     formula = " + ".join(["y ~ 1", *names.values(), random, *["(1 | cell)"] * bool(nested)])
     sizes = counts["size"].to_numpy(float)
-    fitted = _fit(formula, table.assign(y=counts["sum"].to_numpy() / sizes), sizes)
+    table["y"] = counts["sum"].to_numpy() / sizes
+    fitted = _fit(formula, table, sizes)
+    if not nested and (start := _past_the_edge(fitted.theta, 1 + len(slopes))) is not None:
+        with suppress(Unavailable):
+            fitted = min(fitted, _fit(formula, table, sizes, start), key=lambda fit: fit.deviance)
     estimates, errors = fitted.fixef(), np.sqrt(np.diag(fitted.vcov()))
     errors = dict(zip(estimates, errors, strict=True))
     if not all(abs(estimates[x]) < LARGEST_EFFECT > errors[x] > 0 for x in estimates):
@@ -105,7 +109,21 @@ def _columns(cells: pd.DataFrame, terms: Sequence[Sequence[str]]) -> dict[Term, 
     return found
 
 
-def _fit(formula: str, table: pd.DataFrame, sizes: np.ndarray) -> Any:
+def _past_the_edge(theta: np.ndarray, size: int) -> np.ndarray | None:
+    """Where to search again, if the search may have been stopped by a bound.
+
+    A column of the covariance's root that has 0 on its diagonal gives the same fit with its sign
+    changed. But the diagonal may not go below 0, so only one of the two can lead any higher.
+    """
+    root, lower = np.zeros((size, size)), np.tril_indices(size)
+    root[lower] = theta
+    stuck = (np.diag(root) < _NONE_AT_ALL) & (abs(root).max(axis=0) >= _NONE_AT_ALL)
+    return (root * np.where(stuck, -1, 1) + np.diag(stuck * 0.01))[lower] if stuck.any() else None
+
+
+def _fit(
+    formula: str, table: pd.DataFrame, sizes: np.ndarray, start: np.ndarray | None = None
+) -> Any:
     import mixedlm
 
     # L-BFGS-B is three times as quick. But where a step makes the deviance infinite, it stops and
@@ -118,7 +136,9 @@ def _fit(formula: str, table: pd.DataFrame, sizes: np.ndarray) -> Any:
             suppress(ValueError, FloatingPointError, np.linalg.LinAlgError),
         ):
             family = mixedlm.families.Binomial()
-            fitted = mixedlm.glmer(formula, table, family, weights=sizes, control=control)
+            fitted = mixedlm.glmer(
+                formula, table, family, weights=sizes, control=control, start=start
+            )
             if fitted.converged:
                 return fitted
     raise Unavailable("the model does not converge")

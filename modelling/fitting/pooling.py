@@ -56,6 +56,7 @@ def pool(jobs: Sequence[Job], workers: Workers, label: str) -> Pooled:
     learner = jobs[0].learner
     priors, rounds, moved = [wide_prior(all_parameters(learner))] * 3, 0, 0.0
     starts = [np.array([starting_points(job)] * 3) for job in jobs]
+    step, last = np.ones(1), np.zeros(1)
     while priors[0].mean.size and rounds < MOST_ROUNDS and (not rounds or moved >= _SETTLED):
         rounds += 1
         pieces = [(job._replace(priors=priors), own) for job, own in zip(jobs, starts, strict=True)]
@@ -71,8 +72,10 @@ def pool(jobs: Sequence[Job], workers: Workers, label: str) -> Pooled:
         aims = [estimate_prior(precisions[:, i], shifts[:, i], priors[i]) for i in range(3)]
         change = np.array([(mean, np.sqrt(variance)) for mean, variance in aims]) - before
         moved = float(abs(change).max())
-        # Shorter steps end any swing to and fro.
-        after = before + change * (1 if rounds < 4 else 0.5)
+        # Where two parameters trade off, full steps swing to and fro. Shorter ones settle.
+        swung = (change * last).sum(axis=(1, 2), keepdims=True) < 0
+        step, last = np.where(swung, step / 2, np.minimum(1.2 * step, 1)), change
+        after = before + change * step
         priors = [GroupPrior(mean, sd**2) for mean, sd in after]
     return Pooled(learner, priors, rounds, moved)
 

@@ -144,7 +144,8 @@ def _explain(model: type[BaseModel], table: Table, error: Mapping[str, Any]) -> 
     if error["type"] == "missing":
         return f"{key} is missing. Add it."
     if error["type"] == "value_error":
-        return f"{key}: {error['ctx']['error']}" if key else str(error["ctx"]["error"])
+        problem = str(error["ctx"]["error"])
+        return f"{key}{' ' if problem.startswith('is ') else ': '}{problem}" if key else problem
     if error["type"].startswith("union_tag"):
         kinds = error["ctx"].get("expected_tags")
         return f"{key}.kind should be one of {kinds}." if kinds else f"{key}.kind is missing."
@@ -177,6 +178,7 @@ def _where_it_belongs(
     model: type[BaseModel], table: Table, key: str, location: Sequence[str | int]
 ) -> str:
     """The cure for an unknown setting, which is misspelt, or in the wrong table, or both."""
+    whole = table
     name, schema = str(location[-1]), model.model_json_schema()
     places = list(dict.fromkeys(_places(schema, schema.get("$defs", {}))))
     here = re.sub(r"\[\d+\]", "[]", key.removesuffix(name).rstrip("."))
@@ -187,7 +189,9 @@ def _where_it_belongs(
     kind = table.get("kind")
     beside = [n for place, of, n in places if place in own and (not of or kind in of)]
     if kinds := [k for place, of, n in places if place in own and n == name for k in of]:
-        return f"It goes with kind = {' or '.join(map(json.dumps, kinds))}. Move or remove it."
+        return (
+            f"It goes with kind = {' or '.join(map(json.dumps, sorted(kinds)))}. Move or remove it."
+        )
     known = {n for _, _, n in places}
     if name not in known and (hint := suggestion(name, beside)):
         return hint.strip()
@@ -195,6 +199,8 @@ def _where_it_belongs(
         return "Check its spelling, or remove it."
     hint = "" if close[0] == name else f"Did you mean {close[0]}? "
     homes = list(dict.fromkeys(place for place, _, n in places if n == close[0]))
+    # The likeliest are the file's own tables, and not the phases and arms that can override them.
+    homes = [h for h in homes if whole.get(h.partition(".")[0]) and h != "arms.NAME"] or homes
     tables = [f"[[{home[:-2]}]]" if home.endswith("[]") else f"[{home}]" for home in homes if home]
     moves = ["above the file's first [table]"] * ("" in homes)
     moves += [f"under {' or '.join(tables)}"] * bool(tables)

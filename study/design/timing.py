@@ -24,7 +24,7 @@ def _checked(given: object, least: float, most: float, word: str = "") -> object
         seconds = [math.nan]
     if not least <= seconds[0] <= seconds[-1] <= most:
         raise ValueError(
-            f"{given!r:.40} cannot be used. Give seconds {'over' if least else 'from'} 0 and up to "
+            f"is {given!r:.40}. Give seconds {'over' if least else 'from'} 0 and up to "
             f"{most:g}, or a range with the shorter first, as [0.8, 1.2]"
             + f', or "{word}"' * bool(word)
             + "."

@@ -23,13 +23,14 @@ from study.paradigm import records_of
 from study.reading.dataset import Dataset
 from study.reading.discovery import CODING_SHEET
 from study.records.schema import maker, versions
+from study.registry import PARADIGMS
 from study.result_folders import result_folder
 from study.results import Results, provenance_path, read_provenance, write_provenance
 from subspace.places import SIMULATIONS
 from subspace.work.remaking import REMADE, arguments_of, changes_from, toml_value
 from subspace.work.reporting import report
 
-_SIMULATING = ("simulate", "simulate-klein")
+_SIMULATING = ("simulate", *(f"simulate-{kind}" for kind in PARADIGMS))
 _COMMANDS = ("fit", "infer", "recover", "power", *_SIMULATING)  # in the order in which they run
 _README = """# {name}
 

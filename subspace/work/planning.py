@@ -59,7 +59,7 @@ def power(
         A folder for the table and its page. Without it, nothing is drawn or written.
     model : str or Learner, optional
         Simulate people with this learner. The default is the best in `results`, else subspace, or
-        tensor for a Klein study.
+        tensor for klein4.
     results : Fitted or path, optional
         Fits to take the learner's parameters from.
     data : Dataset, pandas.DataFrame or path, optional

@@ -71,7 +71,7 @@ def test_only_the_first_response_key_within_the_window_counts():
     assert [(trial.choice, trial.rt) for trial in trials[:6]] == expected
     assert (trials[1].feedback, trials[1].correct, trials[1].confirmation_onset) == (0, None, None)
     screens = [screen for screen, _ in display.shown]
-    missed = screens.index(Stimulus(trials[1].u1, trials[1].u2, 2))
+    missed = screens.index(Stimulus(5 * (trials[1].u1 - 1) + trials[1].u2 - 1, 2))
     assert screens[missed + 1 : missed + 3] == [Blank(), Feedback("too slow")]
 
 

@@ -197,7 +197,7 @@ def test_the_rig_check_then_a_refused_and_an_overridden_real_session(booth):
         booth.until(lambda: (booth.look()[: HEIGHT * 3 // 4] > 230).any())
         booth.turn(key)
     booth.page()
-    bar_px = int((booth.look()[HEIGHT // 2, 100:-100] > 230).all(axis=1).sum())
+    bar_px = int((booth.look()[round(HEIGHT * 0.62), 100:-100] > 230).all(axis=1).sum())
     booth.xdotool("type", f"{bar_px * 0.03:.2f}".replace(".", ","))  # pixels of 0.3 mm
     booth.turn("Return")
     booth.page()

@@ -96,7 +96,8 @@ def test_the_stimulus_of_a_trial_with_no_feedback_teaches_nothing(name):
 def test_a_trial_with_no_feedback_might_as_well_not_have_happened(name):
     trials = random_trials([1] * 60 + [2] * 60, missed=0.3)
     seen = ~np.isnan(trials.outcome)
-    np.testing.assert_array_equal(run(name, only(trials, seen)), run(name, trials)[:, seen])
+    # Sums over fewer stimuli are grouped otherwise, which can change the last bit.
+    np.testing.assert_allclose(run(name, only(trials, seen)), run(name, trials)[:, seen], 1e-14)
 
 
 @pytest.mark.parametrize("name", NAMES)

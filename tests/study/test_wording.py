@@ -37,7 +37,8 @@ def test_a_stray_placeholder_is_refused_in_any_text(name):
             accepted.add(last)
         except InputError:
             pass
-    assert accepted <= {"font", "image_folder", "subspace", "right_strategy"}  # none is shown
+    never_filled_in = {"font", "image_folder", "subspace", "right_strategy", "completion_code"}
+    assert accepted - never_filled_in == {"question"}  # the report's, and not the consent form's
 
 
 def test_a_stray_placeholder_is_blamed_on_the_file_or_the_flag_that_has_it():

@@ -25,7 +25,8 @@ def test_a_folder_a_data_set_and_a_data_frame_give_the_same_fits(cohort):
     eight = data.trials().iloc[::-1, :8].rename(columns=str.upper)
     for given in (data, data.trials(), eight, eight.set_index("PARTICIPANT").convert_dtypes()):
         fitted = subspace.fit(given, models="configural,chance", study="quick", changes="starts=2")
-        assert_frame_equal(fitted.fits, expected)
+        # The eight columns do not tell the length of the breaks.
+        assert_frame_equal(*(each.drop(columns="condition") for each in (fitted.fits, expected)))
 
 
 def test_a_data_frame_is_checked_as_a_file_is(cohort):
@@ -74,7 +75,7 @@ def test_with_no_folder_nothing_is_written_and_no_number_differs(cohort):
     assert snapshot(Path()) == before
 
     subspace.fit(cohort, "out", MODELS)
-    assert_frame_equal(subspace.report(cohort), found.statistics)
+    assert_frame_equal(subspace.report(cohort, results="out"), found.statistics)
     predicted = subspace.analyse(cohort, "out").tables["predicted-transfer"]
     assert_frame_equal(predicted, found.tables["predicted-transfer"])
     assert_frame_equal(subspace.recover(None, None, "out", 4).recovery, recovered.recovery)

@@ -45,7 +45,8 @@ def test_fit_and_report_reproduce_the_reference(imported, cli):
     assert (totals["n_trials"] == 40_000 - 317).all()
     assert -totals["log_likelihood"]["sbl"] / totals["n_trials"]["sbl"] <= 0.59
     page = Path("out/report.html").read_text(encoding="utf-8")
-    assert (page.count(">Published "), page.count("they differ")) == (26, 2)
+    # The first screen repeats three.
+    assert (page.count(">Published "), page.count("they differ")) == (26 + 3, 2)
     assert "a gain of 2.2 and not 5.5" in page
 
 

@@ -52,7 +52,8 @@ def test_a_bundle_is_private_and_remakes_its_results(cli, monkeypatch, tmp_path)
     subspace.cohort("data/lab", study, "similarity", 17, parameters={"inverse_temperature": 9})
     Path("data/lab/analysis.toml").write_text("chance_percentile = 0\n")
     for n, path in enumerate(sorted(Path("data/lab").glob("*/*_session.json"))):
-        session = json.loads(path.read_bytes()) | {"warnings": ["SECRET"], "copy_to": "SECRET"}
+        session = json.loads(path.read_bytes()) | {"warnings": ["SECRET"]}
+        session["copy_to"] = "SECRET" if n < 16 else None
         session["demographics"] |= {"street": "SECRET"}
         session["interruptions"] = [{"after_trial": 3, "reason": "SECRET"}]
         path.write_text(json.dumps(session))
@@ -114,8 +115,10 @@ def test_a_labs_own_file_goes_in_whole_with_a_note(cli, cohort, monkeypatch):
 def test_stale_or_edited_results_are_refused(cli, cohort):
     cli("fit", "--data", cohort, "--models", "chance")
     fits = Path("results/cohort/fits.csv")
-    fits.write_text(fits.read_text() + "\n")
+    fits.write_bytes((written := fits.read_bytes()) + b"\n")
     assert "has changed" in cli("export", "bundle", "--data", cohort, status=2)
-    write_rows(trial_file(cohort), rows_of(trial_file(cohort))[:-1])
+    fits.write_bytes(written)
+    rows = rows_of(trial_file(cohort))
+    write_rows(trial_file(cohort), [rows[0] | {"rt": 1}, *rows[1:]])
     assert "other data" in cli("export", "bundle", "--data", cohort, status=2)
     assert not list(Path().rglob("*.zip"))

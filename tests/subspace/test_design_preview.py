@@ -43,7 +43,9 @@ def played(study, cell):
 def test_the_preview_has_a_sessions_pages_in_its_order(name):
     study = load_study(name, ["skip=[]"])
     cell = study.cells[-1]
-    screens = [each for phase in study.phases_in(cell.arm) for each in screens_of(study, phase)]
+    screens = [
+        each for phase in study.phases_in(cell.arm) for each in screens_of(study, phase, cell)
+    ]
     pages = [
         each.text for each in (*opening_pages(study), *screens) if isinstance(each, TextScreen)
     ]

@@ -125,7 +125,8 @@ export class Screen {
     const [min, max] = CARD_PX;
     const card = element("div", "card");
     const slider = Object.assign(element("input", "card-size"), { type: "range", min, max });
-    const { footer } = this.#sheets.show({ text: text.card }, slider, card);
+    const { body, footer } = this.#sheets.show({ text: text.card }, slider, card);
+    body.style.justifyContent = "start"; // The slider stays still as the box grows.
     /** @param {number} px @param {boolean} byThem */
     const resize = (px, byThem) => {
       slider.valueAsNumber = px;

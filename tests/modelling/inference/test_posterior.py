@@ -95,7 +95,7 @@ def test_with_no_information_and_a_wrong_guide_the_chain_draws_the_prior(people,
         np.ones(6),
         Stragglers.among(rng.normal(0.5, 1, (2, 20, 4, 2))),
     )
-    found = chain.advance(model.choices, hierarchy, guide, state, 12_000, 1, False, rng)
+    found = chain.advance(model.choices, hierarchy, guide, state, 16_000, 1, False, rng)
     draws = hierarchy.plain(found.groups)
     priors = [stats.norm(0, 1.5), *[stats.norm()] * 3, *[stats.halfnorm()] * 2]
     quantiles = np.column_stack(

@@ -13,6 +13,7 @@ from scipy.special import logit
 from modelling.learner import Parameter
 from study.arrays import Floats
 
+EM_STEPS = 512
 _WIDE = 2.0**2
 _NARROWEST = 0.05**2
 
@@ -33,13 +34,15 @@ def weak_prior(parameters: Sequence[Parameter], sd: float) -> GroupPrior:
     return wide_prior(parameters)._replace(variance=np.where(is_bias, sd / 4, sd) ** 2)
 
 
-def estimate_prior(precisions: Floats, shifts: Floats, start: GroupPrior) -> GroupPrior:
+def estimate_prior(
+    precisions: Floats, shifts: Floats, start: GroupPrior, steps: int = EM_STEPS
+) -> GroupPrior:
     """Expectation-maximisation. Each log likelihood is taken as shift·x − xᵀ precision x / 2.
 
     `precisions` is (people, parameters, parameters), and `shifts` (people, parameters).
     """
     mean, variance = start
-    for _ in range(500):
+    for _ in range(steps):
         covariances = np.linalg.inv(precisions + np.diag(1 / variance))
         modes = np.einsum("nij,nj->ni", covariances, shifts + mean / variance)
         before, mean = variance, modes.mean(axis=0)

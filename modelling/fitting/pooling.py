@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import expit, logit
 
 from modelling.choice import all_parameters
-from modelling.fitting.group_prior import GroupPrior, estimate_prior, wide_prior
+from modelling.fitting.group_prior import EM_STEPS, GroupPrior, estimate_prior, wide_prior
 from modelling.fitting.information import information
 from modelling.fitting.likelihood import Likelihood
 from modelling.fitting.participant import Job, folds_of, starting_points
@@ -56,7 +56,7 @@ def pool(jobs: Sequence[Job], workers: Workers, label: str) -> Pooled:
     learner = jobs[0].learner
     priors, rounds, moved = [wide_prior(all_parameters(learner))] * 3, 0, 0.0
     starts = [np.array([starting_points(job)] * 3) for job in jobs]
-    step, last = np.ones(1), np.zeros(1)
+    steps, last = np.full(3, EM_STEPS), np.zeros(1)
     while priors[0].mean.size and rounds < MOST_ROUNDS and (not rounds or moved >= _SETTLED):
         rounds += 1
         pieces = [(job._replace(priors=priors), own) for job, own in zip(jobs, starts, strict=True)]
@@ -69,14 +69,15 @@ def pool(jobs: Sequence[Job], workers: Workers, label: str) -> Pooled:
             each[0][:, None] if each else own for each, own in zip(found, starts, strict=True)
         ]
         before = np.array([(mean, np.sqrt(variance)) for mean, variance in priors])
-        aims = [estimate_prior(precisions[:, i], shifts[:, i], priors[i]) for i in range(3)]
-        change = np.array([(mean, np.sqrt(variance)) for mean, variance in aims]) - before
+        priors = [
+            estimate_prior(precisions[:, i], shifts[:, i], priors[i], steps[i]) for i in range(3)
+        ]
+        change = np.array([(mean, np.sqrt(variance)) for mean, variance in priors]) - before
         moved = float(abs(change).max())
-        # Where two parameters trade off, full steps swing to and fro. Shorter ones settle.
-        swung = (change * last).sum(axis=(1, 2), keepdims=True) < 0
-        step, last = np.where(swung, step / 2, np.minimum(1.2 * step, 1)), change
-        after = before + change * step
-        priors = [GroupPrior(mean, sd**2) for mean, sd in after]
+        # Where two parameters trade off, many steps go past where the approximation holds, and
+        # the rounds swing to and fro. Fewer steps settle.
+        swung = (change * last).sum(axis=(1, 2)) < 0
+        steps, last = np.where(swung, np.maximum(steps // 8, 1), steps), change
     return Pooled(learner, priors, rounds, moved)
 
 

@@ -158,6 +158,9 @@ class Study(Settings):
         """The study once any files that it names have been checked."""
         return self
 
+    def picture_files(self) -> list[Path]:
+        return []
+
     def shareable(self) -> Table:
         """The whole study, with no path of this computer in it, and no way to claim payment."""
         return self.model_dump(

@@ -107,6 +107,9 @@ class RewardMapStudy(base.Study):
     def with_materials(self, source: object) -> Self:
         return materials.with_checksums(self, source)  # type: ignore[return-value]
 
+    def picture_files(self) -> list[Path]:
+        return materials.picture_files(self)
+
     def shareable(self) -> Table:
         return materials.without_paths(super().shareable(), keep_names=True)
 

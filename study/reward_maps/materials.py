@@ -38,7 +38,11 @@ def note_folder(table: Table, folder: Path) -> None:
         stimuli["rows"] = read_stimuli(folder, stimuli["table"])
         stimuli |= {"shape": "table", "images": [], "right_images": [], "image_folder": str(folder)}
     for own in _tables_in([stimuli, table.get("phases"), list(_tables_in(table.get("arms")))[1:]]):
-        if own.get("images") or own.get("picture"):
+        if (
+            own.get("images")
+            or own.get("picture")
+            or (own.get("rows") and "image_folder" not in own)
+        ):
             own["image_folder"] = str(folder)
         if own.get("trial_list") and not own.get("listed"):
             own[_FOLDER] = folder
@@ -98,6 +102,11 @@ def _pictures(study: "RewardMapStudy") -> Iterator[tuple[str, Path]]:
         for page in phase.pages if isinstance(phase, InstructionsPhase) else ():
             if isinstance(page, IllustratedPage) and page.picture:
                 yield f"phase {phase.name}: picture", image_path(page.image_folder, page.picture)
+
+
+def picture_files(study: "RewardMapStudy") -> list[Path]:
+    of_stimuli = (file for stimuli, _ in study.looks for file in stimuli.image_files())
+    return [*dict.fromkeys([*of_stimuli, *(file for _, file in _pictures(study))])]
 
 
 def _opened(file: Path, place: str) -> str:

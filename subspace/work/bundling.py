@@ -40,7 +40,7 @@ Data and results from {maker}, for {people} participants.{remarks}
 |---|---|
 | `data/` | The trials, and the rules of the analysis |
 | `results/` | `report.html`, the tables, the figures, and each command's `provenance-*.json` |
-| `settings/` | The study's design, and the versions of the software |
+| `settings/` | The study's design and pictures, and the versions of the software |
 | `checksums.txt` | The SHA-256 checksum of every other file |
 
 ## To make the results again
@@ -83,7 +83,7 @@ def write_bundle(
         (root / "results").mkdir()
         for each in stored:
             _copy(each, root / "results")
-        notes += _pack_learners(stored, root)
+        notes += _pack_learners(stored, root) + _pack_pictures(data.study, root)
         study, rules = _study_flag(data.study, root), load_rules(data).model_dump()
         needs_study = not all(person.session for person in data.participants)
         flags = ["--data", place.as_posix(), *["--study", study] * needs_study]
@@ -163,6 +163,19 @@ def _pack_learners(stored: Sequence[Results], root: Path) -> list[str]:
         for name, source in own.items()
         if source not in files
     ]
+
+
+def _pack_pictures(study: Study, root: Path) -> list[str]:
+    """Beside the study's file, which names them without their folders."""
+    files = study.picture_files()
+    packed = {file.name: file for file in files if file.is_file()}
+    _write(root / "settings", {name: file.read_bytes() for name, file in packed.items()})
+    if lacking := [file for file in files if packed.get(file.name) != file]:
+        return [
+            f"{len(lacking)} of the study's pictures, such as {lacking[0]}, are missing or share a "
+            "name. Until they are in settings/, only fit, infer and report can be made again."
+        ]
+    return ["It has the study's pictures. Check that you may share them."] * bool(files)
 
 
 def _study_flag(study: Study, root: Path) -> str:

@@ -15,11 +15,12 @@ from tests.online.faults import KINDS, Unlucky
 from tests.online.served import Server
 from tests.online.visitor import BRISK, opened
 
+PATIENT = ["timing.response=60", "breaks.short=1"]  # This script is held up by its own faults.
 STUDIES = {
-    "menghi2021": ["skip=[]", "breaks.short=1", "breaks.long=1"],
+    "menghi2021": [*PATIENT, "skip=[]", "breaks.long=1"],
     "klein4": ["learning.max_blocks=2"],
-    "curriculum": ["breaks.short=1"],
-    "weather": ["breaks.short=1"],
+    "curriculum": PATIENT,
+    "weather": [*PATIENT, "arms.hurried.timing.response=60"],
 }
 
 if __name__ == "__main__":

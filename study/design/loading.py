@@ -60,6 +60,7 @@ def load_study(name: StudyLike = DEFAULT_STUDY, changes: settings.Changes = ()) 
         model.anchor(own, path.resolve().parent)
         for key in model.REPLACED_WHOLE:
             _drop_if_replaced(table, own, *key.split("."))
+        _unskip_replaced_phases(table, own)
         table = settings.merged(table, own)
     model.read_tables(table, source)
     study = settings.validate(model, table, source, changes)
@@ -107,6 +108,14 @@ def _drop_if_replaced(inherited: object, own: object, key: str, *inner: str) -> 
             _drop_if_replaced(inherited.get(key), own[key], *inner)
         else:
             inherited.pop(key, None)
+
+
+def _unskip_replaced_phases(inherited: settings.Table, own: settings.Table) -> None:
+    """A file with phases of its own is not at fault for lacking those that its base skips."""
+    phases, skip = own.get("phases"), inherited.get("skip")
+    if isinstance(phases, list) and isinstance(skip, list):
+        names = [phase.get("name") for phase in phases if isinstance(phase, dict)]
+        inherited["skip"] = [name for name in skip if name in names]
 
 
 def _plain_name(path: Path) -> str:

@@ -79,7 +79,7 @@ class Unlucky(Visitor):
             case "hidden":
                 page.evaluate(_HIDE, True)
                 page.evaluate(_HIDE, False)
-                self._count = -1
+        self._count = -1  # The screen that was up has yet to be answered.
         self._mend_at = time.monotonic() + seconds if self._mend else 0
 
     def _come_back(self, mend):

@@ -76,7 +76,7 @@ def test_a_session_in_firefox(serving):
 
 @pytest.mark.parametrize("name", ["quick", "klein4"])
 def test_faults_lose_and_double_no_trial(browser, name):
-    changes = [*BRISK, "blocks.trials=10"] if name == "quick" else []
+    changes = [*TINY, "blocks.trials=10", "timing.response=60"] if name == "quick" else []
     study, kinds = (name, KINDS) if changes else (short_study(name), KINDS[3:6])
     with (
         Server("data", study, changes=changes) as server,

@@ -12,6 +12,7 @@ from PIL import Image
 
 import subspace
 from study.design.loading import load_study
+from study.errors import InputError
 from study.reward_maps.points import Points
 from study.reward_maps.schedule import make_schedule
 from tests.helpers import snapshot
@@ -182,3 +183,11 @@ def test_design_refuses_what_cannot_work_with_the_place_and_the_cure(cli, phase,
     assert said in printed
     assert "mine.toml" in printed or ".csv" in printed
     assert snapshot(Path()) == before
+
+
+def test_a_file_with_its_own_phases_need_not_have_those_that_its_base_skips():
+    phases = [{"kind": "consent", "name": "consent"}]
+    phases += [{"kind": "trials", "name": f"task{task}", "task": task} for task in (1, 2)]
+    assert load_study({"extends": "quick", "phases": phases}).skip == ["consent"]
+    with pytest.raises(InputError, match="no phase practice"):
+        load_study({"extends": "quick", "phases": phases, "skip": ["practice"]})

@@ -19,7 +19,12 @@ def mixed_models(sample: Sample) -> Section:
         pooled = [part for part in sample.parts if not any(part is each for each in phases)]
         phases = pooled + [p for p in phases if p.is_test not in {each.is_test for each in pooled}]
     for part in phases:
-        used = compared_factors(sample, part)
+        compared, who = compared_factors(sample, part), part.trials["participant"]
+        # A factor of one group alone, such as patients' medication, would cost all the others.
+        common = [f for f in compared if (part.trials[f.column] != "").groupby(who).any().all()]
+        used = common or compared
+        if left_out := [factor.name for factor in compared if factor not in used]:
+            section.say(f"Left out, since some people have no level of it: {', '.join(left_out)}.")
         named = (part.trials[[factor.column for factor in used]] != "").all(axis=1)
         if (trials := part.trials[named].dropna(subset="correct")).empty:
             continue

@@ -50,12 +50,12 @@ def add_mixed_model(
     factors = factors.loc[:, factors.nunique() > 1]
     if not (terms := [term for term in terms if set(term) <= set(factors)]):
         return
-    section.method = [_METHOD]
     try:
         model = mixed_logistic(trials["correct"], factors, terms, trials["participant"])
     except Unavailable as reason:
         section.add(Finding(key, of.capitalize() or TITLE, None, f"Not computed: {reason}."))
         return
+    section.method = [_METHOD]
     used = list(dict.fromkeys(name for term in model.effects for name, _ in term))
     interactions = " and their interactions" * any(len(term) > 1 for term in model.effects)
     opening = (

@@ -21,15 +21,19 @@ _LETTERS_NAMED = 3
 _typesetter = lru_cache(1)(Typesetter)
 
 
+def _in_a_booth(study: Study) -> list[Passage]:
+    return [passage for passage in passages(study) if not passage.key.startswith("online.")]
+
+
 def typesetter_for(study: Study) -> Typesetter:
     """Raises `InputError` if the study's font is not installed."""
-    return _typesetter(study.text.font, "".join(passage.text for passage in passages(study)))
+    return _typesetter(study.text.font, "".join(passage.text for passage in _in_a_booth(study)))
 
 
 def unreadable(study: Study) -> list[str]:
     """A sentence for each setting that no font here can draw, or that is too long for its room."""
     typesetter = typesetter_for(study)
-    found = (_problem(study, passage, typesetter) for passage in passages(study))
+    found = (_problem(study, passage, typesetter) for passage in _in_a_booth(study))
     return [problem for problem in found if problem]
 
 

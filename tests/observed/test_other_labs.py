@@ -40,8 +40,9 @@ def test_flesch(reported):
 
 def test_speekenbrink(reported):
     rows = ["accuracy_condition_Control", "accuracy_medication_off", "accuracy_medication_on"]
-    values = reported("speekenbrink2010").loc[rows, "value"]
-    assert values.round(4).tolist() == [0.6975, 0.6673, 0.6227]
+    found = reported("speekenbrink2010")
+    assert found.loc[rows, "value"].round(4).tolist() == [0.6975, 0.6673, 0.6227]
+    assert found.loc["mixed_group[PD]", "n"] == 24  # Only the 11 patients have a medication.
 
 
 def test_nosofsky(reported):

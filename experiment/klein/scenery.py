@@ -1,5 +1,7 @@
 """What each screen of a Klein trial is made of. Sizes are shares of the window's height."""
 
+from collections.abc import Mapping
+
 from experiment.klein.screens import Answered, Question
 from experiment.session.scenes import Part, Scenery, Shape, Words, points_of
 from experiment.session.screens import Fixation, TrialScreen
@@ -40,9 +42,13 @@ class KleinScenes:
 
     def everything(self) -> list[Part]:
         """Each part once, in any place."""
-        named = [*self._strings.values(), *self._shapes.values(), *self._prompts.values()]
+        named: list[Part] = [
+            *self._strings.values(),
+            *self._shapes.values(),
+            *self._prompts.values(),
+        ]
         single = (self._box, self._chosen, self._revealed, self._arrow, self._cross)
-        return [*named, *self._keys, *single]  # type: ignore[list-item]
+        return [*named, *self._keys, *single]
 
     def parts(self, screen: TrialScreen) -> list[Part]:
         match screen:
@@ -59,7 +65,7 @@ class KleinScenes:
 
     def _question(self, question: Question, prompt: str, right: str | None = None) -> list[Part]:
         parts: list[Part] = [self._prompts[prompt], self._arrow]
-        kinds = (self._strings, self._shapes, self._strings)
+        kinds: list[Mapping[str, Part]] = [self._strings, self._shapes, self._strings]
         for x, kind, token in zip(_SLOTS_X, kinds, question.tokens, strict=True):
             shown = token or right
             parts.append((kind[shown] if shown else self._strings["?"])._replace(at=(x, _ITEM_Y)))

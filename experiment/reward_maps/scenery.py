@@ -1,6 +1,6 @@
 """What each screen of a trial of a reward map is made of, in degrees of visual angle."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import product
 
@@ -72,7 +72,7 @@ def scenery(study: RewardMapStudy) -> Scenery:
                 return [Words("height", screen.text, PAGE)]
         raise TypeError(f"{screen} is no part of a trial of a reward map.")
 
-    drawn = [
+    drawn: list[Sequence[Part]] = [
         *marks,
         *(own for each in stimuli for own in each),
         *map(parts, _worded_screens(study)),

@@ -109,14 +109,28 @@ def trial_text(study: RewardMapStudy) -> str:
     stimuli, timing, keys, mark = study.stimuli, study.timing, study.keys.options, study.fixation
     fixation = "a blank screen" if mark.shape == "none" else f"a fixation {mark.shape}"
     stays = ", which then stayed between the stimuli" * (study.fixation_stays and stimuli.is_grid)
-    limit = f", for at most {in_words(timing.response, 1000)} ms" * (timing.response != SELF_PACED)
+    versions = [
+        study.during(phase, Cell("", arm=arm))
+        for arm in study.arms or [""]
+        for phase in study.trial_phases(arm)
+    ]
+
+    def lasting(name: str) -> str:
+        """Every phase may have overridden the study's own duration."""
+        if all(getattr(each.timing, name) != getattr(timing, name) for each in versions):
+            return "the time given above"
+        return f"{in_words(getattr(timing, name), 1000)} ms"
+
+    limit = f", for at most {lasting('response')}" * (timing.response != SELF_PACED)
+    usual = timing, stimuli, study.keys
+    differs = any((each.timing, each.stimuli, each.keys) != usual for each in versions)
     text = (
-        f"Each trial began with {fixation} for {in_words(timing.fixation, 1000)} ms{stays}. The "
-        f"stimuli were {_stimuli(stimuli)}. They stayed until the {keys[0]} or {keys[1]} key was "
-        f"pressed{limit}. The choice was confirmed for {in_words(timing.confirmation, 1000)} ms, "
-        f"and feedback followed for {in_words(timing.feedback, 1000)} ms."
+        f"{'Except as given above, each' if differs else 'Each'} trial began with {fixation} for "
+        f"{lasting('fixation')}{stays}. The stimuli were {_stimuli(stimuli)}. They stayed until "
+        f"the {keys[0]} or {keys[1]} key was pressed{limit}. The choice was confirmed for "
+        f"{lasting('confirmation')}, and feedback followed for {lasting('feedback')}."
         + " Each range was drawn from uniformly, trial by trial."
-        * timing.is_jittered
+        * any(each.timing.is_jittered for each in versions)
     )
     phases, count = study.every_trial_phase, len(stimuli.features)
     if len({*stimuli.frequencies}) > 1 or any(

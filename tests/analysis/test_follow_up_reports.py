@@ -8,6 +8,8 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from analysis.reward_maps.method import trial_text
+from study.design.loading import load_study
 from tests.subspace.test_export import validator_errors
 
 pytestmark = pytest.mark.slow
@@ -119,3 +121,8 @@ def test_the_eeg_version_has_events_that_the_validator_accepts(cli):
     assert shown["onset"].tolist() == own["stimulus_onset"].tolist()
     assert shown["value"].tolist() == (10 * own["task"]).tolist()
     assert validator_errors("bids") == []
+
+
+def test_the_method_gives_no_duration_that_every_phase_overrides():
+    assert "2500" not in trial_text(load_study("weather"))
+    assert "at most 2500 ms" in trial_text(load_study("curriculum"))

@@ -87,7 +87,8 @@ def by_first_task(section: Section, sample: Sample) -> None:
 
 def by_subspace_of_map(section: Section, sample: Sample) -> None:
     study, (knew, verb) = sample.data.study, knew_rule(sample)
-    section.add(Heading("One map against another"))
+    if len(study.map_orders) > 1:
+        section.add(Heading("One map against another"))
     for task in range(1, len(study.tasks) + 1):
         for first, second in combinations(dict.fromkeys(o[task - 1] for o in study.map_orders), 2):
             names, key = (first, second), f"{first}_{second}".lower()

@@ -54,7 +54,7 @@ class Reception:
         self._visits: dict[str, Visit] = {}  # by the checksum of the token
         self._open: dict[str, Visit] = {}  # by the name of the folder
         self._platform_ids: set[str] = set()
-        for ticket in tickets_in(data):
+        for ticket in tickets_in(data, log.warning):
             place = self._places.get(f"sub-{ticket.participant}")
             if place or ticket.state != "open":
                 self._admit(ticket, place)

@@ -1,6 +1,7 @@
 """What ties an online session to a person. It is kept apart from the trials, and never exported."""
 
 import hashlib
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal
@@ -8,6 +9,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from study.design.settings import validate
+from study.errors import InputError, message_of
 from study.files import clear_drafts, replace_file, sync_folder
 from study.records.locks import folder_lock
 from study.records.schema import FORMAT_VERSION, id_key, json_bytes, read_versioned
@@ -38,12 +40,15 @@ def _erased_mark(data: Path, platform_id: str) -> Path:
     return data / PLATFORM / f"erased-{checksum_of(platform_id)}"
 
 
-def read_ticket(file: Path) -> Ticket:
-    return validate(Ticket, read_versioned(file), file)
-
-
-def tickets_in(data: Path) -> list[Ticket]:
-    return [read_ticket(file) for file in sorted((data / PLATFORM).glob("ticket-*.json"))]
+def tickets_in(data: Path, tell: Callable[[str], None] = lambda problem: None) -> list[Ticket]:
+    """One damaged ticket never keeps the others from going on, or anyone from withdrawing."""
+    found = []
+    for file in sorted((data / PLATFORM).glob("ticket-*.json")):
+        try:
+            found.append(validate(Ticket, read_versioned(file), file))
+        except (InputError, OSError) as error:
+            tell(message_of(error))
+    return found
 
 
 def write_ticket(data: Path, ticket: Ticket) -> None:
@@ -76,13 +81,11 @@ def erase_ticket(data: Path, participant: str) -> None:
 
 def write_bonus_list(data: Path, erasing: Path | None = None) -> None:
     """In the order of finishing, so that those who are yet to be paid are at the end."""
-    file, tickets = data / PLATFORM / BONUS_LIST, []
+    file = data / PLATFORM / BONUS_LIST
     with folder_lock(data, PLATFORM):
-        for each in set((data / PLATFORM).glob("ticket-*.json")) - {erasing}:
-            with suppress(ValueError):  # `serve` and `status` name a damaged ticket.
-                tickets.append(Ticket.model_validate_json(each.read_bytes()))
+        kept = (t for t in tickets_in(data) if ticket_file(data, t.participant) != erasing)
         owed = sorted(
-            (t for t in tickets if t.platform_id and float(t.bonus or 0)), key=lambda t: t.finished
+            (t for t in kept if t.platform_id and float(t.bonus or 0)), key=lambda t: t.finished
         )
         clear_drafts(file.parent, file.name)
         if owed or file.exists():

@@ -51,6 +51,8 @@ def command(
     booth_id("1", booth)
     cells = [design.cell(condition)] if condition else design.cells
     jspsych = jspsych_script()
+    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S")
+    log.setLevel(logging.INFO)
     with listening_on(host, port) as listener, server_lock(data):
         app = make_app(Reception(data, design, origin, booth, condition), jspsych)
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/"
@@ -58,9 +60,9 @@ def command(
         say(f"It closes at {design.participants_per_cell * len(cells)} participants.")
         for warning in [] if pilot else _warnings(design):
             say(f"Warning: {warning}")
+        if host not in ("127.0.0.1", "localhost", "::1"):
+            say("Warning: this is not HTTPS. For real participants, see docs/server.md.")
         say(f"To try it, open {address}?participant=test1")
-        logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S")
-        log.setLevel(logging.INFO)
         with suppress(KeyboardInterrupt):
             serve(app, listener)
 

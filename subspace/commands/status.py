@@ -32,7 +32,7 @@ def command(
     states = Counter(place.state for place in roster)
     say(f"{data}: {', '.join(f'{count} {state}' for state, count in states.most_common())}.")
     rows = ([place.participant, place.condition, place.state, place.note] for place in roster)
-    columns, tickets = ["Participant", "Cell", "State", "Note"], tickets_in(data)
+    columns, tickets = ["Participant", "Cell", "State", "Note"], tickets_in(data, say)
     online = {ticket.participant: ticket.platform_id for ticket in tickets}
     if platform_ids:
         columns, rows = [*columns, "Platform ID"], ([*r, online.get(r[0], "")] for r in rows)

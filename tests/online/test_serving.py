@@ -23,6 +23,7 @@ from experiment.session.launch import run_simulated
 from experiment.web import jspsych, visit
 from experiment.web.messages import Enrolment, Refused, Report
 from experiment.web.reception import Reception
+from study.errors import InputError
 from study.records.journal import Journal
 from study.records.locks import server_lock
 from study.records.roster import read_roster
@@ -331,6 +332,22 @@ def test_platform_ids_stay_apart_until_erasing_reaches_them(cli):
     assert not holding(PID) and bonuses.read_text().startswith("a" * 24)
     desk.restart()
     assert Scripted(desk, PID, on_platform=True).enrol() == "taken"
+
+
+def test_one_damaged_session_or_ticket_stops_nobody_else(cli, later):
+    desk = Desk()
+    first, second, third = (desk.person(id).to_the_trials() for id in "123")
+    (DATA / "platform" / "ticket-1.json").write_text("{")
+    (DATA / "sub-2" / "sub-2_journal.jsonl").write_text("?\n?\n")
+    desk.restart()
+    assert "code" in third.play().answer["end"] and first.report()[0] == 403
+    with pytest.raises(InputError, match="damaged"):
+        second.report()
+    later(31)
+    desk.reception.sweep()
+    assert "ticket-1.json" in cli("status", "--data", DATA)
+    cli("withdraw", "1", "--erase", "--data", DATA)
+    assert not (DATA / "platform" / "ticket-1.json").exists()
 
 
 def test_the_labs_commands_work_while_people_play(cli):

@@ -36,7 +36,7 @@ class KleinScenes:
         self._box = Shape("height", box, line=colours.fixation)
         self._chosen = Shape("height", box, line=colours.text, line_px=4)
         self._revealed = Shape("height", box, line=colours.filled, line_px=4)
-        self._arrow = Shape("height", _ARROW, None, colours.text, 3, False, (0, _ITEM_Y))
+        self._arrow = Shape("height", points_of(_ARROW), None, colours.text, 3, False, (0, _ITEM_Y))
         cross = points_of(SHAPES["cross"] * 0.012)
         self._cross = Shape("height", cross, colours.fixation, at=(0, _ITEM_Y))
 

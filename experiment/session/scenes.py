@@ -3,11 +3,14 @@
 Places are from the middle of the screen, with y upwards.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+import numpy as np
+
 from experiment.session.screens import TrialScreen
+from study.arrays import Floats
 from study.typesetting.rooms import Room
 
 Unit = Literal["deg", "height"]  # a degree of visual angle, or the window's height
@@ -16,12 +19,16 @@ Point = tuple[float, float]
 
 class Shape(NamedTuple):
     unit: Unit
-    points: tuple[Point, ...]
+    points: bytes  # from `points_of`
     fill: str | None = None
     line: str | None = None
     line_px: float = 1
     closed: bool = True
     at: Point = (0, 0)
+
+    @property
+    def vertices(self) -> Floats:
+        return np.frombuffer(self.points).reshape(-1, 2).copy()
 
 
 class Words(NamedTuple):
@@ -49,5 +56,6 @@ class Scenery(NamedTuple):
     extent_deg: Point = (0, 0)  # across and down, of all that is measured in degrees
 
 
-def points_of(vertices: Any) -> tuple[Point, ...]:
-    return tuple((round(float(x), 4), round(float(y), 4)) for x, y in vertices)
+def points_of(vertices: Iterable[Any]) -> bytes:
+    """Parts are looked up for each screen, and bytes work out their hash only once."""
+    return np.array([*vertices], dtype=float).tobytes()

@@ -83,6 +83,6 @@ class Artwork:
             if isinstance(part, Picture):
                 own["file"] = self._addresses[part.file]
             elif isinstance(part, Shape):
-                own["points"] = " ".join(f"{x:g},{-y:g}" for x, y in part.points)
+                own["points"] = " ".join(f"{x:.4f},{-y:.4f}" for x, y in part.vertices)
             self._parts[part] = own
         return self._parts[part]

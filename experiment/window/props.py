@@ -52,7 +52,7 @@ class Props:
         # Pies too are built from `ShapeStim`, because `visual.Pie` ignores its fill colour.
         return visual.ShapeStim(
             self._window,
-            vertices=part.points,
+            vertices=part.vertices,
             fillColor=part.fill,
             lineColor=part.line,
             lineWidth=part.line_px,

@@ -2,7 +2,10 @@
 
 import time
 from collections import Counter
+from contextlib import suppress
 from random import Random
+
+from playwright.sync_api import Error
 
 from tests.online.in_the_lab import assert_as_in_the_lab
 from tests.online.visitor import FINISHED, Visitor
@@ -13,6 +16,14 @@ _HIDE = """hidden => {
     Object.defineProperty(document, "hidden", {value: hidden, configurable: true});
     document.dispatchEvent(new Event("visibilitychange"));
 }"""
+
+
+def _lose_the_answer(route):
+    with suppress(Error):  # The next fault may have stopped the server, or closed the tab.
+        try:
+            route.fetch()
+        finally:
+            route.abort()
 
 
 class Unlucky(Visitor):
@@ -69,7 +80,7 @@ class Unlucky(Visitor):
                 if self._rng.random() < 0.5:  # They give up, with trials that are yet to be sent.
                     self._mend = lambda: self._come_back(lambda: self.context.set_offline(False))
             case "lost answer":
-                page.route("**/report", lambda route: (route.fetch(), route.abort()), times=2)
+                page.route("**/report", _lose_the_answer, times=2)
             case "killed":
                 server.kill()
                 self._mend = self._rng.choice([server.start, lambda: self._come_back(server.start)])

@@ -365,7 +365,8 @@ def test_the_labs_commands_work_while_people_play(cli):
     with server_lock(DATA):
         cli("report", "--data", DATA, "--out", "out")
     assert "since the models were fitted: 2 of" in Path("out/report.html").read_text("utf-8")
-    assert [row["participant"] for row in rows_of("out/participants.csv")] == ["1", "2", "3"]
+    listed = [row["participant"] for row in rows_of("out/participants.csv")]
+    assert listed == ["1", "2", "3", "just-begun"]
     assert "begun online" in cli("run", "--resume", "--participant", 3, "--data", DATA, status=2)
     cli("withdraw", PID, "--data", DATA, "--erase")
     assert "has ended" in leaver.report(*leaver.coming())[1]["end"]["text"]

@@ -1,6 +1,7 @@
 """The routes. Each file that is served is held in memory, so no path can reach the disk."""
 
 import asyncio
+import gc
 import json
 import socket
 import sys
@@ -10,12 +11,12 @@ from pathlib import Path
 from typing import Any
 
 import uvicorn
+from anyio import CapacityLimiter, to_thread
 from fastapi import FastAPI, Request, Response
-from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, ValidationError
 from starlette.requests import ClientDisconnect
 
-from experiment.web.messages import Enrolment, Refused, Report
+from experiment.web.messages import Enrolment, Played, Refused, Report
 from experiment.web.reception import Reception, log
 from experiment.web.welcome import welcome
 from study.errors import InputError, message_of
@@ -23,6 +24,7 @@ from study.errors import InputError, message_of
 MAX_REQUEST_BYTES = 64 * 1024
 MAX_CONNECTIONS = 4000
 _UPLOAD_SECONDS, _SWEEP_SECONDS = 20, 1
+_PAGES_AT_ONCE = 2
 _HEADERS = {
     # The browser itself then refuses to call any other site, or to run any other script.
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'",
@@ -59,7 +61,12 @@ async def _answered(request: Request, kind: type[BaseModel], act: Callable[[Any]
             message = kind.model_validate_json(await _body(request))
         except ValidationError:
             raise Refused(422, "malformed") from None
-        return await run_in_threadpool(lambda: _json(act(message) or {}))
+        # A page can lead to a block, which is ten times the work of a save and can wait its turn.
+        is_page = isinstance(message, Report) and not any(
+            isinstance(entry, Played) for entry in message.entries
+        )
+        limiter = request.app.state.pages if is_page else None
+        return await to_thread.run_sync(lambda: _json(act(message) or {}), limiter=limiter)
     except Refused as refusal:
         return _json({"reason": refusal.reason}, refusal.status)
     except (InputError, OSError) as error:
@@ -78,12 +85,13 @@ def make_app(reception: Reception, jspsych: bytes) -> FastAPI:
         while True:
             await asyncio.sleep(_SWEEP_SECONDS)
             try:
-                await run_in_threadpool(reception.sweep)
+                await to_thread.run_sync(reception.sweep)
             except Exception:  # One damaged folder must not stop every lease from running out.
                 log.exception("Places could not be freed.")
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        app.state.pages = CapacityLimiter(_PAGES_AT_ONCE)
         sweeping = asyncio.create_task(keep_sweeping())
         yield
         sweeping.cancel()
@@ -139,6 +147,7 @@ def serve(app: FastAPI, listener: socket.socket) -> None:
     """Until Ctrl-C. Requests are not logged, since each would name an address and an ID."""
     # A save waits for the interpreter after each of its calls to the disk: 5 ms each by default.
     sys.setswitchinterval(0.0005)
+    gc.freeze()
     config = uvicorn.Config(
         app,
         access_log=False,

@@ -25,6 +25,7 @@ from tests.online.visitor import Visitor, opened
 
 ONLOOKER = Path(__file__).with_suffix(".js")
 PLANNED = {"0": 200, "2": 100, "3": 300}  # ms, by the screen's place in the trial
+DURATIONS = ["timing.fixation=0.2", "timing.confirmation=0.1", "timing.feedback=0.3"]
 STOCK = "@jspsych/plugin-html-keyboard-response@2.1.0"
 TIMELINE = """([planned, count]) => {
     window.task = jsPsychModule.initJsPsych();
@@ -73,7 +74,7 @@ def errors(drawn: pd.DataFrame, true: np.ndarray, recorded: list[float]) -> dict
 
 def ours(browser: Any, folder: Path, count: int, busy: bool) -> dict[str, float]:
     with (
-        Server(folder / f"data{busy}", changes=[f"blocks.trials={count}"]) as server,
+        Server(folder / f"data{busy}", changes=[f"blocks.trials={count}", *DURATIONS]) as server,
         Visitor(browser, f"{server.address}?participant=1") as visitor,
     ):
         visitor.context.add_init_script(path=ONLOOKER)

@@ -49,7 +49,7 @@ def test_a_quiz_sends_people_back_and_points_make_the_bonus(rights, readings, gi
     record = play(display, load_study("curriculum", NO_WAITS))
     assert [row.correct for row in record.answers] == rights
     assert len(display.pages("You are going to forecast")) == readings
-    assert len(display.pages("ask the experimenter")) == gives_up
+    assert len(display.pages("ask the researcher")) == gives_up
     trials = pd.read_csv(trial_file("data"))
     won = 10 * (trials["outcome"] == 1).sum()  # The player always presses G.
     assert trials["points"].sum() == won

@@ -9,7 +9,7 @@ from study.files import checksum, clear_drafts, replace_file
 from study.records import schema
 from study.records.journal import recover, stored_session
 from study.records.schema import RecordPaths, Withdrawal, id_key
-from study.records.tickets import erase_ticket
+from study.records.tickets import erase_ticket, ticket_file
 from study.records.whereabouts import COPY, DATA_FOLDER, holders
 from study.staging import sweep
 
@@ -65,6 +65,9 @@ def withdraw(
             else:
                 done.left[other.folder] = "It holds another session with the same ID."
     done.left |= _results_holding(paths, results)
+    session = stored_session(paths)
+    if session and session.in_a_browser and not ticket_file(data, paths.participant).exists():
+        done.left[Path("the server's data folder")] = _ON_THE_SERVER
     if not copy_to and not notice.session and not known:
         done.unreached[paths.session] = _NO_SESSION
     notice.copies = [str(place.absolute()) for place in copies if place in done.unreached]
@@ -104,6 +107,7 @@ _NO_SESSION = (
     "It is missing or damaged, so any second copy is unknown. Name it with --copy-to (if there "
     "is none, give the data folder itself)."
 )
+_ON_THE_SERVER = "They took part online. Withdraw them there too, where any Prolific ID is kept."
 _REMAKE = "Results or exports here were made with their data. Make them again, or delete them."
 
 

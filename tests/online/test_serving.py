@@ -328,7 +328,8 @@ def test_platform_ids_stay_apart_until_erasing_reaches_them(cli):
     bonuses = DATA / "platform" / "prolific-bonus.txt"
     assert bonuses.read_text().splitlines()[0] == f"{PID},{Decimal(right) / 100:.2f}"
     assert PID not in cli("status", "--data", DATA)
-    cli("withdraw", PID.upper(), "--data", DATA, "--erase")
+    assert "took part online" in cli("withdraw", own, "--data", "merged", "--erase")
+    assert "took part online" not in cli("withdraw", PID.upper(), "--data", DATA, "--erase")
     assert not holding(PID) and bonuses.read_text().startswith("a" * 24)
     desk.restart()
     assert Scripted(desk, PID, on_platform=True).enrol() == "taken"

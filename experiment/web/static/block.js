@@ -91,7 +91,10 @@ export class BlockPlayer {
     await this.#begin();
   }
 
-  /** A trial that is paused before its answer begins again. After it, it goes on. @param {number} index */
+  /**
+   * A trial that is paused before its answer begins again. After it, it goes on.
+   * @param {number} index
+   */
   async #playTrial(index) {
     const { ask, clock } = this.#turn;
     const { order, first } = ask.trials[index];

@@ -2,7 +2,10 @@
 
 const MEASURED_FRAMES = 45;
 
-/** The next frame's time. What is drawn on its return is in that frame. @returns {Promise<number>} */
+/**
+ * The next frame's time. What is drawn on its return is in that frame.
+ * @returns {Promise<number>}
+ */
 export const nextFrame = () => new Promise(requestAnimationFrame);
 
 /** @param {number} milliseconds */
@@ -42,7 +45,10 @@ export class Frames {
     this.#dropped += Math.max(this.since(before) - 1, 0);
   }
 
-  /** Refreshes, dropped ones included, so that a late frame makes no screen longer. @param {number} time */
+  /**
+   * Refreshes, dropped ones included, so that a late frame makes no screen longer.
+   * @param {number} time
+   */
   since(time) {
     return Math.round((this.time - time) / this.period);
   }

@@ -71,7 +71,9 @@ export class Link {
     this.#start();
   }
 
-  /** What to do next, once the server has everything. Nothing, if the session is over or unknown. */
+  /**
+   * What to do next, once the server has everything. Nothing, if the session is over or unknown.
+   */
   async next() {
     if (!this.#turn && !this.ending) this.#start();
     await this.#sending;

@@ -57,7 +57,11 @@ function pluginFor(name, session, play) {
   };
 }
 
-/** Plays whatever the server asks, until it asks no more. @param {Session} session @param {HTMLElement} stage */
+/**
+ * Plays whatever the server asks, until it asks no more.
+ * @param {Session} session
+ * @param {HTMLElement} stage
+ */
 export async function playSession(session, stage) {
   const { link, sheets } = session;
   /** @type {Turn | undefined} */

@@ -16,7 +16,12 @@ const MOVES = { left: -1, right: 1, down: -10, up: 10, home: -100, end: 100 };
 /** @param {number} value @param {number} most */
 const within = (value, most) => Math.min(Math.max(value, 0), most);
 
-/** @param {Form & {kind: "typing"}} form @param {Answer} draft @param {Change} change @returns {Field} */
+/**
+ * @param {Form & {kind: "typing"}} form
+ * @param {Answer} draft
+ * @param {Change} change
+ * @returns {Field}
+ */
 function typing(form, draft, change) {
   const control = form.range ? element("input", "typed") : element("textarea", "typed");
   const maxLength = form.range ? MAX_NUMBER_CHARACTERS : MAX_CHARACTERS;
@@ -31,7 +36,12 @@ function typing(form, draft, change) {
   return { control };
 }
 
-/** @param {Form & {kind: "choosing"}} form @param {Answer} draft @param {Change} change @returns {Field} */
+/**
+ * @param {Form & {kind: "choosing"}} form
+ * @param {Answer} draft
+ * @param {Change} change
+ * @returns {Field}
+ */
 function choosing({ options }, draft, change) {
   let chosen = draft.number ?? null;
   const buttons = options.map((text, row) => element("button", "option", `${row + 1}.  ${text}`));
@@ -53,7 +63,12 @@ function choosing({ options }, draft, change) {
   return { control: element("div", "options", ...buttons), onKey };
 }
 
-/** @param {Form & {kind: "marking"}} form @param {Answer} draft @param {Change} change @returns {Field} */
+/**
+ * @param {Form & {kind: "marking"}} form
+ * @param {Answer} draft
+ * @param {Change} change
+ * @returns {Field}
+ */
 function marking(form, draft, change) {
   let at = draft.number ?? null;
   const mark = element("div", "mark");

@@ -17,7 +17,10 @@ export function element(tag, className, ...children) {
   return made;
 }
 
-/** Resolves once it can be drawn at once, however long the connection is down. @param {string} address */
+/**
+ * Resolves once it can be drawn at once, however long the connection is down.
+ * @param {string} address
+ */
 export async function loadedImage(address) {
   for (;;) {
     const image = Object.assign(new Image(), { src: address, alt: "", decoding: "sync" });

@@ -1,9 +1,10 @@
 import shutil
+import time
 from importlib.util import find_spec
 
 import pytest
 
-from experiment.web import jspsych
+from experiment.web import jspsych, visit
 from tests.conftest import need
 
 
@@ -20,3 +21,17 @@ def browser(serving, chromium):
 
     with opened() as own:
         yield own
+
+
+@pytest.fixture
+def later(monkeypatch):
+    def skip(minutes):
+        for module in ("reception", "visit"):
+            monkeypatch.setattr(f"experiment.web.{module}.time", lambda: time.time() + 60 * minutes)
+
+    return skip
+
+
+@pytest.fixture
+def in_no_hurry(monkeypatch):
+    monkeypatch.setattr(visit, "REQUESTS_A_SECOND", 1e6)

@@ -43,8 +43,25 @@ class Trials:
     feedback_after : ndarray, (options, trials, options), optional
         The feedback that each response would bring, where that differs. It is for simulating, and
         a learner may not read it.
+    session : ndarray of int
+        From 1.
+    items : ndarray of int, (trials, options)
+        What was on offer in each place, numbered from 0, and -1 where there was nothing. By default
+        each place is its own item.
+    names : ndarray of int, optional
+        For stimuli that have no features, each one's name as a number. `features` is then all 0.
+    reward_range : tuple of float, optional
+        If the feedback is a reward, the least and the most that anyone was paid.
+    watched : ndarray of bool
+        Where no response was asked for. Any other trial with no response is a miss.
+    deadline : ndarray of float
+        The seconds that were allowed for the response, and infinity where none is known.
+    payoff : ndarray, (trials, options)
+        The feedback, with rewards rescaled to run from 0 to 1.
+    offered : ndarray of bool, (trials, options)
     outcome : ndarray of float
-        With two options: 1 for option 1, 0 for option 2, and NaN where no feedback was shown.
+        With two options and no rewards: 1 if option 1 was right, 0 if option 2 was, and NaN where
+        no feedback was shown.
     choice : ndarray of float
         With two options: 1 for option 1, 0 for option 2, and NaN for a miss.
     scaled : ndarray, (trials, features)
@@ -73,6 +90,12 @@ class Trials:
     rt: Floats = _FILLED_IN
     space: FeatureSpace = _FILLED_IN
     feedback_after: Floats | None = None
+    session: Integers = _FILLED_IN
+    items: Integers = _FILLED_IN
+    names: Integers | None = None
+    reward_range: tuple[float, float] | None = None
+    watched: Mask = _FILLED_IN
+    deadline: Floats = _FILLED_IN
 
     def __post_init__(self) -> None:
         features, feedback = as_table(self.features), np.array(self.feedback, float, order="C")
@@ -84,6 +107,10 @@ class Trials:
         shape = feedback.shape[1], *feedback.shape
         if self.feedback_after is not None and getattr(self.feedback_after, "shape", ()) != shape:
             raise InputError("Give feedback_after as an array of (options, trials, options).")
+        places = np.tile(np.arange(feedback.shape[1]), (count, 1))
+        items = places if self.items is None else np.array(self.items, np.int64, order="C")
+        if items.shape != feedback.shape:
+            raise InputError("Give the items as one row a trial, with one column an option.")
         space = self.space or FeatureSpace.of(features)
         space.check(features)
         vars(self).update(
@@ -94,6 +121,11 @@ class Trials:
             phase=_column("phase", self.phase, count, ""),
             rt=_column("rt", self.rt, count, np.nan),
             space=space,
+            session=_column("session", self.session, count, 1),
+            items=items,
+            names=None if self.names is None else _column("name", self.names, count, 0),
+            watched=_column("watched", self.watched, count, False),
+            deadline=_column("deadline", self.deadline, count, np.inf),
             _derived={},
         )
 
@@ -132,7 +164,7 @@ class Trials:
     def replacing(self, **history: Any) -> Self:
         """With another `response`, `feedback` or `rt`. It keeps what follows from the stimuli."""
         changed = copy(self)
-        for name in ("answered", "choice", "outcome"):
+        for name in ("answered", "choice", "outcome", "payoff"):
             vars(changed).pop(name, None)
         vars(changed).update(history)
         return changed
@@ -160,8 +192,19 @@ class Trials:
         return self.response != NO_RESPONSE
 
     @cached_property
+    def offered(self) -> Mask:
+        return self.items >= 0
+
+    @cached_property
+    def payoff(self) -> Floats:
+        low, high = self.reward_range or (0, 1)
+        return (self.feedback - low) / (high - low or 1)
+
+    @cached_property
     def outcome(self) -> Floats:
         self._check_two_options("outcome", "feedback")
+        if self.reward_range:
+            raise InputError("trials.outcome is for right answers. For rewards, use trials.payoff.")
         return self.feedback[:, 0].copy()
 
     @cached_property
@@ -199,7 +242,8 @@ class Trials:
     def stimulus(self) -> Integers:
         if self.levels:
             return stimulus_index(self.u1, self.u2, self.levels)
-        _, first, which = np.unique(self.scaled, axis=0, return_index=True, return_inverse=True)
+        known_by = self.scaled if self.names is None else self.names
+        _, first, which = np.unique(known_by, axis=0, return_index=True, return_inverse=True)
         # Numbered as they appear, so that a number says nothing of the trials to come.
         return np.argsort(np.argsort(first))[which.ravel()]
 

@@ -85,6 +85,7 @@ def _choosing(comparison: str) -> Any:
 
 
 magnitude, cosine, sine, logarithm = map(_unary, ("fabs", "cos", "sin", "log"))
+square_root, nearest_whole = map(_unary, ("sqrt", "rint"))
 smaller, larger = _choosing("<"), _choosing(">")
 
 
@@ -99,6 +100,20 @@ def if_positive(typing: Any, x: Any, then: Any, otherwise: Any) -> Any:
         return builder.select(builder.fcmp_ordered(">", x, _VECTOR([0.0] * WIDTH)), then, otherwise)
 
     return _lanes(x, then, otherwise), _on_lanes(emit)
+
+
+@intrinsic
+def doubled(typing: Any, x: Any, times: Any) -> Any:
+    """x × 2^times, for a whole number of times that leaves a normal number."""
+
+    def emit(builder: Any, x: Any, times: Any) -> Any:
+        bits = ir.VectorType(ir.IntType(64), WIDTH)
+        # Beside so large a number, a whole one is held in the lowest bits.
+        lowest = builder.bitcast(builder.fadd(times, _VECTOR([1.5 * 2.0**52] * WIDTH)), bits)
+        exponent = builder.shl(lowest, bits([52] * WIDTH))
+        return builder.bitcast(builder.add(builder.bitcast(x, bits), exponent), _VECTOR)
+
+    return _lanes(x, times), _on_lanes(emit)
 
 
 @intrinsic

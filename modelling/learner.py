@@ -11,8 +11,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from modelling.needs import NEEDS, is_paired
 from modelling.parameters import BIAS, FACTORS, INVERSE_TEMPERATURE, Parameter, Varying, expanded
-from modelling.responses.logistic import Logistic, OwnRule, TwoOptions
+from modelling.responses.logistic import Logistic, OwnRule, towards_option1
 from modelling.responses.response import Response, Sampled
 from modelling.trials import Trials
 from study.arrays import Floats
@@ -39,6 +40,10 @@ class ImproperValues(InputError):
     """A learner gave values that its response cannot take."""
 
 
+class NotForTheseTrials(InputError):
+    """A learner turns out to need what the data lack. The message is the reason to skip it."""
+
+
 @dataclass(frozen=True)
 class Learner:
     """A model of learning, for `fit`, `infer`, `cohort`, `recover` and `power`.
@@ -47,9 +52,10 @@ class Learner:
     ----------
     name : str
     values : callable
-        ``values(trials, **parameters)`` gives P(option 1) on each trial, from earlier trials alone.
-        It may use their choices, and is then simulated on its own. With a `response`, it gives
-        what that takes: one number a trial, or one for each option.
+        ``values(trials, **parameters)`` gives what each option is expected to pay, from 0 to 1, as
+        (trials, options). With two options it may give just P(option 1) on each trial. It uses
+        earlier trials alone. It may use their choices, and is then simulated on its own. With a
+        `response`, it gives what that takes, in either shape.
     parameters : tuple of Parameter
     stochastic : bool
         If so, it is called as ``values(trials, draws, **parameters)``, draws from ``draws.rng``,
@@ -60,12 +66,16 @@ class Learner:
         If not, as for guessing, the logistic rule has only its bias.
     unsuited : callable, optional
         From a list of everyone's trials, why it cannot be fitted to them, or "" if it can.
+    needs : tuple of str
+        Any of "two options", "right answers", "features" and "fixed options". It is skipped, with
+        the reason, on data that lack one.
     own_rule : bool
-        If so, `values` gives the probability of *choosing* option 1. A learner that infers a hidden
+        If so, `values` gives the probabilities of *choosing*. A learner that infers a hidden
         state needs this. It gets only those of ``inverse_temperature``, ``bias`` and ``lapse`` that
         it names as arguments, and the first two are fitted only if it uses them.
     response : Response, optional
-        What turns the values into choices. The default is the logistic rule for two options.
+        What turns the values into choices. The default is a softmax, which for two options is the
+        logistic rule.
     weak_priors : bool
         If so, the parameters that are reported are fitted with weak priors, as the folds' are.
     optional : tuple of Parameter
@@ -107,6 +117,7 @@ class Learner:
     varies: tuple[Varying, ...] = ()
     files: tuple[OwnFile, ...] = ()  # for a user's own, its file and the helpers that it imports
     response: Response | None = None
+    needs: tuple[str, ...] = ()
 
     @property
     def checksums(self) -> tuple[str, ...]:
@@ -238,35 +249,56 @@ class Learner:
     def run(self, trials: Trials, named: Mapping[str, float]) -> Floats:
         """The `trajectories` of a learner that is not stochastic, unchecked, for inner loops."""
         values = np.ascontiguousarray(self.call(self.values, (trials,), named), float)
-        if self.response and values.shape == trials.feedback.shape:
-            return values[None]
-        return values.reshape(1, len(trials.response))
+        if values.shape == trials.feedback.shape:
+            return self._for_rule(values[None], trials)
+        return self._for_rule(values.reshape(1, len(trials.response)), trials)
 
     def trajectories(self, trials: Trials, draws: Draws, parameters: Mapping[str, float]) -> Floats:
-        """The values, with a row for each copy. There is one unless the learner is stochastic."""
+        """The values as its rule takes them, with a row for each copy."""
+        return self._for_rule(self.as_given(trials, draws, parameters), trials)
+
+    def as_given(self, trials: Trials, draws: Draws, parameters: Mapping[str, float]) -> Floats:
+        """(copies, trials) or (copies, trials, options). Only a stochastic learner has several."""
         given, copies = ((trials, draws), draws.copies) if self.stochastic else ((trials,), 1)
         values = np.ascontiguousarray(self.call(self.values, given, parameters), float)
-        shapes = [(len(trials),), trials.feedback.shape] if self.response else [(len(trials),)]
+        shapes = [(len(trials),), trials.feedback.shape]
         if copies == 1 and values.shape in shapes:
             values = values[None]
         if len(values) != copies or values.shape[1:] not in shapes:
             raise InputError(f"learner {self.name} must give one value for each trial.")
-        if not isinstance(self.rule, TwoOptions):
-            if np.isnan(values).any():
+        if values.ndim == 2 and trials.options > 2 and not self.response:
+            raise NotForTheseTrials(
+                f"it gives one value a trial, which serves two options, and there are "
+                f"{trials.options}"
+            )
+        used = values[:, trials.offered] if values.ndim == 3 else values
+        if self.response:
+            if np.isnan(used).any():
                 raise ImproperValues(f"learner {self.name} must give numbers, and gave NaN.")
-        elif not -1e-9 <= values.min() <= values.max() <= 1 + 1e-9:
-            raise ImproperValues(f"learner {self.name} must give probabilities, from 0 to 1.")
+        elif not -1e-9 <= used.min() <= used.max() <= 1 + 1e-9:
+            what = "values like trials.payoff" if trials.reward_range else "probabilities"
+            raise ImproperValues(f"learner {self.name} must give {what}, from 0 to 1.")
         return values
+
+    def _for_rule(self, values: Floats, trials: Trials) -> Floats:
+        """Between two options only the difference counts, and the rule for that is quicker."""
+        if self.response or (values.ndim == 2) == is_paired(trials):
+            return values
+        if values.ndim == 2:
+            return np.stack([values, 1 - values], axis=-1)
+        return 0.5 + 0.5 * towards_option1(values)
 
     def sample(
         self, values: Floats, noise: Floats, trials: Trials, named: Mapping[str, float]
     ) -> Sampled:
         """From one copy's values. There are RTs only if the response models them."""
-        response, rt = self.rule.sample(values, noise, **self.rule_settings(trials, named))
+        rule = self.rule.for_trials(trials)
+        response, rt = rule.sample(values, noise, **self.rule_settings(trials, named))
         return response, rt if self.rule.uses_rt else None
 
     def why_unsuited(self, everyone: Sequence[Trials]) -> str:
-        return self.rule.unsuited(everyone) or (self.unsuited(everyone) if self.unsuited else "")
+        checks = [*(NEEDS[need] for need in self.needs), self.rule.unsuited, self.unsuited]
+        return next((why for check in checks if check and (why := check(everyone))), "")
 
 
 def _unread_arguments(function: Callable[..., Any]) -> set[str]:
@@ -307,5 +339,5 @@ def suited(
     reasons = {each.name: each.why_unsuited(everyone) for each in learners}
     notes = [f"{name} was skipped, because {why}" for name, why in reasons.items() if why]
     if len(notes) == len(learners):
-        raise InputError(f"{'; '.join(notes)}. Name another learner, such as elemental.")
+        raise InputError(f"{'; '.join(notes)}. Name another learner, such as q-learning.")
     return [each for each in learners if not reasons[each.name]], notes

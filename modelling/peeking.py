@@ -62,7 +62,8 @@ def _check_response(learner: Learner, trials: Trials, rng: np.random.Generator) 
     """One whose probabilities add up to more than 1 would win every comparison too."""
     named = {p.name: p.typical for p in learner.all_parameters} | {"lapse": fit_settings().lapse}
     values = learner.trajectories(trials, Draws(1, rng, {}), named)[0]
-    p = learner.rule.probabilities(values, trials, **learner.rule_settings(trials, named))
+    rule = learner.rule.for_trials(trials)
+    p = rule.probabilities(values, trials, **learner.rule_settings(trials, named))
     if np.shape(p) != trials.feedback.shape or not np.allclose(np.sum(p, axis=1), 1, atol=1e-3):
         raise InputError(
             f"{learner.name}'s probabilities of the options must add up to 1 on each trial. If its "

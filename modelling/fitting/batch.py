@@ -56,8 +56,11 @@ def _name(job: Job) -> str:
         named = {p.name: p.typical for p in learner.all_parameters} | {"lapse": job.settings.lapse}
         draws = Draws(1, np.random.default_rng(0), job.settings.network)
         values = learner.trajectories(job.trials, draws, named)
-        settings = learner.rule_settings(job.trials, named)
-        parts += [values, learner.rule.log_likelihood(values[0], job.trials, **settings)]
+        rule, settings = (
+            learner.rule.for_trials(job.trials),
+            learner.rule_settings(job.trials, named),
+        )
+        parts += [values, rule.log_likelihood(values[0], job.trials, **settings)]
     return f"{data_name(job)}-{digest(*parts)}"
 
 

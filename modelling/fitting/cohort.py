@@ -12,6 +12,7 @@ from modelling.fitting.information import NEAR_BOUND
 from modelling.fitting.participant import REPLICATES, Fit, Job, jobs_for
 from modelling.fitting.settings import FitSettings
 from modelling.learner import Learner, suited
+from modelling.needs import is_plain
 from modelling.paradigm import fitting_of, with_choices
 from modelling.parameters import FIT_COLUMNS
 from modelling.peeking import check_once
@@ -112,7 +113,7 @@ def _predictions(keys: dict[str, Any], job: Job, fit: Fit) -> pd.DataFrame:
     options = range(1 if two else job.trials.options)
     columns = keys | {"value": fit.value}
     columns |= {f"p_option{n + 1}": fit.probabilities[:, n] for n in options}
-    columns["prediction_error"] = job.trials.outcome - fit.value if two else np.nan
+    columns["prediction_error"] = job.trials.outcome - fit.value if is_plain(job.trials) else np.nan
     columns |= {f"simulated_option{n + 1}": (fit.simulated == n).mean(axis=0) for n in options}
     return pd.DataFrame(columns)
 

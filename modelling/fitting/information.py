@@ -25,14 +25,15 @@ def information(likelihood: Likelihood, scored: Mask, point: Floats) -> tuple[Fl
             return each[0]
         logs = np.log(likelihood.scorer.likelihoods(each)[:, scored])
         mixed = each[0].copy()  # What it holds for the other trials is never read.
-        mixed[scored] = (weights_before_each_trial(logs) * each[:, scored]).sum(axis=0)
+        mixed[scored] = (weights_before_each_trial(logs).T * each[:, scored].T).sum(axis=-1).T
         return mixed
 
     here, nudges = predicted(point), np.where(point < 0.5, NUDGE, -NUDGE)
-    changes = np.array([(predicted(point + step) - here)[scored] for step in np.diag(nudges)])
-    slopes, (residual, variance) = changes / nudges[:, None], likelihood.scorer.residuals(here)
-    weighted = slopes / variance[scored]
-    return weighted @ residual[scored], weighted @ slopes.T
+    changes = [(predicted(point + step) - here)[scored].ravel() for step in np.diag(nudges)]
+    residual, variance = (each[scored].ravel() for each in likelihood.scorer.residuals(here))
+    slopes = np.array(changes) / nudges[:, None]
+    weighted = slopes / variance
+    return weighted @ residual, weighted @ slopes.T
 
 
 def standard_errors(likelihood: Likelihood, point: Floats, prior: GroupPrior | None) -> Floats:

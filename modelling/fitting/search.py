@@ -69,7 +69,8 @@ class Joint:
         self.stiffening, self.most_steps = (limits[1] - limits[0]) ** 2, _MOST_STEPS
         zeros = np.zeros(size)
         self._mean, self._precision = (prior.mean, 1 / prior.variance) if prior else (zeros, zeros)
-        self._rows, self._runs = scored.nonzero()[0], np.empty((size + 1, len(scored)))
+        self._rows = scored.nonzero()[0]
+        self._entries = likelihood.scorer.entries(self._rows)
 
     def from_shares(self, shares: Floats) -> Floats:
         return logit(shares) if self._prior else shares
@@ -85,15 +86,16 @@ class Joint:
         return total - float(self._precision @ (x - self._mean) ** 2) / 2, values, predicted
 
     def survey(self, x: Floats, system: Floats, values: Floats, predicted: Floats) -> None:
-        likelihood, runs, shares = self._likelihood, self._runs, self.shares(x)
-        nudges, runs[0] = np.where(shares < 0.5, NUDGE, -NUDGE), predicted
+        likelihood, shares = self._likelihood, self.shares(x)
+        runs = np.empty((len(x) + 1, predicted.size))
+        nudges, runs[0] = np.where(shares < 0.5, NUDGE, -NUDGE), predicted.ravel()
         for i, nudged in enumerate((shares + np.diag(nudges)).tolist()):
             changed = likelihood.run(nudged) if i < likelihood.own else values
-            runs[i + 1] = likelihood.predictions(nudged, changed)[0]
+            runs[i + 1] = likelihood.predictions(nudged, changed).ravel()
         if self._prior:
             nudges /= shares * (1 - shares)
-        residuals = likelihood.scorer.residuals(predicted)
-        survey(runs, nudges, self._rows, *residuals, self._precision, x - self._mean, system)
+        residuals = (each.ravel() for each in likelihood.scorer.residuals(predicted))
+        survey(runs, nudges, self._entries, *residuals, self._precision, x - self._mean, system)
 
 
 class Profile:

@@ -2,10 +2,12 @@
 
 import os
 import pkgutil
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cache
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 from modelling.learner import Learner
 from modelling.own_files import OWN
@@ -15,22 +17,34 @@ from study.errors import InputError, listed_names, pick
 Learners = str | Path | Learner | Sequence[str | Path | Learner]
 
 
+def _declared(name: str) -> list[Any]:
+    modules = (import_module(f"{__name__}.{each.name}") for each in pkgutil.iter_modules(__path__))
+    return [getattr(module, name) for module in modules if hasattr(module, name)]
+
+
 @cache
 def shipped() -> dict[str, Learner]:
-    modules = [
-        import_module(f"{__name__}.{found.name}") for found in pkgutil.iter_modules(__path__)
-    ]
-    return {each.name: each for module in modules for each in getattr(module, "LEARNERS", ())}
+    return {each.name: each for learners in _declared("LEARNERS") for each in learners}
+
+
+@cache
+def parts() -> dict[str, Callable[[Learner], Learner]]:
+    """What `+` can join to any learner. A file here declares its own as `PARTS`."""
+    return {name: join for declared in _declared("PARTS") for name, join in declared.items()}
 
 
 def find_learner(name: str | Path | Learner, place: str = "--models") -> Learner:
     """A shipped learner, one in a file of the folder `learners`, a .py file's, or one as given."""
     if isinstance(name, Learner):
-        return name if name.source or name in shipped().values() else checked(name, shipped())
-    name = str(name)
-    if "+" in name and not name.lower().endswith(".py"):
-        base, _, change = name.rpartition("+")
-        return _changed(find_learner(base, place), change, place)
+        base, changed, _ = name.name.partition("+")
+        is_ours = base in shipped() if changed else name in shipped().values()
+        return name if name.source or is_ours else checked(name, shipped())
+    name, changes = str(name), list[str]()
+    while "+" in name and not name.lower().endswith(".py"):
+        name, _, change = name.rpartition("+")
+        changes.insert(0, change.strip())
+    if changes:
+        return with_changes(find_learner(name, place), changes, place)
     if name.lower().endswith(".py"):
         first, *others = load_learners(Path(name), shipped())
         if others:
@@ -54,8 +68,19 @@ def find_learner(name: str | Path | Learner, place: str = "--models") -> Learner
         ) from None
 
 
+def with_changes(learner: Learner, changes: Sequence[str], place: str) -> Learner:
+    """Parts join first, so their parameters may be named anywhere. The name keeps the order."""
+    name, endings = learner.name, [""] * len(changes)
+    for n in sorted(range(len(changes)), key=lambda n: changes[n].casefold() not in parts()):
+        changed = _changed(learner, changes[n], place)
+        learner, endings[n] = changed, changed.name.removeprefix(learner.name)
+    return replace(learner, name=name + "".join(endings))
+
+
 def _changed(learner: Learner, change: str, place: str) -> Learner:
     """`rate~task` lets a parameter differ by task, `rate=0.1` fixes it, and `rate` frees it."""
+    if (part := change.casefold()) in parts():
+        return replace(parts()[part](learner), name=f"{learner.name}+{part}")
     if "~" in change:
         return learner.varying(*change.split("~", 1))
     parameter, fixed, value = change.partition("=")

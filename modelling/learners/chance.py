@@ -8,7 +8,7 @@ from study.arrays import Floats
 
 
 def values(trials: Trials) -> Floats:
-    return np.full(len(trials.task), 0.5)
+    return np.full(len(trials) if trials.options == 2 else trials.feedback.shape, 0.5)
 
 
 LEARNERS = [Learner("chance", values, learns=False)]

@@ -1,14 +1,16 @@
 """The responses for two options, as plain equations. They take any number of copies at once."""
 
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from modelling.needs import is_paired
 from modelling.parameters import BIAS, INVERSE_TEMPERATURE, Parameter
 from modelling.responses.response import Response, Sampled
+from modelling.responses.softmax import OwnChances, Softmax
 from modelling.trials import Trials
 from study.arrays import Floats
 
@@ -22,15 +24,26 @@ def with_lapses(drive: Floats, lapse: float) -> Floats:
 
 
 def weights_of(settings: Mapping[str, Any]) -> tuple[Any, Any]:
-    """β and the bias. A learner that does not learn has no β."""
-    return settings.get(INVERSE_TEMPERATURE.name, 0.0), settings[BIAS.name]
+    """β, and the bias with any habit. A learner that does not learn has no β."""
+    bias = settings[BIAS.name]
+    if "habit" in settings:
+        bias = bias + towards_option1(settings["habit"])
+    return settings.get(INVERSE_TEMPERATURE.name, 0.0), bias
+
+
+def towards_option1(drives: Floats) -> Floats:
+    return drives[..., 0] - drives[..., 1]
 
 
 @dataclass(frozen=True)
 class TwoOptions(Response):
-    """It takes one value a trial, from 0 to 1, which speaks for option 1."""
+    """It takes one value a trial, from 0 to 1, which speaks for option 1.
+
+    On trials that offer more options or fewer, it gives way to its general form.
+    """
 
     parameters: tuple[Parameter, ...]
+    takes_habit = True
 
     @abstractmethod
     def p_option1(self, values: Floats, settings: Mapping[str, Any]) -> Floats: ...
@@ -46,10 +59,6 @@ class TwoOptions(Response):
         p = self.p_option1(values, parameters)
         return np.stack([p, 1 - p], axis=-1)
 
-    def unsuited(self, everyone: Sequence[Trials]) -> str:
-        most = max(trials.options for trials in everyone)
-        return f"it chooses between two options, and there are {most}" if most > 2 else ""
-
 
 class Logistic(TwoOptions):
     """σ(β (2v − 1) + bias), before lapses."""
@@ -58,10 +67,20 @@ class Logistic(TwoOptions):
         (beta, bias), lapse = weights_of(settings), settings["lapse"]
         return lapse / 2 + (1 - lapse) * (1 / (1 + np.exp(beta * (1 - 2 * values) - bias)))
 
+    def for_trials(self, trials: Trials) -> Response:
+        return self if is_paired(trials) else Softmax(self.parameters, offered=trials.offered)
+
 
 class OwnRule(TwoOptions):
     """The values are already probabilities of choosing, so the parameters go to the learner."""
 
     def p_option1(self, values: Floats, settings: Mapping[str, Any]) -> Floats:
         least = settings["lapse"] / 2  # Nobody's choice is certain, whatever a user's rule says.
-        return np.clip(values, least, 1 - least)
+        p = np.clip(values, least, 1 - least)
+        if "habit" not in settings:
+            return p
+        first = (p - least) * np.exp(towards_option1(settings["habit"]))
+        return least + (1 - 2 * least) * first / (first + (1 - least - p))
+
+    def for_trials(self, trials: Trials) -> Response:
+        return self if is_paired(trials) else OwnChances(self.parameters, offered=trials.offered)

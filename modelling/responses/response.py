@@ -29,6 +29,9 @@ class Response(ABC):
         write `probabilities` too.
     noise_per_trial : int
         How many random numbers `sample` needs for one trial.
+    takes_habit : bool
+        If so, ``+habit`` can join it. Its methods then also get ``habit``, as (trials, options),
+        to add to whatever drives the choice of each option.
 
     Examples
     --------
@@ -46,6 +49,7 @@ class Response(ABC):
     parameters: tuple[Parameter, ...] = ()
     uses_rt: bool = False
     noise_per_trial: int = 1
+    takes_habit: bool = False
 
     @abstractmethod
     def log_likelihood(self, values: Floats, trials: Trials, **parameters: Any) -> Floats:
@@ -67,6 +71,10 @@ class Response(ABC):
         )
         logs = [self.log_likelihood(values, each, **parameters) for each in had_chosen]
         return np.exp(np.column_stack(logs))
+
+    def for_trials(self, trials: Trials) -> "Response":
+        """Itself, or a copy that knows what `sample` needs of these trials, such as `offered`."""
+        return self
 
     def unsuited(self, everyone: Sequence[Trials]) -> str:
         """Why it cannot score these people's trials, or "" if it can."""

@@ -13,6 +13,7 @@ from modelling.responses import kernels
 from modelling.responses.kernels import Copies
 from modelling.responses.logistic import Logistic, TwoOptions, weights_of
 from modelling.responses.response import Response
+from modelling.responses.softmax import AnyOptions, of_responses
 from modelling.trials import Trials
 from study.arrays import Floats, Integers, Mask
 
@@ -70,6 +71,45 @@ class Scorer:
         """
         return predicted, predicted**2
 
+    def entries(self, rows: Integers) -> Integers:
+        """Where these trials' predictions are, once one copy's are flattened."""
+        return rows
+
+
+class AnyOptionsScorer(Scorer):
+    """It predicts every option's probability, whose information is known."""
+
+    response: AnyOptions
+
+    def __init__(self, response: AnyOptions, trials: Trials) -> None:
+        super().__init__(response, trials)
+        self._chosen = trials.response[:, None] == np.arange(trials.options)
+        self._taken = np.arange(len(trials)) * trials.options + trials.response
+
+    def by_trial(self, values: Floats, settings: Settings) -> Floats:
+        return self.response.log_likelihood(values, self.trials, **settings)
+
+    def predictions(self, values: Floats, settings: Settings) -> Floats:
+        return self.response.chances(values, settings)
+
+    probabilities = predictions
+
+    def replicates(self, values: Floats, noise: Floats, settings: Settings) -> Integers:
+        in_turn = values[np.arange(len(noise)) % len(values)] if len(values) > 1 else values
+        return self.response.sample(in_turn, noise, **settings)[0]
+
+    def likelihoods(self, predicted: Floats) -> Floats:
+        return of_responses(predicted, self.trials)
+
+    def score(self, predicted: Floats, rows: Integers) -> float:
+        return float(np.log(predicted.ravel()[self._taken[rows]]).sum())
+
+    def residuals(self, predicted: Floats) -> tuple[Floats, Floats]:
+        return self._chosen - predicted, np.where(self.trials.offered, predicted, 1.0)
+
+    def entries(self, rows: Integers) -> Integers:
+        return (rows[:, None] * self.trials.options + np.arange(self.trials.options)).ravel()
+
 
 class TwoOptionScorer(Scorer):
     """It predicts the probability of option 1, whose information is known, and is compiled."""
@@ -85,6 +125,8 @@ class TwoOptionScorer(Scorer):
         return self.response.log_likelihood(values, self.trials, **settings) * self.trials.answered
 
     def total(self, values: Floats, settings: Settings) -> float:
+        if "habit" in settings:
+            values = self.predictions(values, settings)
         return kernels.log_mean_likelihood(values, self.sign, math.nan, 0.0, settings["lapse"])
 
     def probabilities(self, values: Floats, settings: Settings) -> Floats:
@@ -132,6 +174,9 @@ class LogisticScorer(TwoOptionScorer):
 
 
 def scorer_for(response: Response, trials: Trials) -> Scorer:
+    response = response.for_trials(trials)
+    if isinstance(response, AnyOptions):
+        return AnyOptionsScorer(response, trials)
     if isinstance(response, Logistic):
         return LogisticScorer(response, trials)
     if isinstance(response, TwoOptions):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from modelling.sbl.engine.workspace import ANSWERS, COUNT_ROWS, OFFERED, PAID, TRIALS
 from study.arrays import Floats, Integers, Mask, stimulus_grid, stimulus_index
 from study.errors import InputError
 
@@ -15,8 +16,7 @@ _MOST_TASKS = 10**6
 class Batch(NamedTuple):
     tasks: list[int]  # in the order met
     stimuli: Floats  # (stimuli, dimensions)
-    trials: Floats  # (copies, tasks, stimuli), or (1, tasks, stimuli) for all copies alike
-    option1: Floats  # likewise: on how many of those trials the outcome was option 1
+    counts: Floats  # (copies, tasks, stimuli, outputs, COUNT_ROWS), or (1, …) for all copies alike
 
 
 def grid_stimuli(levels: int) -> Floats:
@@ -39,21 +39,63 @@ def batch_on_grid(
         raise InputError(
             f"task, u1, u2 and outcome have the shapes {shapes}. Give one value for each trial."
         ) from None
-    return _counted(task, grid_stimuli(levels), shown, is_option1)
+    lessons = np.zeros((*shape, 1, COUNT_ROWS))
+    lessons[..., 0, TRIALS], lessons[..., 0, PAID] = 1, is_option1
+    return _counted(task, grid_stimuli(levels), shown, lessons)
 
 
-def batch_of(task: ArrayLike, stimuli: Floats, outcome: ArrayLike) -> Batch:
-    """Trials whose outcome is NaN are left out."""
+def answers_shown(outcome: ArrayLike, count: int, options: int) -> Floats:
+    """The feedback of trials that show the right option, or nothing where it is NaN."""
+    try:
+        outcome = np.broadcast_to(np.asarray(outcome, float), count)
+    except ValueError:
+        raise InputError("outcome needs one number for each row of stimuli.") from None
+    _whole_numbers("outcome", outcome[~np.isnan(outcome)], options)
+    return np.where(np.isnan(outcome)[:, None], np.nan, outcome[:, None] == np.arange(options) + 1)
+
+
+def checked_payoffs(payoff: ArrayLike, offered: ArrayLike, *shape: int) -> tuple[Floats, Mask]:
+    wanted = f"payoff and offered must have a row of {shape[1]} for each trial."
+    try:
+        paid, on_offer = np.asarray(payoff, float), np.broadcast_to(offered, shape).astype(bool)
+    except (TypeError, ValueError):
+        raise InputError(wanted) from None
+    if paid.shape != shape:
+        raise InputError(wanted)
+    if ((paid < 0) | (paid > 1)).any():
+        raise InputError("Rescale each payoff to run from 0 to 1, with NaN where it was not seen.")
+    return paid, on_offer
+
+
+def lessons_of(payoff: Floats, offered: Mask, rewards: bool, outputs: int) -> Floats:
+    """What each trial adds to the counts, as (trials, outputs, COUNT_ROWS)."""
+    seen = ~np.isnan(payoff) & offered
+    paid = np.where(seen, payoff, 0.0)
+    # That the other options were wrong follows from the answer, and must not be counted again.
+    is_answer = (seen == offered).all(axis=1) & (paid.sum(axis=1) == 1) & (not rewards)
+    seen = np.where(is_answer[:, None], paid > 0, seen)
+    lessons = np.zeros((len(payoff), outputs, COUNT_ROWS))
+    if outputs == 1:  # What option 2 fails to pay speaks for option 1.
+        lessons[:, 0, TRIALS] = seen.sum(axis=1)
+        lessons[:, 0, PAID] = paid[:, 0] + (seen[:, 1] - paid[:, 1])
+    else:
+        lessons[..., TRIALS], lessons[..., PAID] = seen, paid
+        lessons[..., ANSWERS] = paid * is_answer[:, None]
+        # An option that was forced has no rival on offer, so it is weighed against them all.
+        lessons[..., OFFERED] = offered | (offered.sum(axis=1, keepdims=True) < 2)
+    return lessons
+
+
+def batch_of(task: ArrayLike, stimuli: Floats, lessons: Floats) -> Batch:
+    """Trials that teach nothing are left out. A stimulus has a row for each set of options."""
     try:
         task = np.broadcast_to(task, len(stimuli))
-        outcome = np.broadcast_to(np.asarray(outcome, float), len(stimuli))
     except ValueError:
-        raise InputError("task and outcome need one number for each row of stimuli.") from None
-    taught = ~np.isnan(outcome)
-    is_option1 = _whole_numbers("outcome", outcome[taught], 2) == 1
-    distinct, shown = _distinct_rows(stimuli[taught])
+        raise InputError("task needs one number for each row of stimuli.") from None
+    taught = lessons[..., TRIALS].any(axis=1)
+    distinct, shown = _distinct_rows(np.hstack([stimuli, lessons[..., OFFERED]])[taught])
     task = _whole_numbers("task", task[taught], _MOST_TASKS)
-    return _counted(task, distinct, shown[None], is_option1[None])
+    return _counted(task, distinct[:, : stimuli.shape[1]].copy(), shown[None], lessons[taught])
 
 
 def checked_stimuli(stimuli: ArrayLike, dimensions: int) -> Floats:
@@ -69,17 +111,16 @@ def checked_stimuli(stimuli: ArrayLike, dimensions: int) -> Floats:
     return rows
 
 
-def _counted(task: Integers, stimuli: Floats, shown: Integers, is_option1: Mask) -> Batch:
+def _counted(task: Integers, stimuli: Floats, shown: Integers, lessons: Floats) -> Batch:
     """`shown` holds rows of `stimuli`, and is (copies, trials) or (1, trials)."""
     places = {each: place for place, each in enumerate(dict.fromkeys(task.tolist()))}
     place = np.array([places[each] for each in task.tolist()], np.int64)
     cells = (np.arange(len(shown))[:, None] * len(places) + place) * len(stimuli) + shown
-    size = (len(shown), len(places), len(stimuli))
-    trials, option1 = (
-        np.bincount(each.ravel(), minlength=math.prod(size)).reshape(size).astype(float)
-        for each in (cells, cells[is_option1])
-    )
-    return Batch(list(places), stimuli, trials, option1)
+    size = (len(shown), len(places), len(stimuli), *lessons.shape[-2:])
+    height = math.prod(size[3:])
+    each = cells[..., None] * height + np.arange(height)
+    counts = np.bincount(each.ravel(), lessons.ravel(), math.prod(size))
+    return Batch(list(places), stimuli, counts.reshape(size))
 
 
 def _distinct_rows(rows: Floats) -> tuple[Floats, Integers]:

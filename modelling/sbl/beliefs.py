@@ -9,7 +9,7 @@ from study.arrays import Floats, Mask
 
 
 class Part(NamedTuple):
-    """Beliefs about the first layer, [vec W1, b1], or a subnetwork, [vec W2, b2, w, b].
+    """Beliefs about the first layer, [vec W1, b1], or a subnetwork, [vec W2, b2, vec w, b].
 
     Each array is (copies, parameters).
     """
@@ -31,9 +31,16 @@ def initial_first_layer(settings: NetworkSettings, copies: int, dimensions: int)
     return scaled._replace(precision=precision)
 
 
-def initial_subnetwork(settings: NetworkSettings, copies: int) -> Part:
+def initial_subnetwork(settings: NetworkSettings, copies: int, outputs: int = 1) -> Part:
     F, H = settings.features, settings.hidden
-    return _initial_part(settings, copies, [F] * (F + 1) * H + [H] * (H + 1))
+    return _initial_part(settings, copies, [F] * (F + 1) * H + [H] * (H + 1) * outputs)
+
+
+def centre_outputs(noise: Floats, hidden: int, outputs: int) -> None:
+    """Take from the noise on a subnetwork what its outputs share, which a softmax ignores."""
+    w, b = noise[..., -(hidden + 1) * outputs : -outputs], noise[..., -outputs:]
+    w -= np.tile(w.reshape(*w.shape[:-1], outputs, hidden).mean(axis=-2), outputs)
+    b -= b.mean(axis=-1, keepdims=True)
 
 
 def slips(settings: NetworkSettings) -> bool:

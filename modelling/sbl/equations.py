@@ -2,6 +2,8 @@
 
 This version is for reading, and is what the tests hold the compiled `engine` against.
 Shapes: S stimuli, D inputs (the constant among them), F features, H hidden units, P parameters.
+Two options have the paper's one sigmoid output. K options have a softmax over K outputs, and then
+what is (S,) below is (S, K): each option has log-odds of its own, against all the others on offer.
 """
 
 from collections.abc import Callable
@@ -9,11 +11,15 @@ from typing import NamedTuple
 
 import numpy as np
 import scipy
-from scipy.special import expit, log_expit, ndtr
+from scipy.special import expit, log_expit, ndtr, softmax
 
-from study.arrays import Floats
+from study.arrays import Floats, Mask
 
 Function = Callable[[Floats], Floats]
+
+# With this on a softmax's outputs, the log-odds between any two have the prior of the sigmoid's.
+GAIN = 0.5**0.5
+ABSENT = -1e300  # the drive of an option that is not on offer
 
 # Each activation function, and its derivative.
 ACTIVATIONS: dict[str, tuple[Function, Function]] = {
@@ -33,15 +39,16 @@ class Architecture(NamedTuple):
     activation: str
     inputs: int = 3
     feature_activation: str = "linear"
+    outputs: int = 1
 
 
 class Weights(NamedTuple):
     W1: Floats  # (F, D)
     W2: Floats  # (H, F)
-    w: Floats  # (H,)
+    w: Floats  # (H,) or (H, K)
     b1: Floats  # (F,)
     b2: Floats  # (H,)
-    b: float
+    b: Floats  # () or (K,)
 
 
 class Gaussian(NamedTuple):
@@ -52,24 +59,27 @@ class Gaussian(NamedTuple):
 
 
 class Counts(NamedTuple):
-    """A batch. Feedback reveals the outcome, so two counts a stimulus say all that matters."""
+    """A batch, as what was seen of each option for each stimulus. A sigmoid needs only option 1."""
 
     inputs: Floats  # (S, D)
-    trials: Floats  # (S,)
-    option1: Floats  # (S,): on how many of those trials the outcome was option 1
+    trials: Floats  # (S,): n, how often the option's payoff was seen
+    paid: Floats  # (S,): r, the sum of those payoffs, each from 0 to 1
+    answers: Floats | float = 0.0  # on how many of those it was shown as the answer, for a softmax
+    offered: Mask | bool = True
 
 
 def unpack(theta: Floats, net: Architecture) -> Weights:
-    """Equations 7 and 8: θ = [vec W1, vec W2, w, b1, b2, b], matrices column by column."""
-    D, F, H = net.inputs, net.features, net.hidden
-    W2, w, b1, b2 = np.cumsum([F * D, H * F, H, F]).tolist()
+    """Equations 7 and 8: θ = [vec W1, vec W2, vec w, b1, b2, b], matrices column by column."""
+    D, F, H, K = net.inputs, net.features, net.hidden, net.outputs
+    W2, w, b1, b2 = np.cumsum([F * D, H * F, H * K, F]).tolist()
+    each = (K,) if K > 1 else ()
     return Weights(
         theta[:W2].reshape(D, F).T,
         theta[W2:w].reshape(F, H).T,
-        theta[w:b1],
+        theta[w:b1].reshape(*each, H).T,
         theta[b1:b2],
-        theta[b2:-1],
-        theta[-1],
+        theta[b2:-K],
+        theta[-K:].reshape(each),
     )
 
 
@@ -89,23 +99,43 @@ def hidden_drive(weights: Weights, features: Floats) -> Floats:
     return features @ weights.W2.T + weights.b2
 
 
-def log_odds(theta: Floats, net: Architecture, inputs: Floats) -> Floats:
-    """Equation 4: a = wᵀ x2 + b. (S,)"""
+def outputs(theta: Floats, net: Architecture, inputs: Floats) -> Floats:
+    """Equation 4: wᵀ x2 + b. (S,)"""
     weights = unpack(theta, net)
     activate, _ = ACTIVATIONS[net.activation]
     features = first_layer(weights, inputs, net.feature_activation)
     return activate(hidden_drive(weights, features)) @ weights.w + weights.b
 
 
-def value(theta: Floats, net: Architecture, inputs: Floats) -> Floats:
-    """Equation 3: v = σ(a), the probability that option 1 is the outcome. (S,)"""
-    return expit(log_odds(theta, net, inputs))
+def rivals(outputs: Floats, offered: Mask | bool) -> Floats:
+    """For each option of a softmax, the drives of the others on offer. (S, K, K)"""
+    drives = np.where(offered, GAIN * outputs, ABSENT)
+    return np.where(np.eye(outputs.shape[-1], dtype=bool), ABSENT, drives[..., None, :])
+
+
+def against_the_rest(outputs: Floats, offered: Mask | bool) -> Floats:
+    """The log-odds a of each option, so that σ(a) is the softmax over those on offer. (S, K)"""
+    rest = np.logaddexp.reduce(rivals(outputs, offered), axis=-1)
+    return np.where(offered, GAIN * outputs - rest, ABSENT)
+
+
+def log_odds(
+    theta: Floats, net: Architecture, inputs: Floats, offered: Mask | bool = True
+) -> Floats:
+    """Equation 4's a. (S,)"""
+    found = outputs(theta, net, inputs)
+    return found if net.outputs == 1 else against_the_rest(found, offered)
+
+
+def value(theta: Floats, net: Architecture, inputs: Floats, offered: Mask | bool = True) -> Floats:
+    """Equation 3: v = σ(a), the probability that the option pays. (S,)"""
+    return expit(log_odds(theta, net, inputs, offered))
 
 
 def log_likelihood(theta: Floats, net: Architecture, batch: Counts) -> float:
-    """Equations 12 and 13: Σ n1 log v + (n − n1) log(1 − v), in a form that cannot overflow."""
-    a = log_odds(theta, net, batch.inputs)
-    return float(batch.option1 @ a - batch.trials @ np.logaddexp(0, a))
+    """Equations 12 and 13: Σ r log v + (n − r) log(1 − v), in a form that cannot overflow."""
+    a = log_odds(theta, net, batch.inputs, batch.offered)
+    return float(np.vdot(batch.paid, a) - np.vdot(batch.trials, np.logaddexp(0, a)))
 
 
 def accuracy(theta: Floats, net: Architecture, batch: Counts) -> float:
@@ -113,19 +143,25 @@ def accuracy(theta: Floats, net: Architecture, batch: Counts) -> float:
     return float(np.exp(log_likelihood(theta, net, batch) / batch.trials.sum()))
 
 
-def sensitivity(theta: Floats, net: Architecture, inputs: Floats) -> Floats:
+def sensitivity(
+    theta: Floats, net: Architecture, inputs: Floats, offered: Mask | bool = True
+) -> Floats:
     """Equation 15: η = da/dθ, by backpropagation. (S, P)"""
-    weights = unpack(theta, net)
+    weights, found = unpack(theta, net), outputs(theta, net, inputs)
     activate, slope = ACTIVATIONS[net.activation]
     _, feature_slope = ACTIVATIONS[net.feature_activation]
     features = first_layer(weights, inputs, net.feature_activation)
     drive = hidden_drive(weights, features)
-    by_drive = slope(drive) * weights.w
-    by_feature = by_drive @ weights.W2 * feature_slope(feature_drive(weights, inputs))
-    by_W1 = (inputs[:, :, None] * by_feature[:, None, :]).reshape(len(inputs), -1)
-    by_W2 = (features[:, :, None] * by_drive[:, None, :]).reshape(len(inputs), -1)
-    by_b = np.ones((len(inputs), 1))
-    return np.hstack([by_W1, by_W2, activate(drive), by_feature, by_drive, by_b])
+    by_b = np.ones((len(inputs), 1, 1))  # Each slope is (S, options, parameters).
+    if net.outputs > 1:
+        by_b = GAIN * (np.eye(net.outputs) - softmax(rivals(found, offered), axis=-1))
+    by_drive = slope(drive)[:, None] * (by_b @ weights.w.T.reshape(net.outputs, -1))
+    by_feature = by_drive @ weights.W2 * feature_slope(feature_drive(weights, inputs))[:, None]
+    by_W1 = np.einsum("sd,sof->sodf", inputs, by_feature)
+    by_W2 = np.einsum("sf,soh->sofh", features, by_drive)
+    by_w = np.einsum("sok,sh->sokh", by_b, activate(drive))
+    slopes = by_W1, by_W2, by_w, by_feature, by_drive, by_b
+    return np.concatenate([each.reshape(*found.shape, -1) for each in slopes], axis=-1)
 
 
 def log_prior(theta: Floats, prior: Gaussian) -> float:
@@ -145,9 +181,10 @@ def log_joint(theta: Floats, net: Architecture, batch: Counts, prior: Gaussian) 
 
 
 def gradient(theta: Floats, net: Architecture, batch: Counts, prior: Gaussian) -> Floats:
-    """Equation 18: dJ/dθ = Σ (n1 − n v) η − λ (θ − m)."""
-    errors = batch.option1 - batch.trials * value(theta, net, batch.inputs)
-    return errors @ sensitivity(theta, net, batch.inputs) + prior_gradient(theta, prior)
+    """Equation 18: dJ/dθ = Σ (r − n v) η − λ (θ − m)."""
+    errors = batch.paid - batch.trials * value(theta, net, batch.inputs, batch.offered)
+    eta = sensitivity(theta, net, batch.inputs, batch.offered)
+    return np.tensordot(errors, eta, errors.ndim) + prior_gradient(theta, prior)
 
 
 def step(theta: Floats, net: Architecture, batch: Counts, prior: Gaussian) -> Floats:
@@ -189,19 +226,35 @@ def climb(
     return theta
 
 
-def posterior_precision(
-    prior: Floats, trials: Floats, value: Floats, sensitivity: Floats
+def freedom(outputs: int) -> float:
+    """A softmax ignores what its K outputs share, so each one's weights count as (K − 1)/K."""
+    return 1 - 1 / outputs if outputs > 1 else 1.0
+
+
+def posterior_precision(prior: Floats, theta: Floats, net: Architecture, batch: Counts) -> Floats:
+    """Equation 22: λ + Σ n v (1 − v) η², the diagonal of the Laplace approximation.
+
+    A shown answer tells of every option, and counts as 1 − v of a trial of each. That makes the
+    sum the Fisher information of the softmax.
+    """
+    v, trials = value(theta, net, batch.inputs, batch.offered), batch.trials
+    if np.any(batch.answers):
+        trials = trials - batch.answers + np.sum(batch.answers, 1, keepdims=True) * (1 - v)
+    eta = sensitivity(theta, net, batch.inputs, batch.offered)
+    curvature = np.tensordot(trials * v * (1 - v), eta**2, v.ndim)
+    places = unpack(np.arange(len(theta)), net)
+    curvature[np.append(places.w, places.b)] /= freedom(net.outputs)
+    return prior + curvature
+
+
+def log_evidence(
+    log_likelihood: Floats, prior: Gaussian, posterior: Gaussian, freedom: Floats | float = 1.0
 ) -> Floats:
-    """Equation 22: λ + Σ n v (1 − v) η², the diagonal of the Laplace approximation."""
-    return prior + (trials * value * (1 - value)) @ sensitivity**2
-
-
-def log_evidence(log_likelihood: Floats, prior: Gaussian, posterior: Gaussian) -> Floats:
     """Equation 9's denominator, log p(R), by the Laplace approximation of equation 20.
 
     Parameters run along the last axis, and `log_likelihood` is that at the posterior mean.
     """
-    narrowing = np.log(posterior.precision / prior.precision)
+    narrowing = freedom * np.log(posterior.precision / prior.precision)
     distance = prior.precision * (posterior.mean - prior.mean) ** 2
     return log_likelihood - (narrowing + distance).sum(axis=-1) / 2
 

@@ -6,7 +6,6 @@ from typing import NamedTuple
 from modelling.compiling import helper, kernel
 from modelling.sbl.engine import line
 from modelling.sbl.engine.derivatives import differentiate
-from modelling.sbl.engine.functions import LINEAR
 from modelling.sbl.engine.search import bounded_search
 from modelling.sbl.engine.workspace import Workspace, pack
 from study.arrays import Floats
@@ -21,8 +20,7 @@ class Problems(NamedTuple):
     """K networks, S stimuli of D dimensions, P parameters."""
 
     inputs: Floats  # (S, D)
-    trials: Floats  # (K, tasks, S), or (1, tasks, S) if all the networks have one batch
-    option1: Floats  # likewise
+    counts: Floats  # (K, tasks, S, outputs × COUNT_ROWS), or (1, …) if all have one batch
     mean: Floats  # (K, P), of the prior
     precision: Floats  # (K, P)
     starts: Floats  # (K, starts, P)
@@ -43,7 +41,7 @@ def _climb(space: Workspace, mean: Floats, precision: Floats, steps: int, tolera
     theta, direction = space.theta, space.direction
     prior_constant = 0.0
     for p in range(len(theta)):
-        prior_constant += math.log(precision[p] / (2 * math.pi)) / 2
+        prior_constant += space.freedom[p] * math.log(precision[p] / (2 * math.pi)) / 2
     for step in range(1, steps + 1):
         log_likelihood = differentiate(space, False, direction)
         squared_length = 0.0
@@ -58,7 +56,7 @@ def _climb(space: Workspace, mean: Floats, precision: Floats, steps: int, tolera
         line.prepare(space, mean, precision, prior_constant)
         before = log_likelihood + space.line_prior[0]
         for halvings in range(_SEARCHES):
-            if space.feature_activation == LINEAR:
+            if line.has_short_cut(space):
                 size, cost = _search(space, 1 / (1 << halvings))
             else:
                 size, cost = _search_in_full(space, 1 / (1 << halvings))
@@ -78,8 +76,8 @@ def fit_all(space: Workspace, problems: Problems, results: Posteriors) -> None:
     trials = 0.0
     for k in range(len(problems.mean)):
         mean, precision = problems.mean[k], problems.precision[k]
-        if k < len(problems.trials):
-            trials = pack(space, problems.inputs, problems.trials[k], problems.option1[k])
+        if k < len(problems.counts):
+            trials = pack(space, problems.inputs, problems.counts[k])
         for start in range(problems.starts.shape[1]):
             for p in range(len(mean)):
                 space.theta[p] = problems.starts[k, start, p]
@@ -90,6 +88,6 @@ def fit_all(space: Workspace, problems: Problems, results: Posteriors) -> None:
                 results.accuracy[k] = accuracy
                 for p in range(len(mean)):
                     results.mean[k, p] = space.theta[p]
-                    results.precision[k, p] = precision[p] + curvature[p]
+                    results.precision[k, p] = precision[p] + curvature[p] / space.freedom[p]
             if accuracy > problems.good_enough:
                 break

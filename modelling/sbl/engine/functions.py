@@ -54,7 +54,7 @@ def _tail(t: Lanes) -> Lanes:
 
 
 @inlined
-def _decay(t: Lanes) -> Lanes:
+def decay(t: Lanes) -> Lanes:
     """exp(−t), for t ≥ 0."""
     root = polynomial(_DECAY, smaller(t, _DECAY_END) * (2 / _DECAY_END) - 1.0)
     return _sixteenth_power(root * root)
@@ -63,12 +63,18 @@ def _decay(t: Lanes) -> Lanes:
 @inlined
 def softplus(x: Lanes) -> Lanes:
     """log(1 + exp x)"""
-    return larger(x, 0.0) + polynomial(_LOG1P, _decay(magnitude(x)) * 2.0 - 1.0)
+    return larger(x, 0.0) + polynomial(_LOG1P, decay(magnitude(x)) * 2.0 - 1.0)
+
+
+@inlined
+def log_sum(a: Lanes, b: Lanes) -> Lanes:
+    """log(exp a + exp b)"""
+    return larger(a, b) + softplus(0.0 - magnitude(a - b))
 
 
 @inlined
 def sigmoid(x: Lanes) -> Lanes:
-    odds_against = _decay(magnitude(x))
+    odds_against = decay(magnitude(x))
     return if_positive(x, 1.0, odds_against) / (1.0 + odds_against)
 
 
@@ -91,7 +97,7 @@ def activate(kind: int, x: Lanes) -> Lanes:
 def slope(kind: int, x: Lanes) -> Lanes:
     if kind == GELU:
         t = smaller(magnitude(x), _TAIL_END)
-        at_minus_t = _tail(t) - t * _decay(t * t * 0.5) * (1 / math.sqrt(2 * math.pi))
+        at_minus_t = _tail(t) - t * decay(t * t * 0.5) * (1 / math.sqrt(2 * math.pi))
         return if_positive(x, 1.0 - at_minus_t, at_minus_t)
     if kind == RELU:
         return if_positive(x, 1.0, 0.0)

@@ -2,16 +2,21 @@
 
 Along a line, a hidden unit's drive and the log prior are quadratic in α, and the output of a
 linear subnetwork is cubic. Their coefficients are found once a step, so each of the search's
-evaluations skips the first two layers. Nonlinear features allow no such short cut, and take
-`cost_in_full`.
+evaluations skips the first two layers. Nonlinear features allow no such short cut, and a softmax
+gains little by it, so those take `cost_in_full`.
 """
 
 from modelling.compiling import inlined
-from modelling.sbl.engine.derivatives import first_layer
+from modelling.sbl.engine.derivatives import first_layer, forward
 from modelling.sbl.engine.functions import LINEAR, activate, softplus
 from modelling.sbl.engine.lanes import Lanes, filled, load, store, total
-from modelling.sbl.engine.workspace import COUNT_ROWS, OPTION1, TRIALS, Workspace, subnetwork
+from modelling.sbl.engine.workspace import PAID, TRIALS, Workspace, count, subnetwork
 from study.arrays import Floats
+
+
+@inlined
+def has_short_cut(space: Workspace) -> bool:
+    return space.feature_activation == LINEAR and space.outputs == 1
 
 
 @inlined
@@ -27,7 +32,7 @@ def prepare(space: Workspace, mean: Floats, precision: Floats, prior_constant: f
         linear -= precision[p] * (theta[p] - mean[p]) * d[p]
         square -= precision[p] * d[p] ** 2 / 2
     space.line_prior[0], space.line_prior[1], space.line_prior[2] = constant, linear, square
-    if space.feature_activation != LINEAR:
+    if not has_short_cut(space):
         return
 
     for task in range(len(space.activations)):
@@ -66,9 +71,9 @@ def _quadratic(rows: Floats, row: int, size: float) -> Lanes:
 
 
 @inlined
-def _add_surprise(surprise: Lanes, space: Workspace, group: int, log_odds: Lanes) -> Lanes:
-    surprise += load(space.counts, group * COUNT_ROWS + TRIALS) * softplus(log_odds)
-    return surprise - load(space.counts, group * COUNT_ROWS + OPTION1) * log_odds
+def _add_surprise(surprise: Lanes, space: Workspace, group: int, k: int, log_odds: Lanes) -> Lanes:
+    surprise += count(space, group, k, TRIALS) * softplus(log_odds)
+    return surprise - count(space, group, k, PAID) * log_odds
 
 
 @inlined
@@ -94,28 +99,20 @@ def cost(space: Workspace, size: float) -> float:
                 for h in range(H):
                     activity = activate(kind, _quadratic(space.line, row + 3 * h, size))
                     log_odds += activity * (theta[w + h] + size * d[w + h])
-            surprise = _add_surprise(surprise, space, group, log_odds)
+            surprise = _add_surprise(surprise, space, group, 0, log_odds)
     return total(surprise) - _log_prior(space, size)
 
 
 @inlined
 def cost_in_full(space: Workspace, size: float) -> float:
     """`cost`, through every layer."""
-    F, H, probe = space.features, space.hidden, space.probe
+    probe = space.probe
     for p in range(len(probe)):
         probe[p] = space.theta[p] + size * space.direction[p]
     surprise = filled(0.0)
     for task in range(len(space.activations)):
-        W2, b2, w, b = subnetwork(space, task)
         for group in range(space.ends[task], space.ends[task + 1]):
-            first_layer(space, probe, group, 0)
-            for f in range(F):
-                store(space.layer, f, activate(space.feature_activation, load(space.layer, f)))
-            log_odds = filled(probe[b])
-            for h in range(H):
-                drive = filled(probe[b2 + h])
-                for f in range(F):
-                    drive += load(space.layer, f) * probe[W2 + f * H + h]
-                log_odds += activate(space.activations[task], drive) * probe[w + h]
-            surprise = _add_surprise(surprise, space, group, log_odds)
+            forward(space, probe, task, group, False)
+            for k in range(space.outputs):
+                surprise = _add_surprise(surprise, space, group, k, load(space.top, k))
     return total(surprise) - _log_prior(space, size)

@@ -17,7 +17,7 @@ from modelling.sbl import equations
 from modelling.sbl.engine import line
 from modelling.sbl.engine.ascent import Posteriors, Problems, fit_all
 from modelling.sbl.engine.functions import ACTIVATIONS
-from modelling.sbl.engine.workspace import new_workspace
+from modelling.sbl.engine.workspace import COUNT_ROWS, PAID, TRIALS, new_workspace
 from study.arrays import Floats, stimulus_grid
 from study.design.loading import load_study
 
@@ -54,10 +54,9 @@ class Task:
     def engine(self, fits: slice) -> Floats:
         starts = np.ascontiguousarray(self.starts[fits][:, None, ENGINE_ORDER])
         precision = np.tile(PRECISION[ENGINE_ORDER], (len(starts), 1))
-        counts = (each[fits].reshape(-1, 1, 25) for each in (self.trials, self.option1))
-        problems = Problems(
-            GRID, next(counts), next(counts), 0 * precision, precision, starts, 0.6, 63, 0.001
-        )
+        counts = np.zeros((len(starts), 1, 25, COUNT_ROWS))
+        counts[:, 0, :, TRIALS], counts[:, 0, :, PAID] = self.trials[fits], self.option1[fits]
+        problems = Problems(GRID, counts, 0 * precision, precision, starts, 0.6, 63, 0.001)
         fitted = Posteriors(0 * precision, 0 * precision, np.zeros(len(starts)))
         kinds = np.array([ACTIVATIONS.index(self.net.activation)])
         fit_all(new_workspace(1, 4, 6, kinds, 25), problems, fitted)

@@ -23,7 +23,7 @@ from modelling.sbl.engine.ascent import Posteriors, Problems, fit_all
 from modelling.sbl.engine.lanes import WIDTH, load, store
 from modelling.sbl.engine.search import bounded_search
 from modelling.sbl.engine.workspace import new_workspace
-from tests.modelling.engine_calls import INPUTS, counts, engine_fit, engine_order
+from tests.modelling.engine_calls import INPUTS, counts, engine_counts, engine_fit, engine_order
 
 activations = st.sampled_from(functions.ACTIVATIONS)
 architectures = st.builds(
@@ -33,7 +33,16 @@ architectures = st.builds(
     activations,
     st.just(3) | st.integers(2, 9),
     st.just("linear") | activations,
+    st.just(1) | st.integers(2, 5),
 )
+
+
+def any_feedback(inputs, options, rng):
+    """Rewards for some of two or more options on offer, and some answers."""
+    shape = len(inputs), options
+    offered = rng.permuted((np.arange(options) < 2) | (rng.random(shape) < 0.6), axis=1)
+    tried, answers = rng.poisson(0.5, (2, *shape)) * offered * 1.0
+    return eq.Counts(inputs, tried + answers, tried * rng.random(shape) + answers, answers, offered)
 
 
 def random_problem(net, seed, trials=40):
@@ -42,6 +51,8 @@ def random_problem(net, seed, trials=40):
     if net.inputs != 3:  # Stimuli that never repeat.
         inputs = np.column_stack([rng.uniform(1, 5, (trials, net.inputs - 1)), np.full(trials, 6)])
         batch = eq.Counts(inputs, np.ones(trials), rng.integers(2, size=trials).astype(float))
+    if net.outputs > 1:
+        batch = any_feedback(batch.inputs, net.outputs, rng)
     prior = eq.Gaussian(rng.normal(0, 0.3, size), rng.uniform(0.2, 3, size))
     return rng.normal(0, 0.5, size), batch, prior
 
@@ -85,8 +96,7 @@ def test_steps_and_precisions_match_the_equations_for_any_architecture(net, seed
     mean, precision, accuracy = engine_fit(theta, net, batch, prior, max_steps=2)
     # Each search is exact only to its tolerance.
     assert mean == pytest.approx(eq.climb(theta, net, batch, prior, max_steps=2), abs=3e-4)
-    value, eta = eq.value(mean, net, batch.inputs), eq.sensitivity(mean, net, batch.inputs)
-    expected = eq.posterior_precision(prior.precision, batch.trials, value, eta)
+    expected = eq.posterior_precision(prior.precision, mean, net, batch)
     assert precision == pytest.approx(expected, rel=1e-7)
     assert accuracy == pytest.approx(eq.accuracy(mean, net, batch), rel=1e-8)
 
@@ -113,10 +123,9 @@ def test_a_batch_of_two_tasks_climbs_the_sum_of_their_likelihoods():
     uphill = optimize.approx_fprime(theta, joint, 1e-7)
     uphill /= np.linalg.norm(uphill)
     size = optimize.fminbound(lambda size: -joint(theta + size * uphill), 0, 1, xtol=1e-4)
-    trials, option1 = (np.array([[batch[i] for batch in batches]]) for i in (1, 2))
     prior = np.zeros((1, 34)), np.ones((1, 34))
     problems = Problems(
-        INPUTS[:, :2].copy(), trials, option1, *prior, theta[None, None], 1.0, 1, 0.0
+        INPUTS[:, :2].copy(), engine_counts(*batches), *prior, theta[None, None], 1.0, 1, 0.0
     )
     fitted = Posteriors(np.empty((1, 34)), np.empty((1, 34)), np.empty(1))
     fit_all(new_workspace(2, 3, 6, np.array([1, 0]), 25), problems, fitted)
@@ -137,7 +146,7 @@ def test_restarts_end_at_the_first_good_fit_or_keep_the_most_accurate():
 def test_extreme_weights_and_all_equal_outcomes_give_finite_results(net, scale, outcome):
     theta, batch, prior = random_problem(net, 3)
     if outcome is not None:
-        batch = batch._replace(option1=batch.trials * outcome)
+        batch = batch._replace(paid=batch.trials * outcome)
     mean, precision, accuracy = engine_fit(theta * scale, net, batch, prior)
     assert np.isfinite([*mean, *precision]).all()
     assert (precision >= prior.precision).all()

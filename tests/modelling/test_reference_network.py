@@ -30,8 +30,7 @@ def assert_derivative_agrees(ours, expected, case):
 
 
 def precision_at(theta, net, batch, prior):
-    value, eta = eq.value(theta, net, batch.inputs), eq.sensitivity(theta, net, batch.inputs)
-    return eq.posterior_precision(prior.precision, batch.trials, value, eta)
+    return eq.posterior_precision(prior.precision, theta, net, batch)
 
 
 @every_case

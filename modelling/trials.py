@@ -13,7 +13,7 @@ from modelling.features import SPAN, FeatureSpace, as_table
 from study.arrays import Floats, Integers, Mask, stimulus_index
 from study.errors import InputError
 
-MOST_TRIALS = 20_000  # of one participant
+MOST_TRIALS = 50_000  # of one participant
 NO_RESPONSE = -1
 Derived = TypeVar("Derived")
 _FILLED_IN: Any = None
@@ -171,10 +171,13 @@ class Trials:
 
     def after(self, response: Integers, rt: Floats | None, missed: Mask | bool = False) -> Self:
         """As they would have been with these responses, and with any feedback that they bring."""
+        missed = missed | self.watched
         response, feedback = np.where(missed, NO_RESPONSE, response), self.feedback
         if self.feedback_after is not None:
             brought = self.feedback_after[response, np.arange(len(self))]
-            feedback = np.where(response[:, None] == NO_RESPONSE, np.nan, brought)
+            # What a watched trial showed depends on no response.
+            unasked = np.where(self.watched[:, None], self.feedback, np.nan)
+            feedback = np.where(response[:, None] == NO_RESPONSE, unasked, brought)
         rt = self.rt if rt is None else np.where(missed, np.nan, rt)
         return self.replacing(response=response, feedback=feedback, rt=rt)
 

@@ -78,13 +78,13 @@ class Scored:
         return bool(self.exclusion) and self.exclusion == self.at_chance
 
 
-def not_above_chance(tasks: Iterable[tuple[int, int]], percentile: float) -> str:
-    """Each task has its right and its scored answers. Empty for someone who beat guessing."""
-    counts = [(right, scored) for right, scored in tasks if scored]
+def not_above_chance(tasks: Iterable[tuple[int, int, float]], percentile: float) -> str:
+    """Each task has its right and its scored answers, and its chance. Empty if one beat guessing."""
+    counts = [task for task in tasks if task[1]]
     level = (percentile or NAMING_PERCENTILE) / 100
-    if any(bdtr(right, scored, 0.5) >= level for right, scored in counts):
+    if any(bdtr(right, scored, chance) >= level for right, scored, chance in counts):
         return ""
-    scores = ", ".join(f"{right}/{scored}" for right, scored in counts)
+    scores = ", ".join(f"{right}/{scored}" for right, scored, _ in counts)
     return f"not above chance in any task ({scores or 'none'} correct)"
 
 

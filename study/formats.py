@@ -31,7 +31,9 @@ class DataFormat:
     advice: str = ""  # It ends a message about a file that may be of another kind of study.
     row_for: Callable[[Any], type[Any]] | None = None  # if some studies add columns to `row`
     # For a study that takes its design from each participant's trials.
-    as_seen_in: Callable[[Any, Sequence[pd.DataFrame], ReadingLog], Study] | None = None
+    # It is also given the folder that holds the data, if they are on a disk.
+    as_seen_in: Callable[[Any, Sequence[pd.DataFrame], ReadingLog, Any], Study] | None = None
+    any_options: bool = False  # Its trials may have more than two options, or rewards.
 
 
 class OtherStudy(InputError):

@@ -7,6 +7,7 @@ from modelling.category.shown import trials_shown
 from modelling.paradigm import Fitting, ModelDeclaration
 from study.category.design import CategoryStudy
 from study.category.observed_design import ObservedStudy
+from study.category.options import REWARDS
 from study.category.scoring import condition_of
 from study.reading.dataset import Participant
 
@@ -29,7 +30,8 @@ def factors(person: Participant, study: CategoryStudy) -> dict[str, Any]:
 def own_columns(person: Participant, study: ObservedStudy) -> dict[str, Any]:
     """Any column that is not of the single trial itself."""
     of_trial = ["participant", "choice", "outcome", "correct", "rt", "trial", "order", "origin"]
-    of_trial += ["watched", *study.feature_columns]
+    of_trial += ["watched", "choice_watched", "reward", *REWARDS, "feedback_shown"]
+    of_trial += study.feature_columns
     return dict(person.trials.drop(columns=of_trial, errors="ignore").items())
 
 

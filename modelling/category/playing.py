@@ -51,7 +51,7 @@ def play(
     }
     while True:
         missed = lapses[: len(schedule)] & [trial.phase in timed for trial in schedule]
-        trials, own = trials_planned(study, schedule, missed), deepcopy(rng)
+        trials, own = trials_planned(study, schedule, missed, cell.name), deepcopy(rng)
         trials = respond(population.learner, parameters, trials, population.settings, own, missed)
         responses = np.concatenate([made, trials.response[len(made) :]])
         shorter = schedule

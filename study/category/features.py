@@ -38,7 +38,7 @@ class Feature(Settings):
 
 def feature_columns(sheet: Sheet) -> tuple[str, ...]:
     numbers = {int(name[1:]) for name in sheet.columns if re.fullmatch(r"u(0|[1-9]\d{0,5})", name)}
-    if max(numbers) > MOST_FEATURES:
+    if max(numbers, default=0) > MOST_FEATURES:
         raise InputError(
             f"{sheet.path}: there is a column u{max(numbers)}, over the limit of {MOST_FEATURES} "
             "features. Leave some out, or reduce them to their principal components."

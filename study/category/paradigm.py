@@ -39,5 +39,6 @@ OBSERVED = RecordDeclaration(
     check_rules=rules.check_rules,
     leaves_out_odd_rows=True,
     joins_files=True,
+    any_options=True,
     as_seen_in=ObservedStudy.as_seen_in,
 )

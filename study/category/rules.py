@@ -6,6 +6,7 @@ from pydantic import Field, model_validator
 
 from study.analysis_rules import Rules
 from study.category.design import CategoryStudy
+from study.category.observed_design import FeedbackShows, ObservedStudy
 from study.errors import InputError, pick
 from study.reading.mapping import Codes, Names
 
@@ -20,6 +21,7 @@ class CategoryRules(Rules):
     leave_out: dict[str, Codes] = Field(default_factory=dict)  # rows with any of these values
     block_trials: int | None = Field(default=None, ge=1)
     to_criterion: bool = False
+    feedback_shows: FeedbackShows | None = None
     t_test: Literal["welch", "student"] = "welch"
 
     @model_validator(mode="after")
@@ -47,6 +49,8 @@ WITH_NO_DESIGN = (*_OWN, "rt_floor", "chance_percentile", "include_with_real", "
 
 def check_rules(rules: Rules, study: object, source: object) -> None:
     pair = rules.source_task, rules.target_task
+    if isinstance(study, ObservedStudy) and isinstance(rules, CategoryRules):
+        study.check_feedback(rules.feedback_shows)
     if not isinstance(study, CategoryStudy):
         if rules.rt_floor_exceptions or pair != (1, 2):
             raise InputError(

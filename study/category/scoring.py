@@ -10,6 +10,7 @@ import pandas as pd
 from study.analysis_rules import Scored, not_above_chance, unusable
 from study.arrays import Floats, Mask
 from study.category.design import CategoryStudy
+from study.category.options import chance_of
 from study.category.rules import CategoryRules
 from study.category.schedule import make_schedule
 from study.errors import InputError, pick
@@ -75,7 +76,9 @@ def at_chance(trials: pd.DataFrame, scores: Floats, percentile: float) -> str:
     first = ~flagged(trials, "retest")
     task = pd.factorize(trials["task"].to_numpy(), sort=True)[0]
     counts = (np.bincount(task, own & first).astype(int) for own in (scores == 1, scores >= 0))
-    return not_above_chance(zip(*counts, strict=True), percentile)
+    counted = (scores >= 0) & first
+    chance = np.bincount(task, chance_of(trials) * counted) / np.bincount(task, counted).clip(1)
+    return not_above_chance(zip(*counts, chance, strict=True), percentile)
 
 
 def column_called(data: Dataset, name: str, setting: str) -> str:

@@ -3,35 +3,45 @@
 import json
 import re
 from collections import Counter, namedtuple
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from study.arrays import Floats, Mask
+from study.arrays import Floats, Integers, Mask
 from study.category.design import CategoryStudy
 from study.category.designed_trials import designed_columns
 from study.category.features import FEATURES, feature_columns, feature_values
+from study.category.feedback import (
+    check_learnable,
+    feedback_given,
+    observed_responses,
+    without_namesakes,
+)
 from study.category.observed_design import ObservedStudy
+from study.category.options import ITEMS, REWARDS, WORTHS, names_in
 from study.category.rows import TrialRow
-from study.design.base import MAX_TRIALS
 from study.errors import InputError
-from study.reading.cells import NeedsMapping, other_columns, participant_ids, two_way_responses
+from study.reading.cells import NeedsMapping, other_columns, participant_ids
 from study.reading.numbers import placeholders
 from study.reading.ordering import NO_COUNTER, group_numbers, ranks, repeats, session_order
 from study.reading.sheet import Sheet
 
 COLUMNS = (
     *("participant", "task", "trial", *FEATURES, "choice", "outcome", "order", "phase"),
-    *("condition", "block", "feedback", "correct", "rt", "origin"),
+    *("condition", "block", "feedback", "correct", "rt", "origin", "session", "stimulus"),
+    *("options", *ITEMS, "reward", *REWARDS, *WORTHS, "feedback_shown", "deadline"),
+    *("watched", "choice_watched"),
 )
 # A map is allowed, so that a columns.toml written for a study of maps serves here too.
 ObservedRow = namedtuple("ObservedRow", (*COLUMNS, "map"))  # type: ignore[misc]
 REQUIRED_COLUMNS = TrialRow._fields[:8]
-REQUIRED_WITH_NO_DESIGN = ("participant", "u1", "choice", "outcome")
-MOST_TASKS = 100
+REQUIRED_WITH_NO_DESIGN = ("participant", "choice")
+MOST_TRIALS = 50_000  # of one participant, over all of their sessions
+MOST_TASKS = 2_000
 _COUNT = (0, 10**15, "a whole number from 0 up")
 # An analysis would take a lab's own text under one of these names for what was worked out here.
-_RESERVED = ("correct", "retest", "watched")
+_RESERVED = ("correct", "retest")
 _FEWEST_WATCHED = 10  # trials
 _NOT_A_TRIAL = " If such rows are no trials, name this column as skip_rows_without in columns.toml"
 
@@ -50,24 +60,44 @@ def read_trials(sheet: Sheet, study: CategoryStudy | ObservedStudy) -> pd.DataFr
 
 
 def _observed_columns(sheet: Sheet, study: ObservedStudy) -> dict[str, np.ndarray]:
-    features = feature_columns(sheet)
+    if study.tasks:  # The table has been read before, so its columns are ours.
+        sheet = replace(sheet, stated=sheet.stated | {*COLUMNS} - {"correct"})
+    check_learnable(sheet)
+    sheet, features = without_namesakes(sheet), feature_columns(sheet)
     columns = {"participant": participant_ids(sheet), "task": _tasks(sheet)}
     _check_lengths(sheet, columns["participant"])
     columns |= {name: _feature(sheet, name, bool(study.ranges)) for name in features}
-    columns |= two_way_responses(sheet, np.array(sheet.text("condition"), object))
+    if not features:
+        columns |= _named_stimuli(sheet)
+    condition = np.array(sheet.text("condition"), object)
+    columns |= observed_responses(sheet, condition, columns["task"])
+    if "session" in sheet.ours:
+        columns["session"] = sheet.numbers("session").astype(int)
     for name in ("order", "trial", "block"):
         if sheet.filled(name).any():
             columns[name] = sheet.whole_numbers(name, *_COUNT).astype(int)
-    watched = _watched(columns, ~np.isnan(columns["choice"]))
-    # Other labs' tasks may show the outcome of a trial that had no answer.
-    flags = sheet.numbers("feedback")
-    shown = np.where(np.isnan(flags), watched, flags == 1) & ~np.isnan(columns["outcome"])
-    columns["feedback"] |= shown
+    watched = columns.pop("watched") if "watched" in columns else _watched(columns)
+    if watched.any():
+        columns["watched"] = watched
+    columns["feedback"] = feedback_given(sheet, columns, watched).astype(int)
     _number_the_trials(sheet, columns)
     table = {name: columns[name] for name in COLUMNS if name in columns}
-    if watched.any():
-        table["watched"] = watched
-    return table | other_columns(sheet, COLUMNS, _RESERVED)
+    ours = {*COLUMNS} - ({"stimulus"} if features else set())
+    return table | other_columns(sheet, ours, (*_RESERVED, *sheet.set_aside))
+
+
+def _named_stimuli(sheet: Sheet) -> dict[str, np.ndarray]:
+    """A bandit needs none. In a task with right answers, another column may be the stimulus."""
+    if "stimulus" in sheet.columns:
+        return {"stimulus": names_in(sheet, "stimulus")}
+    others = [name for name in sheet.columns if name.isidentifier() and name not in COLUMNS]
+    if others and not sheet.ours & {"item1", "reward", "reward1", "worth1"}:
+        raise NeedsMapping(
+            f"{sheet.path}: there is no column u1 or stimulus. In columns.toml, name each feature "
+            "of the stimuli as u1, u2, …, or their names as stimulus. If every trial looked the "
+            'same, put stimulus = "none" under [constants].'
+        )
+    return {}
 
 
 def _check_lengths(sheet: Sheet, people: np.ndarray) -> None:
@@ -78,10 +108,10 @@ def _check_lengths(sheet: Sheet, people: np.ndarray) -> None:
             f"most participants have about {usual:,} trials, but not {', '.join(short[:10])}. "
             "Check that those IDs are no slips"
         )
-    if trials > MAX_TRIALS:
+    if trials > MOST_TRIALS:
         raise InputError(
             f"{sheet.path}: participant {name} has {trials:,} trials, over the limit of "
-            f"{MAX_TRIALS:,}. Check the participant column, or give each session an ID of its own."
+            f"{MOST_TRIALS:,}. Check the participant column, or leave out some sessions."
         )
 
 
@@ -109,8 +139,9 @@ def _feature(sheet: Sheet, name: str, has_range: bool) -> Floats:
     return values
 
 
-def _watched(columns: dict[str, np.ndarray], answered: Mask) -> Mask:
+def _watched(columns: dict[str, np.ndarray]) -> Mask:
     """The trials of a phase, or of a task or block, in which nobody ever answered."""
+    answered = ~np.isnan(columns["choice"])
     watched = np.zeros(len(answered), bool)
     if answered.all() or not answered.any():
         return watched
@@ -131,3 +162,17 @@ def _number_the_trials(sheet: Sheet, columns: dict[str, np.ndarray]) -> None:
     tasks = group_numbers(columns["participant"], columns["task"])
     if "trial" not in columns or repeats(tasks, columns["trial"]).any():
         columns["trial"] = ranks(tasks, order)
+    if "session" in columns and "block" in columns:
+        columns["block"] = _blocks_through_sessions(tasks, columns)
+
+
+def _blocks_through_sessions(tasks: Integers, columns: dict[str, np.ndarray]) -> Integers:
+    """Blocks that start again each day are carried on, alike for everyone."""
+    block, session = columns["block"], columns["session"]
+    if (repeats(tasks, block) == repeats(tasks, block, session)).all():
+        return block
+    parts = pd.DataFrame({"task": columns["task"], "session": session, "block": block})
+    spans = parts.groupby(["task", "session"])["block"].agg(["min", "max"])
+    length = spans["max"] - spans["min"] + 1
+    shift = length.groupby("task").cumsum() - spans["max"]
+    return block + shift.reindex(pd.MultiIndex.from_frame(parts[["task", "session"]])).to_numpy()

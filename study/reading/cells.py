@@ -20,6 +20,7 @@ RESPONSE_COLUMNS = ("choice", "response")  # Each paradigm has one of them.
 TASK_NUMBER = (1, 100, "a whole number from 1 to 100")
 COUNTER = (1, MAX_TRIALS, f"a whole number from 1 to {MAX_TRIALS:,}")
 FLAG = (0, 1, "0 or 1")
+MOST_OPTIONS = 9
 LONGEST_RT = 60  # seconds: the longest response window that a study may have
 _LONGEST_ID = 100
 _WHOLE_ID = re.compile(r"([0-9]+)[.,](0{1,2}|0{4,})")
@@ -106,8 +107,21 @@ def origins(sheet: Sheet) -> np.ndarray:
 
 def two_way_responses(sheet: Sheet, conditions: np.ndarray) -> dict[str, np.ndarray]:
     """The columns of any choice between two options."""
-    choice, outcome = _options(sheet, "choice"), _options(sheet, "outcome")
-    correct = _correct_choices(sheet, choice, outcome)
+    choice, outcome = option_numbers(sheet, "choice"), option_numbers(sheet, "outcome")
+    return responses(sheet, conditions, choice, outcome, np.full(len(choice), 0.5))
+
+
+def responses(
+    sheet: Sheet,
+    conditions: np.ndarray,
+    choice: Floats,
+    outcome: Floats,
+    chance: Floats,
+    wrong: Mask | bool = False,
+) -> dict[str, np.ndarray]:
+    """Choices may be known to be `wrong` though their trials name no outcome."""
+    correct = np.where(wrong, 0, np.where(np.isnan(choice + outcome), np.nan, choice == outcome))
+    _tell_of_doubts(sheet, choice, outcome, correct, chance)
     return {
         "choice": choice,
         "outcome": outcome,
@@ -120,28 +134,37 @@ def two_way_responses(sheet: Sheet, conditions: np.ndarray) -> dict[str, np.ndar
     }
 
 
-def _options(sheet: Sheet, name: str) -> Floats:
-    """The choice or the outcome: 1, 2 or NaN."""
+def option_numbers(sheet: Sheet, name: str, most: int = 2, any_options: bool = False) -> Floats:
+    """The choice or the outcome: from 1 to `most`, or NaN."""
     values = sheet.numbers_or_infinity(name)
-    if not (odd := ~np.isin(values, (1, 2)) & ~np.isnan(values)).any():
+    if not (odd := ~np.isin(values, range(1, most + 1)) & ~np.isnan(values)).any():
         return values
     row, cells = int(odd.argmax()), np.array(sheet.text(name), object)[~np.isnan(values)]
     kinds = {code_key(cell) for cell in set(cells.tolist())}
-    problem = f"{sheet.holds(name, row)}. It must be 1 or 2, or empty for none. "
-    if len(kinds) > 2:
-        problem += (
-            f"The column has {len(kinds):,} different values, and only a choice between two "
-            "answers can be analysed: not more than two responses, a rating or an angle. If the "
-            "rest stand for a miss, list them as miss in columns.toml."
-        )
-    elif name == "outcome" and may_mean_correct(kinds):
+    numbers = "1 or 2" if most == 2 else f"from 1 to {most}"
+    problem = f"{sheet.holds(name, row)}. It must be {numbers}, or empty for none. "
+    codes = f"Say which is which under [codes] in columns.toml, as in {name} = {{ … }}."
+    misses = "If some stand for a miss, list them as miss in columns.toml."
+    limit = MOST_OPTIONS if any_options else 2
+    if name == "outcome" and may_mean_correct(kinds) and len(kinds) <= limit:
         problem += (
             f"{_if_it_means_correct(sheet)}. If it names the right answer, say which is which "
             "under [codes] there, as in outcome = { … }."
         )
+    elif len(kinds) <= 2:
+        problem += codes
     else:
-        problem += f"Say which is which under [codes] in columns.toml, as in {name} = {{ … }}."
-    if len(kinds) <= (2 if name == "outcome" else 3) and odd.mean() > 0.05:
+        problem += f"The column has {len(kinds):,} different values"
+        if len(kinds) > MOST_OPTIONS + 1 or (not any_options and len(kinds) > MOST_OPTIONS):
+            problem += f", and a choice has up to {limit} options: it is no rating or angle."
+        elif any_options:
+            problem += f". {codes} If there are more options, put options under [constants] there."
+        else:
+            problem += ". For more than two responses, add --study observed."
+        problem += f" {misses}"
+    if name == "outcome" and any_options and len(kinds) > 2:
+        problem += f" {_if_it_is_a_reward(sheet)}."
+    if len(kinds) <= limit + (name != "outcome") and odd.mean() > 0.05:
         raise NeedsMapping(sheet.at(row, problem))
     sheet.refuse_odd(name, odd, problem)
 
@@ -150,16 +173,23 @@ def _if_it_means_correct(sheet: Sheet) -> str:
     return (
         'If it says whether the choice was right, put derive = "outcome" at the top of '
         f'columns.toml, and correct = "{sheet.labels.get("outcome", "outcome")}" under [columns], '
-        "with no other line for outcome"
+        f"with no other line for outcome. {_if_it_is_a_reward(sheet)}"
     )
 
 
-def _correct_choices(sheet: Sheet, choice: Floats, outcome: Floats) -> Floats:
-    """1, 0 or NaN. Codes that are misunderstood read as cleanly as any, so doubts are told."""
-    scored = ~np.isnan(choice + outcome)
-    correct = np.where(scored, choice == outcome, np.nan)
+def _if_it_is_a_reward(sheet: Sheet) -> str:
+    theirs = sheet.labels.get("outcome", "outcome")
+    return f'If it is what the choice paid, put reward = "{theirs}" under [columns] instead'
+
+
+def _tell_of_doubts(
+    sheet: Sheet, choice: Floats, outcome: Floats, correct: Floats, chances: Floats
+) -> None:
+    """Codes that are misunderstood read as cleanly as any."""
+    scored = ~np.isnan(correct)
     if sheet.recorded or not (trials := scored.sum()):
-        return correct
+        return
+    chance, two = chances[scored].mean(), (chances == 0.5).all()
     theirs, cure = sheet.numbers_or_infinity("correct"), "Check the codes of choice and outcome"
     stated, accuracy = scored & np.isin(theirs, (0, 1)), correct[scored].mean()
     chosen, right = (abs(own[scored].mean() - 1.5) for own in (choice, outcome))
@@ -168,16 +198,15 @@ def _correct_choices(sheet: Sheet, choice: Floats, outcome: Floats) -> Floats:
             f"the column {sheet.label('correct')} disagrees with choice and outcome on {differ:,} "
             f"of {stated.sum():,} trials, and was not used. {cure}"
         )
-    elif abs(accuracy - 0.5) < 0.1 and right > max(2 * chosen, 0.05 + 2 / np.sqrt(trials)):
+    elif two and abs(accuracy - 0.5) < 0.1 and right > max(2 * chosen, 0.05 + 2 / np.sqrt(trials)):
         sheet.log.remark(
             f"outcome has one value on {0.5 + right:.0%} of trials, yet choices do not follow it. "
             f"{_if_it_means_correct(sheet)}"
         )
-    elif accuracy < 0.5 - 2 / np.sqrt(trials):
+    elif accuracy < chance - 2 / np.sqrt(trials):
         sheet.log.remark(
             f"only {accuracy:.0%} of choices were right, which is well below chance. {cure}"
         )
-    return correct
 
 
 def reaction_times(sheet: Sheet, answered: Mask) -> Floats:
@@ -227,6 +256,7 @@ def _feedback_flags(sheet: Sheet, correct: Floats) -> Floats:
         raise InputError(
             f"{sheet.path}: feedback is 1 on every right answer and 0 on every wrong one, but it "
             "should say whether feedback was shown. Rename that column, or put "
-            'ignore = ["feedback"] in columns.toml.'
+            'ignore = ["feedback"] in columns.toml. If it is what the choice paid, name it as '
+            "reward there."
         )
     return flags

@@ -11,6 +11,7 @@ import numpy as np
 from study.errors import InputError
 from study.formats import DataFormat
 from study.reading.cells import id_in, person_numbers
+from study.reading.composing import composed, with_file_name
 from study.reading.discovery import COLUMNS_FILE
 from study.reading.labels import code_key, label_key, meant_by
 from study.reading.levels import levels
@@ -21,7 +22,7 @@ from study.reading.odd_rows import without_odd_rows
 from study.reading.ordering import BY_FILE, BY_ROW, NO_COUNTER, SORT_BY
 from study.reading.sheet import Sheet, column_name
 
-_EMPTY_ON_A_MISS = ("choice", "outcome", "feedback", "rt")
+_EMPTY_ON_A_MISS = ("choice", "outcome", "feedback", "rt", "reward", "feedback_shown")
 _SEVERAL = re.compile(r"\[(.*,.*)]")
 
 
@@ -29,13 +30,13 @@ def mapped(sheet: Sheet, mapping: ColumnMapping | None, form: DataFormat) -> She
     if not mapping:
         return sheet
     source = sheet.path.with_name(COLUMNS_FILE)
-    sheet = _renamed(_trial_rows(sheet, mapping), mapping)
+    sheet = _renamed(_trial_rows(with_file_name(sheet, mapping), mapping), mapping)
     for name in form.required:
         if name not in sheet.columns and not mapping.works_out(name):
             raise InputError(f"{source}: no column is left for {name}. Add it under [columns].")
     if mapping.participant_within:
         sheet = _told_apart(sheet, mapping, source)
-    return without_odd_rows(sheet, partial(_converted, mapping, source))
+    return without_odd_rows(sheet, partial(_converted, mapping, source, form))
 
 
 def _told_apart(sheet: Sheet, mapping: ColumnMapping, source: Path) -> Sheet:
@@ -79,6 +80,9 @@ def _renamed(sheet: Sheet, mapping: ColumnMapping) -> Sheet:
     columns = {name: cells for name, cells in sheet.columns.items() if name not in taken}
     labels = {name: " or ".join(theirs) for name, theirs in mapping.columns.items()}
     for name in mapping.columns:
+        if mapping.made_of(name):
+            columns[name] = composed(sheet, name, mapping.columns[name][0])
+            continue
         sources = mapping.sources(name)
         if len(sources) == 1:
             columns[name] = sheet.columns[sources[0]]
@@ -103,12 +107,14 @@ def _renamed(sheet: Sheet, mapping: ColumnMapping) -> Sheet:
         if not (counter := next((name for name in ("order", "trial") if name in columns), "")):
             raise InputError(f"{sheet.path}: there is no column order or trial.{NO_COUNTER}")
         columns[SORT_BY + counter], labels[SORT_BY + counter] = columns[counter], counter
+    named = {*mapping.columns, *mapping.constants, *mapping.in_file_name} - {"correct"}
     return replace(
         sheet,
         columns=columns,
         labels=labels,
         within_people=[*map(mapping.our_name, mapping.within_people)],
         allow_copies=mapping.allow_copies,
+        stated=frozenset([*named, *mapping.codes] + (["correct"] if mapping.derive else [])),
     )
 
 
@@ -148,7 +154,7 @@ def _follows_loops(sheet: Sheet, mapping: ColumnMapping, columns: dict) -> bool:
     return True
 
 
-def _converted(mapping: ColumnMapping, source: Path, sheet: Sheet) -> Sheet:
+def _converted(mapping: ColumnMapping, source: Path, form: DataFormat, sheet: Sheet) -> Sheet:
     sheet = replace(sheet, columns=dict(sheet.columns))
     if mapping.several_presses:
         _keep_one_press(sheet, 0 if mapping.several_presses == "first" else -1)
@@ -159,7 +165,10 @@ def _converted(mapping: ColumnMapping, source: Path, sheet: Sheet) -> Sheet:
         sheet.columns[name] = _counted_from_one(sheet, name, source)
     if mapping.rt_unit == "ms":
         sheet.columns["rt"] = _in_seconds(sheet, source)
-    if mapping.derive:
+        if form.any_options and "deadline" in sheet.columns:
+            sheet.columns["deadline"] = _deadlines_in_seconds(sheet)
+    # With any number of options, the outcome waits until that number is known.
+    if mapping.derive == "choice" or (mapping.derive and not form.any_options):
         sheet.columns[mapping.derive] = _derived(sheet, mapping.derive)
         del sheet.columns["correct"]
     return sheet
@@ -199,8 +208,6 @@ def _decoded(sheet: Sheet, name: str, codes: dict, source: Path) -> list[str]:
             f"{sheet.holds(name, int(rows.argmax()))}, which is not one of {', '.join(codes)}. "
             f"Mend it, or add it to [codes.{name}] or to miss in {source}."
         )
-        if name in ("choice", "outcome"):
-            problem += " A task with more than two responses cannot be analysed."
         if any(map(_SEVERAL.fullmatch, odd)):
             problem += ' For lists of keys, add several_presses = "first".'
         sheet.refuse_odd(name, rows, problem)
@@ -242,6 +249,12 @@ def _in_seconds(sheet: Sheet, source: Path) -> list[str]:
         sheet.refuse(row, f"{sheet.holds('rt', row)}. It must be {expected}.")
     pairs = zip(times.tolist(), sheet.columns["rt"], strict=True)
     return [repr(time / 1000) if math.isfinite(time) else cell for time, cell in pairs]
+
+
+def _deadlines_in_seconds(sheet: Sheet) -> list[str]:
+    """No deadline is as short as 60 ms, so any up to 60 is in seconds already."""
+    pairs = zip(sheet.numbers_or_infinity("deadline").tolist(), sheet.text("deadline"), strict=True)
+    return [repr(time / 1000) if 60 < time < math.inf else cell for time, cell in pairs]
 
 
 def _derived(sheet: Sheet, name: str) -> list[str]:

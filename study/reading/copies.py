@@ -13,7 +13,7 @@ from study.errors import InputError
 from study.reading.dataset import Participant
 from study.reading.log import ReadingLog
 
-_SHOWN = re.compile(r"u\d+|outcome|start|operator|end")
+_SHOWN = re.compile(r"u\d+|item\d|stimulus|reward|outcome|start|operator|end")
 _RUN = 20  # trials
 _FEWEST_TIMES = 10  # different RTs in a run, for it to be beyond chance
 _FEWEST_ERRORS = 5  # Without RTs, people who are always right answer alike.

@@ -14,7 +14,7 @@ from study.reading.sheet import Sheet
 
 _FACTORS = ("condition", "phase", "task")
 _GROUPS = ("condition", "group", "arm", "site", "lab", "experiment", "study", "cohort")
-_PARTS = ("task", "instance", "phase", "block")
+_PARTS = ("session", "task", "instance", "phase", "block")
 
 
 def with_levels(sheet: Sheet) -> Sheet:

@@ -22,6 +22,7 @@ class ReadingLog:
     remarks: dict[str, None] = field(default_factory=dict)  # clauses, with no full stop
     names: dict[str, str] = field(default_factory=dict)  # the files' own names for our columns
     others: dict[str, str] = field(default_factory=dict)  # the files' further columns, by ours
+    by_correct: bool = False  # The right answers were worked out from the column `correct`.
 
     def remark(self, clause: str) -> None:
         self.remarks[clause] = None

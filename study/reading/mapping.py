@@ -20,6 +20,9 @@ Codes = Annotated[list[Code], _ONE_OR_MORE]
 
 # One column of theirs may well say two of these, as when the phase says whether feedback came.
 _MAY_SHARE = {"task", "map", "phase", "condition", "block", "feedback", "order", "trial"}
+_MAY_SHARE |= {"session", "stimulus", "options", "watched", "deadline", "correct", "feedback_shown"}
+_MAY_SHARE |= {f"{stem}{n}" for stem in ("item", "worth") for n in range(1, 10)}
+FIELD = re.compile(r"\{([^{}]+)}")  # in a name that is made of columns, or in a file's name
 
 
 class ColumnMapping(Settings):
@@ -33,6 +36,9 @@ class ColumnMapping(Settings):
     skip_rows_without: Names = Field(default_factory=list)
     skip_rows: dict[str, Codes] = Field(default_factory=dict)  # their values, by their column
     encoding: str = "utf-8-sig"
+    header: Names = Field(default_factory=list)  # the columns' names, for files that have none
+    table: Names = Field(default_factory=list)  # the variables to read, of a file that has several
+    file_name: str = ""  # a pattern, whose {fields} become columns
     rows_in_order: bool = False
     order_by: Names = Field(default_factory=list)
     files_in_order: Names = Field(default_factory=list)  # their names, or parts of them
@@ -59,7 +65,7 @@ class ColumnMapping(Settings):
             for name in sorted(set(getattr(self, table)) - set(ours)):
                 if name in type(self).model_fields:
                     yield f"{name} is under [{table}]. Move it to the top of the file."
-                known = re.sub(r"(, u\d+){3,}(?=, u\d+)", ", …", ", ".join(ours))
+                known = re.sub(r"\b([a-z]+)1(, \1\d+){3,}", r"\g<1>1, \g<1>2, …", ", ".join(ours))
                 yield (
                     f"{table}.{name} is not one of our columns.{suggestion(name, ours)} "
                     f"Left of the = goes one of: {known}.{form.advice}"
@@ -70,7 +76,8 @@ class ColumnMapping(Settings):
             yield f"{name} is under both [columns] and [constants]. Remove one."
         for name in self.codes.keys() & set(self.counted_from_zero):
             yield f"{name} has codes and is counted_from_zero too. Remove one."
-        sources = [s for name in self.columns if name not in _MAY_SHARE for s in self.sources(name)]
+        alone = (name for name in self.columns if name not in _MAY_SHARE and not self.made_of(name))
+        sources = [source for name in alone for source in self.sources(name)]
         for name in (name for name in sources if sources.count(name) > 1):
             yield f"columns: {name} stands for two of our columns. Change one."
         for name, codes in self.codes.items():
@@ -90,6 +97,8 @@ class ColumnMapping(Settings):
             yield (
                 f"{self.participant_within} is in participant_within and within_people. Remove one."
             )
+        if len(set(self.in_file_name)) < len(self.in_file_name):
+            yield "file_name has a field twice. Put * in the place of one."
         if self.derive in self.codes:
             yield f"{self.derive} is derived, so it has no codes. Remove them."
 
@@ -101,6 +110,15 @@ class ColumnMapping(Settings):
         if self.rows_in_order or self.order_by:
             made["order"] = "order_by" if self.order_by else "rows_in_order"
         return made
+
+    @property
+    def in_file_name(self) -> list[str]:
+        return [*map(column_name, FIELD.findall(self.file_name))]
+
+    def made_of(self, ours: str) -> list[str]:
+        """The columns that one of ours is put together from, as in "{pair}-{side}"."""
+        first, *others = self.columns.get(ours, [""])
+        return [] if others else [*map(column_name, FIELD.findall(first))]
 
     def works_out(self, ours: str) -> bool:
         return ours in self.worked_out or (ours == "trial" and "order" in self.worked_out)
@@ -114,9 +132,10 @@ class ColumnMapping(Settings):
         if self.derive:
             needed.append("correct")
         given = [name for name in needed if name not in (*self.constants, *self.worked_out)]
-        theirs = [source for name in given for source in self.sources(name)]
+        theirs = [source for name in given for source in self.made_of(name) or self.sources(name)]
         theirs += [*self.skip_rows_without, *self.skip_rows, *self.order_by]
-        return list(dict.fromkeys(column_name(name) for name in theirs if name))
+        names = dict.fromkeys(column_name(name) for name in theirs if name)
+        return [name for name in names if name not in self.in_file_name]
 
     def our_name(self, name: str) -> str:
         """Of a column that a setting calls by our name or by the files' own."""

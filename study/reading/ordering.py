@@ -17,7 +17,8 @@ SORT_BY = "sort by "
 BY_ROW, BY_FILE = SORT_BY, f"{SORT_BY}the file"
 _FILES = (
     " If these are one person's sessions, list the files' names, or parts of them, at the top of "
-    'columns.toml in the order in which they were run, as in files_in_order = ["pre", "post"].'
+    'columns.toml in the order in which they were run, as in files_in_order = ["pre", "post"], or '
+    'say where the names number them, as in file_name = "*_day{session}".'
 )
 _TWO_PEOPLE = (
     " If these are two people, put participant_within in columns.toml, with the column of their "
@@ -28,7 +29,7 @@ NO_COUNTER = (
     "the top of columns.toml."
 )
 RESTARTS = (
-    " If the count starts again in each block, name the column of blocks in columns.toml, or put "
+    " If the count starts again in each block or session, name that column in columns.toml, or put "
     "rows_in_order = true there."
 )
 # Blocks come first: if they alone tell the trials apart, they are numbered through the session.
@@ -100,17 +101,20 @@ def numbered(sheet: Sheet, counted_within: str) -> Sheet:
     if not (names := [name for name in sheet.columns if name.startswith(SORT_BY)]):
         return sheet
     people, keys = person_numbers(sheet), [sheet.numbers(name) for name in names]
+    sessions = ["session"] if _has_sessions(sheet) else []
+    sittings = group_numbers(people, *map(sheet.numbers, sessions))
     for name, key in zip(names, keys, strict=True):
         sheet.refuse_cells(name, np.isnan(key), "a number")
     columns = {name: cells for name, cells in sheet.columns.items() if name not in names}
     if BY_ROW in names:
-        _refuse_copied_rows(replace(sheet, columns=columns), people)
+        _refuse_copied_rows(replace(sheet, columns=columns), sittings)
         if names == [BY_ROW]:
-            _refuse_several_files(sheet, people)
+            _refuse_several_files(sheet, sittings)
+    keys = [*map(sheet.numbers, sessions), *keys]
     refuse_repeats(
         sheet,
         np.array(sheet.text("participant"), object),
-        {sheet.labels[name]: np.array(sheet.text(name), object) for name in names},
+        {sheet.labels.get(n, n): np.array(sheet.text(n), object) for n in (*sessions, *names)},
         " Or list the columns that give the order as order_by in columns.toml, or put "
         "rows_in_order = true there.",
     )
@@ -120,6 +124,10 @@ def numbered(sheet: Sheet, counted_within: str) -> Sheet:
         columns["trial"] = [*map(str, ranks(groups, *keys).tolist())]
     labels = {name: label for name, label in sheet.labels.items() if name not in names}
     return replace(sheet, columns=columns, labels=labels)
+
+
+def _has_sessions(sheet: Sheet) -> bool:
+    return "session" in sheet.ours and bool(np.isfinite(sheet.numbers_or_infinity("session")).all())
 
 
 def _refuse_copied_rows(sheet: Sheet, people: Integers) -> None:
@@ -140,12 +148,24 @@ def _codes(sheet: Sheet, column: str) -> Integers:
 
 
 def session_order(sheet: Sheet, columns: dict[str, np.ndarray], counter: str) -> Integers:
-    """Each trial's place, from 1, by a counter that may start again in each task or block."""
+    """Each trial's place, from 1, by a counter that may start again in each session or block."""
+    person = pd.factorize(columns["participant"])[0]
+    if "session" not in columns:
+        return _order_within(sheet, columns, counter, person)
+    session = columns["session"]
+    within = _order_within(sheet, columns, counter, group_numbers(person, session))
+    return ranks(person, session, within)
+
+
+def _order_within(
+    sheet: Sheet, columns: dict[str, np.ndarray], counter: str, person: Integers
+) -> Integers:
+    """`person` tells each of someone's sessions apart."""
     people, count = columns["participant"], columns[counter]
-    person = pd.factorize(people)[0]
     parts = _restarts(person, count, {n: columns[n] for n in _RESTARTS_IN if n in columns})
     keys = {name: columns[name] for name in _OUTER_FIRST if name in parts}
-    refuse_repeats(sheet, people, keys | {counter: count}, RESTARTS)
+    session = {"session": columns["session"]} if "session" in columns else {}
+    refuse_repeats(sheet, people, session | keys | {counter: count}, RESTARTS)
     if not keys:
         return ranks(person, count)
     by_rows = ranks(person, np.arange(len(person)))

@@ -68,7 +68,8 @@ def read_data(path: DataLike, study: StudyLike | None = None) -> Dataset:
         data = replace(data, study=usual.study)
     if as_seen_in := format_of(data.study.kind).as_seen_in:
         tables = [person.trials for person in data.participants]
-        return replace(data, study=as_seen_in(data.study, tables, data.log))
+        folder = data.folder if data.on_disk else None
+        return replace(data, study=as_seen_in(data.study, tables, data.log, folder))
     return data
 
 

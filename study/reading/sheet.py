@@ -46,6 +46,21 @@ class Sheet:
     may_lose_rows: bool = False  # A few odd ones are left out, and do not stop the reading.
     within_people: Sequence[str] = ()  # These two are settings of columns.toml.
     allow_copies: bool = False
+    stated: frozenset[str] = frozenset()  # those of our columns that columns.toml names
+    set_aside: frozenset[str] = frozenset()  # columns with one of our names and another meaning
+
+    @property
+    def ours(self) -> set[str]:
+        """The columns that may mean what their names do to us."""
+        return self.columns.keys() - self.set_aside
+
+    def setting_aside(self, names: set[str], why: str) -> "Sheet":
+        first = min(names)
+        self.log.remark(
+            f"the column {first} was not read as our {first}, since {why}. If it should be, put "
+            f'{first} = "{first}" under [columns] in columns.toml'
+        )
+        return replace(self, set_aside=self.set_aside | names)
 
     def file(self, row: int) -> Path:
         return self.sources[row][0] if self.sources else self.path

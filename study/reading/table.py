@@ -15,6 +15,7 @@ from study.reading.drafting import with_draft
 from study.reading.factors import with_levels
 from study.reading.odd_rows import without_odd_rows
 from study.reading.ordering import numbered
+from study.reading.sessions import with_sessions
 from study.reading.sheet import FRAME, Sheet, joined
 
 
@@ -48,10 +49,13 @@ def _share_people(sheets: Sequence[Sheet]) -> bool:
 
 def _typed(sheet: Sheet, study: Study) -> Table:
     form = format_of(study.kind)
+
+    def read(rows: Sheet) -> pd.DataFrame:
+        rows = with_sessions(rows) if form.any_options else rows
+        return form.read_trials(numbered(rows, form.trials_counted_within), study)
+
     try:
-        trials = without_odd_rows(
-            sheet, lambda rows: form.read_trials(numbered(rows, form.trials_counted_within), study)
-        )
+        trials = without_odd_rows(sheet, read)
     except OtherStudy as error:
         raise InputError(error.with_flags) if sheet.recorded else error from None
     except NeedsMapping as error:

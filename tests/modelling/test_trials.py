@@ -66,7 +66,7 @@ def test_what_has_no_meaning_for_the_options_is_refused():
     ("features", "options", "message"),
     [
         (np.ones((2, MOST_FEATURES + 1)), {}, "up to 32 features"),
-        (np.ones(MOST_TRIALS + 1), {}, "up to 20,000 trials"),
+        (np.ones(MOST_TRIALS + 1), {}, "up to 50,000 trials"),
         ([1, np.nan], {}, "needs a number"),
         ([1, 9], {"ranges": [(0, 5)]}, "outside its stated range"),
         ([1, 2], {"choice": [1, 2]}, "0 for option 2"),

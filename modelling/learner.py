@@ -5,7 +5,8 @@ import inspect
 from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
+from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -34,6 +35,15 @@ class OwnFile(NamedTuple):
     path: Path
     checksum: str
     in_bundle: str  # where a bundle must have it, if anywhere
+
+
+class Habit(NamedTuple):
+    """What a person's earlier choices add to the drive towards each option, whatever the values."""
+
+    drives: Callable[..., Floats]  # (trials, options), from the trials and these parameters
+    parameters: tuple[Parameter, ...]
+    by_trial: tuple[str, ...]
+    unsuited: Callable[[Sequence[Trials]], str]
 
 
 class ImproperValues(InputError):
@@ -118,6 +128,7 @@ class Learner:
     files: tuple[OwnFile, ...] = ()  # for a user's own, its file and the helpers that it imports
     response: Response | None = None
     needs: tuple[str, ...] = ()
+    habit: Habit | None = None  # Its parameters are among `parameters` and `optional`.
 
     @property
     def checksums(self) -> tuple[str, ...]:
@@ -153,12 +164,23 @@ class Learner:
 
     @cached_property
     def all_parameters(self) -> tuple[Parameter, ...]:
-        """Those that are fitted: its own, and then the response's."""
-        return expanded((*self.parameters, *self.rule_parameters), self.varies)
+        """Those that are fitted: its own, any habit's, and then the response's."""
+        habits = [p for p in self.parameters if p.name in self._habit_defaults]
+        return (*self.own_parameters, *expanded((*habits, *self.rule_parameters), self.varies))
 
     def needs_closed_loop(self, trials: Trials) -> bool:
-        """Whether its values on these trials may depend on its own earlier responses."""
-        return self.sees_choices or bool(self.source) or trials.feedback_after is not None
+        """Whether its responses on these trials may depend on its own earlier ones."""
+        return self.habit is not None or self.follows_responses(trials)
+
+    def follows_responses(self, trials: Trials) -> bool:
+        """Whether its values may, too."""
+        sees = self.sees_choices or bool(self.source) or self._asks_for_habit
+        return sees or trials.feedback_after is not None
+
+    def joining(self, part: str) -> "Learner":
+        """The same learner, with ``"habit"``, ``"diffusion"`` or ``"race"`` joined to it."""
+        learners = import_module("modelling.learners")  # The parts are defined in terms of this.
+        return learners.with_changes(self, [pick(part, learners.parts(), "part")], "part")
 
     def freeing(self, parameter: str) -> "Learner":
         """The same learner, with one of its optional parameters fitted too."""
@@ -206,21 +228,40 @@ class Learner:
 
     @property
     def own_parameters(self) -> tuple[Parameter, ...]:
-        """Those that are fitted, apart from the response's."""
-        return expanded(self.parameters, self.varies)
+        """Those that are fitted, apart from the response's and any habit's."""
+        own = [p for p in self.parameters if p.name not in self._habit_defaults]
+        return expanded(own, self.varies)
 
     def rule_settings(self, trials: Trials, named: Mapping[str, float]) -> dict[str, Any]:
         """The response's arguments, from all the parameters and the lapse."""
-        return {"lapse": named["lapse"]} | self._settings(self._rule_defaults, trials, named)
+        settings = {"lapse": named["lapse"]} | self._settings(self._rule_defaults, trials, named)
+        if self.habit and not self._asks_for_habit:
+            settings["habit"] = self._habit_drives(self.habit, trials, named)
+        return settings
+
+    def _habit_drives(self, habit: Habit, trials: Trials, named: Mapping[str, float]) -> Floats:
+        settings = self._settings(self._habit_defaults, trials, named)
+        return self._call(habit.drives, (trials,), settings, habit.by_trial)
 
     def call(
         self, function: Callable[..., Any], given: tuple[Any, ...], named: Mapping[str, float]
     ) -> Any:
         """`values` or `states`, from the trials, any draws, and the parameters by name."""
         settings = self._settings(self._defaults, given[0], named)
+        if self.habit and self._asks_for_habit:
+            function = partial(function, habit=self._habit_drives(self.habit, given[0], named))
+        return self._call(function, given, settings, self.by_trial)
+
+    def _call(
+        self,
+        function: Callable[..., Any],
+        given: tuple[Any, ...],
+        settings: dict[str, Any],
+        by_trial: tuple[str, ...],
+    ) -> Any:
         if self.varies:
             arrays = [name for name, x in settings.items() if isinstance(x, np.ndarray)]
-            if scalars := [name for name in arrays if name not in self.by_trial]:
+            if scalars := [name for name in arrays if name not in by_trial]:
                 return _pieced(function, given, settings, scalars)
         return function(*given, **settings)
 
@@ -241,21 +282,32 @@ class Learner:
         return {} if self.own_rule else {p.name: p.typical for p in self.rule.parameters}
 
     @cached_property
+    def _habit_defaults(self) -> dict[str, float]:
+        return {p.name: p.typical for p in self.habit.parameters} if self.habit else {}
+
+    @cached_property
+    def _asks_for_habit(self) -> bool:
+        """One that infers a hidden state from the choices must know what else drove them."""
+        names = inspect.signature(self.values).parameters if self.habit and self.own_rule else ()
+        return "habit" in names and "habit" not in self._defaults
+
+    @cached_property
     def _defaults(self) -> dict[str, float]:
-        """All that `values` takes."""
+        """All that `values` takes, but for a habit."""
         held = {name: x for name, x in self.fixed if name not in self._rule_defaults}
-        return {p.name: p.typical for p in self.parameters} | self._asked_for | held
+        every = {p.name: p.typical for p in self.parameters} | self._asked_for | held
+        return {name: x for name, x in every.items() if name not in self._habit_defaults}
 
     def run(self, trials: Trials, named: Mapping[str, float]) -> Floats:
         """The `trajectories` of a learner that is not stochastic, unchecked, for inner loops."""
         values = np.ascontiguousarray(self.call(self.values, (trials,), named), float)
         if values.shape == trials.feedback.shape:
-            return self._for_rule(values[None], trials)
-        return self._for_rule(values.reshape(1, len(trials.response)), trials)
+            return self.for_rule(values[None], trials)
+        return self.for_rule(values.reshape(1, len(trials.response)), trials)
 
     def trajectories(self, trials: Trials, draws: Draws, parameters: Mapping[str, float]) -> Floats:
         """The values as its rule takes them, with a row for each copy."""
-        return self._for_rule(self.as_given(trials, draws, parameters), trials)
+        return self.for_rule(self.as_given(trials, draws, parameters), trials)
 
     def as_given(self, trials: Trials, draws: Draws, parameters: Mapping[str, float]) -> Floats:
         """(copies, trials) or (copies, trials, options). Only a stochastic learner has several."""
@@ -280,7 +332,7 @@ class Learner:
             raise ImproperValues(f"learner {self.name} must give {what}, from 0 to 1.")
         return values
 
-    def _for_rule(self, values: Floats, trials: Trials) -> Floats:
+    def for_rule(self, values: Floats, trials: Trials) -> Floats:
         """Between two options only the difference counts, and the rule for that is quicker."""
         if self.response or (values.ndim == 2) == is_paired(trials):
             return values
@@ -298,6 +350,7 @@ class Learner:
 
     def why_unsuited(self, everyone: Sequence[Trials]) -> str:
         checks = [*(NEEDS[need] for need in self.needs), self.rule.unsuited, self.unsuited]
+        checks.append(self.habit.unsuited if self.habit else None)
         return next((why for check in checks if check and (why := check(everyone))), "")
 
 
@@ -323,7 +376,10 @@ def _pieced(
         run = function(*given[:1], *deepcopy(given[1:]), **single)
         own = (table == row).all(axis=1)
         if isinstance(run, Mapping):
-            whole = {name: np.where(own, x, (whole or run)[name]) for name, x in run.items()}
+            whole = {
+                name: np.where(own, np.transpose(x), np.transpose((whole or run)[name])).T
+                for name, x in run.items()
+            }
         else:
             by_option = np.shape(run)[-2:] == given[0].feedback.shape
             whole = (

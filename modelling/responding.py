@@ -37,7 +37,9 @@ def respond(
     values, noise = values_on(trials, rng), draw_noise(learner.rule, rng, len(trials))
 
     def sample(shown: Trials) -> Sampled:
-        again = values_on(shown, deepcopy(before) if learner.stochastic else before)
+        again = values  # A habit may be all that follows the responses.
+        if learner.follows_responses(trials):
+            again = values_on(shown, deepcopy(before) if learner.stochastic else before)
         return learner.sample(again, noise, shown, named)
 
     guess = learner.sample(values, noise, trials, named)

@@ -12,6 +12,7 @@ from modelling.fitting.information import NEAR_BOUND
 from modelling.fitting.participant import REPLICATES, Fit, Job, jobs_for
 from modelling.fitting.settings import FitSettings
 from modelling.learner import Learner, suited
+from modelling.learners.likeness import rounding_notes
 from modelling.needs import is_plain
 from modelling.paradigm import fitting_of, with_choices
 from modelling.parameters import FIT_COLUMNS
@@ -58,7 +59,8 @@ def fit_cohort(
 
     conditions = {person.id: fitting.condition(person, data.study) for person in people}
     silent = [person.id for person in data.participants if person.id not in conditions]
-    notes = skipped + [f"participant {id} made no choices" for id in silent]
+    notes = skipped + rounding_notes(everyone)
+    notes += [f"participant {id} made no choices" for id in silent]
     rows, later, tables = [], [], []
     found, pooled = fit_jobs(jobs, store, workers)
     for person, job, fit in zip(owners, jobs, found, strict=True):
@@ -111,9 +113,9 @@ def _predictions(keys: dict[str, Any], job: Job, fit: Fit) -> pd.DataFrame:
     """Of two options, the second's columns would say nothing new."""
     two = job.trials.options == 2
     options = range(1 if two else job.trials.options)
-    columns = keys | {"value": fit.value}
+    columns = keys | {"value": (value := fit.value if fit.value.ndim == 1 else fit.value[:, 0])}
     columns |= {f"p_option{n + 1}": fit.probabilities[:, n] for n in options}
-    columns["prediction_error"] = job.trials.outcome - fit.value if is_plain(job.trials) else np.nan
+    columns["prediction_error"] = job.trials.outcome - value if is_plain(job.trials) else np.nan
     columns |= {f"simulated_option{n + 1}": (fit.simulated == n).mean(axis=0) for n in options}
     return pd.DataFrame(columns)
 

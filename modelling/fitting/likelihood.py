@@ -27,7 +27,7 @@ class Likelihood:
         self._values = lru_cache(self.own + 2)(self._run_learner)
         # The logistic rule has quicker ways, if none of its parameters is fixed or varies.
         self.logistic: LogisticScorer | None = None
-        is_whole = self.parameters[self.own :] == learner.rule.parameters
+        is_whole = self.parameters[-len(learner.rule.parameters) :] == learner.rule.parameters
         if is_whole and isinstance(self.scorer, LogisticScorer):
             self.logistic = self.scorer
 
@@ -42,7 +42,11 @@ class Likelihood:
 
     def values(self, point: Floats) -> Floats:
         """With a row for each copy."""
-        return self._values(tuple(point[: self.own]))
+        return self._values(tuple(point[: self.own]))[1]
+
+    def as_given(self, point: Floats) -> Floats:
+        """As `values`, but with two options' values not yet reduced to one."""
+        return self._values(tuple(point[: self.own]))[0]
 
     def run(self, own: Sequence[float]) -> Floats:
         """Unchecked, for a search's inner loop. `values` checks where it ends."""
@@ -52,7 +56,9 @@ class Likelihood:
         if not self.learner.states or self.learner.stochastic:
             return {}
         found = dict(self.learner.call(self.learner.states, (self.trials,), self.named(point)))
-        if any(np.shape(each) != (len(self.trials),) for each in found.values()):
+        # A `value` may be one for each option.
+        shapes = (np.shape(x)[: 1 if name == "value" else None] for name, x in found.items())
+        if any(shape != (len(self.trials),) for shape in shapes):
             raise InputError(f"learner {self.learner.name} must give one state for each trial.")
         return found
 
@@ -87,9 +93,10 @@ class Likelihood:
         if not self.logistic:
             return log_mean_exp(self.by_trial(point)[:, scored].sum(axis=1))[0], np.empty(0)
         total, slopes = self.logistic.with_slopes(self.values(point), self.settings(point), scored)
-        return total, slopes * [p.high - p.low for p in self.parameters[self.own :]]
+        return total, slopes * [p.high - p.low for p in self.learner.rule.parameters]
 
-    def _run_learner(self, own: tuple[float, ...]) -> Floats:
+    def _run_learner(self, own: tuple[float, ...]) -> tuple[Floats, Floats]:
         copies = self._settings.copies or self.learner.typical_copies
         draws = Draws(copies, seeded_rng(0, self._seed), self._settings.network)
-        return self.learner.trajectories(self.trials, draws, self.named(own))
+        given = self.learner.as_given(self.trials, draws, self.named(own))
+        return given, self.learner.for_rule(given, self.trials)

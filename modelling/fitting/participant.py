@@ -47,7 +47,7 @@ class Fit(NamedTuple):
     cv_mc_error: float
     point: Floats  # the parameters, as shares of their ranges
     standard_errors: Floats  # in their own units
-    value: Floats  # on each trial, with the copies weighted by earlier choices alone
+    value: Floats  # (trials,) or (trials, options), with copies weighted by earlier choices alone
     probabilities: Floats  # (trials, options), likewise
     state_names: NDArray[np.str_]
     states: Floats  # (names, trials)
@@ -135,9 +135,9 @@ def fit_participant(job: Job) -> Fit:
     mc_error, cv_mc_error = _errors(totals, fold_logs, job.seed)
 
     weights, states = weights_before_each_trial(by_trial), likelihood.states(best)
-    # Only one value a trial, from before any choice rule, gives a prediction error.
-    has_value = values.ndim == 2 and not learner.own_rule
-    value = (weights * values).sum(axis=0) if has_value else np.full(len(answered), np.nan)
+    # Only values from before any choice rule give a prediction error.
+    value = np.einsum("ct,ct...->t...", weights, likelihood.as_given(best))
+    value = np.full(len(answered), np.nan) if learner.own_rule else value
     value = states.pop("value", value)
     return Fit(
         n_trials=int(answered.sum()),
@@ -170,14 +170,18 @@ def _left_to_itself(job: Job, likelihood: Likelihood, point: Floats) -> Integers
         own = Draws(1, seeded_rng(replicate, job.seed), job.settings.network)
         return learner.trajectories(shown, own, named)[0]
 
-    def sample(replicate: int, shown: Trials) -> Sampled:
-        return learner.sample(values_on(shown, replicate), noise[replicate], shown, named)
-
     missed, other_rt = ~trials.answered, 2 * trials.rt if learner.rule.uses_rt else None
-    if not learner.needs_closed_loop(trials) or all(
+    others = (trials.response + 1) % trials.options, guesses[0]
+    follows = learner.follows_responses(trials) and not all(
         np.array_equal(values_on(trials), values_on(trials.after(other, other_rt, missed)))
-        for other in ((trials.response + 1) % trials.options, guesses[0])
-    ):
+        for other in others
+    )
+
+    def sample(replicate: int, shown: Trials) -> Sampled:
+        own = values_on(shown, replicate) if follows else values[replicate % len(values)]
+        return learner.sample(own, noise[replicate], shown, named)
+
+    if not follows and not learner.habit:
         return guesses
     for n, guess in enumerate(guesses):
         guesses[n] = closed_loop(partial(sample, n), trials, missed, (guess, None))[0]

@@ -29,7 +29,7 @@ def maximise(
         return starts[0]
     if learner.stochastic or (logistic and not learner.learns):
         return _by_gradient(likelihood, scored, starts, prior)
-    if logistic:
+    if logistic and not learner.habit:
         return climb(Profile(likelihood, scored, logistic), starts)
     return climb(Joint(likelihood, scored, prior), starts)
 

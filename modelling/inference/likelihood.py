@@ -70,11 +70,11 @@ class GroupLikelihood:
         """The responses of the learner, left to itself on this person's trials."""
         learner, trials, copies = self._learner, person.trials, person.copies
         noise = draw_noise(learner.rule, rng, len(trials))
-        if copies is not None:
-            return learner.sample(copies[rng.integers(len(copies))], noise, trials, named)[0]
+        copy = None if copies is None else copies[rng.integers(len(copies))]
 
         def sample(shown: Trials) -> Sampled:
-            return learner.sample(learner.run(shown, named)[0], noise, shown, named)
+            values = learner.run(shown, named)[0] if copy is None else copy
+            return learner.sample(values, noise, shown, named)
 
         if learner.needs_closed_loop(trials):
             return closed_loop(sample, trials, ~trials.answered, sample(trials))[0]
@@ -85,6 +85,7 @@ class GroupLikelihood:
         found, learner = np.full(len(self.people), -np.inf), self._learner
         # The compiled scorers ignore other names, so need no settings picked out for them.
         as_named = learner.learns and not (learner.response or learner.fixed or self.learner.varies)
+        as_named = as_named and not learner.habit
         each = zip(self.people, self.named(unbounded), strict=True)
         with np.errstate(all="ignore"):
             for number, (person, named) in enumerate(each):

@@ -16,6 +16,9 @@ outcome is option 1, and min(−1, o) if not. Both w and α descend the squared 
 Features run from 0 to 1, and attention starts at 1 / their number. A stimulus becomes an exemplar
 when it first has an outcome. Each task has its own exemplars and attention; with `carry_over`, a
 new task's attention starts that share of the way to the last task's.
+
+With more options, items or rewards, each item has an output o of its own, and P is the softmax of
+φ o. An output is taught only when its payoff r was seen: t = 2r − 1, which is humble at ±1.
 """
 
 from typing import Any
@@ -25,8 +28,11 @@ import numpy as np
 from modelling.compiling import PerTrial, at, decay, inlined, kernel
 from modelling.learner import Learner
 from modelling.learners.likeness import exemplars, too_many_stimuli
+from modelling.learners.options import Lessons, lessons
+from modelling.needs import is_plain
 from modelling.parameters import Parameter
 from modelling.responses.logistic import with_lapses
+from modelling.responses.softmax import softmax
 from modelling.trials import Trials
 from study.arrays import Floats, Integers
 
@@ -50,17 +56,19 @@ def _run(
     task: Integers,
     slot: Integers,
     shown: Floats,
-    outcome: Floats,
+    taught: Lessons,
     rate: PerTrial,
     attention_rate: PerTrial,
     specificity: PerTrial,
     carry_over: float,
     most: int,
 ) -> tuple[Floats, Floats]:
-    tasks, features = task.max() + 1, shown.shape[1]
+    (item, target, _), tasks, features = taught, task.max() + 1, shown.shape[1]
+    mirrored = 2 if item.shape[1] == 1 else 1  # A single output stands for −o too.
     points = np.empty((tasks, features, most))
-    output, attended = np.empty(len(task)), np.empty(shown.shape)
-    weights, attention = np.zeros((tasks, most)), np.full((tasks, features), 1 / features)
+    output, attended = np.zeros(target.shape), np.empty(shown.shape)
+    weights = np.zeros((tasks, item.max() + 1, most))
+    attention, slopes = np.full((tasks, features), 1 / features), np.zeros(features)
     stored, is_stored = np.zeros(tasks, np.int64), np.zeros(slot.max() + 1, np.bool_)
     apart, active, pull = np.empty((features, most)), np.empty(most), np.empty(most)
     met = np.zeros(tasks, np.bool_)
@@ -78,19 +86,29 @@ def _run(
                 active[j] += alpha * apart[i, j]
         for j in range(count):
             active[j] = decay(c * active[j])
-        o = output[t] = min(max(_dot(weights[own, :count], active), -_LARGEST), _LARGEST)
-        if np.isnan(outcome[t]):
-            continue
-        error = (max(o, 1.0) if outcome[t] else min(o, -1.0)) - o
-        for j in range(count):
-            pull[j] = weights[own, j] * active[j]
-            weights[own, j] += at(rate, t) * error * active[j]
-        for i in range(features):
-            slope = 2 * error * c * _dot(pull[:count], apart[i])
-            attention[own, i] = max(attention[own, i] - at(attention_rate, t) * slope, 0.0)
-        if not is_stored[slot[t]]:
-            is_stored[slot[t]], stored[own] = True, count + 1
-            points[own, :, count], weights[own, count] = shown[t], at(rate, t) * error
+        learnt = False
+        for column in range(item.shape[1]):
+            if item[t, column] < 0:
+                continue
+            w, goal = weights[own, item[t, column]], 2 * target[t, column] - 1
+            o = output[t, column] = min(max(_dot(w[:count], active), -_LARGEST), _LARGEST)
+            if np.isnan(goal):
+                continue
+            error = (max(o, goal) if goal >= 1 else min(o, goal) if goal <= -1 else goal) - o
+            for j in range(count):
+                pull[j] = w[j] * active[j]
+                w[j] += at(rate, t) * error * active[j]
+            for i in range(features):
+                slopes[i] += mirrored * error * c * _dot(pull[:count], apart[i])
+            if not is_stored[slot[t]]:
+                w[count] = at(rate, t) * error
+            learnt = True
+        if learnt:
+            for i in range(features):
+                attention[own, i] = max(attention[own, i] - at(attention_rate, t) * slopes[i], 0.0)
+                slopes[i] = 0.0
+            if not is_stored[slot[t]]:
+                is_stored[slot[t]], stored[own], points[own, :, count] = True, count + 1, shown[t]
     return output, attended
 
 
@@ -108,13 +126,17 @@ def _outputs(
     """On each trial, o and the attention to each feature."""
     shown = trials.task_rows[0], trials.derived(exemplars).slot, trials.derived(_shares)
     settings = learning_rate, attention_rate, specificity, carry_over
-    return _run(*shown, trials.outcome, *settings, trials.most_stimuli)
+    output, attended = _run(*shown, lessons(trials), *settings, trials.most_stimuli)
+    return output[:, 0] if is_plain(trials) else output, attended
 
 
 def values(
     trials: Trials, inverse_temperature: PerTrial, bias: PerTrial, lapse: float, **own: Any
 ) -> Floats:
-    return with_lapses(inverse_temperature * _outputs(trials, **own)[0] + bias, lapse)
+    output = _outputs(trials, **own)[0]
+    if output.ndim == 1:
+        return with_lapses(inverse_temperature * output + bias, lapse)
+    return softmax(output, trials.offered, inverse_temperature / 2, bias, lapse)
 
 
 def states(
@@ -139,6 +161,7 @@ LEARNERS = [
         PARAMETERS,
         typical_inverse_temperature=4,
         unsuited=too_many_stimuli,
+        needs=("features",),
         own_rule=True,
         optional=(Parameter("carry_over", 0, 1, 0.5),),
         by_trial=(*(p.name for p in PARAMETERS), "inverse_temperature", "bias"),

@@ -136,6 +136,7 @@ _ATTENTION = Learner(
     PARAMETERS,
     typical_inverse_temperature=1.2,
     unsuited=too_many_pairs_or_stimuli,
+    needs=("two options", "right answers", "fixed options", "features"),
     own_rule=True,
     weak_priors=True,
     optional=OPTIONAL,

@@ -9,6 +9,8 @@ trial the rule is drawn anew with probability `hazard`.
     v = Σ P(rule) [the rule names option 1]
     P(rule) ← P(rule) P(y | rule) / Σ P(rule) P(y | rule)
     P(rule) ← (1 − hazard) P(rule) + hazard prior(rule)
+
+With more options, items or rewards, each item has a rule of its own, which says where it pays.
 """
 
 from functools import cache
@@ -20,6 +22,7 @@ import numpy as np
 from modelling.compiling import PerTrial, at, kernel
 from modelling.learner import Learner
 from modelling.learners.likeness import Projections, projections, too_many_pairs
+from modelling.learners.options import from_feedback
 from modelling.parameters import Parameter
 from modelling.trials import Trials
 from study.arrays import Floats, Integers
@@ -87,7 +90,11 @@ def _run(
 
 def values(trials: Trials, reliability: PerTrial, hazard: PerTrial) -> Floats:
     views, rules = rules_of(trials)
-    return _run(trials.task_rows[0], views.level, trials.outcome, reliability, hazard, rules)
+
+    def learn(target: Floats, start: float) -> Floats:  # The rules' prior sets its own start.
+        return _run(trials.task_rows[0], views.level, target, reliability, hazard, rules)
+
+    return from_feedback(trials, learn)
 
 
 PARAMETERS = (
@@ -101,6 +108,7 @@ LEARNERS = [
         PARAMETERS,
         typical_inverse_temperature=22,
         unsuited=too_many_pairs,
+        needs=("features",),
         by_trial=("reliability", "hazard"),
     )
 ]

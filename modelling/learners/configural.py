@@ -4,15 +4,17 @@ Each stimulus s has a value in each task, which starts at ½. After outcome y (1
 
     v = V(s)
     V(s) ← V(s) + learning_rate (y − v)
-"""
 
-from collections.abc import Sequence
+With more options, items or rewards, this is `q-learning` without its optional parameters.
+"""
 
 import numpy as np
 
 from modelling.compiling import PerTrial, at, kernel
 from modelling.learner import Learner
-from modelling.learners.likeness import exemplars
+from modelling.learners import q_learning
+from modelling.learners.options import cells, nothing_repeats
+from modelling.needs import is_plain
 from modelling.parameters import Parameter
 from modelling.trials import Trials
 from study.arrays import Floats, Integers
@@ -26,17 +28,17 @@ def _run(cell: Integers, outcome: Floats, rate: PerTrial, value: Floats, predict
             value[cell[t]] += at(rate, t) * (outcome[t] - predicted[t])
 
 
+def _first_cells(trials: Trials) -> tuple[Integers, Floats]:
+    index, start = trials.derived(cells)
+    return index[:, 0].copy(), start
+
+
 def values(trials: Trials, learning_rate: PerTrial) -> Floats:
-    shown = trials.derived(exemplars)
-    value, predicted = np.full(shown.points.shape[1], 0.5), np.empty(len(shown.slot))
-    _run(shown.slot, trials.outcome, learning_rate, value, predicted)
+    if not is_plain(trials):
+        return q_learning.values(trials, learning_rate)
+    (cell, start), predicted = trials.derived(_first_cells), np.empty(len(trials.task))
+    _run(cell, trials.outcome, learning_rate, start.copy(), predicted)
     return predicted
-
-
-def _nothing_repeats(everyone: Sequence[Trials]) -> str:
-    if any(each.levels or len(set(exemplars(each).slot)) < len(each.task) for each in everyone):
-        return ""
-    return "it learns by rote, and nobody meets a stimulus twice in a task"
 
 
 LEARNERS = [
@@ -45,7 +47,7 @@ LEARNERS = [
         values,
         (Parameter("learning_rate", 0.005, 1, 0.3, log=True),),
         typical_inverse_temperature=1.5,
-        unsuited=_nothing_repeats,
+        unsuited=nothing_repeats,
         by_trial=("learning_rate",),
     )
 ]

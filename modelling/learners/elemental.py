@@ -8,13 +8,18 @@ Each level of each feature has a weight in each task, which starts at 0. After o
 A continuous feature has five weights, evenly spaced over its range. A stimulus uses the two on
 either side of it, and teaches them, in proportion to how near they are.
 
+With more options, items or rewards, each item has weights of its own, and y is its payoff.
+
 It cannot learn a map in which one feature's meaning depends on another, such as Sub1 or Add1.
 """
+
+from functools import partial
 
 import numpy as np
 
 from modelling.compiling import PerTrial, at, kernel
 from modelling.learner import Learner
+from modelling.learners.options import from_feedback
 from modelling.parameters import Parameter
 from modelling.trials import Trials
 from study.arrays import Floats, Integers
@@ -39,10 +44,13 @@ def _elements(trials: Trials) -> tuple[Integers, Floats, int]:
 
 
 @kernel
-def _run(used: Integers, strength: Floats, count: int, outcome: Floats, rate: PerTrial) -> Floats:
+def _run(
+    used: Integers, strength: Floats, count: int, rate: PerTrial, outcome: Floats, start: float
+) -> Floats:
     weight, predicted = np.zeros(count), np.empty(len(outcome))
+    at_first = np.log(start / (1 - start))
     for t in range(len(outcome)):
-        total = 0.0
+        total = at_first
         for i in range(used.shape[1]):
             total += weight[used[t, i]] * strength[t, i]
         predicted[t] = 1 / (1 + np.exp(-total))
@@ -54,8 +62,10 @@ def _run(used: Integers, strength: Floats, count: int, outcome: Floats, rate: Pe
 
 
 def values(trials: Trials, learning_rate: PerTrial) -> Floats:
-    return _run(*trials.derived(_elements), trials.outcome, learning_rate)
+    return from_feedback(trials, partial(_run, *trials.derived(_elements), learning_rate))
 
 
 PARAMETERS = (Parameter("learning_rate", 0.01, 5, 0.25, log=True),)
-LEARNERS = [Learner("elemental", values, PARAMETERS, by_trial=("learning_rate",))]
+LEARNERS = [
+    Learner("elemental", values, PARAMETERS, needs=("features",), by_trial=("learning_rate",))
+]

@@ -10,16 +10,19 @@ v = ½ + m(s), kept between 0 and 1, where m is f's posterior mean. One outcome 
     m(r) ← m(r) + C(r, s) (y − ½ − m(s)) / (C(s, s) + noise)
     C(r, q) ← C(r, q) − C(r, s) C(s, q) / (C(s, s) + noise)
 
-So it is like `similarity`, but learns most where it is least sure, and never forgets.
+So it is like `similarity`, but learns most where it is least sure, and never forgets. With more
+options, items or rewards, each item's payoff has a regression of its own.
 """
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import scipy
 
 from modelling.compiling import kernel
 from modelling.learner import Learner
+from modelling.learners.options import from_feedback
 from modelling.parameters import Parameter
 from modelling.trials import Trials
 from study.arrays import Floats, Integers, stimulus_grid
@@ -32,10 +35,10 @@ _NO_FEEDBACK = 1e40  # An outcome this noisy teaches nothing.
 
 @kernel
 def _by_table(
-    task: Integers, stimulus: Integers, outcome: Floats, noise: float, prior: Floats
+    task: Integers, stimulus: Integers, outcome: Floats, start: float, noise: float, prior: Floats
 ) -> Floats:
     tasks, stimuli, predicted = task.max() + 1, len(prior), np.empty(len(task))
-    mean, covariance = np.full((tasks, stimuli), 0.5), np.empty((tasks, stimuli, stimuli))
+    mean, covariance = np.full((tasks, stimuli), start), np.empty((tasks, stimuli, stimuli))
     for own, r, q in np.ndindex(covariance.shape):
         covariance[own, r, q] = prior[r, q]
     with_shown = np.empty(stimuli)
@@ -60,16 +63,16 @@ def _prior(points: Floats, width: float) -> Floats:
     return np.exp(-squared / (2 * width**2))
 
 
-def _at_once(outcome: Floats, noise: float, prior: Floats) -> Floats:
+def _at_once(outcome: Floats, start: float, noise: float, prior: Floats) -> Floats:
     """Row t of the Cholesky factor holds the weights of the surprises before trial t."""
     unseen, diagonal = np.isnan(outcome), np.diag_indices(len(outcome))
     prior[diagonal] += np.where(unseen, _NO_FEEDBACK, noise)
     factor = scipy.linalg.cholesky(prior.T, lower=True, overwrite_a=True, check_finite=False)
     surprises = scipy.linalg.solve_triangular(
-        factor, np.where(unseen, 0, outcome - 0.5), lower=True, check_finite=False
+        factor, np.where(unseen, 0, outcome - start), lower=True, check_finite=False
     )
     factor[diagonal] = 0
-    return np.clip(0.5 + factor @ surprises, 0, 1)
+    return np.clip(start + factor @ surprises, 0, 1)
 
 
 def _tasks(trials: Trials) -> list[tuple[Integers, Floats, Integers]]:
@@ -83,16 +86,20 @@ def _tasks(trials: Trials) -> list[tuple[Integers, Floats, Integers]]:
 
 
 def values(trials: Trials, noise: float, width: float) -> Floats:
+    return from_feedback(trials, partial(_regression, trials, noise, width))
+
+
+def _regression(trials: Trials, noise: float, width: float, target: Floats, start: float) -> Floats:
     if trials.levels:
         prior = _prior(np.array(stimulus_grid(trials.levels), float).T, width)
-        return _by_table(trials.task_rows[0], trials.stimulus, trials.outcome, noise, prior)
+        return _by_table(trials.task_rows[0], trials.stimulus, target, start, noise, prior)
     predicted = np.empty(len(trials.task))
     for own, points, which in trials.derived(_tasks):
-        outcome = trials.outcome[own]
+        outcome = target[own]
         if len(points) > FEW_STIMULI:
-            predicted[own] = _at_once(outcome, noise, _prior(points[which], width))
+            predicted[own] = _at_once(outcome, start, noise, _prior(points[which], width))
         else:
-            predicted[own] = _by_table(0 * own, which, outcome, noise, _prior(points, width))
+            predicted[own] = _by_table(0 * own, which, outcome, start, noise, _prior(points, width))
     return predicted
 
 
@@ -113,6 +120,11 @@ PARAMETERS = (
 )
 LEARNERS = [
     Learner(
-        "gaussian-process", values, PARAMETERS, typical_inverse_temperature=6.5, unsuited=_too_long
+        "gaussian-process",
+        values,
+        PARAMETERS,
+        typical_inverse_temperature=6.5,
+        unsuited=_too_long,
+        needs=("features",),
     )
 ]

@@ -9,15 +9,17 @@ After feedback a new rule is drawn with probability `hazard`, or `hazard_after_e
 one was wrong. The rule is hidden from us, so the forward algorithm sums over it exactly.
 """
 
+from typing import Any
+
 import numpy as np
 
 from modelling.compiling import PerTrial, at, kernel
 from modelling.learner import Learner
-from modelling.learners import habit, similarity
+from modelling.learners import similarity
 from modelling.learners.bayesian_rule import Rules, rules_of
 from modelling.learners.likeness import too_many_pairs_or_stimuli
 from modelling.parameters import Parameter
-from modelling.responses.logistic import with_lapses
+from modelling.responses.logistic import towards_option1, with_lapses
 from modelling.trials import Trials
 from study.arrays import Floats, Integers
 
@@ -80,12 +82,18 @@ def values(
     inverse_temperature: PerTrial,
     bias: PerTrial,
     lapse: float,
+    habit: Floats | None = None,
 ) -> Floats:
     views, rules = rules_of(trials)
+    bias = bias if habit is None else bias + towards_option1(habit)
     drive = inverse_temperature * (2 * similarity.values(trials, learning_rate, width) - 1) + bias
     by_rule = (with_lapses(drive + sign * rule_weight, lapse) for sign in (1, -1))
     shown = trials.task_rows[0], views.level, trials.choice, trials.outcome
     return _forward(*shown, *by_rule, hazard, hazard_after_error, rules)
+
+
+def states(trials: Trials, learning_rate: PerTrial, width: float, **_: Any) -> dict[str, Floats]:
+    return {"value": similarity.values(trials, learning_rate, width)}
 
 
 PARAMETERS = (
@@ -100,6 +108,7 @@ LEARNERS = [
         values,
         PARAMETERS,
         unsuited=too_many_pairs_or_stimuli,
+        needs=("two options", "right answers", "fixed options", "features"),
         own_rule=True,
         weak_priors=True,
         by_trial=(
@@ -107,7 +116,7 @@ LEARNERS = [
             "inverse_temperature",
             "bias",
         ),
-        states=habit.states,
+        states=states,
         sees_choices=True,
     )
 ]

@@ -12,11 +12,14 @@ import numpy as np
 
 from modelling.compiling import decay, helper
 from modelling.features import SPAN
+from modelling.needs import has_features
 from modelling.trials import Trials
 from study.arrays import Floats, Integers
 
 MOST_PAIRED = 8  # features, for a learner that looks at the sum and difference of every pair
 MOST_STIMULI = 2_000  # different ones in one task: the time for a fit goes with their square
+# With more, features are rounded to this many levels, by the number of features.
+COARSE_LEVELS = {1: 257, 2: 33, 3: 11}
 
 
 class Exemplars(NamedTuple):
@@ -29,10 +32,26 @@ class Exemplars(NamedTuple):
     points: Floats  # (features, slots)
 
 
+def coarse_levels(trials: Trials) -> int:
+    """How many levels each feature is rounded to, or 0 if the stimuli are left as they are."""
+    too_many = trials.most_stimuli > MOST_STIMULI and has_features(trials)
+    return COARSE_LEVELS.get(len(_varying(trials)), 0) if too_many else 0
+
+
+def lattice(trials: Trials) -> tuple[Integers, Floats]:
+    """Each trial's stimulus as a number, and where it lies, after any rounding."""
+    if not (levels := coarse_levels(trials)):
+        return trials.stimulus, trials.scaled
+    level = np.rint((trials.scaled - 1) * ((levels - 1) / SPAN)).astype(np.int64)
+    used = level[:, _varying(trials)].T
+    return np.ravel_multi_index(tuple(used), (levels,) * len(used)), 1 + level * SPAN / (levels - 1)
+
+
 def exemplars(trials: Trials) -> Exemplars:
     """A task's slots are in the order of their last showing, so the spent ones drop out first."""
     (task, _), count = trials.task_rows, len(trials.task)
-    key = task * (trials.stimulus.max() + 1) + trials.stimulus
+    stimulus, points = trials.derived(lattice)
+    key = task * (stimulus.max() + 1) + stimulus
     _, from_end, which = np.unique(key[::-1], return_index=True, return_inverse=True)
     last = count - 1 - from_end
     place = task[last] * count + last
@@ -41,7 +60,7 @@ def exemplars(trials: Trials) -> Exemplars:
         np.argsort(order)[which[::-1]],
         np.searchsorted(place[order], task * count + np.arange(count), "right"),
         np.searchsorted(place[order], (task + 1) * count),
-        trials.scaled[last[order]].T.copy(),
+        points[last[order]].T.copy(),
     )
 
 
@@ -105,12 +124,22 @@ def _varying(trials: Trials) -> list[int]:
 
 
 def too_many_stimuli(everyone: Sequence[Trials]) -> str:
-    if (count := max(trials.most_stimuli for trials in everyone)) <= MOST_STIMULI:
+    exact = (t.most_stimuli for t in everyone if has_features(t) and not coarse_levels(t))
+    if (count := max(exact, default=0)) <= MOST_STIMULI:
         return ""
     return (
-        f"it compares stimuli with each other, so it takes up to {MOST_STIMULI:,} different ones "
-        f"in a task, and not {count:,} (rounding the features makes them fewer)"
+        f"it compares stimuli with each other, so with over {max(COARSE_LEVELS)} features it "
+        f"takes up to {MOST_STIMULI:,} different ones in a task, and not {count:,} (rounding the "
+        "features makes them fewer)"
     )
+
+
+def rounding_notes(everyone: Sequence[Trials]) -> list[str]:
+    return [
+        f"a task has over {MOST_STIMULI:,} different stimuli, so learners that compare stimuli "
+        f"with each other round each feature to {levels} levels"
+        for levels in {*map(coarse_levels, everyone)} - {0}
+    ]
 
 
 def too_many_pairs(everyone: Sequence[Trials]) -> str:

@@ -1,7 +1,7 @@
 """How a learner of one value comes to have a value for each of several options or items."""
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -15,6 +15,23 @@ class Cells(NamedTuple):
 
     index: Integers  # (trials, options), and -1 where nothing is offered
     start: Floats  # each one's value before anything is learnt
+
+
+class Lessons(NamedTuple):
+    """What a learner with one output for each item is taught. Two fixed options share one."""
+
+    item: Integers  # (trials, columns), numbered afresh in each task, and -1 where there is none
+    target: Floats  # (trials, columns)
+    start: float
+
+
+class Learn(Protocol):
+    def __call__(self, target: Floats, /, *, start: float) -> Floats:
+        """Each trial's expectation of the target, from the earlier ones, as (…, trials)."""
+
+
+def guessing(trials: Trials) -> float:
+    return 1 / trials.options
 
 
 def starting_values(trials: Trials) -> Floats:
@@ -41,36 +58,53 @@ def nothing_repeats(everyone: Sequence[Trials]) -> str:
     return "it learns by rote, and nobody meets a stimulus twice in a task"
 
 
-def _in_tasks(trials: Trials) -> tuple[Integers, Integers, Integers, int]:
-    """The trial, the place and the item of all that is offered, and how many items there are.
-
-    Tasks are learnt apart, so items are numbered afresh in each, and share runs of the learner.
-    """
-    trial, place = trials.offered.nonzero()
-    cell, task = trials.derived(cells, False).index[trial, place], trials.task_rows[0][trial]
-    first = np.full(trials.task_rows[1], cell.max())
-    np.minimum.at(first, task, cell)
-    item = cell - first[task]
-    return trial, place, item, int(item.max()) + 1
+def _items_by_task(trials: Trials) -> Integers:
+    """Tasks are learnt apart, so items are numbered afresh in each, and share a learner's runs."""
+    cell, (task, tasks) = trials.derived(cells, False).index, trials.task_rows
+    first = np.full(tasks, cell.max())
+    np.minimum.at(first, task[trials.offered.nonzero()[0]], cell[trials.offered])
+    return np.where(trials.offered, cell - first[task, None], -1)
 
 
-def by_item(trials: Trials, targets: Floats, learn: Callable[[Floats, float], Floats]) -> Floats:
-    """(trials, options): what `learn(target, start)` expects of each item, from its own targets."""
-    trial, place, item, count = trials.derived(_in_tasks)
-    own = np.full((count, len(trials)), np.nan)
-    own[item, trial] = targets[trial, place]
-    start = 0.5 if trials.reward_range else 1 / trials.options
-    found = np.zeros(targets.shape)
-    found[trial, place] = np.array([learn(target, start) for target in own])[item, trial]
-    return found
+def _offers(trials: Trials) -> list[tuple[Integers, Integers]]:
+    """For each item, the trials that offer it, and its places on them."""
+    item = trials.derived(_items_by_task)
+    return [tuple((item == each).nonzero()) for each in range(item.max() + 1)]
 
 
-def from_feedback(trials: Trials, learn: Callable[[Floats, float], Floats]) -> Floats:
+def _one_column(trials: Trials) -> Integers:
+    return np.zeros((len(trials), 1), np.int64)
+
+
+def _start(trials: Trials) -> float:
+    return 0.5 if trials.reward_range else guessing(trials)
+
+
+def lessons(trials: Trials) -> Lessons:
+    if is_plain(trials):
+        return Lessons(trials.derived(_one_column), trials.outcome[:, None], 0.5)
+    return Lessons(trials.derived(_items_by_task), trials.payoff, _start(trials))
+
+
+def by_item(trials: Trials, targets: Floats, learn: Learn, start: float | None = None) -> Floats:
+    """(…, trials, options): what is expected of each item, from that item's own targets."""
+    found = None
+    for trial, place in trials.derived(_offers):
+        own = np.full(len(trials), np.nan)
+        own[trial] = targets[trial, place]
+        expected = learn(own, start=_start(trials) if start is None else start)
+        found = np.zeros((*expected.shape, trials.options)) if found is None else found
+        found[..., trial, place] = expected[..., trial]
+    return np.asarray(found)
+
+
+def from_feedback(trials: Trials, learn: Learn) -> Floats:
     """Where one of two fixed options is right, the second's value is 1 less the first's."""
-    return learn(trials.outcome, 0.5) if is_plain(trials) else by_item(trials, trials.payoff, learn)
+    if is_plain(trials):
+        return learn(trials.outcome, start=0.5)
+    return by_item(trials, trials.payoff, learn)
 
 
-def chosen(trials: Trials) -> Floats:
+def chosen(response: Integers, options: int) -> Floats:
     """(trials, options): 1 for the option that was chosen, 0 for the rest, and NaN for a miss."""
-    picked = trials.response[:, None] == np.arange(trials.options)
-    return np.where(trials.answered[:, None], picked, np.nan)
+    return np.vstack([np.eye(options), np.full(options, np.nan)])[response]

@@ -13,6 +13,8 @@ d is the distance between two stimuli in that projection. Values start at ½ in 
 belief is kept: that is all that transfers. It starts with `relational_prior` split between the sums
 and differences, and the rest split between the others. With `carry_over` below 1, a new task keeps
 only that share of the evidence so far.
+
+With more options, items or rewards, each item has values of its own, and all share the one belief.
 """
 
 from functools import cache
@@ -28,6 +30,8 @@ from modelling.learners.likeness import (
     projections,
     spread,
 )
+from modelling.learners.options import Lessons, lessons
+from modelling.needs import is_plain
 from modelling.parameters import Parameter
 from modelling.trials import Trials
 from study.arrays import Floats, Integers, stimulus_grid
@@ -50,7 +54,7 @@ def _run(
     level: Integers,
     stimulus: Integers,
     shown: Exemplars | None,
-    outcome: Floats,
+    taught: Lessons,
     rate: PerTrial,
     evidence: PerTrial,
     carry_over: float,
@@ -59,14 +63,16 @@ def _run(
     log_prior: Floats,
 ) -> Floats:
     """On a grid the whole stimulus is looked up in a table, and otherwise among those `shown`."""
-    views, stimuli, predicted = level.shape[1], len(grid_likeness), np.empty(len(task))
-    value = np.full((task.max() + 1, views, len(likeness)), 0.5)
-    whole = np.full(len(value) * stimuli if shown is None else shown.points.shape[1], 0.5)
+    (item, target, start), views, stimuli = taught, level.shape[1], len(grid_likeness)
+    tasks, items, predicted = task.max() + 1, item.max() + 1, np.zeros(target.shape)
+    value = np.full((tasks * items, views, len(likeness)), start)
+    whole = np.full((items, tasks * stimuli if shown is None else shown.points.shape[1]), start)
     log_belief = log_prior.copy()  # Logs are kept too, so that no belief underflows for good.
     belief, each = np.exp(log_belief), np.empty(views + 1)
-    met, work = np.zeros(len(value), np.bool_), np.empty(len(whole))
+    met, work = np.zeros(tasks, np.bool_), np.empty(whole.shape[1])
     for t in range(len(task)):
-        own, s, v, total = task[t], stimulus[t], 0.0, 0.0
+        own, s, learnt = np.uint64(task[t]), np.uint64(stimulus[t]), False
+        first = np.uint64(task[t] * stimuli)
         if carry_over < 1 and not met[own]:
             met[own] = True
             for k in range(views + 1):
@@ -74,34 +80,45 @@ def _run(
                     log_belief[k] = log_prior[k] + carry_over * (log_belief[k] - log_prior[k])
             belief[:] = np.exp(log_belief - log_belief.max())
             belief /= belief.sum()
-        for k in range(views):
-            each[k] = value[own, k, level[t, k]]
-        each[views] = whole[own * stimuli + s]
-        for k in range(views + 1):
-            each[k] = min(max(each[k], 0.0), 1.0)
-            v += belief[k] * each[k]
-        predicted[t] = min(v, 1.0)
-        if np.isnan(outcome[t]):
-            continue
-        best = -np.inf
-        for k in range(views + 1):
-            error = outcome[t] - each[k]
-            change = at(rate, t) * belief[k] * error
-            if k < views:
-                for r in range(value.shape[2]):
-                    value[own, k, r] += change * likeness[level[t, k], r]
-            elif shown is None:
-                for r in range(stimuli):
-                    whole[np.uint64(own * stimuli + r)] += change * grid_likeness[s, r]
-            else:
-                spread(whole, shown, t, change, GRID_WIDTH, work)
-            log_belief[k] -= at(evidence, t) * error**2 / 2
-            best = max(best, log_belief[k])
-        for k in range(views + 1):
-            belief[k] = np.exp(log_belief[k] - best)
-            total += belief[k]
-        for k in range(views + 1):
-            belief[k] /= total
+        for column in range(item.shape[1]):
+            if item[t, column] < 0:
+                continue
+            i, row, v = (
+                np.uint64(item[t, column]),
+                np.uint64(task[t] * items + item[t, column]),
+                0.0,
+            )
+            for k in range(views):
+                each[k] = value[row, k, np.uint64(level[t, k])]
+            each[views] = whole[i, first + s]
+            for k in range(views + 1):
+                each[k] = min(max(each[k], 0.0), 1.0)
+                v += belief[k] * each[k]
+            predicted[t, column] = min(v, 1.0)
+            if np.isnan(target[t, column]):
+                continue
+            learnt = True
+            for k in range(views + 1):
+                error = target[t, column] - each[k]
+                change = at(rate, t) * belief[k] * error
+                if k < views:
+                    for r in range(value.shape[2]):
+                        value[row, k, r] += change * likeness[np.uint64(level[t, k]), r]
+                elif shown is None:
+                    for r in range(stimuli):
+                        whole[i, first + np.uint64(r)] += change * grid_likeness[s, r]
+                else:
+                    spread(whole[i], shown, t, change, GRID_WIDTH, work)
+                log_belief[k] -= at(evidence, t) * error**2 / 2
+        if learnt:
+            best, total = -np.inf, 0.0
+            for k in range(views + 1):
+                best = max(best, log_belief[k])
+            for k in range(views + 1):
+                belief[k] = np.exp(log_belief[k] - best)
+                total += belief[k]
+            for k in range(views + 1):
+                belief[k] /= total
     return predicted
 
 
@@ -125,7 +142,8 @@ def values(
     shown = None if trials.levels else trials.derived(exemplars)
     stimuli = trials.task_rows[0], views.level, shown.slot if shown else trials.stimulus, shown
     likeness = trials.derived(_likeness), _grid_likeness(trials.levels)
-    return _run(*stimuli, trials.outcome, learning_rate, evidence, carry_over, *likeness, log_prior)
+    settings = learning_rate, evidence, carry_over, *likeness, log_prior
+    return _run(*stimuli, lessons(trials), *settings).squeeze(axis=1 if is_plain(trials) else ())
 
 
 PARAMETERS = (
@@ -140,6 +158,7 @@ LEARNERS = [
         PARAMETERS,
         typical_inverse_temperature=4.3,
         unsuited=no_pairs_or_too_many,
+        needs=("features",),
         optional=OPTIONAL,
         by_trial=("learning_rate", "evidence"),
     )

@@ -1,6 +1,10 @@
 """Running summaries of a task's earlier trials. Each skips the trials where its target is NaN."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from modelling.compiling import PerTrial, at, kernel
 from modelling.learners.likeness import projections
@@ -13,9 +17,15 @@ _KEPT = 4
 
 @kernel
 def _delta_rules(
-    task: Integers, level: Integers, target: Floats, rate: PerTrial, likeness: Floats, found: Floats
+    task: Integers,
+    level: Integers,
+    target: Floats,
+    start: float,
+    rate: PerTrial,
+    likeness: Floats,
+    found: Floats,
 ) -> None:
-    value = np.full((task.max() + 1, level.shape[1], len(likeness)), 0.5)
+    value = np.full((task.max() + 1, level.shape[1], len(likeness)), start)
     for t in range(len(task)):
         own = np.uint64(task[t])
         for k in range(level.shape[1]):
@@ -27,20 +37,43 @@ def _delta_rules(
                     value[own, k, r] += change * likeness[s, r]
 
 
+def in_projections(
+    trials: Trials,
+    target: Floats,
+    rate: PerTrial,
+    width: float,
+    whole_width: float,
+    start: float = 0.5,
+) -> Floats:
+    """`similarity`'s rule in each projection, and last in the whole: (projections, trials)."""
+    views, task = trials.derived(projections), trials.task_rows[0]
+    found = np.empty((len(views.names) + 1, len(target)))
+    _delta_rules(task, views.level, target, start, rate, views.likeness(width), found)
+    found[-1] = delta_rule(trials, target, rate, whole_width, start)
+    return found
+
+
 def by_projection(
     trials: Trials, target: Floats, rate: PerTrial, width: float, whole_width: float
 ) -> Floats:
-    """`similarity`'s rule in each projection, and last in the whole: (projections, trials).
+    return remembered(in_projections, trials, target, rate, width, whole_width)
+
+
+def remembered(
+    function: Callable[..., Floats], trials: Trials, history: NDArray[Any], *arguments: PerTrial
+) -> Floats:
+    """`function(trials, history, *arguments)`, which may read nothing else of what happened.
 
     The latest results are kept, since most of a fit's steps change other parameters than these.
     """
     kept = trials.derived(_latest)
-    key = target.tobytes(), np.asarray(rate).tobytes(), width, whole_width
+    key = (
+        function,
+        history.tobytes(),
+        *(x.tobytes() if isinstance(x, np.ndarray) else x for x in arguments),
+    )
     if (found := kept.pop(key, None)) is None:
-        views = trials.derived(projections)
-        found = np.empty((len(views.names) + 1, len(target)))
-        _delta_rules(trials.task_rows[0], views.level, target, rate, views.likeness(width), found)
-        found[-1] = delta_rule(trials, target, rate, whole_width)
+        found = function(trials, history, *arguments)
     kept[key] = found
     if len(kept) > _KEPT:
         del kept[next(iter(kept))]

@@ -67,14 +67,14 @@ def _trial(drive: float, sign: float, lapse: float) -> tuple[float, float, float
 
 @kernel
 def survey_rule(
-    values: Floats, scored: Integers, sign: Floats, beta: float, bias: float, lapse: float
+    values: Floats, scored: Integers, sign: Floats, beta: float, bias: PerTrial, lapse: float
 ) -> tuple[float, float, float, float, float, float]:
     """The log likelihood, its gradient by β and the bias, and their information matrix."""
     total = by_beta = by_bias = beta_beta = beta_bias = bias_bias = 0.0
     product = 1.0
     for t in scored:
         x = 2 * values[t] - 1
-        p, score, information = _trial(beta * x + bias, sign[t], lapse)
+        p, score, information = _trial(beta * x + at(bias, t), sign[t], lapse)
         product *= p
         if product < 1e-250:  # A log for every trial would take most of the time.
             total, product = total + math.log(product), 1.0
@@ -168,16 +168,18 @@ class Copies:
         margins = np.pad(2 * values - 1, ((0, -self._count % WIDTH), (0, 0)))
         self._margins = margins.reshape(-1, WIDTH, trials).transpose(0, 2, 1).copy()
 
-    def scores(self, sign: Floats, scored: Mask, beta: float, bias: float, lapse: float) -> Floats:
+    def scores(
+        self, sign: Floats, scored: Mask, beta: float, bias: PerTrial, lapse: float
+    ) -> Floats:
         """(3, copies): the scored choices' log likelihood, and its slopes by `beta` and `bias`."""
         sums = np.empty((3, len(self._margins), WIDTH))
-        _add_up(self._margins, sign * scored, float(beta), float(bias), float(lapse), sums)
+        _add_up(self._margins, sign * scored, float(beta), 1.0 * bias, float(lapse), sums)
         return sums.reshape(3, -1)[:, : self._count]
 
 
 @kernel
 def _add_up(
-    margins: Floats, sign: Floats, beta: float, bias: float, lapse: float, sums: Floats
+    margins: Floats, sign: Floats, beta: float, bias: PerTrial, lapse: float, sums: Floats
 ) -> None:
     groups, trials, _ = margins.shape
     for group in range(groups):
@@ -187,7 +189,7 @@ def _add_up(
             for t in range(first, min(first + _SAFE_PRODUCT, trials)):
                 if sign[t]:
                     margin = load(margins, group * trials + t)
-                    preference = sigmoid((margin * beta + bias) * sign[t])
+                    preference = sigmoid((margin * beta + at(bias, t)) * sign[t])
                     of_choice = preference * (1 - lapse) + lapse / 2
                     by_drive = preference * (1.0 - preference) * (sign[t] * (1 - lapse)) / of_choice
                     product *= of_choice

@@ -57,10 +57,11 @@ def softmax(
     inverse_temperature: PerTrial,
     bias: PerTrial = 0.0,
     lapse: float = 0.0,
-    habit: Floats = _NO_HABIT,
+    habit: Floats | None = None,
 ) -> Floats:
     """Each option's probability, from (trials, options) or (copies, trials, options)."""
     by_copy = np.ascontiguousarray(values, float).reshape(-1, *offered.shape)
+    habit = _NO_HABIT if habit is None else np.ascontiguousarray(habit)
     weights = 1.0 * inverse_temperature, 1.0 * bias, habit, float(lapse)
     return _softmax(by_copy, offered, *weights).reshape(values.shape)
 
@@ -95,7 +96,7 @@ class Softmax(AnyOptions):
     """exp(β v + bias + habit), as a share of its sum over what is offered, before lapses."""
 
     def chances(self, values: Floats, settings: Mapping[str, Any]) -> Floats:
-        beta, habit = settings.get(INVERSE_TEMPERATURE.name, 0.0), settings.get("habit", _NO_HABIT)
+        beta, habit = settings.get(INVERSE_TEMPERATURE.name, 0.0), settings.get("habit")
         return softmax(values, self.offered, beta, settings[BIAS.name], settings["lapse"], habit)
 
 

@@ -6,6 +6,7 @@ bound, with the same limits. People are made up, from random bounds with more or
 
 import sys
 import time
+from collections.abc import Callable
 from itertools import product
 
 import numpy as np
@@ -16,11 +17,12 @@ from scipy.special import ndtr
 from modelling.bounds.equations import CONJUNCTION, KINDS, QUADRATIC, SINGLE, chances
 from modelling.bounds.search import Search
 from modelling.bounds.shapes import Choices
+from study.arrays import Floats
 
 LAPSE = 0.02
 
 
-def person(rng, trials):
+def person(rng: np.random.Generator, trials: int) -> Choices:
     x = rng.random((trials, 2))
     a, b = (x - rng.uniform(0.3, 0.7, 2) + rng.normal(0, rng.choice([0.03, 0.1, 0.3]), x.shape)).T
     first = [a > 0, (a > 0) & (b < 0), a > b * rng.normal(), np.hypot(a, b) < 0.35][rng.integers(4)]
@@ -28,16 +30,16 @@ def person(rng, trials):
     return Choices(x, chosen.astype(np.int64), (0, 1), 2, LAPSE)
 
 
-def ours(kind, data):
+def ours(kind: str, data: Choices) -> float:
     p = chances(kind, data.x, data.options, Search(data).best(kind))
     return np.log(LAPSE / data.options + (1 - LAPSE) * p[np.arange(len(p)), data.chosen]).sum()
 
 
-def brute_force(kind, data):
+def brute_force(kind: str, data: Choices) -> float:
     (a, b), first = data.x.T[:, :, None], data.chosen[:, None] == 0
     signs, criterion, noise = (1, -1), (-0.5, 1.5), (np.log(0.005), np.log(10))
 
-    def beyond(x, sign, cut, log_noise):
+    def beyond(x: Floats, sign: int, cut: Floats | float, log_noise: Floats) -> Floats:
         return ndtr(sign * (x - cut) / np.exp(log_noise))
 
     if kind == SINGLE:
@@ -55,7 +57,7 @@ def brute_force(kind, data):
         limits = [(-1, 1)] * terms.shape[1] + [noise]
         rules = [lambda v: beyond(terms @ v[:-1], 1, 0, v[-1])]
 
-    def cost(v, rule):
+    def cost(v: Floats, rule: Callable[[Floats], Floats]) -> Floats:
         p = rule(v)
         return -np.log(LAPSE / 2 + (1 - LAPSE) * np.where(first, p, 1 - p)).sum(axis=0)
 
@@ -64,7 +66,7 @@ def brute_force(kind, data):
     return -min(differential_evolution(cost, limits, (rule,), **options).fun for rule in rules)
 
 
-def main(people=40):
+def main(people: int = 60) -> None:
     rng, rows = np.random.default_rng(0), []
     for number in range(people):
         data = person(rng, (50, 100, 300)[number % 3])

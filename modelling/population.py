@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import expit, logit
 
+from modelling.bounds.model import Bound
 from modelling.fitting.settings import FitSettings, fit_settings
 from modelling.learner import Learner
 from modelling.parameters import columns_of, estimates_among
@@ -41,6 +42,10 @@ class Population:
 
         Given their trials, a parameter that varies has a value for each of their tasks or phases.
         """
+        if isinstance(self.learner, Bound) and trials:
+            turn = int(rng.integers(2**31)) if number is None else number
+            theirs = self.fitted[turn % len(self.fitted)] if self.fitted else {}
+            return self.learner.drawn(trials, rng, self.spread, theirs)
         learner = self.learner.on([trials]) if trials else self.learner
         if not self.fitted:
             return {
@@ -79,6 +84,8 @@ def population_of(learner: Learner, fits: Results | None, changes: Changes = ())
     own = table.loc[table["model"] == learner.name, estimates_among(table)]
     own = own.dropna(axis=1, how="all")
     columns = [columns_of(name, learner.varies, own.columns) for name in names]
+    if isinstance(learner, Bound):  # Which parameters it has depends on the data.
+        columns = [list(own.columns)]
     if own.empty or not all(own[each].notna().any(axis=1).all() for each in columns):
         raise InputError(
             f"{fits.place} has no fits of {learner.name} as it is now defined. "

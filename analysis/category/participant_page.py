@@ -12,6 +12,7 @@ from analysis.page.blocks import Curves, Grid, Plots, Section
 from analysis.sections.fits import own_fits
 from analysis.stats.simple import group_means
 from analysis.stats.statistic import counted, number
+from modelling.regressors import predictions_of
 from study.reading.dataset import Participant
 from study.results import Results
 
@@ -30,8 +31,8 @@ class Pages:
                 self._levels, self._columns["stimulus"] = len(ys), x * len(ys) + y
         self._fits = own_fits(fits.table("fits.csv")) if fits else {}
         if fits:
-            predictions = fits.table("predictions.csv")
-            self._p_option1 = predictions["p_option1"].to_numpy(float)
+            predictions = predictions_of(fits)
+            self._p_option1 = predictions["p_choice1"].to_numpy(float)
             self._predicted = predictions.groupby(["participant", "model"]).indices
         self._attention = inferred_attention(fits).groupby("participant")
 

@@ -30,6 +30,10 @@ SINGLE, CONJUNCTION, LINEAR, QUADRATIC = KINDS = (
     "bound-quadratic",
 )
 GUESSING = "chance"
+COLUMNS = (  # of bounds.csv, before the parameters
+    *("participant", "task", "condition", "stretch", "first_row", "last_row", "n_trials"),
+    *("n_slips", "model", "log_likelihood", "n_parameters", "bic", "weight", "best"),
+)
 QUADRANTS = ("low_low", "low_high", "high_low", "high_high")
 PROBIT_TO_LOGIT = 1.702
 Named = Mapping[str, float]

@@ -17,7 +17,9 @@ from study.arrays import Floats, Integers, Mask
 from study.errors import InputError
 
 MOST_PARAMETERS = 40  # of one task's bound
+MOST_TASKS = 50
 _TYPICAL_NOISE = 0.06
+_SLIPS = Parameter("slips", -0.01, 1.01, 0.0)  # Its range is wider, since to make none is no limit.
 
 
 def right_answers(trials: Trials) -> Integers:
@@ -26,10 +28,7 @@ def right_answers(trials: Trials) -> Integers:
     if trials.feedback_after is not None:
         paid = np.einsum("ktk->tk", trials.feedback_after)
     known = np.nan_to_num(paid, nan=-np.inf)
-    if trials.reward_range:
-        told = np.isfinite(known).sum(axis=1) > 1
-    else:
-        told = known.max(axis=1) == 1
+    told = np.isfinite(known).sum(axis=1) > 1 if trials.reward_range else known.max(axis=1) == 1
     return np.where(told, known.argmax(axis=1), -1)
 
 
@@ -38,6 +37,13 @@ def categories_of(trials: Trials, rows: Mask) -> tuple[int, ...]:
     offered = np.flatnonzero(trials.offered[rows].any(axis=0))
     right = np.intersect1d(offered, right_answers(trials)[rows])
     return tuple((right if len(right) > 1 and not trials.reward_range else offered).tolist())
+
+
+def _other_keys(trials: Trials, rows: Mask) -> Mask:
+    """Those that could be pressed and are never right, such as another task's."""
+    others = trials.offered[rows].any(axis=0)
+    others[[*categories_of(trials, rows)]] = False
+    return others
 
 
 def choices_in(
@@ -85,7 +91,9 @@ def _parameters(
         yield from (criterion(f"criterion{n}", 0.5) for n in (1, 2))
         yield from (option(name, n) for n, name in enumerate(QUADRANTS))
     else:
-        for n, ending in enumerate([f"_option{k + 1}" for k in categories] if options > 2 else [""]):
+        for n, ending in enumerate(
+            [f"_option{k + 1}" for k in categories] if options > 2 else [""]
+        ):
             for name, term in equations.terms(kind, features).items():
                 turned = np.cos(np.pi * (2 * n / count + term[0] / 2 + 1 / 4))
                 yield Parameter(name + ending, -2, 2, float(turned) if len(term) == 1 else 0.0)
@@ -100,6 +108,9 @@ def _values(trials: Trials, kind: str, named: Named) -> Floats:
     for task in np.unique(trials.task):
         rows, own = trials.task == task, _of_task(named, f"_task{task}")
         found[rows] = equations.chances(kind, x[rows], trials.options, own)
+        if "slips" in own:
+            others, slips = _other_keys(trials, rows), max(own["slips"], 0)
+            found[rows] = (1 - slips) * found[rows] + slips * others / others.sum()
     offered = trials.offered / trials.offered.sum(axis=1, keepdims=True)
     return named["lapse"] * offered + (1 - named["lapse"]) * found
 
@@ -115,9 +126,9 @@ class Bound(Learner):
         parameters: dict[str, Parameter] = {}
         tasks: dict[str, dict[str, None]] = {}
         for trials in everyone:
-            for ending, _, categories in _tasks(trials):
-                sizes = trials.features.shape[1], categories, trials.options
-                for p in _parameters(self.name, *sizes):
+            for ending, rows, categories in _tasks(trials):
+                own = _parameters(self.name, trials.features.shape[1], categories, trials.options)
+                for p in (*own, _SLIPS) if _other_keys(trials, rows).any() else own:
                     parameters[p.name] = p
                     tasks.setdefault(p.name, {})[ending.removeprefix("_task")] = None
         varies = tuple(Varying(name, "task", tuple(own)) for name, own in tasks.items())
@@ -136,11 +147,16 @@ class Bound(Learner):
             return f"two criteria make four regions, and there are {max(counts)} categories"
         if (size := equations.free_parameters(self.name, features, max(counts))) > MOST_PARAMETERS:
             return f"it would have {size} parameters a task, over the limit of {MOST_PARAMETERS}"
+        if (tasks := max(each.task_rows[1] for each in everyone)) > MOST_TASKS:
+            return f"each task has a bound of its own, up to {MOST_TASKS}, and there are {tasks}"
         return ""
 
     def free_parameters(self, trials: Trials) -> int:
-        sizes = (len(categories) for *_, categories in _tasks(trials))
-        return sum(equations.free_parameters(self.name, trials.features.shape[1], n) for n in sizes)
+        return sum(
+            equations.free_parameters(self.name, trials.features.shape[1], len(categories))
+            + int(_other_keys(trials, rows).any())
+            for _, rows, categories in _tasks(trials)
+        )
 
     def best_point(self, trials: Trials, scored: Mask, lapse: float) -> Floats:
         """By maximum likelihood, as shares of the parameters' ranges."""
@@ -152,6 +168,9 @@ class Bound(Learner):
         for ending, rows, categories in _tasks(trials):
             if len((data := choices_in(trials, rows, categories, lapse, response)).chosen):
                 named |= {name + ending: x for name, x in Search(data).best(self.name).items()}
+            if (others := _other_keys(trials, rows).sum()) and (made := sum(response[rows] >= 0)):
+                beyond_lapses = 1 - len(data.chosen) / made - lapse * others / trials.options
+                named[f"slips{ending}"] = float(np.clip(beyond_lapses / (1 - lapse), 0, 1))
         return named
 
     def drawn(
@@ -175,6 +194,15 @@ class Bound(Learner):
         )
 
     freeing = fixing = varying = refuse_change
+
+
+def refuse_pooling(learners: Sequence[Learner], what: str) -> None:
+    if bound := next((each.name for each in learners if isinstance(each, Bound)), ""):
+        raise InputError(
+            f"{what} takes people's parameters to scatter round one mean, and those of {bound} do "
+            "not, since people use different features and sides. Fit the bounds by themselves, "
+            "with `subspace fit --models bounds`."
+        )
 
 
 def _personal(

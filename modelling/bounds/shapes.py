@@ -122,7 +122,9 @@ def _quadrant_maps(categories: int) -> Iterator[tuple[int, ...]]:
 def _gaps(x: Floats, most: int) -> Floats:
     """Places between the values of a feature, and just beyond them."""
     values = np.unique(x)
-    between = np.concatenate([values[:1] - 0.02, (values[1:] + values[:-1]) / 2, values[-1:] + 0.02])
+    between = np.concatenate(
+        [values[:1] - 0.02, (values[1:] + values[:-1]) / 2, values[-1:] + 0.02]
+    )
     if len(between) <= most:
         return between
     return between[((np.arange(most) + 0.5) / most * len(between)).astype(int)]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from modelling.bounds.equations import GUESSING, chances, free_parameters
+from modelling.bounds.equations import COLUMNS, GUESSING, chances, free_parameters
 from modelling.bounds.model import categories_of, choices_in
 from modelling.bounds.search import Search
 from modelling.bounds.shapes import Choices
@@ -28,17 +28,23 @@ def bounds_by_stretch(
 ) -> pd.DataFrame:
     """One row for each person, task, stretch and kind of bound, and one for guessing."""
     by, shown, pieces = settings.bounds_by, fitting_of(data.study).trials_shown, []
-    for scored in records_of(data.study.kind).score(data, load_rules(data)):
+    rules = load_rules(data)
+    for scored in records_of(data.study.kind).score(data, rules):
         table, every = scored.participant.trials, np.ones(len(scored.participant.trials), bool)
         analysed, in_time = (getattr(scored, name, every) for name in ("analysed", "in_time"))
         trials = shown(table, data.study)
+        if length := getattr(rules, "block_trials", None):
+            table = table.assign(
+                block=table[analysed].groupby(["task", "phase"]).cumcount() // length
+            )
         stretches = [
             ({"participant": scored.participant.id} | keys, rows & in_time)
             for keys, rows in _stretches(table, analysed & ~trials.watched, by)
         ]
         pieces.append((trials, stretches, kinds, settings.lapse))
     found = workers.map("Fitting bounds to each stretch", _fit_person, pieces)
-    return pd.DataFrame([row for rows in found for row in rows])
+    table = pd.DataFrame([row for rows in found for row in rows])
+    return table.reindex(columns=[*COLUMNS, *sorted({*table} - {*COLUMNS})])
 
 
 def _stretches(table: pd.DataFrame, kept: Mask, by: str | int) -> Iterator[tuple[dict, Mask]]:

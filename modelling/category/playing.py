@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
+from dataclasses import replace
 
 import numpy as np
 
@@ -94,8 +95,11 @@ def player(
     cells = study.cells if learner.varies else study.cells[:1]
     examples = [trials_planned(study, make_schedule(study, cell, "example")) for cell in cells]
     check_once(learner, examples[0])  # before anyone is enrolled
-    chosen = fixed_parameters(fixed, learner.all_parameters + learner.on(examples).all_parameters)
-    for each in learner.on(examples).varies:  # Its plain name sets it in every task or phase.
+    adapted = learner.on(examples)
+    chosen = fixed_parameters(
+        fixed, replace(adapted, varies=()).all_parameters + adapted.all_parameters
+    )
+    for each in adapted.varies:  # Its plain name sets it in every task or phase.
         if each.parameter in chosen:
             chosen = dict.fromkeys(each.names, chosen.pop(each.parameter)) | chosen
 

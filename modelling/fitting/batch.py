@@ -5,6 +5,7 @@ from contextlib import suppress
 
 import numpy as np
 
+from modelling.bounds.model import refuse_pooling
 from modelling.fingerprint import digest, learner_parts, of_trials
 from modelling.fitting.participant import Fit, Job, fit_participant
 from modelling.fitting.pooling import Pooled, pool
@@ -20,6 +21,7 @@ def fit_jobs(
     """Each job's fit, or why it has none, and each learner's group prior if those are wanted."""
     pooled = {}
     if jobs[0].settings.group_prior:
+        refuse_pooling([job.learner for job in jobs], "group_prior")
         for name in dict.fromkeys(job.learner.name for job in jobs):
             pooled[name] = pool([job for job in jobs if job.learner.name == name], workers, label)
         jobs = [job._replace(priors=pooled[job.learner.name].priors) for job in jobs]
@@ -50,7 +52,7 @@ def data_name(job: Job) -> str:
 
 def _name(job: Job) -> str:
     learner, parts = job.learner, learner_parts(job.learner)
-    parts += [job.settings.model_dump(exclude={"prior_count", "yardstick"}), job.seed]
+    parts += [job.settings.model_dump(exclude={"prior_count", "yardstick", "bounds_by"}), job.seed]
     parts += [array for prior in job.priors for array in prior or ()]
     if learner.source:  # A user's code may read files that we know nothing of, so run it.
         named = {p.name: p.typical for p in learner.all_parameters} | {"lapse": job.settings.lapse}

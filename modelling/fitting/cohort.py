@@ -13,14 +13,15 @@ from modelling.fitting.participant import REPLICATES, Fit, Job, jobs_for
 from modelling.fitting.settings import FitSettings
 from modelling.learner import Learner, suited
 from modelling.learners.likeness import rounding_notes
-from modelling.needs import is_plain
 from modelling.paradigm import fitting_of, with_choices
 from modelling.parameters import FIT_COLUMNS
 from modelling.peeking import check_once
+from modelling.regressors import regressors
 from modelling.store import Store
 from modelling.trials import responses_of
 from modelling.workers import Workers
 from study.errors import InputError
+from study.onsets import onsets_of
 from study.reading.dataset import Dataset, Participant
 from study.records.schema import id_key
 
@@ -72,7 +73,7 @@ def fit_cohort(
         errors = zip(job.learner.all_parameters, fit.standard_errors, strict=True)
         later.append({"condition": conditions[person.id]} | {f"{p.name}_se": x for p, x in errors})
         each_trial = keys | {name: np.asarray(person.trials[name]) for name in ("task", "trial")}
-        predicted = _predictions(each_trial, job, fit)
+        predicted = _predictions(each_trial, person, job, fit)
         replicated = _replicates(keys, person, job, fit)
         tables.append((predicted, replicated, _copies(keys, job, fit), _states(each_trial, fit)))
     if not tables:
@@ -109,15 +110,11 @@ def summary(learner: Learner, fit: Fit) -> dict[str, object]:
     )
 
 
-def _predictions(keys: dict[str, Any], job: Job, fit: Fit) -> pd.DataFrame:
-    """Of two options, the second's columns would say nothing new."""
-    two = job.trials.options == 2
-    options = range(1 if two else job.trials.options)
-    columns = keys | {"value": (value := fit.value if fit.value.ndim == 1 else fit.value[:, 0])}
-    columns |= {f"p_option{n + 1}": fit.probabilities[:, n] for n in options}
-    columns["prediction_error"] = job.trials.outcome - value if is_plain(job.trials) else np.nan
-    columns |= {f"simulated_option{n + 1}": (fit.simulated == n).mean(axis=0) for n in options}
-    return pd.DataFrame(columns)
+def _predictions(keys: dict[str, Any], person: Participant, job: Job, fit: Fit) -> pd.DataFrame:
+    columns = keys | regressors(job.trials, fit.value, fit.probabilities)
+    for n in range(1 if job.trials.options == 2 else job.trials.options):
+        columns[f"simulated_option{n + 1}"] = (fit.simulated == n).mean(axis=0)
+    return pd.DataFrame(columns | onsets_of(person))
 
 
 def _replicates(keys: dict[str, str], person: Participant, job: Job, fit: Fit) -> pd.DataFrame:

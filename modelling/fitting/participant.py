@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from modelling.bounds.model import Bound
 from modelling.fitting.group_prior import GroupPrior, weak_prior
 from modelling.fitting.information import standard_errors, weights_before_each_trial
 from modelling.fitting.likelihood import Likelihood
@@ -99,6 +100,9 @@ def _optima(
     job: Job, likelihood: Likelihood, folds: list[Mask]
 ) -> tuple[list[Floats], GroupPrior | None]:
     """The best points for all the choices and then for each fold's, and any prior on the first."""
+    if isinstance(bound := job.learner, Bound):
+        every = job.trials.answered, *folds
+        return [bound.best_point(job.trials, own, job.settings.lapse) for own in every], None
     starts, answered = starting_points(job), job.trials.answered
     weak = weak_prior(likelihood.parameters, job.settings.prior_sd)
     if group := job.priors[0]:
@@ -139,10 +143,11 @@ def fit_participant(job: Job) -> Fit:
     value = np.einsum("ct,ct...->t...", weights, likelihood.as_given(best))
     value = np.full(len(answered), np.nan) if learner.own_rule else value
     value = states.pop("value", value)
+    size = learner.free_parameters(job.trials) if isinstance(learner, Bound) else len(best)
     return Fit(
         n_trials=int(answered.sum()),
         log_likelihood=log_likelihood,
-        bic=len(best) * np.log(answered.sum()) - 2 * log_likelihood,
+        bic=size * np.log(answered.sum()) - 2 * log_likelihood,
         cv_log_likelihood=held_out,
         effective_copies=1 / (log_mean_exp(totals)[1] ** 2).sum() if learner.stochastic else np.nan,
         mc_error=mc_error,

@@ -1,6 +1,6 @@
-from typing import Any
+from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from modelling.sbl.settings import network_settings
 from study.design.settings import CONFIG, Changes, Settings, read_toml, validate
@@ -13,9 +13,17 @@ class FitSettings(Settings):
     fold_run: int = Field(ge=1)
     prior_sd: float = Field(default=1.0, ge=0.01, le=100)
     yardstick: bool = True
+    bounds_by: Literal["block", "session", "phase", "task"] | int = "block"
     group_prior: bool
     prior_count: float = Field(ge=0.01, le=1000)
     network: dict[str, Any]
+
+    @field_validator("bounds_by", mode="before")
+    @classmethod
+    def _check_stretch(cls, by: object) -> object:
+        if by in ("block", "session", "phase", "task") or (isinstance(by, int) and by >= 10):
+            return by
+        raise ValueError("use block, session, phase, task, or a number of trials from 10 up.")
 
 
 def fit_settings(changes: Changes = ()) -> FitSettings:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from modelling.bounds.model import refuse_pooling
 from modelling.inference.diagnostics import fewest_draws, has_converged
 from modelling.inference.evidence import compare_evidence, left_out_evidence
 from modelling.inference.formulas import parse_effect
@@ -45,6 +46,7 @@ def infer_cohort(
     covariates: Covariates | None,
     run: Run,
 ) -> Inference:
+    refuse_pooling(learners, "`subspace infer`")
     fitting = fitting_of(data.study)
     people = _enough(with_choices(included))
     known = Variables.of(people, data, covariates)

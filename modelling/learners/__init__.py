@@ -9,6 +9,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from modelling.bounds.model import BOUNDS, Bound
 from modelling.learner import Learner
 from modelling.own_files import OWN
 from modelling.own_learners import checked, load_learners
@@ -38,7 +39,9 @@ def find_learner(name: str | Path | Learner, place: str = "--models") -> Learner
     if isinstance(name, Learner):
         base, changed, _ = name.name.partition("+")
         is_ours = base in shipped() if changed else name in shipped().values()
-        return name if name.source or is_ours else checked(name, shipped())
+        return (
+            name if name.source or is_ours or isinstance(name, Bound) else checked(name, shipped())
+        )
     name, changes = str(name), list[str]()
     while "+" in name and not name.lower().endswith(".py"):
         name, _, change = name.rpartition("+")
@@ -50,7 +53,7 @@ def find_learner(name: str | Path | Learner, place: str = "--models") -> Learner
         if others:
             raise InputError(f"{name} defines several learners. Put it in {OWN}/, and use a name.")
         return first
-    known, helpers = dict(shipped()), []
+    known, helpers = {**shipped(), **BOUNDS}, []
     if name.strip().casefold() not in known:  # Nobody's file is run unless it may be needed.
         for path in sorted(OWN.glob("[!._]*.py")):
             if b"LEARNERS" in path.read_bytes():
@@ -70,6 +73,8 @@ def find_learner(name: str | Path | Learner, place: str = "--models") -> Learner
 
 def with_changes(learner: Learner, changes: Sequence[str], place: str) -> Learner:
     """Parts join first, so their parameters may be named anywhere. The name keeps the order."""
+    if isinstance(learner, Bound):
+        learner.refuse_change()
     name, endings = learner.name, [""] * len(changes)
     for n in sorted(range(len(changes)), key=lambda n: changes[n].casefold() not in parts()):
         changed = _changed(learner, changes[n], place)
@@ -91,12 +96,13 @@ def _changed(learner: Learner, change: str, place: str) -> Learner:
 
 
 def find_learners(models: Learners) -> list[Learner]:
-    """`all` stands for every shipped learner."""
+    """`all` stands for every shipped learner, and `bounds` for the decision bounds and guessing."""
     if isinstance(models, str):
         # Path.is_file raises an error for a list that is too long to be a file's name.
         models = [models] if os.path.isfile(models) else listed_names(models)  # noqa: PTH113
     given = [models] if isinstance(models, Learner | Path) else models
-    wanted = [each for one in given for each in (shipped() if str(one).lower() == "all" else [one])]
+    groups = {"all": [*shipped()], "bounds": [*BOUNDS, "chance"]}
+    wanted = [each for one in given for each in groups.get(str(one).lower(), [one])]
     if not wanted:
         raise InputError("--models is empty. Name at least one, such as sbl,chance.")
     return list({learner.name: learner for learner in map(find_learner, wanted)}.values())

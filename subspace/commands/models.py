@@ -78,7 +78,7 @@ def simulate(
 def fit(
     data: options.Data = None,
     models: str = Option(
-        "sbl,chance", help="Learners' names or .py files, with commas between, or all."
+        "sbl,chance", help="Learners' names or .py files, with commas between, or all, or bounds."
     ),
     out: Path | None = options.out(),
     study: options.StudyOfData = None,

@@ -7,6 +7,8 @@ from pathlib import Path
 import pandas as pd
 
 from analysis.stats.statistic import number
+from modelling.bounds.model import BOUNDS
+from modelling.bounds.stretches import bounds_by_stretch
 from modelling.comparison import bound_warnings, compare, places, unsettled_priors
 from modelling.fitting.cohort import fit_cohort
 from modelling.fitting.settings import fit_settings
@@ -57,6 +59,11 @@ class Fitted:
     def states(self) -> pd.DataFrame:
         """For learners such as ``attention``, their inferred state on each trial."""
         return self.results.computed.get("states.csv", pd.DataFrame()).copy()
+
+    @property
+    def bounds(self) -> pd.DataFrame:
+        """For decision bounds, each one's fit to each stretch of each person's tasks."""
+        return self.results.computed.get("bounds.csv", pd.DataFrame()).copy()
 
     @property
     def summary(self) -> pd.DataFrame:
@@ -153,6 +160,9 @@ def fit(
             if results.computed[name].empty:
                 del results.computed[name]
         results.computed["comparison.csv"] = comparison
+        if kinds := [name for name in BOUNDS if (found.fits["model"] == name).any()]:
+            stretches = bounds_by_stretch(dataset, kinds, settings, workers or Workers())
+            results.computed["bounds.csv"] = stretches
         if replays:
             results.computed[FITTED_TRIALS] = fitted_trials(dataset)
     notes = [*dataset.notes, *found.notes, *bound_warnings(found.fits)]

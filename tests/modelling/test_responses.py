@@ -153,7 +153,7 @@ def test_a_fit_of_three_options_is_the_one_that_scipy_finds(bandit):
     assert fit["bic"] == pytest.approx(2 * best.fun + 2 * np.log(195), abs=0.02)
     assert [fit["rate"], fit["precision"]] == pytest.approx(best.x, rel=0.03)
     own = fitted.predictions[:TRIALS]
-    chosen = [own[f"p_option{arm:.0f}"][t] for t, arm in rows["choice"][:TRIALS].dropna().items()]
+    chosen = [own[f"p_choice{arm:.0f}"][t] for t, arm in rows["choice"][:TRIALS].dropna().items()]
     assert np.log(chosen).sum() == pytest.approx(fit["log_likelihood"])
     assert own.filter(like="simulated_option").sum(axis=1).tolist() == [1] * TRIALS
     assert "similarity was skipped, because it chooses between two options" in fitted.notes[0]

@@ -40,8 +40,8 @@ from subspace.work.withdrawing.person import Person
 
 # In these tables, each row comes from one person's data alone. Any other may rest on everyone's.
 _OF_EACH_PERSON = {
-    "fit": ("fits", "predictions", "replicates", "copies", "states", "fitted-trials"),
-    "report": ("participants", "accuracy", "bonus"),
+    "fit": ("fits", "predictions", "replicates", "copies", "states", "bounds", "fitted-trials"),
+    "report": ("participants", "accuracy", "bonus", "best-bounds"),
 }
 _STORED = {
     "fit": "their stored fits",

@@ -50,10 +50,6 @@ class ImproperValues(InputError):
     """A learner gave values that its response cannot take."""
 
 
-class NotForTheseTrials(InputError):
-    """A learner turns out to need what the data lack. The message is the reason to skip it."""
-
-
 @dataclass(frozen=True)
 class Learner:
     """A model of learning, for `fit`, `infer`, `cohort`, `recover` and `power`.
@@ -319,9 +315,9 @@ class Learner:
         if len(values) != copies or values.shape[1:] not in shapes:
             raise InputError(f"learner {self.name} must give one value for each trial.")
         if values.ndim == 2 and trials.options > 2 and not self.response:
-            raise NotForTheseTrials(
-                f"it gives one value a trial, which serves two options, and there are "
-                f"{trials.options}"
+            raise InputError(
+                f"learner {self.name} gives one value a trial, and there are {trials.options} "
+                'options. Give one for each option, or give it needs=("two options",).'
             )
         used = values[:, trials.offered] if values.ndim == 3 else values
         if self.response:

@@ -13,10 +13,11 @@ import numpy as np
 
 from modelling.helper_files import helpers_beside
 from modelling.learner import Learner, OwnFile
+from modelling.needs import NEEDS
 from modelling.own_files import OWN, relative
 from modelling.parameters import FIT_COLUMNS
 from modelling.responses.response import Response
-from study.errors import InputError
+from study.errors import InputError, pick
 from study.files import checksum
 
 YARDSTICK = "yardstick"  # the name of the flexible predictor, which is not a learner
@@ -63,7 +64,8 @@ def checked(learner: Learner, taken: Collection[str], source: str = "") -> Learn
         OwnFile(each.absolute(), checksum(each), "") for each in sorted(paths) if each.is_file()
     ]
     source = source or hashlib.sha256(code).hexdigest()
-    return replace(learner, source=source, files=tuple(files) or learner.files)
+    needs = tuple(pick(need, NEEDS, f"the needs of {learner.name}") for need in learner.needs)
+    return replace(learner, source=source, needs=needs, files=tuple(files) or learner.files)
 
 
 def functions_of(learner: Learner) -> list[Callable[..., object]]:
@@ -83,6 +85,8 @@ def _check_definition(learner: Learner, taken: Collection[str]) -> None:
             f"give {learner.name} either own_rule=True or response=YourResponse(), where that is "
             "a subclass of subspace.Response."
         )
+    if isinstance(learner.needs, str):
+        raise InputError(f'give {learner.name} a list of needs, as in needs=["{learner.needs}"].')
     parameters = (*learner.rule.parameters, *learner.parameters, *learner.optional)
     names = [parameter.name for parameter in parameters]
     # The usual rule's are ours, and may have any typical value.

@@ -6,9 +6,11 @@ import numpy as np
 
 from modelling.fitting.settings import fit_settings
 from modelling.learner import Draws, ImproperValues, Learner
+from modelling.needs import is_plain
 from modelling.own_learners import functions_of, place_of
 from modelling.responses.response import draw_noise
 from modelling.trials import NO_RESPONSE, Trials
+from study.arrays import Integers
 from study.errors import InputError
 
 _WORDS = {"feedback": "outcome", "response": "choice", "rt": "RT"}
@@ -48,8 +50,10 @@ def check_across_parameters(learner: Learner, trials: Trials) -> None:
                     raise
         if learner.response:
             _check_response(learner, trials, rng)
-    except InputError:
-        raise
+    except InputError as error:
+        if learner.name in error.with_flags:
+            raise
+        raise InputError(f"learner {learner.name}: {error.with_flags}") from None
     except Exception as error:  # Whatever goes wrong in the user's code is theirs to mend.
         codes = (getattr(each, "__code__", None) for each in functions_of(learner))
         files = [code.co_filename for code in codes if code]
@@ -87,28 +91,36 @@ def _parameter_sets(learner: Learner, rng: np.random.Generator) -> Iterator[dict
         yield {p.name: p.from_unit(x) for p, x in zip(parameters, shares, strict=True)}
 
 
+def _next_offered(trials: Trials, response: Integers) -> Integers:
+    steps = (np.arange(trials.options) - response[:, None] - 1) % trials.options
+    return np.where(trials.offered, steps, trials.options).argmin(axis=1)
+
+
 def check_at(
     learner: Learner, trials: Trials, named: Mapping[str, float], rng: np.random.Generator
 ) -> None:
     """Change the outcomes, choices or RTs from some trial on. No value up to it may change."""
     count, seen = len(trials), ~np.isnan(trials.feedback).all(axis=1)
     if not trials.answered.any():
-        trials = trials.after(rng.integers(0, trials.options, count), None)
+        trials = trials.after(_next_offered(trials, rng.integers(0, trials.options, count)), None)
     if np.isnan(trials.rt).all():
         trials = trials.replacing(rt=rng.uniform(0.3, 2, count))
-    another = np.where(trials.answered, (trials.response + 1) % trials.options, NO_RESPONSE)
-    others = {"feedback": 1 - trials.feedback, "response": another, "rt": trials.rt * 2}
-    watched = [*_WORDS, "outcome", "choice"] if trials.options == 2 else [*_WORDS]
+    another = np.where(trials.answered, _next_offered(trials, trials.response), NO_RESPONSE)
+    mirrored = sum(trials.reward_range or (0, 1)) - trials.feedback
+    others = {"feedback": mirrored, "response": another, "rt": trials.rt * 2}
+    watched = [*_WORDS, "payoff", "choice"] if trials.options == 2 else [*_WORDS, "payoff"]
+    if is_plain(trials):
+        watched.append("outcome")
 
     def run(given: Trials) -> np.ndarray:
         # Copies, since a learner that wrote to these would spoil every later fit.
         copies = {name: getattr(given, name).copy() for name in _WORDS}
         shown = given.replacing(**copies, feedback_after=None)
-        values = learner.trajectories(shown, Draws(2, np.random.default_rng(1), {}), named)
+        values = learner.as_given(shown, Draws(2, np.random.default_rng(1), {}), named)
         for name in watched:
             if not np.array_equal(getattr(shown, name), getattr(given, name), equal_nan=True):
                 raise InputError(f"{learner.name} changes trials.{name}. Work on a copy of it.")
-        return values
+        return np.where(trials.offered, values, 0) if values.ndim == 3 else values
 
     expected = run(trials)
     if not np.allclose(run(trials), expected, rtol=0, atol=1e-9):
@@ -123,9 +135,11 @@ def check_at(
             changed[cut] = True
             mixed = getattr(trials, name).copy()
             mixed[changed] = others[name][changed]
-            # Another response brings its own feedback.
-            other = trials.after(mixed, None) if name == "response" else trials
-            found = run(other.replacing(**{name: mixed}))
+            history = {name: mixed}
+            if name == "response":  # Another response brings its own feedback.
+                brought = trials.after(mixed, None).feedback
+                history["feedback"] = np.where(changed[:, None], brought, trials.feedback)
+            found = run(trials.replacing(**history))
             if not np.allclose(found[:, : cut + 1], expected[:, : cut + 1], rtol=0, atol=1e-9):
                 raise InputError(
                     f"{learner.name}'s value for a trial changes with that trial's {word} or a "

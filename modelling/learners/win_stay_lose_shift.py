@@ -24,6 +24,10 @@ from study.arrays import Floats
 def values(trials: Trials) -> Floats:
     if is_plain(trials):
         return 0.5 + trace(trials, trials.outcome - 0.5, rate=1.0)
+    return by_option(trials)
+
+
+def by_option(trials: Trials) -> Floats:
     unseen = np.isnan(trials.payoff) & trials.offered
     paid = np.fmax.reduce(trials.payoff, axis=1, keepdims=True)
     others = (1 - paid) / np.maximum(unseen.sum(axis=1, keepdims=True), 1)

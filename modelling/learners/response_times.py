@@ -67,7 +67,8 @@ def _keeping_its_rule(learner: Learner, response: Timed) -> Learner:
     states = learner.states and partial(_by_own_rule, learner.states, usual)
     by_trial = learner.by_trial
     if learner.hidden_states:
-        values = partial(_of_states, partial(_filtering, learner.hidden_states, usual, response))
+        filtering = partial(_filtering, learner.hidden_states, usual, response)
+        values = partial(_side_by_side, filtering)
         if learner.states:
             states = partial(_filtering, learner.states, usual, response)
         by_trial += tuple(p.name for p in response.parameters)
@@ -102,8 +103,8 @@ def _filtering(
     return function(trials, **{**usual, **own})
 
 
-def _of_states(filtering: Callable[..., Any], trials: Trials, lapse: float, **own: Any) -> Floats:
-    return np.concatenate(filtering(trials, lapse=lapse, **own)).T
+def _side_by_side(filtering: Callable[..., Any], trials: Trials, **own: Any) -> Floats:
+    return np.concatenate(filtering(trials, **own)).T
 
 
 def _without_idle_sum(learner: Learner, everyone: Sequence[Trials]) -> Learner:

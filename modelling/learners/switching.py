@@ -1,11 +1,15 @@
-"""A hidden state that now and then is drawn anew, inferred from the choices that it caused."""
+"""A hidden state that now and then is drawn anew, inferred from the responses that it caused."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from modelling.compiling import PerTrial, at, kernel
 from study.arrays import Floats, Integers
+
+# From each state's chance of option 1, as (states, trials), how likely each choice and its RT are.
+LikelihoodOf = Callable[[Floats], Floats]
 
 
 class Switching(NamedTuple):
@@ -17,6 +21,10 @@ class Switching(NamedTuple):
     hazard: PerTrial  # the probability of a new draw before each trial
     # Draws are even, but a new task's go by this share to the state inferred just before it began.
     carry_over: float
+    likelihood: Floats | None = None  # (states, trials), if more than the choice is evidence
+
+    def given(self, likelihood_of: LikelihoodOf | None) -> "Switching":
+        return self._replace(likelihood=likelihood_of(self.chances)) if likelihood_of else self
 
 
 class Filtered(NamedTuple):
@@ -27,7 +35,12 @@ class Filtered(NamedTuple):
 
 @kernel
 def _forward(
-    task: Integers, choice: Floats, chances: Floats, hazard: PerTrial, carry_over: float
+    task: Integers,
+    choice: Floats,
+    chances: Floats,
+    hazard: PerTrial,
+    carry_over: float,
+    likelihood: Floats | None,
 ) -> tuple[Floats, Floats, Floats]:
     states, tasks = len(chances), task.max() + 1
     predicted, before = np.zeros(len(task)), np.empty_like(chances)
@@ -45,7 +58,10 @@ def _forward(
         for k in range(states):
             before[k, t] = prior = (1 - anew) * belief[row, k] + anew * drawn[row, k]
             p += prior * chances[k, t]
-            belief[row, k] = prior * (weight[t] + sign[t] * chances[k, t])
+            if likelihood is None:
+                belief[row, k] = prior * (weight[t] + sign[t] * chances[k, t])
+            else:
+                belief[row, k] = prior * likelihood[k, t]
             total += belief[row, k]
         predicted[t], scale = p, 1 / total
         for k in range(states):
@@ -60,7 +76,8 @@ def filtered(model: Switching) -> Filtered:
 def smoothed(model: Switching, forward: Filtered) -> Floats:
     """(states, trials): each state's probability, given all of its task's choices."""
     chosen = np.where(model.choice == 0, 1 - model.chances, model.chances)
-    likelihood = np.where(np.isnan(model.choice), 1, chosen)
+    chosen = np.where(np.isnan(model.choice), 1, chosen)
+    likelihood = chosen if model.likelihood is None else model.likelihood
     found, later = forward.before * likelihood, np.ones((model.task.max() + 1, len(chosen)))
     for t in reversed(range(len(model.task))):
         own, anew = model.task[t], at(model.hazard, t)

@@ -8,7 +8,7 @@ import numpy as np
 
 from modelling.parameters import Parameter
 from modelling.trials import Trials
-from study.arrays import Floats, Integers
+from study.arrays import Floats, Integers, Mask
 
 Sampled = tuple[Integers, Floats | None]  # each trial's response, and any RTs
 
@@ -53,7 +53,7 @@ class Response(ABC):
 
     @abstractmethod
     def log_likelihood(self, values: Floats, trials: Trials, **parameters: Any) -> Floats:
-        """Of each trial's response. What it gives for a trial that has none is ignored."""
+        """Of each trial's response. What it gives for a trial that is not `scored` is ignored."""
 
     @abstractmethod
     def sample(self, values: Floats, noise: Floats, **parameters: Any) -> Sampled:
@@ -71,6 +71,10 @@ class Response(ABC):
         )
         logs = [self.log_likelihood(values, each, **parameters) for each in had_chosen]
         return np.exp(np.column_stack(logs))
+
+    def scored(self, trials: Trials) -> Mask:
+        """The trials that it scores. A model of RTs may score misses too."""
+        return trials.answered
 
     def for_trials(self, trials: Trials) -> "Response":
         """Itself, or a copy that knows what `sample` needs of these trials, such as `offered`."""

@@ -14,6 +14,7 @@ from modelling.responses.kernels import Copies
 from modelling.responses.logistic import Logistic, TwoOptions, weights_of
 from modelling.responses.response import Response
 from modelling.responses.softmax import AnyOptions, of_responses
+from modelling.responses.timed import Timed
 from modelling.trials import Trials
 from study.arrays import Floats, Integers, Mask
 
@@ -31,12 +32,12 @@ class Scorer:
     """It serves any response, through the public methods alone."""
 
     def __init__(self, response: Response, trials: Trials) -> None:
-        self.response, self.trials = response, trials
+        self.response, self.trials, self.scored = response, trials, response.scored(trials)
 
     def by_trial(self, values: Floats, settings: Settings) -> Floats:
-        """(copies, trials): each response's log likelihood, and 0 for a miss."""
+        """(copies, trials): each response's log likelihood, and 0 where none is scored."""
         logs = [self.response.log_likelihood(own, self.trials, **settings) for own in values]
-        return np.where(self.trials.answered, logs, 0.0)
+        return np.where(self.scored, logs, 0.0)
 
     def total(self, values: Floats, settings: Settings) -> float:
         """The log of the copies' mean likelihood, or −∞ for values that make no sense."""
@@ -74,6 +75,21 @@ class Scorer:
     def entries(self, rows: Integers) -> Integers:
         """Where these trials' predictions are, once one copy's are flattened."""
         return rows
+
+
+class TimedScorer(Scorer):
+    """It scores all the copies in one compiled call."""
+
+    response: Timed
+
+    def by_trial(self, values: Floats, settings: Settings) -> Floats:
+        return np.log(self.predictions(values, settings))
+
+    def total(self, values: Floats, settings: Settings) -> float:
+        return super().total(values, settings) if np.isfinite(values.sum()) else -math.inf
+
+    def predictions(self, values: Floats, settings: Settings) -> Floats:
+        return self.response.likelihoods(values, settings)
 
 
 class AnyOptionsScorer(Scorer):
@@ -175,6 +191,8 @@ class LogisticScorer(TwoOptionScorer):
 
 def scorer_for(response: Response, trials: Trials) -> Scorer:
     response = response.for_trials(trials)
+    if isinstance(response, Timed):
+        return TimedScorer(response, trials)
     if isinstance(response, AnyOptions):
         return AnyOptionsScorer(response, trials)
     if isinstance(response, Logistic):

@@ -21,6 +21,7 @@ def compare(
     Each participant counts once. Models are ranked by the cross-validated score, over the
     participants who have one, or by BIC if nobody has. Models that Monte Carlo error could
     reorder share a rank. The intervals allow for the best having been picked from the same data.
+    The BIC of a model of RTs is of other data, so is left out beside a model of choices alone.
     """
     fits = fits.reindex(columns=["participant", "model", *FIT_COLUMNS])  # Old fits lack errors.
     wide = fits.pivot(index="participant", columns="model", values=list(FIT_COLUMNS)).astype(float)
@@ -28,6 +29,13 @@ def compare(
     wide = wide[wide["log_likelihood"].notna().all(axis=1)]
     in_sample = -wide["log_likelihood"] / wide["n_trials"]
     held_out = held_out_nats(fits)
+    if not (timed := wide["joint_log_likelihood"].notna().any()).all() and timed.any():
+        if held_out.empty:
+            raise InputError(
+                "The sessions are too short to cross-validate, and BIC cannot compare a model of "
+                "RTs with one of choices alone. Fit the two kinds apart."
+            )
+        wide.loc[:, [("bic", model) for model in timed.index[timed]]] = np.nan
     ranked_on = held_out if len(held_out) else wide["bic"]
     models.sort(key=lambda model: ranked_on[model].mean())
     if wide.empty:
@@ -51,7 +59,7 @@ def compare(
         "cv_behind_best": behind,
         "ci_low": behind - margin,
         "ci_high": behind + margin,
-        "bic": wide["bic"].sum(),
+        "bic": wide["bic"].sum(min_count=1),
         "best_for": ranked_on.idxmin(axis=1).value_counts().reindex(models, fill_value=0),
         "effective_copies": wide["effective_copies"].mean(),
         "frequency": selection.frequency,
@@ -74,9 +82,9 @@ def behind_best(nats: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
     return behind.mean(), paired_margin(behind.iloc[:, 1:], nats.shape[1] - 1)
 
 
-def held_out_nats(fits: pd.DataFrame) -> pd.DataFrame:
+def held_out_nats(fits: pd.DataFrame, score: str = "cv_log_likelihood") -> pd.DataFrame:
     """(participants, models), for those who have a score under every model."""
-    nats = fits.assign(nats=-fits["cv_log_likelihood"].astype(float) / fits["n_trials"])
+    nats = fits.assign(nats=-fits[score].astype(float) / fits["n_trials"])
     return nats.pivot(index="participant", columns="model", values="nats").dropna()
 
 

@@ -90,6 +90,11 @@ class Learner:
         The parameters that `values` can take as an array, with one value for each trial.
     states : callable, optional
         Called like `values`, it gives named arrays for states.csv, with one entry a trial.
+    hidden_states : callable, optional
+        For ``+diffusion`` and ``+race``, so that RTs inform a hidden state. It is called like
+        `values`, with ``likelihood_of`` too, which turns each state's chance of option 1 into the
+        likelihood of each trial's choice and RT. It gives each state's probability before each
+        trial, and those chances. All are (states, trials).
     typical_copies : int
         How many runs a stochastic learner's likelihood is averaged over, unless `copies` is set.
 
@@ -125,6 +130,8 @@ class Learner:
     response: Response | None = None
     needs: tuple[str, ...] = ()
     habit: Habit | None = None  # Its parameters are among `parameters` and `optional`.
+    hidden_states: Callable[..., tuple[Floats, Floats]] | None = None
+    adapt: Callable[["Learner", Sequence[Trials]], "Learner"] | None = None  # the last step of `on`
 
     @property
     def checksums(self) -> tuple[str, ...]:
@@ -139,12 +146,12 @@ class Learner:
         temperature = INVERSE_TEMPERATURE._replace(typical=self.typical_inverse_temperature)
         usual = (temperature, BIAS) if self.learns else (BIAS,)
         if self.own_rule:
-            used = self._asked_for.keys() - _unread_arguments(self.values)
+            used = self.asked_for.keys() - _unread_arguments(self.values)
             return OwnRule(tuple(p for p in usual if p.name in used))
         return Logistic(usual)
 
     @cached_property
-    def _asked_for(self) -> dict[str, float]:
+    def asked_for(self) -> dict[str, float]:
         """The usual rule's settings that a learner with its own names, and has not defined."""
         if not self.own_rule:
             return {}
@@ -218,9 +225,14 @@ class Learner:
 
     def on(self, everyone: Sequence[Trials]) -> "Learner":
         """With what varies given one value for each task or phase of these trials."""
-        if not self.varies:
-            return self
-        return replace(self, varies=tuple(each.on(everyone) for each in self.varies))
+        varies = tuple(each.on(everyone) for each in self.varies)
+        learner = replace(self, varies=varies) if varies else self
+        return self.adapt(learner, everyone) if self.adapt else learner
+
+    @property
+    def filters_on_rt(self) -> bool:
+        """Whether its values are hidden states, and depend on its response's parameters too."""
+        return bool(self.hidden_states and self.own_rule and self.response)
 
     @property
     def own_parameters(self) -> tuple[Parameter, ...]:
@@ -275,7 +287,9 @@ class Learner:
     @cached_property
     def _rule_defaults(self) -> dict[str, float]:
         """All that the response takes, but for the lapse."""
-        return {} if self.own_rule else {p.name: p.typical for p in self.rule.parameters}
+        if self.own_rule and not self.response:
+            return {}
+        return {p.name: p.typical for p in self.rule.parameters}
 
     @cached_property
     def _habit_defaults(self) -> dict[str, float]:
@@ -291,13 +305,15 @@ class Learner:
     def _defaults(self) -> dict[str, float]:
         """All that `values` takes, but for a habit."""
         held = {name: x for name, x in self.fixed if name not in self._rule_defaults}
-        every = {p.name: p.typical for p in self.parameters} | self._asked_for | held
+        if self.filters_on_rt:
+            held |= self._rule_defaults | {"lapse": 0.0}
+        every = {p.name: p.typical for p in self.parameters} | self.asked_for | held
         return {name: x for name, x in every.items() if name not in self._habit_defaults}
 
     def run(self, trials: Trials, named: Mapping[str, float]) -> Floats:
         """The `trajectories` of a learner that is not stochastic, unchecked, for inner loops."""
         values = np.ascontiguousarray(self.call(self.values, (trials,), named), float)
-        if values.shape == trials.feedback.shape:
+        if values.shape == trials.feedback.shape or self.filters_on_rt:
             return self.for_rule(values[None], trials)
         return self.for_rule(values.reshape(1, len(trials.response)), trials)
 
@@ -309,6 +325,8 @@ class Learner:
         """(copies, trials) or (copies, trials, options). Only a stochastic learner has several."""
         given, copies = ((trials, draws), draws.copies) if self.stochastic else ((trials,), 1)
         values = np.ascontiguousarray(self.call(self.values, given, parameters), float)
+        if self.filters_on_rt:
+            return values[None]
         shapes = [(len(trials),), trials.feedback.shape]
         if copies == 1 and values.shape in shapes:
             values = values[None]
@@ -377,7 +395,8 @@ def _pieced(
                 for name, x in run.items()
             }
         else:
-            by_option = np.shape(run)[-2:] == given[0].feedback.shape
+            shape = np.shape(run)
+            by_option = shape[-2:] == given[0].feedback.shape or shape[-1] != len(own)
             whole = (
                 run if whole is None else np.where(own[:, None] if by_option else own, run, whole)
             )

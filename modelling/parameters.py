@@ -67,6 +67,8 @@ FIT_COLUMNS = (
     "effective_copies",
     "mc_error",
     "cv_mc_error",
+    "joint_log_likelihood",  # These two are of choices and RTs together, if a model has RTs.
+    "cv_joint_log_likelihood",
 )
 
 

@@ -61,10 +61,11 @@ class Population:
         return own
 
     def replay(self, trials: Trials, number: int, seed: int) -> Simulated:
-        """A numbered person on a real person's trials, who misses the same ones."""
+        """A numbered person on a real person's trials, who misses those that it cannot explain."""
         rng = seeded_rng(seed, "replay", self.learner.name, number)
         parameters = self.parameters(rng, number, trials)
-        played = respond(self.learner, parameters, trials, self.settings, rng, ~trials.answered)
+        missed = ~self.learner.rule.scored(trials)
+        played = respond(self.learner, parameters, trials, self.settings, rng, missed)
         return Simulated(parameters, played)
 
 
@@ -86,6 +87,8 @@ def population_of(learner: Learner, fits: Results | None, changes: Changes = ())
     columns = [columns_of(name, learner.varies, own.columns) for name in names]
     if isinstance(learner, Bound):  # Which parameters it has depends on the data.
         columns = [list(own.columns)]
+    if learner.adapt:  # Some data have no use for one of its parameters.
+        columns = [each for each in columns if each]
     if own.empty or not all(own[each].notna().any(axis=1).all() for each in columns):
         raise InputError(
             f"{fits.place} has no fits of {learner.name} as it is now defined. "

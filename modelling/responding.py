@@ -24,6 +24,7 @@ def respond(
 ) -> Trials:
     """The trials with the learner's responses in them, and none on those that are `missed`."""
     named = {**parameters, "lapse": settings.lapse}
+    learner = learner.on([trials]) if learner.adapt else learner
 
     def values_on(shown: Trials, rng: np.random.Generator) -> Floats:
         return learner.trajectories(shown, Draws(1, rng, settings.network), named)[0]

@@ -10,6 +10,7 @@ from modelling import yardstick
 from modelling.fitting.batch import data_name, fit_jobs
 from modelling.fitting.information import NEAR_BOUND
 from modelling.fitting.participant import REPLICATES, Fit, Job, jobs_for
+from modelling.fitting.rt_quantiles import rt_quantiles
 from modelling.fitting.settings import FitSettings
 from modelling.learner import Learner, suited
 from modelling.learners.likeness import rounding_notes
@@ -32,6 +33,7 @@ class Fits(NamedTuple):
     replicates: pd.DataFrame  # each fitted model's accuracy when left to itself, by task
     copies: pd.DataFrame  # stochastic learners' scores against K
     states: pd.DataFrame  # one row a trial, for each learner that shows its states
+    response_times: pd.DataFrame  # people's quantiles and those of each model of RTs
     yardstick: pd.DataFrame  # one row a participant, if there are models to compare
     group_prior: pd.DataFrame  # one row a learner and parameter, if there is a prior
     notes: list[str]  # why each missing fit is missing
@@ -75,7 +77,8 @@ def fit_cohort(
         each_trial = keys | {name: np.asarray(person.trials[name]) for name in ("task", "trial")}
         predicted = _predictions(each_trial, person, job, fit)
         replicated = _replicates(keys, person, job, fit)
-        tables.append((predicted, replicated, _copies(keys, job, fit), _states(each_trial, fit)))
+        states, timed = _states(each_trial, fit), _response_times(keys, person, job, fit)
+        tables.append((predicted, replicated, _copies(keys, job, fit), states, timed))
     if not tables:
         raise InputError(f"No fit succeeded: {notes[-1]}. Mend the learner.")
     if store:
@@ -83,7 +86,7 @@ def fit_cohort(
     fits = pd.DataFrame(rows)
     fits["at_bound"] = fits.pop("at_bound")  # after every learner's parameters
     fits = fits.join(pd.DataFrame(later).drop(columns=list(fits), errors="ignore"))
-    predictions, replicates, copies, shown = (
+    predictions, replicates, copies, shown, timed = (
         pd.concat([table for table in each if len(table)] or each[:1], ignore_index=True)
         for each in zip(*tables, strict=True)
     )
@@ -96,15 +99,16 @@ def fit_cohort(
         )
         flexible["learnt_from"] = "everyone" if settings.group_prior else "own choices"
     priors = pd.concat([each.table() for each in pooled] or [pd.DataFrame()], ignore_index=True)
-    return Fits(fits, predictions, replicates, copies, shown, flexible, priors, notes)
+    return Fits(fits, predictions, replicates, copies, shown, timed, flexible, priors, notes)
 
 
 def summary(learner: Learner, fit: Fit) -> dict[str, object]:
     """A fit's scores and parameters, as its row of fits.csv has them."""
     pairs = list(zip(learner.all_parameters, fit.point, strict=True))
     bounded = [p.name for p, share in pairs if min(share, 1 - share) < NEAR_BOUND]
+    scores = [name for name in FIT_COLUMNS if learner.rule.uses_rt or "joint" not in name]
     return (
-        {name: getattr(fit, name) for name in FIT_COLUMNS}
+        {name: getattr(fit, name) for name in scores}
         | {parameter.name: parameter.from_unit(share) for parameter, share in pairs}
         | {"at_bound": " ".join(bounded)}
     )
@@ -112,8 +116,11 @@ def summary(learner: Learner, fit: Fit) -> dict[str, object]:
 
 def _predictions(keys: dict[str, Any], person: Participant, job: Job, fit: Fit) -> pd.DataFrame:
     columns = keys | regressors(job.trials, fit.value, fit.probabilities)
+    answers = np.maximum((fit.simulated >= 0).sum(axis=0), 1)  # A model of RTs may miss.
     for n in range(1 if job.trials.options == 2 else job.trials.options):
-        columns[f"simulated_option{n + 1}"] = (fit.simulated == n).mean(axis=0)
+        columns[f"simulated_option{n + 1}"] = (fit.simulated == n).sum(axis=0) / answers
+    if fit.simulated_rt.size:
+        columns["simulated_rt"] = pd.DataFrame(fit.simulated_rt, dtype=float).median().to_numpy()
     return pd.DataFrame(columns | onsets_of(person))
 
 
@@ -123,11 +130,18 @@ def _replicates(keys: dict[str, str], person: Participant, job: Job, fit: Fit) -
     counted = job.trials.answered & person.trials["outcome"].notna().to_numpy()
     if "retest" in person.trials:
         counted &= ~person.trials["retest"].to_numpy()
-    by_task = {
-        f"accuracy_task{task}": right[:, counted & (tasks == task)].mean(axis=1)
-        for task in np.unique(tasks[counted])
-    }
+    by_task = {}
+    for task in np.unique(tasks[counted]):
+        own = counted & (tasks == task) & (fit.simulated >= 0)
+        with np.errstate(invalid="ignore"):  # A model of RTs may miss them all.
+            by_task[f"accuracy_task{task}"] = (right & own).sum(axis=1) / own.sum(axis=1)
     return pd.DataFrame({**keys, "replicate": np.arange(REPLICATES) + 1, **by_task})
+
+
+def _response_times(keys: dict[str, str], person: Participant, job: Job, fit: Fit) -> pd.DataFrame:
+    if not fit.simulated_rt.size:
+        return pd.DataFrame(columns=[*keys])
+    return pd.DataFrame({**keys, **rt_quantiles(person.trials, job.trials, fit)})
 
 
 def _copies(keys: dict[str, str], job: Job, fit: Fit) -> pd.DataFrame:

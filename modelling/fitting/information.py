@@ -44,7 +44,7 @@ def standard_errors(likelihood: Likelihood, point: Floats, prior: GroupPrior | N
     """
     if not point.size or np.minimum(point, 1 - point).min() < NEAR_BOUND:
         return np.full(len(point), np.nan)
-    matrix = information(likelihood, likelihood.trials.answered, point)[1]
+    matrix = information(likelihood, likelihood.scorer.scored, point)[1]
     if prior:
         matrix += np.diag(1 / prior.variance / (point * (1 - point)) ** 2)
     scales, axes = np.linalg.eigh(matrix)

@@ -46,6 +46,8 @@ class Fit(NamedTuple):
     effective_copies: float  # NaN unless the learner is stochastic
     mc_error: float  # Monte Carlo standard errors of the two log likelihoods, or NaN likewise
     cv_mc_error: float
+    joint_log_likelihood: float  # of choices, RTs and misses together, or NaN without RTs
+    cv_joint_log_likelihood: float
     point: Floats  # the parameters, as shares of their ranges
     standard_errors: Floats  # in their own units
     value: Floats  # (trials,) or (trials, options), with copies weighted by earlier choices alone
@@ -53,6 +55,7 @@ class Fit(NamedTuple):
     state_names: NDArray[np.str_]
     states: Floats  # (names, trials)
     simulated: NDArray[np.int8]  # (REPLICATES, trials): the fitted model's own responses
+    simulated_rt: NDArray[np.float32]  # likewise, and empty without RTs
     by_copies: Floats  # rows of K, and the two scores with only K copies
 
 
@@ -92,8 +95,8 @@ def fold_of(trials: Trials, longest_run: int) -> Mask:
 
 
 def folds_of(job: Job) -> list[Mask]:
-    answered, odd = job.trials.answered, fold_of(job.trials, job.settings.fold_run)
-    return [answered & odd, answered & ~odd]
+    scored, odd = job.learner.rule.scored(job.trials), fold_of(job.trials, job.settings.fold_run)
+    return [scored & odd, scored & ~odd]
 
 
 def _optima(
@@ -103,7 +106,7 @@ def _optima(
     if isinstance(bound := job.learner, Bound):
         every = job.trials.answered, *folds
         return [bound.best_point(job.trials, own, job.settings.lapse) for own in every], None
-    starts, answered = starting_points(job), job.trials.answered
+    starts, answered = starting_points(job), likelihood.scorer.scored
     weak = weak_prior(likelihood.parameters, job.settings.prior_sd)
     if group := job.priors[0]:
         pairs = zip([answered, *folds], job.priors, strict=True)
@@ -128,15 +131,19 @@ def fit_participant(job: Job) -> Fit:
         check_at(learner, likelihood.trials, likelihood.named(best), seeded_rng(0, job.seed))
     tested = list(zip(folds, of_folds, strict=True)) if all(map(np.any, folds)) else []
     # Each copy's log likelihood of all the choices, and of the fold that was fitted.
-    fold_logs = []
-    for fold, point in tested:
-        logs = likelihood.of_choices(point)
-        fold_logs.append((logs.sum(axis=1), logs[:, fold].sum(axis=1)))
+    fold_logs = [_whole_and_part(likelihood.of_choices(point), fold) for fold, point in tested]
     totals = by_trial.sum(axis=1)
     sizes = sorted({min(2**power, len(values)) for power in range(15)})
     by_copies = np.array([(k, _pooled(totals, k), _held_out(fold_logs, k)) for k in sizes])
     _, log_likelihood, held_out = by_copies[-1]
     mc_error, cv_mc_error = _errors(totals, fold_logs, job.seed)
+    maximised, joint, cv_joint = log_likelihood, np.nan, np.nan
+    if learner.rule.uses_rt:
+        by_trial = likelihood.by_trial(best)
+        maximised = joint = _pooled(by_trial.sum(axis=1), len(values))
+        both = [_whole_and_part(likelihood.by_trial(point), fold) for fold, point in tested]
+        cv_joint = _held_out(both, len(values))
+    simulated, simulated_rt = _left_to_itself(job, likelihood, best)
 
     weights, states = weights_before_each_trial(by_trial), likelihood.states(best)
     # Only values from before any choice rule give a prediction error.
@@ -147,36 +154,48 @@ def fit_participant(job: Job) -> Fit:
     return Fit(
         n_trials=int(answered.sum()),
         log_likelihood=log_likelihood,
-        bic=size * np.log(answered.sum()) - 2 * log_likelihood,
+        bic=size * np.log(likelihood.scorer.scored.sum()) - 2 * maximised,
         cv_log_likelihood=held_out,
         effective_copies=1 / (log_mean_exp(totals)[1] ** 2).sum() if learner.stochastic else np.nan,
         mc_error=mc_error,
         cv_mc_error=cv_mc_error,
+        joint_log_likelihood=joint,
+        cv_joint_log_likelihood=cv_joint,
         point=best,
         standard_errors=standard_errors(likelihood, best, prior),
         value=value,
         state_names=np.array([*states], str),
         states=np.array([*states.values()], float),
         probabilities=(weights[..., None] * likelihood.probabilities(best)).sum(axis=0),
-        simulated=_left_to_itself(job, likelihood, best).astype(np.int8),
+        simulated=simulated.astype(np.int8),
+        simulated_rt=simulated_rt.astype(np.float32),
         by_copies=by_copies,
     )
 
 
-def _left_to_itself(job: Job, likelihood: Likelihood, point: Floats) -> Integers:
-    """(REPLICATES, trials): the responses of the fitted model, which sees its own earlier ones."""
+def _whole_and_part(by_trial: Floats, fold: Mask) -> tuple[Floats, Floats]:
+    return by_trial.sum(axis=1), by_trial[:, fold].sum(axis=1)
+
+
+def _left_to_itself(job: Job, likelihood: Likelihood, point: Floats) -> tuple[Integers, Floats]:
+    """(REPLICATES, trials): the fitted model's responses and any RTs. It sees its earlier ones."""
     learner, trials, named = job.learner, job.trials, likelihood.named(point)
     noise = draw_noise(learner.rule, seeded_rng(0, job.seed, "replicates"), REPLICATES, len(trials))
     # These follow the participant's earlier responses, which most learners ignore.
     values, settings = likelihood.values(point), likelihood.settings(point)
-    guesses = likelihood.scorer.replicates(values, noise, settings)
+    played: list[Sampled]
+    if learner.rule.uses_rt:
+        rule = likelihood.scorer.response
+        played = [rule.sample(values[n % len(values)], x, **settings) for n, x in enumerate(noise)]
+    else:
+        played = [(each, None) for each in likelihood.scorer.replicates(values, noise, settings)]
 
     def values_on(shown: Trials, replicate: int = 0) -> Floats:
         own = Draws(1, seeded_rng(replicate, job.seed), job.settings.network)
         return learner.trajectories(shown, own, named)[0]
 
     missed, other_rt = ~trials.answered, 2 * trials.rt if learner.rule.uses_rt else None
-    others = (trials.response + 1) % trials.options, guesses[0]
+    others = (trials.response + 1) % trials.options, played[0][0]
     follows = learner.follows_responses(trials) and not all(
         np.array_equal(values_on(trials), values_on(trials.after(other, other_rt, missed)))
         for other in others
@@ -186,11 +205,10 @@ def _left_to_itself(job: Job, likelihood: Likelihood, point: Floats) -> Integers
         own = values_on(shown, replicate) if follows else values[replicate % len(values)]
         return learner.sample(own, noise[replicate], shown, named)
 
-    if not follows and not learner.habit:
-        return guesses
-    for n, guess in enumerate(guesses):
-        guesses[n] = closed_loop(partial(sample, n), trials, missed, (guess, None))[0]
-    return guesses
+    if follows or learner.habit:
+        played = [closed_loop(partial(sample, n), trials, missed, x) for n, x in enumerate(played)]
+    responses, times = zip(*played, strict=True)
+    return np.array(responses), np.array([rt for rt in times if rt is not None], float)
 
 
 def _errors(totals: Floats, folds: list[tuple[Floats, Floats]], seed: str) -> tuple[float, float]:

@@ -85,7 +85,7 @@ def _modes(job: Job, starts: Floats) -> tuple[Floats, Floats, Floats] | None:
     found = []
     try:
         likelihood = Likelihood(*job[:4])
-        scored = [job.trials.answered, *folds_of(job)]
+        scored = [likelihood.scorer.scored, *folds_of(job)]
         for own, start, prior in zip(scored, starts, job.priors, strict=True):
             point = maximise(likelihood, own, start, prior)
             (gradient, matrix), slope = information(likelihood, own, point), point * (1 - point)

@@ -25,7 +25,7 @@ import numpy as np
 from modelling.compiling import PerTrial, at, kernel
 from modelling.learner import Learner
 from modelling.learners.likeness import projections, too_many_pairs_or_stimuli
-from modelling.learners.switching import Switching, filtered, smoothed
+from modelling.learners.switching import LikelihoodOf, Switching, filtered, smoothed
 from modelling.learners.traces import by_projection, trace
 from modelling.parameters import Parameter
 from modelling.responses.kernels import quick_with_lapses
@@ -103,10 +103,17 @@ def values(
     return filtered(_model(trials, inverse_temperature, bias, lapse, **own)[0]).p_option1
 
 
-def states(trials: Trials, **parameters: Any) -> dict[str, Floats]:
+def hidden_states(trials: Trials, likelihood_of: LikelihoodOf, **own: Any) -> tuple[Floats, Floats]:
+    switching = _model(trials, **own)[0].given(likelihood_of)
+    return filtered(switching).before, switching.chances
+
+
+def states(
+    trials: Trials, likelihood_of: LikelihoodOf | None = None, **parameters: Any
+) -> dict[str, Floats]:
     """Where attention was, from all of the task's choices. `value` uses only earlier ones."""
     switching, value = _model(trials, **parameters)
-    forward = filtered(switching)
+    forward = filtered(switching := switching.given(likelihood_of))
     where = smoothed(switching, forward)
     before, after = (x[:-1].reshape(-1, *value.shape).sum(axis=0) for x in (forward.before, where))
     names = [*trials.derived(projections).names, "whole"]
@@ -142,6 +149,7 @@ _ATTENTION = Learner(
     optional=OPTIONAL,
     by_trial=(*(p.name for p in PARAMETERS), "inverse_temperature", "bias"),
     states=states,
+    hidden_states=hidden_states,
     sees_choices=True,
 )
 _GRADED = _ATTENTION.fixing("grades", 0.5).fixing("after_error", 2)

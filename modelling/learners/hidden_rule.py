@@ -18,6 +18,7 @@ from modelling.learner import Learner
 from modelling.learners import similarity
 from modelling.learners.bayesian_rule import Rules, rules_of
 from modelling.learners.likeness import too_many_pairs_or_stimuli
+from modelling.learners.switching import LikelihoodOf
 from modelling.parameters import Parameter
 from modelling.responses.logistic import towards_option1, with_lapses
 from modelling.trials import Trials
@@ -35,8 +36,12 @@ def _forward(
     hazard: PerTrial,
     after_error: PerTrial,
     rules: Rules,
+    likelihood: Floats | None,
 ) -> Floats:
-    """A trial's likelihood and hazard depend only on which option a rule names, not on the rule."""
+    """A trial's likelihood and hazard depend only on which option a rule names, not on the rule.
+
+    With a `likelihood` of each response, for and against, it gives the chance that the rule is for.
+    """
     says, prior, first = rules
     belief, predicted = np.outer(np.ones(task.max() + 1), prior), np.empty(len(task))
     for t in range(len(task)):
@@ -49,10 +54,13 @@ def _forward(
                 share += belief[own, rule] * says[s, rule]
                 against += belief[own, rule] * (1 - says[s, rule])
         predicted[t] = (share * if_for[t] + against * if_against[t]) / (share + against)
-        if np.isnan(choice[t]) and np.isnan(outcome[t]):
-            continue
         kept_for = kept_against = 1.0
-        if choice[t] == 1:
+        if likelihood is not None:
+            predicted[t] = share / (share + against)
+            kept_for, kept_against = likelihood[0, t], likelihood[1, t]
+        elif np.isnan(choice[t]) and np.isnan(outcome[t]):
+            continue
+        elif choice[t] == 1:
             kept_for, kept_against = if_for[t], if_against[t]
         elif choice[t] == 0:
             kept_for, kept_against = 1 - if_for[t], 1 - if_against[t]
@@ -83,13 +91,19 @@ def values(
     bias: PerTrial,
     lapse: float,
     habit: Floats | None = None,
-) -> Floats:
+    likelihood_of: LikelihoodOf | None = None,
+) -> Any:
+    """P(option 1), or with `likelihood_of`, the learner's `hidden_states`."""
     views, rules = rules_of(trials)
     bias = bias if habit is None else bias + towards_option1(habit)
     drive = inverse_temperature * (2 * similarity.values(trials, learning_rate, width) - 1) + bias
     by_rule = (with_lapses(drive + sign * rule_weight, lapse) for sign in (1, -1))
     shown = trials.task_rows[0], views.level, trials.choice, trials.outcome
-    return _forward(*shown, *by_rule, hazard, hazard_after_error, rules)
+    if not likelihood_of:
+        return _forward(*shown, *by_rule, hazard, hazard_after_error, rules, None)
+    chances = np.array([*by_rule])
+    share = _forward(*shown, *chances, hazard, hazard_after_error, rules, likelihood_of(chances))
+    return np.array([share, 1 - share]), chances
 
 
 def states(trials: Trials, learning_rate: PerTrial, width: float, **_: Any) -> dict[str, Floats]:
@@ -117,6 +131,7 @@ LEARNERS = [
             "bias",
         ),
         states=states,
+        hidden_states=values,
         sees_choices=True,
     )
 ]

@@ -158,7 +158,9 @@ def race_probabilities(table: Floats, options: int) -> Floats:
                 fastest = larger(fastest, _row(table, SPEEDS + row, group))
             reach = square_root(fastest * boundary * 4.0 + _SURE**2) + _SURE
             low = logarithm(boundary * 2.0 / reach) * 2.0
-            high = logarithm(smaller(reach * reach / (fastest * fastest * 4.0), larger(limit, 1e-9)))
+            high = logarithm(
+                smaller(reach * reach / (fastest * fastest * 4.0), larger(limit, 1e-9))
+            )
             half = larger(high - low, 0.0) * 0.5
             for node in range(len(_NODES)):
                 time = exponential(low + half * (_NODES[node] + 1.0))

@@ -64,7 +64,9 @@ class Race(Timed):
         arrives = np.exp(np.maximum(2 * boundary * np.minimum(speeds, 0), -600))
         half = ndtri(normal) ** 2 / (2 * boundary * pace)
         factor = 1 + half + np.sqrt(half * (half + 2))
-        times = boundary / pace * np.where(which / arrives < factor / (1 + factor), 1 / factor, factor)
+        times = (
+            boundary / pace * np.where(which / arrives < factor / (1 + factor), 1 / factor, factor)
+        )
         times[which > arrives] = np.inf
         return times.argmin(axis=0), times.min(axis=0)
 

@@ -155,7 +155,9 @@ class Timed(Response):
     def _in_time(self, speeds: Floats, settings: Settings) -> Floats:
         """(rows, options, trials): the probability of choosing each by the deadline."""
         found = self.finished(self._table(speeds, self.trials.deadline, settings))
-        return np.maximum(found[:, : len(self.trials)], 0).reshape(len(speeds), -1, len(self.trials))
+        return np.maximum(found[:, : len(self.trials)], 0).reshape(
+            len(speeds), -1, len(self.trials)
+        )
 
     def _table(self, speeds: Floats, time: Floats, settings: Settings) -> Floats:
         time, start = time - settings["non_decision"], settings.get("start", 0.5)

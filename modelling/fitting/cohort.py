@@ -141,7 +141,8 @@ def _replicates(keys: dict[str, str], person: Participant, job: Job, fit: Fit) -
 def _response_times(keys: dict[str, str], person: Participant, job: Job, fit: Fit) -> pd.DataFrame:
     if not fit.simulated_rt.size:
         return pd.DataFrame(columns=[*keys])
-    return pd.DataFrame({**keys, **rt_quantiles(person.trials, job.trials, fit)})
+    scored = job.learner.rule.scored(job.trials)
+    return pd.DataFrame({**keys, **rt_quantiles(person.trials, job.trials, scored, fit)})
 
 
 def _copies(keys: dict[str, str], job: Job, fit: Fit) -> pd.DataFrame:

@@ -194,7 +194,7 @@ def _left_to_itself(job: Job, likelihood: Likelihood, point: Floats) -> tuple[In
         own = Draws(1, seeded_rng(replicate, job.seed), job.settings.network)
         return learner.trajectories(shown, own, named)[0]
 
-    missed, other_rt = ~trials.answered, 2 * trials.rt if learner.rule.uses_rt else None
+    missed, other_rt = ~likelihood.scorer.scored, 2 * trials.rt if learner.rule.uses_rt else None
     others = (trials.response + 1) % trials.options, played[0][0]
     follows = learner.follows_responses(trials) and not all(
         np.array_equal(values_on(trials), values_on(trials.after(other, other_rt, missed)))

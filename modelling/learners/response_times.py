@@ -72,12 +72,14 @@ def _keeping_its_rule(learner: Learner, response: Timed) -> Learner:
         if learner.states:
             states = partial(_filtering, learner.states, usual, response)
         by_trial += tuple(p.name for p in response.parameters)
-    own = tuple(p for p in learner.rule.parameters if p in learner.rule_parameters)
+    named = inspect.signature(learner.values).parameters.keys()
+    if "habit" in named - {p.name for p in (*learner.parameters, *learner.optional)}:
+        values = partial(_asking_for_habit, values)
     return replace(
         learner,
         values=values,
         states=states,
-        parameters=(*learner.parameters, *own),
+        parameters=(*learner.parameters, *learner.rule_parameters),
         by_trial=by_trial,
         response=response,
     )
@@ -87,6 +89,11 @@ def _by_own_rule(
     function: Callable[..., Any], usual: Mapping[str, float], *given: Any, **own: Any
 ) -> Any:
     return function(*given, **{**usual, **own})
+
+
+def _asking_for_habit(function: Callable[..., Any], *given: Any, habit: Any = None, **own: Any) -> Any:
+    """A learner is given a habit only if its `values` names one."""
+    return function(*given, **own) if habit is None else function(*given, habit=habit, **own)
 
 
 def _filtering(

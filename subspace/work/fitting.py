@@ -156,7 +156,7 @@ def fit(
         ranked = found.fits if compared.empty else compared
         comparison = compare(ranked, settings.prior_count, found.yardstick)
         results.computed = {f"{name}.csv": getattr(found, name) for name in found._fields[:-1]}
-        for name in ("states.csv", "yardstick.csv", "group_prior.csv"):
+        for name in ("states.csv", "response_times.csv", "yardstick.csv", "group_prior.csv"):
             if results.computed[name].empty:
                 del results.computed[name]
         results.computed["comparison.csv"] = comparison

@@ -100,8 +100,12 @@ def _scatter(pairs: list[_Pair]) -> Figure:
 
 
 def _confusion(table: pd.DataFrame, names: list[str]) -> pd.DataFrame:
-    """The best model is the one that `subspace fit` would rank first for that person."""
-    score = table["cv_log_likelihood"].fillna(-table["bic"] / 2)
+    """The best model is the one that `subspace fit` would rank first for that person.
+
+    If every model is of RTs, it is the one that best predicts held-out choices and RTs together.
+    """
+    joint = table.get("cv_joint_log_likelihood", pd.Series([np.nan]))
+    score = joint if joint.notna().all() else table["cv_log_likelihood"].fillna(-table["bic"] / 2)
     best = table.loc[score.groupby([table["generator"], table["participant"]]).idxmax()]
     rows = []
     for generator, name in product(names, names):
@@ -122,6 +126,6 @@ def _matrix(confusion: pd.DataFrame) -> Figure:
         panel.text(column + 0.5, row + 0.5, f"{share:.0%}", ha="center", va="center", color=colour)
     panel.set_xticks(np.arange(len(names)) + 0.5, names, rotation=35, ha="right")
     panel.set_yticks(np.arange(len(names)) + 0.5, names)
-    panel.set(xlabel="Best on held-out choices", ylabel="Made the data")
+    panel.set(xlabel="Best on held-out trials", ylabel="Made the data")
     panel.invert_yaxis()
     return figure

@@ -18,7 +18,7 @@ from experiment.session.flow import run_session, say_goodbye
 from experiment.session.frames import FrameStage
 from experiment.session.live import Stopped
 from experiment.session.questions import ConsentDeclined
-from experiment.session.simulated import SimulatedStage
+from experiment.session.simulated import Answer, SimulatedStage
 from study.errors import InputError
 from study.randomness import schedule_rng
 from study.records.holders import COPY, note_holder
@@ -30,7 +30,7 @@ from study.typesetting.legibility import typesetter_for, unreadable
 
 Enrolment = NewSession | ResumedSession
 # It notes what it is in the session, and returns a choice for each trial, those recorded included.
-Player = Callable[[Record], Sequence[int | None]]
+Player = Callable[[Record], Sequence[Answer]]
 _COPY_PATIENCE = 10  # seconds, once the session is over
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from experiment.session.stage import Press, Stage
 from study.scenes.screens import Blank, Choosing, Form, Marking, Prompt, Rating, Screen
 
+Answer = int | tuple[int, float] | None
 _READING_SECONDS = 2.0
 _ATTENTIVE = 0.75  # the share of a quiz's questions that are not guessed at
 
@@ -15,10 +16,11 @@ _ATTENTIVE = 0.75  # the share of a quiz's questions that are not guessed at
 class SimulatedStage(Stage):
     """`choices` holds the option for each trial of the session: from 1, or None for a miss.
 
-    Reaction times, ticks, marks, ratings and numbers are random, and mean nothing.
+    An option may come with its RT. Other RTs, and ticks, marks, ratings and numbers, are random,
+    and mean nothing.
     """
 
-    def __init__(self, choices: Sequence[int | None], rng: Random) -> None:
+    def __init__(self, choices: Sequence[Answer], rng: Random) -> None:
         self._choices, self._rng = choices, rng
         self._screen: Screen = Blank()
         self._now = self._onset = 0.0
@@ -35,12 +37,15 @@ class SimulatedStage(Stage):
 
     def wait_for_key(self, keys: Collection[str], seconds: float | None = None) -> Press | None:
         """An untimed screen gets the first of its keys, which is the one that goes on."""
-        choice = 1 if seconds is None else None
+        choice: Answer = 1 if seconds is None else None
         if isinstance(self._screen, Prompt):
             choice = self._choices[order - 1] if (order := getattr(self._screen, "order", 0)) else 1
         elif isinstance(self._screen, Rating):
             choice = 1 + self._rng.randrange(len(self._screen.options))
-        if seconds is None and isinstance(self._screen, Prompt | Rating):
+        if isinstance(choice, tuple):
+            choice, rt = choice
+            self.hold(rt)
+        elif seconds is None and isinstance(self._screen, Prompt | Rating):
             self._now += _READING_SECONDS * self._rng.triangular(0.4, 3, 0.9)
         elif seconds is None:
             self._now += _READING_SECONDS

@@ -13,7 +13,7 @@ from modelling.paradigm import fixed_parameters
 from modelling.peeking import check_once
 from modelling.population import Population, Simulated, population_of
 from modelling.responding import respond
-from modelling.trials import choices_of, responses_of
+from modelling.trials import Trials, responses_of
 from modelling.workers import seeded_rng
 from study.category.design import CategoryStudy
 from study.category.schedule import PlannedTrial, make_schedule
@@ -22,6 +22,7 @@ from study.design.timing import SELF_PACED
 from study.records.journal import Record
 from study.results import Results
 
+Answer = int | tuple[int, float] | None  # an option from 1, perhaps with its RT, or a miss
 MISS_RATE = 317 / 40_000  # as in Menghi, Kacar and Penny's data
 
 
@@ -40,32 +41,51 @@ def play(
     `number` picks their parameters from the population, and `fixed` replaces some of those.
     Feedback reveals the outcome whatever was chosen, so choices can be made before the session.
     Where a criterion ends a phase early, later ones are made again, with the same random numbers.
+    A model of RTs misses a trial by being too slow, and any other at random.
     """
     schedule, made = make_schedule(study, cell, name), responses_of(np.array(recorded, float))
-    planned = trials_planned(study, schedule) if population.learner.varies else None
+    learner, uses_rt, made_rt = population.learner, population.learner.rule.uses_rt, np.empty(0)
+    planned = trials_planned(study, schedule) if learner.varies or learner.adapt else None
     parameters = {**population.parameters(rng, number, planned), **fixed}
     lapses = rng.random(len(schedule)) < MISS_RATE
     timed = {
         p.name
         for p in study.trial_phases(cell.arm)
-        if study.during(p, cell).timing.response != SELF_PACED
+        if study.during(p, cell).timing.response != SELF_PACED and not uses_rt
     }
     while True:
         missed = lapses[: len(schedule)] & [trial.phase in timed for trial in schedule]
         trials, own = trials_planned(study, schedule, missed, cell.name), deepcopy(rng)
-        trials = respond(population.learner, parameters, trials, population.settings, own, missed)
-        responses = np.concatenate([made, trials.response[len(made) :]])
+        shown = _against_the_clock(trials, study, cell, name, schedule) if uses_rt else trials
+        shown = respond(learner, parameters, shown, population.settings, own, missed)
+        responses = np.concatenate([made, shown.response[len(made) :]])
+        rt = np.concatenate([made_rt, shown.rt[len(made_rt) :]])
         shorter = schedule
         if study.has_criterion:
             correct = (responses == responses_of([trial.outcome for trial in schedule])).tolist()
             shorter = _to_first_cut(study, cell, name, schedule, correct)
         if len(shorter) == len(schedule):
-            return Simulated(parameters, trials.replacing(response=responses), schedule)
+            played = shown.replacing(
+                response=responses, rt=rt, feedback_after=trials.feedback_after
+            )
+            return Simulated(parameters, played, schedule)
         kept = next(
             (n for n, (a, b) in enumerate(zip(schedule, shorter, strict=False)) if a != b),
             len(shorter),
         )
-        schedule, made = shorter, responses[: max(kept, len(made))]
+        schedule, made, made_rt = shorter, responses[: max(kept, len(made))], rt[:kept]
+
+
+def _against_the_clock(
+    trials: Trials, study: CategoryStudy, cell: Cell, name: str, schedule: list[PlannedTrial]
+) -> Trials:
+    """With the deadlines that this session will draw, and no feedback for whoever misses one."""
+    timings = {phase: study.timing_in(cell.name, phase) for phase in {t.phase for t in schedule}}
+    deadline = [timings[t.phase].on_trial(study.seed, name, t.order).response for t in schedule]
+    after = trials.feedback_after
+    if after is None and np.isfinite(deadline).any():
+        after = np.array([trials.feedback] * trials.options)
+    return replace(trials, deadline=np.array(deadline), feedback_after=after)
 
 
 def _to_first_cut(
@@ -88,7 +108,7 @@ def simulate_person(
 
 def player(
     study: CategoryStudy, model: str | Learner, fits: Results | None, fixed: Mapping[str, float]
-) -> Callable[[Record], list[int | None]]:
+) -> Callable[[Record], list[Answer]]:
     study.runnable()
     population = population_of(find_learner(model, "--model"), fits)
     learner = population.learner
@@ -103,13 +123,14 @@ def player(
         if each.parameter in chosen:
             chosen = dict.fromkeys(each.names, chosen.pop(each.parameter)) | chosen
 
-    def choices(record: Record) -> list[int | None]:
+    def answers(record: Record) -> list[Answer]:
         session = record.session
         cell, name = study.cell(session.condition), session.participant
         rng = seeded_rng(study.seed, "choices", name)
         recorded = [row.choice for row in record.trials]
         parameters, trials, _ = play(study, cell, name, population, rng, None, chosen, recorded)
         session.source = {"model": learner.name, "parameters": parameters}
-        return [None if np.isnan(choice) else int(choice) for choice in choices_of(trials.response)]
+        made = zip((trials.response + 1).tolist(), trials.rt.tolist(), strict=True)
+        return [(choice, rt) if choice and rt > 0 else choice or None for choice, rt in made]
 
-    return choices
+    return answers

@@ -11,7 +11,7 @@ from modelling.inference.model import Model
 from modelling.inference.settings import Run
 from modelling.trials import responses_of
 from modelling.workers import seeded_rng
-from study.arrays import Floats, Integers
+from study.arrays import Floats, Integers, Mask
 from study.reading.dataset import Participant
 
 _PARTS = 10
@@ -39,8 +39,12 @@ def predicted_curves(
         for n in range(0, len(unbounded), _PIECE)
     ]
     answers = responses_of(trials["outcome"])
-    right = [
-        np.bincount(bins, chose == answers)[: len(table)] / table["n"].to_numpy()
+
+    def count(flags: Mask) -> Floats:
+        return np.bincount(bins, flags)[: len(table)]
+
+    right = [  # A model of RTs may miss a trial, which then does not count.
+        count(chose == answers) / np.maximum(count(chose >= 0), 1)
         for played in run.workers.map(f"Simulating {model.name}", _play, pieces)
         for chose in played
     ]

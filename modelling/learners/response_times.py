@@ -91,7 +91,9 @@ def _by_own_rule(
     return function(*given, **{**usual, **own})
 
 
-def _asking_for_habit(function: Callable[..., Any], *given: Any, habit: Any = None, **own: Any) -> Any:
+def _asking_for_habit(
+    function: Callable[..., Any], *given: Any, habit: Any = None, **own: Any
+) -> Any:
     """A learner is given a habit only if its `values` names one."""
     return function(*given, **own) if habit is None else function(*given, habit=habit, **own)
 

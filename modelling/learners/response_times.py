@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from modelling.bounds.model import Bound
 from modelling.learner import Learner
 from modelling.parameters import BIAS, Parameter
 from modelling.responses import diffusion, race
@@ -35,6 +36,8 @@ def with_race(learner: Learner) -> Learner:
 
 
 def _joined(learner: Learner, kind: type[Timed], parameters: Sequence[Parameter]) -> Learner:
+    if isinstance(learner, Bound):  # It learns nothing, and its search is for choices alone.
+        learner.refuse_change()
     if learner.rule.uses_rt:
         raise InputError(f"{learner.name} already models RTs. Join one of +diffusion and +race.")
     idle = [*_OF_VALUES] if learner.own_rule or not learner.learns else []

@@ -7,7 +7,7 @@ from random import Random
 
 from experiment.paradigm import sessions_of
 from experiment.session.enrolment import new_session
-from experiment.session.flow import run_to_the_end, say_goodbye
+from experiment.session.flow import run_every_session, say_goodbye
 from experiment.session.live import LiveSession, dry_writer
 from experiment.session.questions import ask_consent
 from experiment.session.simulated import SimulatedStage
@@ -51,7 +51,7 @@ class _StandIn(SimulatedStage):
         live.page(study.online.text.full_screen)
         live.page(study.online.text.card)
         self._when = ""
-        run_to_the_end(live)
+        run_every_session(live, self._leave_for_the_day)
         self._outside, self._when = storyboard.END, storyboard.BOOTH
         say_goodbye(self, live.writer)
         self._when = storyboard.ONLINE
@@ -61,6 +61,13 @@ class _StandIn(SimulatedStage):
         for reason in ("declined", "phone", "full", "away"):
             self._end(reason)
         return self._shown
+
+    def _leave_for_the_day(self) -> None:
+        live = self._live
+        live.phase = live.session.gaps[live.session.day - 1]
+        say_goodbye(self, live.writer)
+        self._outside = live.phase.name  # The keys are checked again.
+        live.phase = None
 
     def _end(self, reason: str, *more: str) -> None:
         study = self._live.study

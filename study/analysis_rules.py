@@ -94,5 +94,7 @@ def unusable(person: Participant, data: Dataset, rules: Rules, cut_off: bool = F
         return f"{person.origin} data among real participants"
     if (cut_off or not person.finished) and not rules.include_unfinished:
         how = "chose to stop" if person.session and person.session.stopped else "unfinished session"
+        if person.session and person.session.status == "waiting":
+            how = f"has not returned for session {person.session.day + 1}"
         return f"{how} ({data.study.progress(len(person.trials))})"
     return kept_apart(person.id, data.versions, rules.design_version)

@@ -1,7 +1,9 @@
 """A session from start to end, or from wherever its record stops."""
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext, suppress
+from datetime import datetime
 from typing import Any
 
 from experiment.paradigm import Procedure, sessions_of
@@ -9,9 +11,11 @@ from experiment.session.booklet import Booklet
 from experiment.session.live import LiveSession, Stopped
 from experiment.session.questions import ask_consent, ask_demographics, ask_survey
 from experiment.session.stage import ESCAPE, RemoteStage, Stage
-from study.records.schema import timestamp
+from study.design.wording import fill
+from study.records.days import begin_day, due_of, goodbye_text
+from study.records.schema import Day, Session, timestamp
 from study.records.writer import RecordWriter
-from study.scenes.screens import Message
+from study.scenes.screens import Blank, Message
 
 GOODBYE_SECONDS = 10
 ONLY_READ = ("instructions", "bonus", "debrief")  # kinds of phase that ask nothing
@@ -25,7 +29,10 @@ def run_session(stage: Stage, writer: RecordWriter, *, resuming: bool = False) -
         try:
             if resuming and session.status == "running":
                 live.note_interruption("ended without warning, as by a crash or a power cut")
-            run_to_the_end(live, remind=resuming)
+            if writer.durable:
+                run_to_the_end(live, remind=resuming)
+            else:  # A cohort does not wait.
+                run_every_session(live)
         except BaseException as error:
             if disk:
                 disk.shutdown()  # lets a trial that is being written reach the disk
@@ -37,9 +44,19 @@ def run_session(stage: Stage, writer: RecordWriter, *, resuming: bool = False) -
 
 
 def say_goodbye(stage: Stage, writer: RecordWriter) -> None:
-    study = writer.record.session.study.in_cell(writer.record.session.condition)
-    booklet = Booklet(stage, study, [Message(study.text.goodbye)])
-    booklet.read([study.keys.proceed], ESCAPE, seconds=GOODBYE_SECONDS)
+    session = writer.record.session
+    study = session.study.in_cell(session.condition)
+    page, seconds = Message(study.text.goodbye), GOODBYE_SECONDS
+    if session.status == "waiting":  # They may want to write the dates down.
+        dates = ["(earliest)", "(latest)"]
+        if due := due_of(session):
+            times = map(datetime.fromtimestamp, (due.earliest, due.latest))
+            dates = [time.strftime(due.gap.dates) for time in times]
+        page, seconds = (
+            Message(goodbye_text(session, *dates), study.worded(study.text.proceed)),
+            300,
+        )
+    Booklet(stage, study, [page]).read([study.keys.proceed], ESCAPE, seconds=seconds)
 
 
 def _reason(error: BaseException) -> str:
@@ -48,20 +65,38 @@ def _reason(error: BaseException) -> str:
     return "stopped with Ctrl-C" if isinstance(error, KeyboardInterrupt) else f"failed: {error!r}"
 
 
+def run_every_session(live: LiveSession[Any], between: Callable[[], None] = lambda: None) -> None:
+    """On a virtual clock, with each gap half-way between its limits."""
+    run_to_the_end(live)
+    for gap in live.session.gaps:
+        between()
+        live.stage.show(Blank())
+        live.stage.hold(seconds := sum(gap.limits) / 2)
+        begin_day(live.session, len(live.record.trials), Day(gap=seconds))
+        run_to_the_end(live)
+
+
+def left_today(session: Session, procedure: Procedure) -> list[Any]:
+    numbers = session.study.session_numbers(session.study.cell(session.condition))
+    return [p for p in procedure.remaining() if not session.days or numbers[p.name] == session.day]
+
+
 def run_to_the_end(
     live: LiveSession[Any], *, check_keys: bool = True, remind: bool = False
 ) -> None:
-    """Every phase that the record does not yet hold.
+    """Every phase of this session that the record does not yet hold.
 
     In a browser it ends at the last answer, since a tab may be closed on any page after that.
     """
     study, session = live.study, live.session
-    if session.status == "complete":
+    if session.status in ("complete", "waiting"):
         return  # Only its files remain to be written.
     session.status = "running"
+    if session.day > 1 and not session.days[-1].onset:
+        session.days[-1].onset = live.clock()
     live.save()
     procedure = sessions_of(study.kind).procedure(live)
-    remaining = [*procedure.remaining()]
+    remaining = left_today(session, procedure)
     while isinstance(live.stage, RemoteStage) and remaining and remaining[-1].kind in ONLY_READ:
         remaining.pop()
     live.phases_left = len(remaining)
@@ -77,8 +112,13 @@ def run_to_the_end(
         run_phase(live, procedure, phase)
         session.phases_done = [*dict.fromkeys([*session.phases_done, phase.name])]
         live.save()
-    live.phase, session.status = None, "complete"
-    session.finished = session.started and timestamp()
+    live.phase = None
+    for today in session.days[-1:]:
+        today.finished = today.finished or (today.started and timestamp())
+    if session.day < study.n_sessions:
+        session.status = "waiting"
+    else:
+        session.status, session.finished = "complete", session.started and timestamp()
     live.save()
 
 
@@ -91,5 +131,7 @@ def run_phase(live: LiveSession[Any], procedure: Procedure, phase: Any) -> None:
         ask_survey(live, phase)
     elif phase.kind == "debrief":
         live.page(*live.study.debrief.pages)
+    elif phase.kind == "gap":
+        live.page(fill(phase.welcome, session=live.session.day, sessions=live.study.n_sessions))
     else:
         procedure.run(phase)

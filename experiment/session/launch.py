@@ -90,7 +90,7 @@ def run_in_window(
             stage = FrameStage(display, typesetter.pages)
             with _closing(writer) as ending:
                 try:
-                    run_session(stage, writer, resuming=resuming)
+                    run_session(stage, writer, resuming=type(enrolment) is ResumedSession)
                 finally:
                     if about_markers := display.marker_warnings():
                         session.warnings += about_markers
@@ -105,7 +105,7 @@ def run_in_window(
 def run_simulated(enrolment: Enrolment, player: Player, copy_to: Path | None = None) -> Ending:
     with enrolment.open(copy_to) as writer, _closing(writer) as ending:
         stage = simulated_stage(writer.record, player)
-        run_session(stage, writer, resuming=isinstance(enrolment, ResumedSession))
+        run_session(stage, writer, resuming=type(enrolment) is ResumedSession)
         _finish(writer)
     return ending
 
@@ -150,7 +150,8 @@ def _closing(writer: RecordWriter) -> Iterator[Ending]:
     except Stopped as stopped:
         ending.problem = str(stopped)
     except KeyboardInterrupt:
-        ending.problem = "stopped with Ctrl-C" if writer.paths.journal.exists() else ""
+        if writer.paths.journal.exists() and session.status != "waiting":
+            ending.problem = "stopped with Ctrl-C"
     finally:
         if copier:
             copier.offer(writer.files())

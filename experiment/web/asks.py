@@ -35,6 +35,7 @@ def welcome(study: Study, art: Artwork, pilot: bool) -> Json:
     wording = {name: fill(text, pause=pause, proceed=onward) for name, text in online.text}
     return {
         "pilot": pilot,
+        "sessions": study.n_sessions,
         "consent": [page_json(page, art) for page in numbered([*messages, question], study)],
         "keys": {"proceed": keys.proceed, "yes": keys.yes, "no": keys.no, "back": back_key(study)},
         "text": wording | {"proceed": proceed},

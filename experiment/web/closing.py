@@ -5,7 +5,7 @@ from typing import Any
 
 from experiment.paradigm import sessions_of
 from experiment.session.booklet import numbered
-from experiment.session.flow import ONLY_READ, run_phase
+from experiment.session.flow import ONLY_READ, left_today, run_phase
 from experiment.session.live import LiveSession, dry_writer
 from experiment.session.simulated import SimulatedStage
 from experiment.web.artwork import Artwork
@@ -24,13 +24,13 @@ class Closing(LiveSession[Any]):
         self._pages: list[Message] = []
 
     def is_all_answered(self) -> bool:
-        return all(phase.kind in ONLY_READ for phase in self._procedure.remaining())
+        return all(phase.kind in ONLY_READ for phase in left_today(self.session, self._procedure))
 
     def page(self, *texts: str | Message) -> None:
         self._pages += map(self._with_footer, texts)
 
     def as_json(self, art: Artwork) -> Json:
-        for phase in self._procedure.remaining():
+        for phase in left_today(self.session, self._procedure):
             if phase.kind in ONLY_READ:
                 run_phase(self, self._procedure, phase)
         return {"pages": [page_json(page, art) for page in numbered(self._pages, self.whole_study)]}

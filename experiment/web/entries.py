@@ -7,7 +7,8 @@ from experiment.web.running import RunningFlow
 from study.design.endings import Json
 from study.design.online import Online
 from study.errors import InputError
-from study.records.schema import IN_A_BROWSER, RecordPaths, timestamp
+from study.records.days import begin_day
+from study.records.schema import IN_A_BROWSER, Day, RecordPaths, Session, timestamp
 from study.records.writer import RecordWriter
 
 MOST_REOPENINGS = 100
@@ -31,6 +32,19 @@ class Playback:
         self._flow = RunningFlow(writer, check_keys=True, remind=False)
         return self._flow
 
+    def begin_next_day(self, arrival: Arrival, tab: int) -> None:
+        self.drop()
+        writer = self._reopened()
+        if (session := writer.record.session).status == "waiting":  # Or a crash came in between.
+            begin_day(session, len(writer.record.trials), Day(started=timestamp()))
+            self._note_rig(session, arrival)
+        self.begin(writer)
+        self._greeted, self._catching_up = tab, False
+
+    def _note_rig(self, session: Session, arrival: Arrival) -> None:
+        rig = rig_of(arrival.browser, self._settings) | {"time": timestamp()}
+        session.rig.setdefault("resumed_on", []).append(rig)
+
     def drop(self) -> None:
         if self._flow:
             self._flow.abandon()
@@ -47,7 +61,7 @@ class Playback:
         writer = RecordWriter.reopen(self._paths)
         study = writer.record.session.study
         # The record has the code that they will be given, which may have changed at a restart.
-        ways_back = ("completion_code", "completion_url", "endings")
+        ways_back = ("completion_code", "completion_url", "endings", "earlier_sessions")
         online = study.online.model_copy(update={n: getattr(self._settings, n) for n in ways_back})
         writer.record.session.study = study.model_copy(update={"online": online})
         if not sessions_of(study.kind).follows_schedule(study, writer.record):
@@ -66,10 +80,10 @@ class Playback:
         """Someone who is back finds the same page. Before trials, their keys are checked again."""
         if self._greeted == tab or (flow := self.resumed()).ask is None:
             return
-        rigs = flow.live.session.rig.setdefault("resumed_on", [])
-        if len(rigs) >= MOST_REOPENINGS:
+        session = flow.live.session
+        if len(session.rig.get("resumed_on", ())) >= MOST_REOPENINGS * session.day:
             raise Refused(403, "ended")
-        rigs.append(rig_of(arrival.browser, self._settings) | {"time": timestamp()})
+        self._note_rig(session, arrival)
         flow.live.note_interruption(IN_A_BROWSER["reopened"])
         if self._catching_up or isinstance(flow.ask, Block):
             self.drop()

@@ -1,5 +1,6 @@
 """All that a browser may send. It reports keys and times, and never what they amount to."""
 
+import re
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -7,6 +8,7 @@ from pydantic import Field
 from experiment.session.forms import MAX_CHARACTERS
 from study.design.settings import Settings
 
+STUDY_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
 MAX_ENTRIES = 50  # in one request
 Seconds = Annotated[float, Field(ge=0, le=1e8)]  # on the session's clock
 KeyName = Annotated[str, Field(max_length=10)]
@@ -67,6 +69,7 @@ class Arrival(Settings):
 
     kind: Literal["arrival"]
     browser: Browser
+    study_id: str = Field(default="", max_length=2000)  # A later session is another study there.
 
 
 class Stop(Settings):
@@ -98,6 +101,7 @@ class Report(Settings):
     token: Token
     tab: int = Field(ge=0, lt=2**53)  # A later tab has a higher number.
     has: AskId = ""  # It need not be sent again.
+    opening: bool = False  # The page has just been opened.
     entries: list[Entry] = Field(default_factory=list, max_length=MAX_ENTRIES)
 
 

@@ -34,12 +34,15 @@ class Places:
         """Why a newcomer can have no place, or nothing.
 
         A platform counts its own places, and replaces someone who leaves without telling us. So
-        its people are let in until enough have finished, whoever seems to be playing.
+        its people are let in until enough have finished or are to come back, whoever seems to be
+        playing.
         """
         count, holders, most = self._count(), self.holders(), self._study.online.most_at_once
         if count.is_full:
             return "full"
         if on_platform:
+            if count.is_promised:
+                return "no_place"
             present = sum(visit.attendance.is_present for visit in holders)
             return "no_place" if present >= most or len(holders) >= 2 * most else ""
         has_room = len(holders) < most and any(map(count.free, self._quota.cells))
@@ -56,12 +59,17 @@ class Places:
         for visit in by_silence:
             if any(map(count.free, self._quota.cells)):
                 break
-            count.playing[self.all[visit.paths.folder.name].condition] -= 1
+            count.playing[self.all[visit.paths.folder.name].condition] -= not visit.ticket.earlier
         return next_cell(self._study, (count.finished + count.playing).elements(), booth)
 
     def settle(self, visit: Visit) -> None:
-        """For someone whose session has ended."""
+        """For someone whose session has ended, or who is back for their next."""
         was_full, name = self._count().is_full, visit.paths.folder.name
+        if visit.ticket.state == "open":
+            self.all[name], self.held[name] = place_of(visit.paths), visit
+            return log.info(
+                "%s has begun session %s.", visit.ticket.participant, visit.ticket.session
+            )
         place = self.all[name] = place_of(visit.paths)
         self.held.pop(name, None)
         stopped = visit.ticket.state == "stopped"
@@ -76,7 +84,8 @@ class Places:
             self._rules = rules
             log.info("analysis.toml has changed, so the places have been counted again.")
         for name, place in list(self.all.items()):
-            may_go_on = place.state == "unfinished" and place.origin == "real"
+            may_go_on = (place.state == "unfinished" or place.due) and place.origin == "real"
+            may_go_on = may_go_on or (place.due and place.due.standing != place.state)
             withdrawn = place.fills_a_cell and place.paths.withdrawal.exists()
             if name not in self.held and (place.state == "running" or may_go_on or withdrawn):
                 self.all[name] = place_of(place.paths)

@@ -1,6 +1,5 @@
 """Who may start, whose place has lapsed, and who is to be erased."""
 
-import re
 import secrets
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -12,7 +11,7 @@ from experiment.session.enrolment import new_session
 from experiment.web import jspsych
 from experiment.web.artwork import Gallery
 from experiment.web.entries import rig_of
-from experiment.web.messages import Enrolment, Link, Presence, Refused, Report, Stop
+from experiment.web.messages import STUDY_ID, Enrolment, Link, Presence, Refused, Report, Stop
 from experiment.web.places import Places, log
 from experiment.web.signatures import AFTER_CONSENT, AT_THE_DOOR, Signatures
 from experiment.web.visit import Visit
@@ -39,7 +38,6 @@ from study.records.writer import RecordWriter
 
 ENROLLING_AT_ONCE = 8  # Others are told to try again, so that arrivals never delay a save.
 _ERASE_AGAIN_SECONDS = 60
-_STUDY_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
 
 
 class Reception:
@@ -69,6 +67,7 @@ class Reception:
         self._lock, self._erasing = RLock(), Lock()
         self._enrolling = BoundedSemaphore(ENROLLING_AT_ONCE)
         self._visits: dict[str, Visit] = {}  # by the checksum of the token
+        self._tokens: dict[str, str] = {}  # those checksums, by the checksum of a link's own key
         self._to_erase: dict[Visit, float] = {}  # with the time of the next attempt
         self._platform_ids: set[str] = set()
         for ticket in tickets_in(data, log.warning):
@@ -82,6 +81,8 @@ class Reception:
     def _admit(self, ticket: Ticket) -> Visit:
         visit = Visit(self.data, ticket, self.study, self.gallery)
         self._visits[ticket.token_checksum] = visit
+        if ticket.key:
+            self._tokens[checksum_of(ticket.key)] = ticket.token_checksum
         self._platform_ids.add(ticket.platform_id.casefold())
         if ticket.state == "open":
             visit.attendance.renew()  # The time for which no server ran is not being away.
@@ -107,8 +108,11 @@ class Reception:
                 with self._lock:
                     self._places.settle(visit)
 
+    def _checksum_for(self, token: str) -> str:
+        return self._tokens.get(checksum := checksum_of(token), checksum)
+
     def take(self, report: Report) -> Json:
-        checksum = checksum_of(report.token)
+        checksum = self._checksum_for(report.token)
         visit = self._visits.get(checksum)
         if visit and any(isinstance(entry, Stop) and not entry.keep for entry in report.entries):
             with self._erasing:
@@ -124,7 +128,7 @@ class Reception:
         if visit:
             self._erase(visit)
         id = visit.link_id if visit else ""
-        name = "finished" if self._wish(checksum).read_bytes() == b"finished" else "stopped"
+        name = self._wish(checksum).read_text(encoding="utf-8") or "stopped"
         erased = self.study.online.text.erased
         return {"end": ending(self.study, "stopped", erased, id=id, name=name)}
 
@@ -134,8 +138,9 @@ class Reception:
 
     def _note_wish(self, ticket: Ticket) -> None:
         """It comes first, to outlast a crash. Whoever had finished is still given their code."""
-        name = b"finished" if ticket.state == "complete" else b"stopped"
-        replace_file(self._wish(ticket.token_checksum), name, durable=True)
+        names = {"complete": "finished", "waiting": f"session-{ticket.session}"}
+        if not (wish := self._wish(ticket.token_checksum)).exists() or ticket.state in names:
+            replace_file(wish, names.get(ticket.state, "stopped").encode(), durable=True)
 
     def _erase(self, visit: Visit) -> None:
         with self._erasing:
@@ -152,7 +157,7 @@ class Reception:
 
     def note(self, presence: Presence) -> Json:
         """Nothing is read from the disk, and no flow is woken."""
-        if not (visit := self._visits.get(checksum_of(presence.token))):
+        if not (visit := self._visits.get(self._checksum_for(presence.token))):
             raise Refused(403, "unknown")
         visit.check_rate()
         attendance, is_open, warn = visit.attendance, visit.ticket.state == "open", False
@@ -165,13 +170,20 @@ class Reception:
             warn = attendance.warn(lambda: self._is_needed(visit))
         return {"warn": warn, "over": not is_open, "again": attendance.between_signs}
 
-    def knock(self, link: Link) -> None:
-        """Refuses a link that could not begin, so that nobody consents in vain."""
+    def knock(self, link: Link) -> Json:
+        """Refuses a link that could not begin, so that nobody consents in vain.
+
+        Prolific's signature proves who is back for another session, so it earns them their key.
+        """
         self._study_id(link, AT_THE_DOOR)
+        for visit in list(self._visits.values()) if self._signatures and link.on_platform else ():
+            if visit.ticket.key and visit.ticket.platform_id.casefold() == link.id.casefold():
+                return {"key": visit.ticket.key}
         on_platform = bool(self._named(link)[1])
         shortage = self._places.shortage(on_platform)
         if shortage == "full" or (shortage and not self._idlers()):
             raise Refused(403, shortage)
+        return {}
 
     def enrol(self, request: Enrolment) -> None:
         """With a token that has a session already, it does nothing."""
@@ -179,7 +191,7 @@ class Reception:
             raise Refused(429, "busy")
         try:
             with self._lock:
-                if checksum_of(request.token) not in self._visits:
+                if self._checksum_for(request.token) not in self._visits:
                     self._enrol(request)
         finally:
             self._enrolling.release()
@@ -197,6 +209,7 @@ class Reception:
                 link_id="" if request.id in (participant, platform_id) else request.id,
                 study_id=study_id,
                 started=time(),
+                key=secrets.token_hex(32) if self.study.n_sessions > 1 else "",
             )
             session = new_session(self.study, participant, self.origin, cell, self._booth)
             session.rig = rig_of(request.browser, self.study.online)
@@ -221,7 +234,7 @@ class Reception:
         given = link.study_id
         if self._signatures and (link.on_platform or self.origin != "pilot"):
             given = self._signatures.study_id(link, leeway) or given
-        return given if _STUDY_ID.fullmatch(given) else ""
+        return given if STUDY_ID.fullmatch(given) else ""
 
     def _named(self, link: Link) -> tuple[str, str]:
         """Their participant ID, and their platform's if they came from one."""

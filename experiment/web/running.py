@@ -39,6 +39,9 @@ class RunningFlow:
         """Trials fill most of the bar, and pages and questions the rest."""
         session, done = self.live.session, len(self.live.session.phases_done)
         trials = sessions_of(session.study.kind).share_done(session.study, self.live.record)
+        if session.days:  # The bar is of this session alone.
+            numbers = session.study.session_numbers(self.live.cell)
+            done = sum(numbers[name] == session.day for name in session.phases_done)
         phases = 1 - self.live.phases_left / max(done + math.ceil(self.live.phases_left), 1)
         return 0.7 * trials + 0.3 * phases
 

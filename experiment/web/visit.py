@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from decimal import Decimal
+from functools import partial
 from pathlib import Path
 from threading import Lock
 from time import time
@@ -12,20 +14,22 @@ from experiment.web.asks import Block, Countdown
 from experiment.web.attendance import Attendance
 from experiment.web.closing import Closing
 from experiment.web.entries import Playback
-from experiment.web.messages import Arrival, Refused, Report, Stop
+from experiment.web.messages import STUDY_ID, Arrival, Refused, Report, Stop
 from experiment.web.running import RunningFlow
 from study.design.base import Study
 from study.design.endings import Json, ending
 from study.errors import InputError
 from study.paradigm import records_of
+from study.records.days import due_of, goodbye_text
 from study.records.journal import recover
 from study.records.locks import participant_lock, set_lease
-from study.records.schema import IN_A_BROWSER, record_paths
+from study.records.schema import IN_A_BROWSER, Interruption, Session, record_paths, timestamp
 from study.records.tickets import Ticket, write_ticket
 from study.records.writer import RecordWriter
 
 REQUESTS_A_SECOND, REQUESTS_IN_A_BURST = 20, 100
 _PATIENCE = 5  # seconds, for an earlier request of the same session
+_COME_IN = "come in"  # the id of the ask that an arrival answers
 _INTERRUPTIONS = {"lapsed": "away for too long", "stopped": IN_A_BROWSER["stopped"]}
 
 
@@ -59,6 +63,8 @@ class Visit:
             if self.is_gone:
                 self.playback.drop()
                 return {"end": ending(self._study, "ended")}
+            if self.ticket.state == "waiting" and (answer := self._between_sessions(report)):
+                return answer
             if report.tab < self._tab:
                 raise Refused(409, "other_tab")
             self._tab = report.tab
@@ -71,6 +77,44 @@ class Visit:
                     return self._next(flow, report.has) | {"refused": not stored}
                 self._close("stopped" if stopping else "lapsed")
             return {"end": self._ending()}
+
+    def _between_sessions(self, report: Report) -> Json | None:
+        """None if their next session has now begun.
+
+        That waits until their screen has been checked, so a look at the link costs no place.
+        """
+        if any(isinstance(entry, Stop) for entry in report.entries):
+            writer = RecordWriter.reopen(self.paths)
+            session, trials = writer.record.session, len(writer.record.trials)
+            stop = Interruption(
+                after_trial=trials, reason=IN_A_BROWSER["stopped"], time=timestamp()
+            )
+            session.interruptions.append(stop)
+            session.status = "aborted"
+            writer.add(session)
+            self._set_ticket(state="stopped", last_seen=time())
+            return {"end": self._ending()}
+        due, is_asked = due_of(recover(self.paths).session), report.has == _COME_IN
+        # Whoever was let in on time may take a while over the checks.
+        grace = 60 * self._study.online.away_minutes if is_asked else 0
+        on_time = not due or due.standing == "due" or 0 < due.away - due.gap.limits[1] < grace
+        if not (on_time and (report.opening or is_asked)):
+            return {"end": self._ending()}
+        arrival = next((each for each in report.entries if isinstance(each, Arrival)), None)
+        if not arrival:
+            ask = {"kind": "page", "page": {"text": ""}, "keys": []}  # It is never shown.
+            return {"id": _COME_IN, "done": 0, "clock": 0, "ask": ask}
+        self._tab = report.tab  # Their last browser's clock may have been ahead.
+        self.playback.begin_next_day(arrival, report.tab)
+        self._set_ticket(
+            state="open",
+            earlier=[*self.ticket.earlier, self.ticket.earned],
+            study_id=arrival.study_id if STUDY_ID.fullmatch(arrival.study_id) else "",
+            started=time(),
+            finished=0,
+            bonus="",
+        )
+        return None
 
     def lapse(self) -> None:
         """Their place is free again. Trials that they have played are still taken."""
@@ -109,7 +153,11 @@ class Visit:
         if flow.ask is None:
             study, correct = record.session.study, [row.correct for row in record.trials]
             bonus = str(records_of(study.kind).winnings(study, correct).get("bonus", ""))
-            return self._set_ticket(state="complete", finished=seen, last_seen=seen, bonus=bonus)
+            if bonus and (earlier := self.ticket.earlier):  # A limit on it holds for all sessions.
+                rest = Decimal(bonus) - sum(Decimal(each.bonus or 0) for each in earlier)
+                bonus = f"{max(rest, Decimal(0)):f}"
+            state = record.session.status
+            return self._set_ticket(state=state, finished=seen, last_seen=seen, bonus=bonus)
         if self.ticket.state != state:
             flow.live.note_interruption(_INTERRUPTIONS[state])
         record.session.status = "aborted"
@@ -171,10 +219,26 @@ class Visit:
         if ticket.state == "lapsed":
             return ending(study, "away", id=id)
         if ticket.state == "stopped":
-            return ending(study, "stopped", study.online.text.kept, id=id)
-        won, pages = "", {}
+            earned = f"session-{ticket.session}" if ticket.finished else ""
+            return ending(study, "stopped", study.online.text.kept, id=id, name=earned)
+        won, pages, session = "", {}, None
         with suppress(InputError):  # A record that has been damaged since must not hide the code.
-            own = (record := recover(self.paths)).session.study
+            own = (session := (record := recover(self.paths)).session).study
             won = sessions_of(own.kind).bonus_words(own, record)
+            won += f" {study.online.text.paid_apart}" if won and session.days else ""
             pages = Closing(record).as_json(self._gallery.of(own))
+        if ticket.state == "waiting":
+            return self._until_next_time(session, won, pages) | {"bonus": ticket.bonus}
         return ending(study, "finished", won, id=id) | pages | {"bonus": ticket.bonus}
+
+    def _until_next_time(self, session: Session | None, won: str, pages: Json) -> Json:
+        """The browser writes the dates, in its own time zone."""
+        end = partial(ending, self._study, id=self.link_id, name=f"session-{self.ticket.session}")
+        if not (session and (due := due_of(session))):
+            return end("ended")
+        times = {"times": {"earliest": due.earliest, "latest": due.latest}}
+        if due.standing == "overdue":
+            return end("too_late", won) | times
+        goodbye = goodbye_text(session, "{earliest}", "{latest}")
+        words = end("", goodbye, won, self._study.online.text.come_back)
+        return words | times | pages | {"link": self.ticket.own_link}

@@ -12,7 +12,6 @@ suffice before `_EARLY`, and three of the other after it.
 import math
 from collections.abc import Callable
 
-import numpy as np
 from numpy.polynomial import chebyshev
 from scipy.special import erfcx
 

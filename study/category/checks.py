@@ -133,6 +133,7 @@ def _check_arm(study: Structure, arm: str) -> None:
             _check_keys(study.during(phase, cell), phase)
             if isinstance(phase, phases.QuizPhase):
                 instructions_for(phase, own[:place])
+    _check_sessions(study, arm)
     trial_phases = study.trial_phases(arm)
     if sum(sum(study.lengths(p)) * len(p.tasks) for p in trial_phases) > base.MAX_TRIALS:
         raise ValueError(f"a session may have {base.MAX_TRIALS:,} trials at most. Use fewer.")
@@ -140,6 +141,24 @@ def _check_arm(study: Structure, arm: str) -> None:
         _check_task(study, task, arm)
     if "task_order" in study.counterbalance:
         _check_can_be_reordered(study, arm)
+
+
+def _check_sessions(study: Structure, arm: str) -> None:
+    cell = base.Cell("", arm=arm)
+    numbers, gaps = study.session_numbers(cell), study.gaps_of(cell)
+    if len(gaps) + 1 != study.n_sessions:
+        raise ValueError(
+            f"arms.{arm}: give every arm the same number of gaps. For one that goes straight on, "
+            'add a gap with at_least = "0 minutes".'
+        )
+    asking = ("trials", "survey", "questionnaire")
+    used = {numbers[phase.name] for phase in study.phases_in(arm) if phase.kind in asking}
+    for number, gap in enumerate(gaps, 1):
+        if empty := {number, number + 1} - used:
+            raise ValueError(
+                f"phase {gap.name}: session {min(empty)} has no trials or questions. Put the gap "
+                "between two phases that have some."
+            )
 
 
 def _check_overrides(study: Structure, layer: Overrides) -> None:

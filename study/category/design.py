@@ -115,6 +115,7 @@ class CategoryStudy(Structure):
             "maps": self.maps_used,
             "blocks": parts["phases"],
             "arms": [arm for arm in parts["arms"].items() if any(arm[1].values())],
+            "sessions": self.n_sessions,
             "counterbalance": set(self.counterbalance),
             "confidence": len(self.confidence.options) if rated else 0,
             "points": self.points and self.points.model_dump(exclude={"score", "bonus"}),

@@ -29,8 +29,8 @@ def events(data: Dataset[CategoryStudy], columns: dict[str, Column]) -> Describe
         return None
     own = {
         "onset": Column(
-            "When the screen appeared: from the run's trigger in a scanner, and otherwise on the "
-            "session's clock.",
+            "When the screen appeared: from the run's trigger in a scanner, and otherwise from "
+            "the start of the session.",
             "s",
         ),
         "duration": Column("How long it stayed. For feedback, as planned.", "s"),
@@ -38,19 +38,22 @@ def events(data: Dataset[CategoryStudy], columns: dict[str, Column]) -> Describe
         "value": Column("The marker code that was sent as it appeared."),
         "response_time": Column("From this screen's onset to its key press.", "s"),
     }
-    carried = {name: columns[name] for name in (*_CARRIED, "confidence", "run") if name in columns}
+    names = (*_CARRIED, "confidence", "run", "session")
+    carried = {name: columns[name] for name in names if name in columns}
     return described("One row a screen.", rows, own | carried)
 
 
 def _events_of(person: Participant, study: CategoryStudy) -> Iterator[dict[str, Any]]:
     own = own_study(person, study)
+    days = person.session.days if person.session else []
     codes = getattr(own, "markers", None) or MarkerCodes()
     planned = own.planned_durations(person.id, person.trials)["feedback"]
     for trial, shown_for in zip(person.trials.to_dict("records"), planned, strict=True):
         onsets = {name: trial.get(f"{name}_onset") for name in _SCREENS}
         times = [(name, onset) for name, onset in onsets.items() if pd.notna(onset)]
         times.append(("", trial["feedback_onset"] + shown_for))
-        zero = trial["trigger_onset"] if trial.get("run", 0) > 0 else 0
+        day = days[int(trial["session"]) - 1].onset if days else 0
+        zero = trial["trigger_onset"] if trial.get("run", 0) > 0 else day
         response_times = {"stimulus": trial["rt"], "confidence": trial.get("confidence_rt")}
         for (screen, onset), (_, end) in pairwise(times):
             result = result_of(trial["correct"], screen != "feedback" or trial["feedback"] == 1)

@@ -8,6 +8,7 @@ from study.category.overrides import Overrides
 from study.category.stimuli import Selection, Stimuli, StimulusName
 from study.category.wording import TASK_PLACEHOLDERS, TaskQuestion, TaskText
 from study.design.base import OpeningOrClosingPhase
+from study.design.gaps import GapPhase
 from study.design.settings import Count, Name, Role, Settings
 from study.design.surveys import SurveyPhase
 from study.design.wording import Wording
@@ -164,7 +165,8 @@ Phase = Annotated[
     | PracticePhase
     | TrialsPhase
     | QuestionnairePhase
-    | BonusPhase,
+    | BonusPhase
+    | GapPhase,
     Field(discriminator="kind"),
 ]
 

@@ -37,6 +37,8 @@ class TrialRow(NamedTuple):
 
 def further_columns(study: CategoryStudy) -> dict[str, Column]:
     phases, stimuli, found = study.every_trial_phase, study.stimuli, {}
+    if study.n_sessions > 1:
+        found["session"] = Column("The participant's session, counted from 1.")
     if not stimuli.is_grid:
         found["stimulus"] = Column("The stimulus, by its name in the study's table.")
         for number in range(3, len(stimuli.features[0]) + 1):

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Collection, Iterable, Sequence
+from itertools import accumulate
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
@@ -9,6 +10,7 @@ import pandas as pd
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from study.design.changes import Change, changes_in
+from study.design.gaps import GapPhase
 from study.design.online import PRIVATE, Online
 from study.design.settings import Count, Name, Role, Settings, Table
 from study.design.surveys import Survey
@@ -107,6 +109,24 @@ class Study(Settings):
     @property
     def cells(self) -> list[Cell]:
         return [Cell("all")]
+
+    def phases_of(self, cell: Cell) -> list[Any]:
+        return [phase for phase in getattr(self, "phases", ()) if phase.name not in self.skip]
+
+    def gaps_of(self, cell: Cell) -> list[GapPhase]:
+        return [phase for phase in self.phases_of(cell) if isinstance(phase, GapPhase)]
+
+    def session_numbers(self, cell: Cell) -> dict[str, int]:
+        """Of each phase, by its name. A gap counts with the session that it opens."""
+        phases = self.phases_of(cell)
+        gaps = accumulate(int(isinstance(phase, GapPhase)) for phase in phases)
+        return {phase.name: 1 + before for phase, before in zip(phases, gaps, strict=True)}
+
+    @property
+    def n_sessions(self) -> int:
+        """It is the same in every cell."""
+        has_gap = any(isinstance(phase, GapPhase) for phase in getattr(self, "phases", ()))
+        return 1 + len(self.gaps_of(self.cells[0])) if has_gap else 1
 
     def progress(self, trials: int) -> str:
         """How far someone with this many trials has got, in words."""

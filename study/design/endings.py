@@ -27,11 +27,14 @@ def contact_line(study: Study) -> str:
 
 
 def ending(study: Study, reason: str, *more: str, id: str = "", name: str = "") -> Json:
-    """`more` follows the ending's own text. With no `id`, the browser fills in the address."""
+    """`more` follows the reason's own text. With no `id`, the browser fills in the address."""
     text, name = study.online.text, name or _WAYS.get(reason, reason)
-    way = study.online.ways_back.get(name, WayBack())
-    parts = [study.worded(part) for part in (getattr(text, reason), *more)]
-    if reason in _WAYS and name != "finished" and not (way.code or way.url):
+    ways, is_earned = study.online.ways_back, name == "finished" or name.startswith("session-")
+    way = ways.get(name, ways["finished"] if is_earned else WayBack())
+    if reason == "taken" and study.n_sessions > 1:
+        reason = "taken_in_sessions"
+    parts = [study.worded(part) for part in (getattr(text, reason) if reason else "", *more)]
+    if reason in _WAYS and not is_earned and not (way.code or way.url):
         parts.append(study.worded(text.return_study))
     return {
         "name": name,

@@ -11,7 +11,14 @@ from study.design.online_text import OnlineText
 from study.design.settings import Name, Role, Settings, Table
 
 # These claim payment or name a place on the server, so no export has them.
-PRIVATE = {"completion_code", "completion_url", "endings", "signed_links", "contact"}
+PRIVATE = {
+    "completion_code",
+    "completion_url",
+    "endings",
+    "earlier_sessions",
+    "signed_links",
+    "contact",
+}
 
 
 def _web_address(given: str) -> str:
@@ -57,6 +64,7 @@ class Online(Settings):
     completion_code: Code = ""
     completion_url: Address = ""
     endings: Endings = Endings()
+    earlier_sessions: list[WayBack] = Field(default_factory=list)  # for each but the last
     contact: str = Field(default="", max_length=200)  # such as an email address
     # The names in a link whose values are a recruiting platform's IDs, and so personal data.
     platform_ids: list[Name] = Field(default_factory=lambda: ["PROLIFIC_PID"])
@@ -73,7 +81,8 @@ class Online(Settings):
     @property
     def ways_back(self) -> dict[str, WayBack]:
         finished = WayBack(code=self.completion_code, url=self.completion_url)
-        return {"finished": finished} | dict(self.endings)
+        earlier = {f"session-{n}": way for n, way in enumerate(self.earlier_sessions, 1)}
+        return {"finished": finished} | dict(self.endings) | earlier
 
     def unfilled_addresses(self) -> list[str]:
         """The endings whose address has braces that nobody would fill, as for {survey_code}."""

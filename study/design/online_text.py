@@ -38,6 +38,10 @@ class OnlineText(Settings):
         "This study has already been started with your ID, and can be done only once.\n\n"
         "To go on with it, open the link in the browser in which you began."
     )
+    taken_in_sessions: PlainPage = (
+        "This study has already been started with your ID.\n\nTo go on with it, use your own link "
+        "from the end of your last session, or the browser in which you began."
+    )
     declined: PlainPage = "Thank you for your time. Nothing has been stored."
     bad_link: PlainPage = (
         "This link has expired, or did not come from Prolific.\n\n"
@@ -89,6 +93,17 @@ class OnlineText(Settings):
     return_study: PlainPage = "If you came from Prolific, please return the study there."
     contact: Annotated[str, allowing("contact")] = "You can reach the researchers at {contact}"
     finished: PlainPage = "That is the end of the study, and all your answers are saved. Thank you!"
+    come_back: PlainPage = (
+        "All your answers are saved. To come back, open the study again in this browser, or use "
+        "this link in any other. Please keep it, and do not share it."
+    )
+    copy_link: Footer = "Copy my link"
+    copied: Footer = "Copied"
+    too_late: Annotated[str, allowing("latest")] = (
+        "Sorry, your next session had to begin by {latest}, so you cannot go on with the study.\n\n"
+        "Thank you for the part that you did."
+    )
+    paid_apart: PlainPage = "Each session's part of the bonus is paid separately."
     code: Annotated[str, allowing("code")] = "Your completion code is {code}"
     next: Footer = "Next"
     back: Footer = "Back"

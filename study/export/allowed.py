@@ -21,7 +21,7 @@ from study.reading.log import ReadingLog
 from study.reading.numbers import parse_number
 from study.reading.sheet import column_name
 from study.reading.surveys import as_asked, own_study, quiz_lengths
-from study.records.schema import IN_A_BROWSER, Session
+from study.records.schema import IN_A_BROWSER, Day, Session
 from study.records.versions import oldest_first
 
 WITHHELD = "[withheld]"  # where the analysis needs to know that there was something
@@ -197,6 +197,16 @@ class AllowList:
             source=source,
             rig=rig(session.rig),
             interruptions=stops,
+            days=[
+                Day(
+                    **day.model_dump(include={"after_trial", "onset", "gap"}),
+                    started=noted("started", day.started),
+                    finished=noted("started", day.finished),
+                    booth=noted("booth", day.booth, ""),
+                    override=noted("warnings", day.override, WITHHELD),
+                )
+                for day in session.days
+            ],
             versions={k: x for k, x in session.versions.items() if k != "platform"},
             demographics={
                 name: answer

@@ -33,6 +33,7 @@ _PARTICIPANTS = {
         levels={
             "complete": "Finished.",
             "aborted": "Stopped, and not resumed.",
+            "waiting": "Finished one session, and has not come back for the next.",
             "running": "Under way, or ended by a crash.",
         },
     ),
@@ -97,7 +98,10 @@ def contents_of(
         | {f"study-version-{v.number}": v.study.shareable() for v in _versions(data)},
         participants_table(data),
         described("One row a trial, in the order shown.", trials, in_order),
-        others | _survey_tables(data) | {"interruptions": _interruptions_table(people)},
+        others
+        | _survey_tables(data)
+        | {"interruptions": _interruptions_table(people)}
+        | _sessions_table(people),
         data.withdrawals,
     )
 
@@ -176,6 +180,22 @@ def _interruptions_table(people: Sequence[Participant]) -> Described:
         for number, each in enumerate(person.session.interruptions, 1)
     ]
     return described("One row for each pause, stop or crash.", rows, columns)
+
+
+def _sessions_table(people: Sequence[Participant]) -> dict[str, Described]:
+    columns = {
+        "session": Column("The participant's session, counted from 1."),
+        "after_trial": Column("The order of the last trial before it."),
+        "onset": Column("When it began, on the clock of the trials, which runs on between.", "s"),
+        "gap": Column("From the end of the session before.", "s"),
+    }
+    rows = [
+        {"participant": person.id, "session": number, **day.model_dump(include={*columns})}
+        for person in people
+        if person.session
+        for number, day in enumerate(person.session.days, 1)
+    ]
+    return {"sessions": described("One row for each session begun.", rows, columns)} if rows else {}
 
 
 def _item_column(item: Item) -> Column:

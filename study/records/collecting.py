@@ -13,6 +13,7 @@ from study.records import schema
 from study.records.holders import DATA_FOLDER, note_holder
 from study.records.journal import edited_files, recover, stored_session, unfinished
 from study.records.locks import LOCKS, folder_lock, is_running
+from study.records.roster import read_roster, study_to_join
 from study.records.schema import RecordPaths
 from study.records.tickets import PLATFORM
 from study.records.versions import merging
@@ -53,16 +54,38 @@ def collect(sources: Sequence[Path], data: Path) -> Collected:
         plan = _plan(sources, data)
         for folder, people in plan.people.items():
             note_holder(folder, DATA_FOLDER, people, adding=True)
-        with staged(data, plan.replaced.__contains__) as scratch:
-            for target, source in plan.copies.items():
-                draft = scratch / target.relative_to(data)
-                draft.parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(source, draft)
-        for journal in plan.stale_journals:
-            journal.unlink(missing_ok=True)
-        for paths in plan.to_erase:
-            erase_all_but_notice(paths)
+        _carry_out(plan, data)
     return plan.result
+
+
+def fetch(participant: str, source: Path, data: Path) -> None:
+    """Collect one person alone, from the folder that has their second copy, if they are there."""
+    key = schema.id_key(participant)
+    theirs = schema.records_by_id(source).get(key)
+    if not theirs or source.resolve() == data.resolve() or is_running(data, participant):
+        return
+    check_can_be_folder(data)
+    with folder_lock(data):
+        plan, here = _Plan(), schema.records_by_id(data)
+        copies = [*filter(None, [here.get(key)]), theirs]
+        _merge(plan, copies, here.get(key) or _new_home(data, theirs, here), other_files=False)
+        if plan.copies and (session := stored_session(theirs)):
+            if key not in here:
+                study_to_join(data, read_roster(data), session.study, session.origin)
+            note_holder(data, DATA_FOLDER, {schema.identity(session): key}, adding=True)
+        _carry_out(plan, data)
+
+
+def _carry_out(plan: _Plan, data: Path) -> None:
+    with staged(data, plan.replaced.__contains__) as scratch:
+        for target, source in plan.copies.items():
+            draft = scratch / target.relative_to(data)
+            draft.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source, draft)
+    for journal in plan.stale_journals:
+        journal.unlink(missing_ok=True)
+    for paths in plan.to_erase:
+        erase_all_but_notice(paths)
 
 
 def _plan(sources: Sequence[Path], data: Path) -> _Plan:
@@ -109,7 +132,9 @@ def _new_home(data: Path, paths: RecordPaths, here: dict[str, RecordPaths]) -> R
     return home
 
 
-def _merge(plan: _Plan, copies: list[RecordPaths], home: RecordPaths) -> None:
+def _merge(
+    plan: _Plan, copies: list[RecordPaths], home: RecordPaths, other_files: bool = True
+) -> None:
     """Plan one participant's folder, from every copy of them."""
     notices = [(notice, p) for p in copies if (notice := schema.read_withdrawal(p.withdrawal))]
     notice, holder = max(notices, key=lambda pair: pair[0].erased, default=(None, copies[0]))
@@ -136,7 +161,7 @@ def _merge(plan: _Plan, copies: list[RecordPaths], home: RecordPaths) -> None:
                 _bring_record(plan, getattr(best, name), getattr(home, name))
     if not live:
         plan.stale_journals.append(home.journal)
-    for other in copies:
+    for other in copies if other_files else ():
         if other.folder.parent != home.folder.parent:
             for file in _other_files(other, plan.result):
                 _bring_other(plan, file, home.folder / file.relative_to(other.folder))
@@ -198,7 +223,24 @@ def _further(one: RecordPaths, other: RecordPaths) -> RecordPaths:
             for behind, ahead, session in ((one, other, first), (other, one, second)):
                 if session.status != "complete" and _leads_to(behind, ahead):
                     return ahead
+            for number, days in enumerate(zip(first.days, second.days, strict=False), 1):
+                if days[0].started != days[1].started:
+                    raise _run_twice(number, {one: days[0], other: days[1]})
     raise _conflict(one, other)
+
+
+def _run_twice(number: int, days: dict[RecordPaths, schema.Day]) -> InputError:
+    runs = [
+        f"{paths.folder} (begun {(day.started or '')[:16].replace('T', ' ')}, with "
+        f"{len(recover(paths).trials) - day.after_trial} trials)"
+        for paths, day in days.items()
+    ]
+    return InputError(
+        f"Session {number} of {next(iter(days)).participant} was run twice, so nothing was "
+        f"collected: in {' and in '.join(runs)}. Each folder has their earlier sessions too. Move "
+        "the one that is not to be analysed out of its data folder, and keep it: as a rule, that "
+        "is the later one."
+    )
 
 
 def _conflict(one: RecordPaths, other: RecordPaths) -> InputError:
@@ -211,13 +253,25 @@ def _conflict(one: RecordPaths, other: RecordPaths) -> InputError:
 
 def _leads_to(behind: RecordPaths, ahead: RecordPaths) -> bool:
     early, late = recover(behind), recover(ahead)
-    pairs = (
+    pairs: list[tuple[Sequence[object], Sequence[object]]] = [
         (early.trials, late.trials),
         (early.answers, late.answers),
-        (early.session.interruptions, late.session.interruptions),
-        (early.session.phases_done, late.session.phases_done),
-    )
+    ]
+    days = early.session.days
+    # A later session that was given up before any trial may be begun again in another booth.
+    if len(days) > 1 and days[-1].after_trial == len(early.trials) < len(late.trials):
+        pairs.append((_times(days[:-1]), _times(late.session.days)))
+    else:
+        pairs += [
+            (_times(days), _times(late.session.days)),
+            (early.session.interruptions, late.session.interruptions),
+            (early.session.phases_done, late.session.phases_done),
+        ]
     return all(_cells(some) == _cells(more[: len(some)]) for some, more in pairs)
+
+
+def _times(days: list[schema.Day]) -> list[str]:
+    return [time for day in days for time in (day.started, day.finished) if time]
 
 
 def _cells(rows: Sequence[object]) -> list[object]:

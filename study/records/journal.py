@@ -131,12 +131,16 @@ def unfinished(paths: RecordPaths) -> Record | None:
             return record
         if theirs.status == "complete" and ours.status != "complete":
             return None
-        further = len(files.trials) > done or len(theirs.phases_done) > len(ours.phases_done)
+        further = len(files.trials) > done or _stage_of(theirs) > _stage_of(ours)
         if further and _whole_cells(files.trials[:done]) == _whole_cells(record.trials):
             record.trials += files.trials[done:]
             record.answers += files.answers[len(record.answers) :]
-            record.session = max(theirs, ours, key=lambda each: len(each.phases_done))
+            record.session = max(theirs, ours, key=_stage_of)
     return record
+
+
+def _stage_of(session: Session) -> tuple[int, int, bool]:
+    return session.day, len(session.phases_done), session.status == "waiting"
 
 
 def _whole_cells(rows: list[Any]) -> list[list[int]]:

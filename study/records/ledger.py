@@ -15,7 +15,7 @@ from pydantic import BaseModel
 
 from study.errors import InputError, message_of
 from study.records.schema import FORMAT_VERSION, read_stored
-from study.records.tickets import PLATFORM, Debt, debt_of, erased_debts, tickets_in
+from study.records.tickets import PLATFORM, Debt, debts_of, erased_debts, tickets_in
 
 LEDGER, PAYMENTS = Path(PLATFORM, "ledger.json"), Path(PLATFORM, "payments")
 LIST_NAME = re.compile(r"(?:round|by-hand)-([0-9]+)")
@@ -26,14 +26,16 @@ class Batch(BaseModel):
 
     keys: list[str]  # of its debts
     total: Decimal
+    people: int | None = None  # Someone may be owed for several sessions.
 
     def __str__(self) -> str:
-        count = len(self.keys)
+        count = self.people or len(self.keys)
         return f"{self.total:f} to {count:,} {'person' if count == 1 else 'people'}"
 
 
 def batch_of(debts: list[Debt]) -> Batch:
-    return Batch(keys=[d.key for d in debts], total=Decimal(sum(Decimal(d.bonus) for d in debts)))
+    total, people = Decimal(sum(Decimal(d.bonus) for d in debts)), {d.participant for d in debts}
+    return Batch(keys=[d.key for d in debts], total=total, people=len(people))
 
 
 class Round(BaseModel):
@@ -41,11 +43,13 @@ class Round(BaseModel):
     written: str
     lists: dict[str, Batch]  # by the name of the file
     paid: bool = False
+    people: int | None = None
 
     @property
     def whole(self) -> Batch:
         keys = [key for batch in self.lists.values() for key in batch.keys]
-        return Batch(keys=keys, total=Decimal(sum(batch.total for batch in self.lists.values())))
+        total = Decimal(sum(batch.total for batch in self.lists.values()))
+        return Batch(keys=keys, total=total, people=self.people)
 
 
 class Ledger(BaseModel):
@@ -107,6 +111,7 @@ def read_accounts(data: Path) -> Accounts:
     ledger, problems = read_ledger(data), list[str]()
     tickets = sorted(tickets_in(data, problems.append), key=lambda ticket: ticket.finished)
     # A debt is written before its ticket goes, so reading in this order misses nobody.
-    earned = [*filter(None, map(debt_of, tickets)), *erased_debts(data, problems.append)]
+    earned = [debt for ticket in tickets for debt in debts_of(ticket)]
+    earned += erased_debts(data, problems.append)
     debts = {debt.key: debt for debt in earned}
     return Accounts(ledger, debts, last, lost or last > ledger.last_number, problems)

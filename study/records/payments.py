@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
-from typing import TypeVar
 
 from study.errors import InputError
 from study.files import (
@@ -28,31 +27,31 @@ from study.records.ledger import (
 )
 from study.records.locks import folder_lock
 from study.records.schema import json_bytes, timestamp
-from study.records.tickets import PLATFORM, PROLIFIC_ID, Debt, Ticket, debt_file, erased_debts
+from study.records.tickets import PLATFORM, PROLIFIC_ID, Debt, debt_file, erased_debts
 
 MOST_IN_A_LIST = 200  # as Prolific advises
 OLD_LIST = Path(PLATFORM, "prolific-bonus.txt")  # It had everyone, paid or not.
 NAMES_THE_ERASED = "It has the ID of someone who is erased. Take them out of it, or delete it."
-_Person = TypeVar("_Person", bound=Ticket | Debt)
 
 
-def in_batches(people: Iterable[_Person]) -> list[list[_Person]]:
+def in_batches(people: Iterable[Debt]) -> list[list[Debt]]:
     """Those with Prolific IDs. It refuses a whole list for one ID that is not of its study."""
-    studies: dict[str, list[_Person]] = {}
+    studies: dict[tuple[int, str], list[Debt]] = {}
     for person in people:
         if PROLIFIC_ID.fullmatch(person.platform_id):
-            studies.setdefault(person.study_id.casefold(), []).append(person)
+            studies.setdefault((person.session, person.study_id.casefold()), []).append(person)
     return [
         own[start : start + MOST_IN_A_LIST]
-        for _, own in sorted(studies.items(), key=lambda study: -len(study[1]))
+        for _, own in sorted(studies.items(), key=lambda study: (study[0][0], -len(study[1])))
         for start in range(0, len(own), MOST_IN_A_LIST)
     ]
 
 
-def study_of(batch: list[_Person]) -> str:
+def study_of(batch: list[Debt]) -> str:
+    later = f"session {batch[0].session}, in " if batch[0].session > 1 else ""
     if given := batch[0].study_id:
-        return f"Prolific's study {given}"
-    return "Prolific (their links had no STUDY_ID)"
+        return f"{later}Prolific's study {given}"
+    return f"{later}Prolific (their links had no STUDY_ID)"
 
 
 def list_bytes(debts: Iterable[Debt]) -> bytes:
@@ -89,6 +88,7 @@ def write_round(data: Path, already_paid: set[str] | None) -> Round | None:
         if owed := [debt for debt in unlisted if debt.key not in paid]:
             ledger.last_number += 1
             made = Round(number=ledger.last_number, written=timestamp(), lists={})
+            made.people = batch_of(owed).people
             for name, debts in _lists_for(owed, made.number).items():
                 replace_file(data / PLATFORM / f".{name}.ready", list_bytes(debts), durable=True)
                 made.lists[name] = batch_of(debts)
@@ -159,20 +159,28 @@ def _tidy(data: Path, accounts: Accounts) -> None:
         ours = list_bytes(accounts.debts.values()).splitlines()
         if {*old.read_bytes().splitlines()} <= {*ours}:  # It has nothing of the lab's own.
             old.unlink()
+    for debts in erased_and_paid(data, accounts):
+        _forget(data, debts)
+
+
+def erased_and_paid(data: Path, accounts: Accounts) -> list[list[Debt]]:
+    """By person, and only once every session is paid, since two may have the same line."""
+    people: dict[str, list[Debt]] = {}
     for debt in erased_debts(data):
-        if debt.key in accounts.paid:
-            _forget(data, debt)
+        people.setdefault(debt.participant, []).append(debt)
+    return [own for own in people.values() if all(debt.key in accounts.paid for debt in own)]
 
 
-def _forget(data: Path, debt: Debt) -> None:
-    """While a file of the lab's names them, their debt stays, so that the lab is reminded."""
-    for file in files_naming(data, debt.payee):
+def _forget(data: Path, debts: list[Debt]) -> None:
+    """While a file of the lab's names them, their debts stay, so that the lab is reminded."""
+    payee, theirs = debts[0].payee, list_bytes(debts).splitlines()
+    for file in files_naming(data, payee):
         if _is_a_list(file):
-            lines, theirs = file.read_bytes().splitlines(keepends=True), list_bytes([debt]).strip()
-            others = b"".join(line for line in lines if line.strip() != theirs)
+            lines = file.read_bytes().splitlines(keepends=True)
+            others = b"".join(line for line in lines if line.strip() not in theirs)
             replace_file(file, others, durable=True)
-    if not files_naming(data, debt.payee):
-        debt_file(data, debt.participant).unlink()
+    for debt in () if files_naming(data, payee) else debts:
+        debt_file(data, debt.participant, debt.session).unlink()
 
 
 def _is_a_list(file: Path) -> bool:
@@ -198,25 +206,31 @@ def files_naming(data: Path, payee: str) -> list[Path]:
 
 def settle_erased(data: Path, participant: str, payee: str) -> dict[Path, str]:
     """Forget their bonus if it is paid. Returns each file that still names them, and why."""
-    cure, owed = "Run `{}`, which says what to do.", ""
-    debt = next((each for each in erased_debts(data) if each.participant == participant), None)
-    if debt:
-        payee, owed = debt.payee, "may still be owed"
+    debts = [each for each in erased_debts(data) if each.participant == participant]
+    unpaid = {debt.key: ("may still be owed", "Run `{}`, which says what to do.") for debt in debts}
+    if debts:
+        payee = debts[0].payee
         with suppress(InputError), _changing(data) as accounts:  # No ledger may stop an erasure.
-            if debt.key in accounts.paid:
-                owed = ""
-            elif listed := accounts.round_of.get(debt.key):
-                number = listed.number
-                cure = f"It is in round {number}. Once that is paid, run `{{}} --paid {number}`."
-            elif debt not in accounts.doubtful:
-                owed, cure = "are owed", "Run `{}`, pay that round, and mark it as paid."
+            for debt in debts:
+                if debt.key in accounts.paid:
+                    del unpaid[debt.key]
+                elif listed := accounts.round_of.get(debt.key):
+                    number = listed.number
+                    cure = (
+                        f"It is in round {number}. Once that is paid, run `{{}} --paid {number}`."
+                    )
+                    unpaid[debt.key] = "may still be owed", cure
+                elif debt not in accounts.doubtful:
+                    unpaid[debt.key] = "are owed", "Run `{}`, pay that round, and mark it as paid."
     pay, left = f'subspace pay --data "{data}"', {}
     for file in files_naming(data, payee) if payee else ():
-        goes = owed and _is_a_list(file)
+        goes = unpaid and _is_a_list(file)
         left[file] = "Their line goes once they are paid." if goes else NAMES_THE_ERASED
-    if debt and (kept := debt_file(data, participant)).exists():
-        left[kept] = f"It has their ID. Once no other file does, `{pay}` deletes it."
-        if owed:
+    for debt in debts:
+        if (kept := debt_file(data, participant, debt.session)).exists():
+            left[kept] = f"It has their ID. Once no other file does, `{pay}` deletes it."
+        if debt.key in unpaid:
+            owed, cure = unpaid[debt.key]
             left[kept] = (
                 f"They {owed} a bonus of {debt.bonus}, so their ID and that amount are kept until "
                 f"it is marked as paid. {cure.format(pay)}"

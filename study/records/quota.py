@@ -27,6 +27,7 @@ class Count:
     quota: Quota
     finished: Counter[str]  # by cell, of those whom the analysis will include
     playing: Counter[str]
+    returning: Counter[str]  # those of `playing` who have done a first session, and are not overdue
 
     def needed(self, cell: str) -> int:
         return max(self.quota.per_cell - self.finished[cell], 0)
@@ -39,16 +40,24 @@ class Count:
     def is_full(self) -> bool:
         return not any(map(self.needed, self.quota.cells))
 
+    @property
+    def is_promised(self) -> bool:
+        """Whether it will be full if everyone comes back."""
+        return all(self.needed(cell) <= self.returning[cell] for cell in self.quota.cells)
+
 
 def count_places(quota: Quota, roster: Iterable[Place], holding: Container[str]) -> Count:
     """`holding` has the participant IDs of those whose tickets are open."""
-    count = Count(quota, Counter(), Counter())
+    count = Count(quota, Counter(), Counter(), Counter())
     for place in roster:
         if place.participant in holding:
             if place.state not in ("withdrawn", "duplicate"):
                 count.playing[place.condition] += 1
+                count.returning[place.condition] += bool(place.due) or place.day > 1
         elif place.fills_a_cell:
-            (count.playing if place.state == "running" else count.finished)[place.condition] += 1
+            under_way = place.state == "running" or place.due
+            (count.playing if under_way else count.finished)[place.condition] += 1
+            count.returning[place.condition] += bool(place.due) or place.day > 1
     return count
 
 

@@ -18,13 +18,21 @@ from study.paradigm import exclusions
 from study.randomness import schedule_rng, shuffled
 from study.reading.reader import read_data
 from study.records import schema
-from study.records.journal import stored_session, unfinished
+from study.records.days import Due, Standing, due_of
+from study.records.journal import recover, stored_session, unfinished
 from study.records.locks import is_running
 from study.records.notices import Notices
 from study.records.versions import Joining, joining, start_order
 
 State = Literal[
-    "complete", "running", "unfinished", "excluded", "withdrawn", "unreadable", "duplicate"
+    "complete",
+    "running",
+    "unfinished",
+    "excluded",
+    "withdrawn",
+    "unreadable",
+    "duplicate",
+    Standing,
 ]
 
 
@@ -44,6 +52,8 @@ class Place:
     design: str = ""  # a checksum of the stored study
     started: str = ""
     key: str = ""  # in the index
+    day: int = 1  # the last session that they have begun, until they are complete
+    due: Due | None = None  # if they are between sessions
 
     @property
     def participant(self) -> str:
@@ -58,8 +68,9 @@ class Place:
 
     @property
     def fills_a_cell(self) -> bool:
-        """Withdrawn, excluded and unfinished people fill none."""
-        return bool(self.condition) and self.state in ("complete", "running", "unreadable")
+        """Withdrawn, excluded, unfinished and overdue people fill none."""
+        filling = ("complete", "running", "unreadable", "waiting", "due")
+        return bool(self.condition) and self.state in filling
 
 
 # What finished sessions came to, by a checksum of all that it depends on. Scoring 800 people
@@ -110,24 +121,31 @@ def _place(paths: schema.RecordPaths, notices: Notices, basis: bytes) -> Place:
             note = f"{withdrawal.reason} (erased)" if withdrawal.erased else withdrawal.reason
             return Place(paths, "withdrawn", note, *_facts(stored_session(paths)))
         if record := unfinished(paths):
-            running = is_running(paths.folder.parent, paths.participant)
-            note = record.session.study.progress(len(record.trials))
-            return Place(
-                paths, "running" if running else "unfinished", note, *_facts(record.session)
-            )
+            return _under_way(paths, record.session, len(record.trials))
         key = hashlib.sha256(
             basis + paths.session.read_bytes() + paths.trials.read_bytes()
         ).hexdigest()
         _verdicts[key] = _verdicts.get(key) or _verdict(paths)
+        if _verdicts[key][0] == "waiting":  # in a second copy, which has no journal
+            return _under_way(paths, (record := recover(paths)).session, len(record.trials))
         return Place(paths, *_verdicts[key], key)
     except (InputError, OSError) as error:
         return Place(paths, "unreadable", message_of(error), *_facts(stored_session(paths)))
 
 
+def _under_way(paths: schema.RecordPaths, session: schema.Session, trials: int) -> Place:
+    if due := due_of(session):
+        return Place(paths, due.standing, str(due), *_facts(session), day=session.day, due=due)
+    running = is_running(paths.folder.parent, paths.participant)
+    note = session.study.progress(trials) + (f", in session {session.day}" if session.days else "")
+    state: State = "running" if running else "unfinished"
+    return Place(paths, state, note, *_facts(session), day=session.day)
+
+
 def _verdict(paths: schema.RecordPaths) -> _Verdict:
     session = schema.read_session(paths.session)
     if session.status != "complete":
-        return "unfinished", "", *_facts(session)
+        return "waiting" if session.status == "waiting" else "unfinished", "", *_facts(session)
     own = replace(read_data(paths.trials), path=paths.folder.parent)
     exclusion = exclusions(own).get(session.participant, "")
     return "excluded" if exclusion else "complete", exclusion, *_facts(session)

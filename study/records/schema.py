@@ -16,6 +16,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 from pydantic import BaseModel, Field, SerializeAsAny, field_validator
 
 from study.design.base import Study
+from study.design.gaps import GapPhase
 from study.design.settings import validate
 from study.errors import InputError
 from study.files import read_text
@@ -72,6 +73,21 @@ class PracticeTrial(BaseModel):
     rt: float | None
 
 
+class Day(BaseModel):
+    """One session of a study that has several."""
+
+    after_trial: int = 0  # the `order` of the last trial before it
+    onset: float = 0  # on the clock of the trial file, which runs on through the gaps
+    gap: float | None = None  # seconds since the session before ended, if that is known
+    started: str | None = None
+    finished: str | None = None
+    booth: str = ""
+    computer: str = ""  # These two say where it was begun, so that erasing can name the place.
+    folder: str = ""
+    clock_ahead: float | None = None  # in seconds, of the clock of the drive that has the copy
+    override: str | None = None  # the reason for beginning it too early or too late
+
+
 def may_be_mixed(one: Origin, other: Origin) -> bool:
     return one == other or {one, other} <= {*REAL_PEOPLE}
 
@@ -114,10 +130,12 @@ class Withdrawal(BaseModel):
 
 
 class Session(BaseModel):
+    """All of one person's taking part. Between two `days` its status is "waiting"."""
+
     format_version: int = FORMAT_VERSION
     participant: str
     origin: Origin
-    status: Literal["running", "aborted", "complete"] = "running"
+    status: Literal["running", "aborted", "waiting", "complete"] = "running"
     condition: str
     booth: str = ""
     seed: int | None
@@ -133,8 +151,18 @@ class Session(BaseModel):
     practice: list[PracticeTrial] = Field(default_factory=list)
     breaks: list[Break] = Field(default_factory=list)
     interruptions: list[Interruption] = Field(default_factory=list)
+    days: list[Day] = Field(default_factory=list)  # those begun, if the study has several
     versions: dict[str, str] = Field(default_factory=dict)
     study: SerializeAsAny[Study]
+
+    @property
+    def day(self) -> int:
+        """The number of the last session that they have begun."""
+        return len(self.days) or 1
+
+    @property
+    def gaps(self) -> list[GapPhase]:
+        return self.study.gaps_of(self.study.cell(self.condition))
 
     @property
     def in_a_browser(self) -> bool:

@@ -23,7 +23,18 @@ Moment = Annotated[float, BeforeValidator(lambda given: given or 0)]  # Unix tim
 Money = Annotated[str, Field(pattern=r"^([0-9]+(\.[0-9]+)?)?$")]  # an exact decimal, or empty
 
 
+class Earned(BaseModel):
+    """What a finished session left to pay and to approve."""
+
+    study_id: str
+    bonus: Money
+    started: Moment
+    finished: Moment
+
+
 class Ticket(BaseModel):
+    """With several sessions, its times, `study_id` and `bonus` are of the last that was begun."""
+
     format_version: int = FORMAT_VERSION
     participant: str
     token_checksum: str  # The token itself is in the participant's browser alone.
@@ -31,12 +42,26 @@ class Ticket(BaseModel):
     study_id: str = ""  # the platform's, from the link
     link_id: str = ""  # the link's own ID, where that is neither of those above
     # Someone whose time has `lapsed` went away without a word. Someone `stopped` chose to.
-    state: Literal["open", "lapsed", "stopped", "complete"] = "open"
+    state: Literal["open", "lapsed", "stopped", "waiting", "complete"] = "open"
     started: Moment = 0
     last_seen: Moment = 0
     finished: Moment = 0
     bonus: Money = ""  # what they are owed, once that is settled
     maybe_paid: bool = False  # They finished before any ledger was kept.
+    key: str = ""  # It serves as a token in their own link, which the lab can send them again.
+    earlier: list[Earned] = []
+
+    @property
+    def session(self) -> int:
+        return len(self.earlier) + 1
+
+    @property
+    def earned(self) -> Earned:
+        return Earned(**self.model_dump(include={*Earned.model_fields}))
+
+    @property
+    def own_link(self) -> str:
+        return f"?participant={self.participant}&key={self.key}"
 
     @model_validator(mode="before")
     @classmethod
@@ -56,6 +81,7 @@ class Debt(BaseModel):
     study_id: str
     bonus: Money
     maybe_paid: bool
+    session: int = 1
 
     @property
     def payee(self) -> str:
@@ -70,8 +96,9 @@ def ticket_file(data: Path, participant: str) -> Path:
     return data / PLATFORM / f"ticket-{id_key(participant)}.json"
 
 
-def debt_file(data: Path, participant: str) -> Path:
-    return data / PLATFORM / f"debt-{id_key(participant)}.json"
+def debt_file(data: Path, participant: str, session: int = 1) -> Path:
+    later = f".{session}" if session > 1 else ""
+    return data / PLATFORM / f"debt-{id_key(participant)}{later}.json"
 
 
 def _erased_mark(data: Path, platform_id: str) -> Path:
@@ -120,11 +147,21 @@ def erased_debts(data: Path, tell: Callable[[str], None] = lambda problem: None)
     return _read_all(Debt, (data / PLATFORM).glob("debt-*.json"), tell)
 
 
-def debt_of(ticket: Ticket) -> Debt | None:
-    if not Decimal(ticket.bonus or 0):
-        return None
-    key = checksum_of(ticket.platform_id or ticket.token_checksum)
-    return Debt(key=key, **ticket.model_dump(include={*Debt.model_fields}))
+def sessions_finished(ticket: Ticket) -> list[Debt]:
+    """Each is approved and paid apart, and may have earned no bonus."""
+    earned = [*ticket.earlier]
+    if ticket.state == "complete" or ticket.finished or ticket.bonus:
+        earned.append(ticket.earned)
+    who = ticket.model_dump(include={"participant", "platform_id", "maybe_paid"})
+    name = ticket.platform_id or ticket.token_checksum
+    return [
+        Debt(key=checksum_of(f"{name}/{n}" if n > 1 else name), session=n, **who, **dict(each))
+        for n, each in enumerate(earned, 1)
+    ]
+
+
+def debts_of(ticket: Ticket) -> list[Debt]:
+    return [debt for debt in sessions_finished(ticket) if Decimal(debt.bonus or 0)]
 
 
 def participant_called(data: Path, name: str) -> str:
@@ -149,6 +186,7 @@ def erase_ticket(data: Path, participant: str) -> None:
         for ticket in _read_all(Ticket, [file]):  # A damaged ticket must still go.
             if ticket.platform_id:
                 _erased_mark(data, ticket.platform_id).touch()
-            if debt := debt_of(ticket):
-                replace_or_remove(debt_file(data, participant), json_bytes(debt), durable=True)
+            for debt in debts_of(ticket):
+                kept = debt_file(data, participant, debt.session)
+                replace_or_remove(kept, json_bytes(debt), durable=True)
         replace_or_remove(file, None)

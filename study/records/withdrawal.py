@@ -1,5 +1,6 @@
 """Recording that a person has withdrawn, erasing their data, and saying what is left."""
 
+import platform
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -80,6 +81,7 @@ def withdraw_record(
     session = stored_session(paths)
     if session and session.in_a_browser and not ticket_file(data, paths.participant).exists():
         done.left[Path("the server's data folder")] = _ON_THE_SERVER
+    done.left |= _other_booths(theirs, data, notice)
     if not copy_to and not notice.session and not known:
         done.unreached[paths.session] = _NO_SESSION
     notice.copies = [str(place.absolute()) for place in copies if place in done.unreached]
@@ -121,6 +123,19 @@ _NO_SESSION = (
     "is none, give the data folder itself)."
 )
 _ON_THE_SERVER = "They took part online. Withdraw them there too, where any Prolific ID is kept."
+
+
+def _other_booths(copies: list[RecordPaths], data: Path, notice: Withdrawal) -> dict[Path, str]:
+    """Each booth in which they had a session holds all of their earlier ones too."""
+    left = {}
+    for day in (day for each in filter(None, map(stored_session, copies)) for day in each.days):
+        elsewhere = day.computer != platform.node()
+        if day.folder and (elsewhere or Path(day.folder) != data.resolve()):
+            again = f'subspace withdraw {notice.participant} --data "{day.folder}"'
+            again += " --erase" if notice.erased else ""
+            place = Path(f"{day.folder} on {day.computer}" if elsewhere else day.folder)
+            left[place] = f"One of their sessions was run there. Run `{again}` there too."
+    return left
 
 
 def new_notice(paths: RecordPaths, reason: str) -> Withdrawal:

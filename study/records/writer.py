@@ -108,7 +108,12 @@ class RecordWriter:
         return {path.name: content for path, content in self._contents.items()}
 
     def finish(self) -> None:
-        """Write the three files in full, session.json last, and drop the journal."""
+        """Write the three files in full, session.json last, and drop the journal.
+
+        Between two sessions it stays, since that is when a spreadsheet will save the CSVs again.
+        """
+        if self.record.session.status == "waiting":
+            return self._catch_up()
         for path, content in self._contents.items():
             replace_keeping_edits(path, content, self._written.get(path), durable=self.durable)
             self._written[path] = content

@@ -11,7 +11,7 @@ from study.records import payments
 from study.records.ledger import PAYMENTS, Accounts, Round, batch_of, read_accounts
 from study.records.payments import study_of
 from study.records.quota import served_quota
-from study.records.tickets import PLATFORM, erased_debts
+from study.records.tickets import PLATFORM
 from subspace.terminal import say
 from subspace.work.already_paid import ANSWERS, debts_named
 from subspace.work.overview import data_or_served, is_of_pilots, unsettled
@@ -46,8 +46,8 @@ def settle(data: Path | None, paid: list[int], again: int | None, already_paid: 
         say(f'When it is paid, run: subspace pay --data "{data}" --paid {each.number}')
     if made and is_of_pilots(data):
         say("These are pilots. Pay them only if you recruited them.")
-    for debt in erased_debts(data):
-        for file in payments.files_naming(data, debt.payee) if debt.key in accounts.paid else ():
+    for debt, *_ in payments.erased_and_paid(data, accounts):
+        for file in payments.files_naming(data, debt.payee):
             say(f"Left as it was: {file}\n  {payments.NAMES_THE_ERASED} It is {debt.payee}.")
     if waiting := unsettled(data):
         say(f"\nSessions that the server had not closed when it stopped: {waiting}.")

@@ -65,6 +65,7 @@ def serve(
         Signatures(signed, design.online.platform_ids)
     if names := design.online.unfilled_addresses():
         key = "completion_url" if names[0] == "finished" else f"endings.{names[0]}.url"
+        key = "earlier_sessions" if names[0].startswith("session-") else key
         raise InputError(f"online.{key}: only {{id}} is filled in. Use it for the person's ID.")
     cells = design.cells if condition is None else [design.cell(condition)]
     jspsych = jspsych_script()
@@ -96,5 +97,7 @@ def _warn_of_defaults(study: "Study") -> None:
         warn("[consent] is still the example. Put in the wording that was approved.")
     if not (study.online.completion_code or study.online.completion_url):
         warn("[online] has no completion_code or completion_url, so nobody is given one.")
+    elif len(study.online.earlier_sessions) < study.n_sessions - 1:
+        warn("[online] lacks some earlier_sessions, so those end with the last session's code.")
     if not study.online.contact:
         warn("[online] has no contact, so nobody who stops is told whom to write to.")

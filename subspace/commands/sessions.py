@@ -59,12 +59,16 @@ def run(
     booth: options.Booth = "",
     monitor: options.Monitor = "default",
     resume: bool = Option(False, "--resume", help="Go on with an unfinished session."),
+    session: int = Option(1, min=1, help="Which of the participant's sessions to begin."),
     pilot: bool = Option(
         False, "--pilot", help="Try the study in a window. Its data are kept apart."
     ),
     copy_to: Path | None = Option(None, help="A second folder that gets a copy."),
     override_rig: str | None = Option(
         None, metavar="REASON", help="Run although the rig fails; this is recorded."
+    ),
+    override_gap: str | None = Option(
+        None, metavar="REASON", help="Begin a session too early or too late; this is recorded."
     ),
     simulate: str | None = Option(
         None, metavar="MODEL", help="Let a learner take part, with no screen."
@@ -93,20 +97,27 @@ def status(
     platform_ids: bool = Option(
         False, "--platform-ids", help="Also show online participants' Prolific IDs."
     ),
+    links: bool = Option(
+        False, "--links", help="Only list the links of online participants who are to come back."
+    ),
     approve: bool = Option(
         False, "--approve", help="Only list the Prolific IDs of those who finished, to paste."
     ),
     watch: bool = Option(False, "--watch", help="Keep it up to date, until Ctrl-C."),
 ) -> None:
     """Show who is playing, who is finished, what is owed, and which places are left."""
-    from subspace.commands.status import keep_watching, show, show_approvals
+    from subspace.commands.status import keep_watching, show, show_approvals, show_links
     from subspace.work.overview import data_or_served, overview
 
     if approve and watch:
         raise InputError("--approve lists the IDs once. Leave out --watch.")
+    if links and (approve or watch):
+        raise InputError("--links lists the links once. Leave out --approve and --watch.")
     look = partial(overview, data_or_served(data, study), study, per_cell)
     if approve:
         show_approvals(look())
+    elif links:
+        show_links(look())
     elif watch:
         keep_watching(look, platform_ids)
     else:

@@ -16,7 +16,7 @@ from study.records.ledger import Accounts, batch_of, read_accounts
 from study.records.payments import in_batches, study_of
 from study.records.quota import Count
 from study.records.roster import Place
-from study.records.tickets import Debt, Ticket, erased_debts, last_seen
+from study.records.tickets import Debt, Earned, Ticket, erased_debts, last_seen, sessions_finished
 from subspace.terminal import say, show_table
 from subspace.work.overview import Overview
 
@@ -48,12 +48,17 @@ def show(seen: Overview, platform_ids: bool, most_rows: int | None = None) -> No
     else:
         rows = ([p.participant, p.condition, seen.state(p), p.note] for p in seen.roster)
         show_table(["Participant", "Cell", "State", "Note"], rows)
-    in_a_booth = (
+    in_a_booth = [
         p for p in seen.roster if p.origin != "online" and p.participant not in seen.tickets
-    )
+    ]
     if any(place.state == "unfinished" for place in in_a_booth):
         say(f'To go on with one: subspace run --resume --participant ID --data "{seen.data}"')
+    for number in sorted({p.due.session for p in in_a_booth if p.due and p.state == "due"}):
+        flags = f'--session {number} --participant ID --data "{seen.data}"'
+        say(f"For someone who is due: subspace run {flags}")
     if seen.count and not seen.is_online:
+        if back := seen.count.returning.total():
+            say(f"Places are kept for the {back} who are to come back, until they are overdue.")
         _show_cells(seen.count)
 
 
@@ -92,8 +97,12 @@ def _show_online(seen: Overview, platform_ids: bool, most_rows: int | None) -> N
     if wished := seen.wished:
         each, left = wished.quota.per_cell, sum(map(wished.needed, wished.quota.cells))
         say(f"With {each} in each cell, {left} would be left, once the server is started so.")
-    if times := [minutes for ticket in seen.tickets.values() if (minutes := _minutes(ticket))]:
-        say(f"Time taken: a median of {median(times):.1f} minutes, and {max(times):.1f} at most.")
+    tickets = seen.tickets.values()
+    for number in range(1, max((ticket.session for ticket in tickets), default=0) + 1):
+        if times := [m for t in tickets for m in _minutes(t)[number - 1 : number] if m]:
+            which = f" in session {number}" if any(ticket.key for ticket in tickets) else ""
+            spread = f"a median of {median(times):.1f} minutes, and {max(times):.1f} at most"
+            say(f"Time taken{which}: {spread}.")
     if finishers := sum(map(len, in_batches(_finishers(seen)))):
         say(f"To approve: {finishers} from Prolific. Add --approve for their IDs, to paste.")
     say(*(_owed(accounts) if accounts else ()), *problems)
@@ -114,33 +123,45 @@ def _tables(
                 return max(moment, place.paths.journal.stat().st_mtime)
         return moment
 
-    finished, uncounted, left, playing, named = [], [], [], [], []
-    debts = {debt.participant: debt for debt in accounts.debts.values()} if accounts else {}
+    finished, uncounted, left, playing, named, between = [], [], [], [], [], []
+    debts, bonuses = {}, dict[str, list[str]]()
+    if accounts:
+        for each in accounts.debts.values():
+            debts[each.participant] = each
+            bonuses.setdefault(each.participant, []).append(
+                f"{each.bonus} {_payment(each, accounts)}"
+            )
     for moment, place in sorted(((when(p), p) for p in seen.roster), key=lambda each: each[0]):
         who, state = [place.participant, place.condition], seen.state(place)
         ticket, debt = seen.tickets.get(place.participant), debts.get(place.participant)
         if platform_ids and (own := ticket or debt) and own.platform_id:
             named.append([place.participant, own.platform_id, state])
+        bonus = ", ".join(bonuses.get(place.participant, ()))
+        is_done = ticket.state == "complete" if ticket else debt
         if state == "running":
             playing.append([*who, place.note, _ago(moment)])
-        elif state in ("complete", "excluded") or debt or (ticket and ticket.state == "complete"):
-            took = f"{minutes:.1f}" if ticket and (minutes := _minutes(ticket)) else ""
-            bonus = f"{debt.bonus} {_payment(debt, accounts)}" if debt and accounts else ""
+        elif place.due:
+            between.append([*who, state, place.note, bonus])
+        elif state in ("complete", "excluded") or is_done:
+            took = " + ".join(f"{m:.1f}" for m in _minutes(ticket) if m) if ticket else ""
             finished.append([*who, _date(moment), took, bonus])
             if state != "complete":
                 uncounted.append([place.participant, state, place.note])
         else:
-            left.append([*who, state, _date(moment), place.note])
+            left.append([*who, state, _date(moment), place.note, bonus])
     first = ["Participant", "Cell"]
     yield "Finished", [*first, "When", "Minutes", "Bonus"], finished
     yield "Finished, but left out", ["Participant", "State", "Why"], uncounted
-    yield "Not finished", [*first, "State", "Last seen", "Note"], left
+    yield "Not finished", [*first, "State", "Last seen", "Note", "Bonus"], left
+    yield "Between sessions", [*first, "State", "Next", "Bonus"], between
     yield "Playing", [*first, "Progress", "Last seen"], playing[::-1]
     yield "From a platform", ["Participant", "Platform ID", "State"], named
 
 
-def _minutes(ticket: Ticket) -> float:
-    return (ticket.finished - ticket.started) / 60 if ticket.finished and ticket.started else 0
+def _minutes(ticket: Ticket) -> list[float]:
+    """Of each session, with 0 for one that is not finished."""
+    sessions: list[Earned | Ticket] = [*ticket.earlier, ticket]
+    return [(s.finished - s.started) / 60 if s.finished and s.started else 0 for s in sessions]
 
 
 def _date(moment: float) -> str:
@@ -162,17 +183,20 @@ def _payment(debt: Debt, accounts: Accounts) -> str:
 
 
 def _show_places(count: Count, with_cells: bool) -> None:
-    cells, per_cell = count.quota.cells, count.quota.per_cell
+    cells, per_cell, back = count.quota.cells, count.quota.per_cell, count.returning.total()
     if with_cells and len(cells) > 1:
         rows = ([c, count.finished[c], count.playing[c], count.needed(c)] for c in cells)
-        show_table(["Cell", "Finished", "Playing", "To fill"], rows)
+        show_table(
+            ["Cell", "Finished", "Playing" + (" or to come back" if back else ""), "To fill"], rows
+        )
     needed, places = sum(map(count.needed, cells)), per_cell * len(cells)
     if count.is_full:
         say(f"Places: all {places} are filled, so nobody else can begin.")
     else:
         say(f"Places: {places - needed} of {places} filled, and {needed} left.")
         if count.playing.total():
-            say(f"  If all who are playing finish, that leaves {sum(map(count.free, cells))}.")
+            who = "are playing or are to come back" if back else "are playing"
+            say(f"  If all who {who} finish, that leaves {sum(map(count.free, cells))}.")
 
 
 def _owed(accounts: Accounts) -> Iterator[str]:
@@ -187,11 +211,26 @@ def _owed(accounts: Accounts) -> Iterator[str]:
         yield "Owed: nothing. Every bonus is paid."
 
 
-def _finishers(seen: Overview) -> list[Ticket | Debt]:
-    """Whether or not their data are used."""
-    complete = (ticket for ticket in seen.tickets.values() if ticket.state == "complete")
+def _finishers(seen: Overview) -> list[Debt]:
+    """Of each session, whether or not their data are used."""
+    tickets = sorted(seen.tickets.values(), key=lambda ticket: ticket.finished)
     erased = (debt for debt in erased_debts(seen.data) if debt.participant not in seen.tickets)
-    return [*sorted(complete, key=lambda ticket: ticket.finished), *erased]
+    return [*(each for ticket in tickets for each in sessions_finished(ticket)), *erased]
+
+
+def show_links(seen: Overview) -> None:
+    """Each goes after the study's address, and lets whoever has it go on as that person."""
+    lines = [
+        f"{ticket.platform_id or ticket.participant}\t{ticket.own_link}\t{place.due or place.note}"
+        for place in seen.roster
+        if seen.state(place) in ("waiting", "due", "running")
+        and (ticket := seen.tickets.get(place.participant))
+        and ticket.key
+    ]
+    note = "Put each after the study's address, and send it to that person alone:"
+    print(note if lines else "Nobody is to come back online.", file=sys.stderr, flush=True)
+    for line in lines:
+        print(line)
 
 
 def show_approvals(seen: Overview) -> None:

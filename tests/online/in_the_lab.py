@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 from random import Random
 
-from experiment.session.enrolment import NewSession
+from experiment.session.enrolment import NewSession, NextSession
 from experiment.session.flow import run_session
 from experiment.session.simulated import SimulatedStage
 from experiment.session.stage import Press
@@ -52,6 +52,12 @@ def assert_as_in_the_lab(data, participant, keys):
         with new.open() as writer:
             run_session(_Pressing(keys), writer)
             writer.finish()
+        for number in range(2, session.study.n_sessions + 1):
+            with NextSession(
+                Path(folder), participant, number, override="at once"
+            ).open() as writer:
+                run_session(_Pressing(keys), writer)
+                writer.finish()
         assert untimed(online.trials) == untimed(writer.paths.trials)
     rows = rows_of(online.trials)
     onsets = [float(row[f"{name}_onset"]) for row in rows for name in ("fixation", "feedback")]

@@ -91,8 +91,8 @@ class Scripted:
         """The reason for a refusal, if there is one."""
         return self.send("/enrol", self.enrolment)[1].get("reason")
 
-    def report(self, *entries):
-        message = {"token": self.enrolment["token"], "tab": self.tab, "entries": entries}
+    def report(self, *entries, **more):
+        message = {"token": self.enrolment["token"], "tab": self.tab, "entries": entries} | more
         status, answer = self.send("/report", message)
         while status == 429:
             status, answer = self.send("/report", message)

@@ -47,8 +47,8 @@ def test_every_shipped_study_is_played_or_needs_hardware():
     assert shipped - set(SHORT) == {"eeg", "observed"}
 
 
-# The two that are left out are played in test_forms.py, in Firefox as well.
-@pytest.mark.parametrize("name", sorted({*SHORT} - {"weather", "curriculum"}))
+# Those that are left out are played in test_forms.py, in Firefox as well, and in test_returning.py.
+@pytest.mark.parametrize("name", sorted({*SHORT} - {"weather", "curriculum", "two-days"}))
 def test_a_session_gives_the_labs_trial_file_and_a_report(browser, name):
     misses = () if name == "klein4" else (2,)
     with (

@@ -75,7 +75,13 @@ export async function keepPlace({ link, sheets }, onEnded) {
     const inTrials = () => document.querySelector("main .scene");
     const { warn, over, reason, again = 10 } = inTrials() ? {} : await tell();
     const ending = (over || reason === "unknown") && !link.ending && (await link.check());
-    if (ending && ending.name !== "finished" && !inTrials() && sheets.display.isConnected) {
+    if (
+      ending &&
+      !ending.pages &&
+      ending.name !== "finished" &&
+      !inTrials() &&
+      sheets.display.isConnected
+    ) {
       return onEnded(ending);
     }
     if (warn && !isActive && isOn() && !inTrials() && !document.querySelector("dialog")) {

@@ -28,6 +28,28 @@ export function whoIsThis(study) {
 const addressOf = ({ address }, study) =>
   address?.replaceAll("{id}", encodeURIComponent(whoIsThis(study).id));
 
+/** With its dates in this browser's language and time zone. @param {Ending} ending */
+function dated({ text, times = {} }) {
+  const format = new Intl.DateTimeFormat([], { dateStyle: "full", timeStyle: "short" });
+  return text.replace(/\{(\w+)\}/g, (all, name) =>
+    times[name] ? format.format(1000 * times[name]) : all,
+  );
+}
+
+/** The link by which they come back. @param {Ending} ending @param {import("./sheets.js").Sheets} sheets */
+function ownLink({ link }, sheets) {
+  if (!link) return [];
+  const address = new URL(link, location.href).href;
+  const shown = element("p", "own-link", address);
+  const copy = element("button", "", sheets.study.text.copy_link);
+  copy.addEventListener("click", async () => {
+    getSelection()?.selectAllChildren(shown); // Without HTTPS there is no clipboard to write to.
+    await navigator.clipboard?.writeText(address);
+    if (navigator.clipboard) copy.textContent = sheets.study.text.copied;
+  });
+  return [shown, copy];
+}
+
 /** Its code and its link. @param {Ending} ending @param {Welcome} study */
 export function wayBack(ending, study) {
   const { code, leave } = study.text;
@@ -51,7 +73,7 @@ export async function end(sheets, ending, isBack = false) {
   await sheets.undisturbed();
   if (ending.pages) history.replaceState({ closing: ending.pages.length }, "");
   sheets.onStop = undefined;
-  sheets.show(ending, wayBack(ending, study));
+  sheets.show({ text: dated(ending) }, [...ownLink(ending, sheets), ...wayBack(ending, study)]);
   if (document.fullscreenElement) document.exitFullscreen();
   const [address, seconds] = [addressOf(ending, study), STAYS.get(ending.name)];
   if (address && seconds) setTimeout(() => location.assign(address), 1000 * seconds);

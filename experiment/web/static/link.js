@@ -111,7 +111,8 @@ export class Link {
     const entries = this.#outbox.slice(0, BATCH).map(({ entry }) => entry);
     // The questions of a questionnaire share an id until there is a new answer.
     const has = this.#turn?.ask.kind === "question" ? "" : (this.#turn?.id ?? "");
-    const answer = await request("report", { token, tab: tab.number, has, entries });
+    const opening = !this.isKnown;
+    const answer = await request("report", { token, tab: tab.number, has, opening, entries });
     if (answer.reason === "unknown" && !this.isKnown) return false;
     this.isKnown = true;
     if (answer.reason === "other_tab" || answer.reason === "ended") {

@@ -35,10 +35,11 @@ function takeOver(store) {
 /**
  * An earlier study at the same address may have left a token, which this server does not know.
  * @param {Store} store
+ * @param {string | null} key From a link of their own. It serves as a token in any browser.
  */
-async function earlierSession(store) {
+async function earlierSession(store, key) {
   /** @type {string[]} */
-  const tokens = store.get("tokens") ?? [];
+  const tokens = key ? [key] : (store.get("tokens") ?? []);
   const tab = tokens.length ? takeOver(store) : undefined;
   for (const token of tab ? tokens : []) {
     const link = new Link(token, /** @type {NonNullable<typeof tab>} */ (tab), endings);
@@ -95,11 +96,19 @@ async function takePart() {
   if (!Store.works()) return [endings.no_storage];
   const store = new Store(person.id.toLowerCase());
   const screen = new Screen(sheets);
-  let { link, tab } = await earlierSession(store);
+  const ownKey = new URLSearchParams(location.search).get("key");
+  const isOwnLink = study.sessions > 1 && ownKey !== null;
+  if (isOwnLink && !/^[0-9a-f]{64}$/.test(ownKey)) return [endings.no_id];
+  let { link, tab } = await earlierSession(store, isOwnLink ? ownKey : null);
+  if (isOwnLink && !link) return [endings.ended];
+  const { reason, key } = link ? {} : await sheets.patiently(request("knock", person));
+  if (reason) return [endings[reason] ?? endings.no_id];
+  if (key) {
+    store.set("tokens", [key]);
+    ({ link, tab } = await earlierSession(store, key));
+  }
   if (link) allowStopping(link);
   if (link?.ending) return [link.ending, true];
-  const { reason } = link ? {} : await sheets.patiently(request("knock", person));
-  if (reason) return [endings[reason] ?? endings.no_id];
   if (isHandheld()) {
     if (!study.pilot) return [endings.phone];
     await sheets.read({ text: text.phone, footer: text.proceed }, [keys.proceed]);
@@ -117,7 +126,10 @@ async function takePart() {
   }
   screen.hasSession = true;
   keepPlace({ link, sheets, screen }, (ending) => end(freshSheets(), ending));
-  if (isBack) link.send({ kind: "arrival", browser: await screen.setUp(store.get("card")) });
+  if (isBack) {
+    const browser = await screen.setUp(store.get("card"));
+    link.send({ kind: "arrival", browser, study_id: person.study_id });
+  }
   store.set("card", screen.card);
   await playSession({ link, sheets, screen }, stage);
   if (link.ending !== endings.other_tab) forgetDrafts(link);

@@ -14,6 +14,7 @@ type KeyListener = (key: string, event: KeyboardEvent) => void;
 
 type Welcome = {
   pilot: boolean;
+  sessions: number;
   endings: Record<string, Ending>;
   contact: string;
   consent: PageContent[];
@@ -74,7 +75,15 @@ type Ask = PageAsk | CountdownAsk | QuestionAsk | BlockAsk;
 
 /** An ask as it stood when it was taken up. `clock` turns the page's time into the session's. */
 type Turn<Kind = Ask> = { id: string; ask: Kind; done: number; clock: (time: number) => number };
-type Ending = { name: string; text: string; code: string; address: string; pages?: PageContent[] };
+type Ending = {
+  name: string;
+  text: string;
+  code: string;
+  address: string;
+  pages?: PageContent[];
+  link?: string;
+  times?: Record<string, number>;
+};
 /** `dots` is the card's width in the screen's own pixels, which zooming does not change. */
 type CardSize = { dots: number; measured: boolean; screen: string };
 type Answer = { typed?: string; number?: number | null };

@@ -24,6 +24,7 @@ from study.records.tickets import (
     Ticket,
     debt_file,
     participant_called,
+    sessions_finished,
     ticket_file,
     tickets_in,
 )
@@ -98,7 +99,8 @@ def erase_on_request(data: Path, participant: str) -> None:
 
 def _of_the_ticket(data: Path, ticket: Ticket) -> list[str]:
     said = ["Their ticket. A checksum of their ID stays, so that it is not used again."]
-    if ticket.state == "complete" and not debt_file(data, ticket.participant).exists():
+    kept = (debt_file(data, ticket.participant, each.session) for each in sessions_finished(ticket))
+    if not all(file.exists() for file in kept):
         said.append("They finished. If you have yet to approve them, do so: no list has them now.")
     return said
 

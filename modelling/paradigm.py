@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from modelling.needs import has_features
 from modelling.parameters import Parameter
 from modelling.population import Population, Simulated
 from modelling.trials import Trials
 from study.design.base import Study
 from study.errors import InputError, pick
 from study.paradigm import offered
-from study.reading.dataset import Participant
+from study.reading.dataset import Dataset, Participant
 from study.records.journal import Record
 from study.registry import find_part
 from study.results import Results
@@ -58,6 +59,12 @@ def fitting_of(study: Study) -> Fitting:
 
 def with_choices(people: Sequence[Participant]) -> list[Participant]:
     return [person for person in people if person.trials["choice"].notna().any()]
+
+
+def lacks_features(data: Dataset) -> bool:
+    """If so, the usual learners have nothing to generalise over, and others are the default."""
+    shown, people = fitting_of(data.study).trials_shown, with_choices(data.participants)
+    return bool(people) and not has_features(shown(people[0].trials, data.study))
 
 
 def fixed_parameters(given: Mapping[str, float], known: Sequence[Parameter]) -> dict[str, float]:

@@ -126,7 +126,7 @@ def _regression(choices: Choices) -> Floats:
 def _most_probable(
     z: Floats, offset: Floats, precisions: Floats, weights: Floats
 ) -> tuple[Floats, float]:
-    """By Newton's method, with Laplace's approximation of the log evidence. `z` has a row a rival."""
+    """By Newton's method, with Laplace's approximation of the log evidence."""
 
     def log_posterior(at: Floats) -> tuple[float, Floats]:
         logs = _log_chances(odds := (z @ at).reshape(offset.shape) + offset)

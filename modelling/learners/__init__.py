@@ -15,6 +15,8 @@ from modelling.own_files import OWN
 from modelling.own_learners import checked, load_learners
 from study.errors import InputError, listed_names, pick
 
+# Labs often write these themselves, and a lab's own of the same name is the one that it means.
+_STANDARD = {"q-learning", "working-memory", "gcm", "prototype", "sustain"}
 Learners = str | Path | Learner | Sequence[str | Path | Learner]
 
 
@@ -36,12 +38,9 @@ def parts() -> dict[str, Callable[[Learner], Learner]]:
 
 def find_learner(name: str | Path | Learner, place: str = "--models") -> Learner:
     """A shipped learner, one in a file of the folder `learners`, a .py file's, or one as given."""
+    taken = shipped().keys() - _STANDARD
     if isinstance(name, Learner):
-        base, changed, _ = name.name.partition("+")
-        is_ours = base in shipped() if changed else name in shipped().values()
-        return (
-            name if name.source or is_ours or isinstance(name, Bound) else checked(name, shipped())
-        )
+        return name if name.source or _is_ours(name) else checked(name, taken)
     name, changes = str(name), list[str]()
     while "+" in name and not name.lower().endswith(".py"):
         name, _, change = name.rpartition("+")
@@ -49,17 +48,19 @@ def find_learner(name: str | Path | Learner, place: str = "--models") -> Learner
     if changes:
         return with_changes(find_learner(name, place), changes, place)
     if name.lower().endswith(".py"):
-        first, *others = load_learners(Path(name), shipped())
+        first, *others = load_learners(Path(name), taken)
         if others:
             raise InputError(f"{name} defines several learners. Put it in {OWN}/, and use a name.")
         return first
     known, helpers = {**shipped(), **BOUNDS}, []
-    if name.strip().casefold() not in known:  # Nobody's file is run unless it may be needed.
-        for path in sorted(OWN.glob("[!._]*.py")):
-            if b"LEARNERS" in path.read_bytes():
-                known |= {learner.name: learner for learner in load_learners(path, known)}
-            else:
-                helpers.append(path.as_posix())
+    wanted, taken = name.strip().casefold(), taken | BOUNDS.keys()
+    # Nobody's file is run unless it may be needed.
+    for path in [] if wanted in taken else sorted(OWN.glob("[!._]*.py")):
+        if b"LEARNERS" not in (code := path.read_bytes()):
+            helpers.append(path.as_posix())
+        elif wanted not in _STANDARD or wanted.encode() in code:
+            own = {learner.name: learner for learner in load_learners(path, taken)}
+            known, taken = known | own, taken | own.keys()
     try:
         return known[pick(name, known, place)]
     except InputError as error:
@@ -69,6 +70,14 @@ def find_learner(name: str | Path | Learner, place: str = "--models") -> Learner
             f"{error.with_flags} If it is in {' or '.join(helpers)}, end that file with "
             "LEARNERS = [Learner(name, values, parameters)]."
         ) from None
+
+
+def _is_ours(learner: Learner) -> bool:
+    """Whether it is a shipped one, perhaps with parts and changes."""
+    base, changed, _ = learner.name.partition("+")
+    if not changed or base not in shipped():
+        return isinstance(learner, Bound) or learner in shipped().values()
+    return getattr(learner.values, "func", learner.values).__module__.startswith("modelling.")
 
 
 def with_changes(learner: Learner, changes: Sequence[str], place: str) -> Learner:

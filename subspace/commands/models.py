@@ -77,8 +77,10 @@ def simulate(
 
 def fit(
     data: options.Data = None,
-    models: str = Option(
-        "sbl,chance", help="Learners' names or .py files, with commas between, or all, or bounds."
+    models: str | None = Option(
+        None,
+        help="Learners' names or .py files, with commas between, or all, or bounds.",
+        show_default="sbl,chance, or with no features q-learning,chance",
     ),
     out: Path | None = options.out(),
     study: options.StudyOfData = None,
@@ -103,8 +105,12 @@ def fit(
 
 def infer(
     data: options.Data = None,
-    model: str = Option(
-        "similarity", "--model", "--models", help="A learner, or several with commas between."
+    model: str | None = Option(
+        None,
+        "--model",
+        "--models",
+        help="A learner, or several with commas between.",
+        show_default="similarity, or with no features q-learning",
     ),
     effect: list[str] | None = Option(
         None,

@@ -15,7 +15,7 @@ from modelling.fitting.settings import fit_settings
 from modelling.learner import Learner
 from modelling.learners import Learners, find_learners
 from modelling.own_files import files_record
-from modelling.paradigm import fitting_of
+from modelling.paradigm import fitting_of, lacks_features
 from modelling.replaying import FITTED_TRIALS, fitted_trials
 from modelling.sbl.settings import network_settings
 from modelling.store import Store
@@ -29,7 +29,7 @@ from study.results import Results
 from subspace.places import check_apart
 
 HOW_TO_READ = "Nats a choice; lower is better, and guessing is 0.693."
-DEFAULT_MODELS = ("sbl", "chance")
+DEFAULT_MODELS, WITHOUT_FEATURES = ("sbl", "chance"), ("q-learning", "chance")
 
 
 @dataclass(repr=False, eq=False)
@@ -96,7 +96,7 @@ class Fitted:
 def fit(
     data: DataLike,
     out: str | Path | None = None,
-    models: Learners = DEFAULT_MODELS,
+    models: Learners | None = None,
     *,
     study: StudyLike | None = None,
     seed: int = 0,
@@ -111,8 +111,9 @@ def fit(
         The trials: see `read_data`.
     out : path, optional
         A folder for fits.csv, predictions.csv and comparison.csv. Without it, nothing is written.
-    models : str, Learner or a list of them
+    models : str, Learner or a list of them, optional
         Names such as ``"similarity,chance"`` or ``"all"``, .py files, or your own learners.
+        The default is sbl and chance, or for stimuli with no features q-learning and chance.
     study : str, path, mapping or Study, optional
         The design, for trials that do not record it.
     seed : int
@@ -132,8 +133,13 @@ def fit(
     >>> subspace.fit(data, models="similarity,chance", changes="starts=2").fits.shape[0]
     8
     """
-    learners, settings = find_learners(models), fit_settings(changes)
+    learners, settings = (
+        find_learners(DEFAULT_MODELS if models is None else models),
+        fit_settings(changes),
+    )
     dataset = read_data(data, study)
+    if models is None and lacks_features(dataset):
+        learners = find_learners(WITHOUT_FEATURES)
     check_apart(out, dataset)
     replays = fitting_of(dataset.study).replays
     recorded: dict[str, object] = {

@@ -17,6 +17,7 @@ from modelling.inference.superseded import keep_superseded
 from modelling.inference.variables import Covariates
 from modelling.learners import Learners, find_learners
 from modelling.own_files import files_record
+from modelling.paradigm import lacks_features
 from modelling.store import Store
 from modelling.workers import Workers
 from study.design.loading import StudyLike
@@ -104,7 +105,7 @@ class Inferred:
 def infer(
     data: DataLike,
     out: str | Path | None = None,
-    model: Learners = "similarity",
+    model: Learners | None = None,
     effects: str | Sequence[str] | None = None,
     *,
     covariates: Covariates | None = None,
@@ -123,8 +124,9 @@ def infer(
         A folder for group.csv, people.csv and the draws. A run that was stopped goes on from
         there, and an earlier answer to another question moves to earlier-inferences. Without it,
         nothing is written.
-    model : str, Learner or a list of them
-        As `fit` takes them. Several are compared by their evidence.
+    model : str, Learner or a list of them, optional
+        As `fit` takes them. Several are compared by their evidence. The default is similarity,
+        or for stimuli with no features q-learning.
     effects : str or list of str, optional
         Formulas such as ``"learning_rate ~ condition * task + age"``. Every parameter gets the
         terms of them all, unless it is ruled out, as by ``"bias ~ 1"``.
@@ -150,9 +152,12 @@ def infer(
     >>> found.group["term"].tolist()
     ['mean', 'task[2]', 'spread', 'spread_within']
     """
-    learners, settings = find_learners(model), inference_settings(changes)
+    learners = find_learners("similarity" if model is None else model)
+    settings = inference_settings(changes)
     formulas = [effects] if isinstance(effects, str) else list(effects or ())
     dataset = read_data(data, study)
+    if model is None and lacks_features(dataset):
+        learners = find_learners("q-learning")
     check_apart(out, dataset)
     left_out = list(exclusions(dataset))
     recorded: dict[str, Any] = {

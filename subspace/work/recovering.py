@@ -12,6 +12,7 @@ from modelling import recovery as simulation
 from modelling.fitting.saved_fits import checksums_of, find_fits, fitted_learners, study_for
 from modelling.learner import suited
 from modelling.learners import Learners, find_learners
+from modelling.needs import has_features
 from modelling.own_files import files_record
 from modelling.paradigm import models_of
 from modelling.population import population_of
@@ -27,6 +28,7 @@ from study.result_folders import STORES, optional_folder
 from study.results import Results, ResultsLike
 
 DEFAULT_MODELS = ("configural", "similarity", "subspace")
+WITHOUT_FEATURES = ("q-learning", "win-stay-lose-shift", "working-memory")
 _WIDE = 1.0  # Recovery needs people who differ, so typical parameters are spread widely.
 
 
@@ -67,7 +69,8 @@ def recover(
     out : path, optional
         A folder for the tables and their page. Without it, nothing is drawn or written.
     models : str, Learner or a list of them, optional
-        The default is those in `results`, else configural, similarity and subspace.
+        The default is those in `results`, else configural, similarity and subspace, or for stimuli
+        with no features q-learning, win-stay-lose-shift and working-memory.
     results : Fitted or path, optional
         Simulate people from these fits, and not from widely spread parameters.
     participants : int, optional
@@ -100,6 +103,8 @@ def recover(
     design = study_for(study, fits)
     replays = offered(models_of(design.kind).fitting, design, "recover").replays
     people = trials_to_replay(design, fits, data) if replays else {}
+    if not (models or fitted or all(map(has_features, people.values()))):
+        learners = find_learners(WITHOUT_FEATURES)
     learners, skipped = suited(learners, [*people.values()]) if replays else (learners, [])
     replayed = {each.name: in_order_of_fits(people, fits, each.name) for each in learners if people}
     populations = [replace(population_of(each, fits, changes), spread=_WIDE) for each in learners]

@@ -9,7 +9,7 @@ from modelling.comparison import compare, places
 from modelling.fitting.settings import fit_settings
 from modelling.learners import shipped
 from modelling.responding import respond
-from modelling.yardstick import summaries
+from modelling.summaries import of_option1 as summaries
 from tests.modelling.predictions import (
     altered,
     of_choices,

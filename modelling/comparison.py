@@ -84,7 +84,7 @@ def behind_best(nats: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
 
 def held_out_nats(fits: pd.DataFrame, score: str = "cv_log_likelihood") -> pd.DataFrame:
     """(participants, models), for those who have a score under every model."""
-    nats = fits.assign(nats=-fits[score].astype(float) / fits["n_trials"])
+    nats = fits[["participant", "model"]].assign(nats=-fits[score].astype(float) / fits["n_trials"])
     return nats.pivot(index="participant", columns="model", values="nats").dropna()
 
 

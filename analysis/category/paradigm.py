@@ -27,6 +27,7 @@ from analysis.category.sample import Sample
 from analysis.category.self_reports import confidence, strategies
 from analysis.category.simulations.running import run_simulations, shown_summary
 from analysis.category.simulations.section import simulations
+from analysis.category.strategies import decision_bounds
 from analysis.category.subspaces.correlations import correlations
 from analysis.category.task_order import TaskOrder
 from analysis.category.training import training
@@ -76,6 +77,7 @@ def _of_any_data(request: Request, sample: Sample, stored: Results | None) -> Fi
     models = [
         fits(stored, sample.ids, partial(predictive_checks, sample)),
         inference(request.inference, sample.ids, stored),
+        decision_bounds(sample, stored),
     ]
     rows = people.to_dict("index")
     pages = cache(partial(Pages, sample, stored))  # The statistics alone do not wait for them.
@@ -99,13 +101,15 @@ def _with_a_design(request: Request, order: TaskOrder) -> Findings:
     ratings = order.table(read_ratings(sheet, request.data)) if sheet else None
     sample = DesignedSample(order.data(request.data), order.rules, ratings)
     found = _of_any_data(request, sample, order.fits(request.fits))
-    read, curves, speed, compared, carried, by_phase, chosen, fitted, inferred = found.sections
+    read, curves, speed, compared, carried, by_phase, chosen, fitted, inferred, bounds = (
+        found.sections
+    )
     general = [speed, carried, compared, by_phase, chosen]
     before = [maps(sample), accuracy_by_task(sample), correlations(sample)]
     after = [designs(sample), training(sample), confidence(sample), mixed_by_design(sample)]
     last = [strategies(sample), further(sample)]
     tell_once([*before, *after, *last], [curves, *general])
-    main, models = [*before, curves, *after], [fitted, inferred]
+    main, models = [*before, curves, *after], [fitted, inferred, bounds]
     archived = any(map(_from_archive, sample.included))
     if archived and (request.fits or request.inference):
         (fitted if request.fits else inferred).blocks.insert(0, Paragraph(_DEVELOPED_HERE, True))

@@ -8,6 +8,7 @@ from analysis.category.attention import inferred_attention, own_attention
 from analysis.category.choice_maps import binned, is_grid
 from analysis.category.designed_sample import DesignedSample
 from analysis.category.sample import Sample
+from analysis.category.strategy_plots import Strategies
 from analysis.page.blocks import Curves, Grid, Plots, Section
 from analysis.sections.fits import own_fits
 from analysis.stats.simple import group_means
@@ -34,6 +35,7 @@ class Pages:
             predictions = predictions_of(fits)
             self._p_option1 = predictions["p_choice1"].to_numpy(float)
             self._predicted = predictions.groupby(["participant", "model"]).indices
+        self._bounds = Strategies(sample, fits) if fits and fits.has("bounds.csv") else None
         self._attention = inferred_attention(fits).groupby("participant")
 
     def of(self, person: Participant) -> list[Section]:
@@ -56,7 +58,7 @@ class Pages:
                 f"In each grid {across} runs to the right and {up} upwards. Yellow is option 1, "
                 "and dark blue option 2."
             )
-        return [*tasks, *of_models]
+        return [*tasks, *(self._bounds.page(person.id) if self._bounds else ()), *of_models]
 
     def _task(self, person: Participant, task: Any, trials: _Columns, model: str) -> Section:
         sample = self._sample

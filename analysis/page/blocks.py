@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from analysis.page.style import Figure
 from analysis.stats import simple
 from analysis.stats.statistic import Statistic, Unavailable
+from study.arrays import Floats
 
 P = ParamSpec("P")
 Wording = str | Callable[[Statistic], str]
@@ -78,10 +79,20 @@ class Bands:
 
 
 @dataclass(frozen=True)
+class Scatter:
+    """Choices among stimuli, and a bound. Points are rows of two shares, across and up."""
+
+    caption: str
+    choices: Mapping[int, Floats]  # by option
+    bound: Floats
+    axes: Sequence[tuple[str, float, float]]  # each one's name and range
+
+
+@dataclass(frozen=True)
 class Plots:
     """A row of small plots. They are plain SVG, so that 800 participants' pages take seconds."""
 
-    plots: Sequence[Bands | Curves | Grid]
+    plots: Sequence[Bands | Curves | Grid | Scatter]
 
 
 @dataclass(frozen=True)

@@ -37,6 +37,10 @@ templates.filters["beside"] = lambda printed, ours: _beside(printed, ours)
 templates.filters["base64"] = lambda content: base64.b64encode(content).decode()
 templates.filters["inches"] = lambda png: _inches(Image.open(io.BytesIO(png)))
 templates.filters["stacked"] = lambda plot: _stacked(plot)
+templates.filters["dots"] = lambda points: "".join(
+    f"M{35 + 160 * x:.1f} {170 - 160 * y:.1f}h.01" for x, y in points.tolist()
+)
+templates.filters["option_colour"] = lambda option: SERIES[(option - 1) % len(SERIES)]["color"]
 templates.filters["colour"] = share_colour
 templates.tests["numeric"] = lambda column: all(_NUMERIC.fullmatch(str(cell)) for cell in column)
 

@@ -14,6 +14,7 @@ from analysis.page.blocks import Finding, Heading, Picture, Section, Table, pict
 from analysis.page.style import Figure, strips
 from analysis.stats import simple
 from analysis.stats.statistic import Statistic, counted, interval, listed, number
+from modelling.bounds.equations import KINDS
 from modelling.comparison import (
     bound_warnings,
     compare,
@@ -94,6 +95,8 @@ def _method(models: Sequence[str], settings: dict[str, Any], own_rules: Sequence
     )
     if theirs := [model for model in models if model in own_rules]:
         text += f" For {listed(theirs)}, a rule of our own took the place of the logistic one."
+    if any(model in KINDS for model in models):
+        text += " Decision bounds learn nothing, choose with Gaussian noise and had no priors."
     if len(models) > 3:
         text += " Tests against the best model allow for its selection, by Bonferroni's method."
     return text

@@ -7,7 +7,9 @@ from typing import Literal
 
 NAN = math.nan
 ALPHA = 0.05
-Kind = Literal["M", "SD", "difference", "r", "z", "F", "b", "share", "posterior", "probability"]
+Kind = Literal[
+    "M", "SD", "difference", "r", "z", "F", "χ²", "b", "share", "posterior", "probability"
+]
 
 
 class Unavailable(Exception):
@@ -60,7 +62,7 @@ class Statistic:
         elif not math.isnan(self.p):
             parts.append(p_text(self.p))
         if self.effect:
-            bounded = self.effect == "ηp²"
+            bounded = self.effect in ("ηp²", "V")
             parts.append(f"{self.effect} = {number(self.effect_size, 2, bounded)}")
             if not math.isnan(self.effect_ci_low):
                 parts.append(
@@ -71,11 +73,15 @@ class Statistic:
     def _style(self) -> tuple[int, bool]:
         if self.kind == "posterior":
             return places_for(self.ci_high - self.ci_low), False
-        return (2 if self.kind in ("r", "z", "F", "b") else 3), self.kind in ("r", "probability")
+        return (2 if self.kind in ("r", "z", "F", "χ²", "b") else 3), self.kind in (
+            "r",
+            "probability",
+        )
 
     def _headline(self) -> str:
         names = {
             "r": f"r({degrees(self.df1)})",
+            "χ²": f"χ²({degrees(self.df1)}, N = {self.n})",
             "posterior": "posterior mean",
             "F": f"F({degrees(self.df1)}, {degrees(self.df2)})",
         }

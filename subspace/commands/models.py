@@ -101,6 +101,8 @@ def fit(
     show_frame(fitted.summary, HOW_TO_READ)
     say(*(f"Note: {note}." for note in fitted.notes))
     say(f"Wrote fits.csv, predictions.csv and comparison.csv to {out}.")
+    if len(fitted.bounds):
+        say("bounds.csv has the bounds of each stretch. `subspace report` tables and draws them.")
 
 
 def infer(

@@ -12,6 +12,7 @@ import pandas as pd
 
 from analysis.page.blocks import Finding, Heading, Picture, Section, Table, picture
 from analysis.page.style import Figure, strips
+from analysis.sections.response_times import response_times
 from analysis.stats import simple
 from analysis.stats.statistic import Statistic, counted, interval, listed, number
 from modelling.bounds.equations import KINDS
@@ -76,6 +77,7 @@ def fits(
     if len(copies):
         _against_copies(section, table, copies, ranking)
     checks(section, stored, models)
+    response_times(section, stored, table)
     return section
 
 

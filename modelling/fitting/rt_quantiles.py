@@ -20,7 +20,10 @@ def rt_quantiles(rows: pd.DataFrame, trials: Trials, scored: Mask, fit: Fit) -> 
     """
     by_task = pd.Series(trials.task).groupby(trials.task)
     stage = (STAGES * by_task.cumcount() // by_task.transform("size")).to_numpy() + 1
-    responses = np.vstack([trials.response, fit.simulated])
+    # A late answer is a miss here, as the model's would be.
+    responses = np.vstack(
+        [np.where(trials.rt > trials.deadline, -1, trials.response), fit.simulated]
+    )
     rt, answer = np.vstack([trials.rt, fit.simulated_rt]), responses_of(rows["outcome"])
     timed = (responses >= 0) & (rt > 0) & scored & ((trials.rt > 0) | ~trials.answered)
     kinds = {"any": timed}

@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from modelling.bounds.model import Bound
 from modelling.learner import Learner
 from modelling.parameters import BIAS, Parameter
 from modelling.responses import diffusion, race
@@ -36,8 +35,6 @@ def with_race(learner: Learner) -> Learner:
 
 
 def _joined(learner: Learner, kind: type[Timed], parameters: Sequence[Parameter]) -> Learner:
-    if isinstance(learner, Bound):  # It learns nothing, and its search is for choices alone.
-        learner.refuse_change()
     if learner.rule.uses_rt:
         raise InputError(f"{learner.name} already models RTs. Join one of +diffusion and +race.")
     idle = [*_OF_VALUES] if learner.own_rule or not learner.learns else []
@@ -75,6 +72,7 @@ def _keeping_its_rule(learner: Learner, response: Timed) -> Learner:
         if learner.states:
             states = partial(_filtering, learner.states, usual, response)
         by_trial += tuple(p.name for p in response.parameters)
+        learner = replace(learner, needs=(*learner.needs, "two options"))
     named = inspect.signature(learner.values).parameters.keys()
     if "habit" in named - {p.name for p in (*learner.parameters, *learner.optional)}:
         values = partial(_asking_for_habit, values)

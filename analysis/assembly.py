@@ -2,18 +2,23 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 from analysis.page.blocks import Section
+from analysis.page.holm import correct_by_holm
 from analysis.page.lead import lead_of
+from analysis.page.repeats import yield_ids
 from analysis.page.report import Report
 from analysis.paradigm import Findings, Request, analyses_of
 from analysis.sections.online import online_against_lab
+from analysis.sections.own_contrasts import own_contrasts
 from analysis.sections.participants import participant_pages, participants
 from analysis.sections.reruns import both_ways, each_version, of_version
 from analysis.sections.surveys import quizzes, surveys
 from analysis.sections.timing import timing
 from analysis.sections.write_up import plain_text, write_up
 from analysis.stats.statistic import counted
+from analysis.stats.variables import Variables
 from study.records.schema import maker
 
 BANNERS = {
@@ -29,15 +34,17 @@ def assemble(request: Request) -> Report:
     included = [each for each in found.scored if not each.exclusion]
     origins = {each.participant.origin for each in included or found.scored}
     banners = [banner for origin, banner in BANNERS.items() if origin in origins]
-    named = rules.primary or data.study.primary
-    question = rules.question or data.study.question or found.question
+    named, own = rules.primary_in(data.study), rules.contrasts_in(data.study)
+    usual = "What do the study's own contrasts show?" if {*named} & {*own} else found.question
+    question = rules.question or data.study.question or usual
+    correct_by_holm(sections, named or found.primary)
     lead = lead_of(sections, question, named or found.primary, bool(named))
     lead, everyone = both_ways(request, lead, found, lambda other: _sections(other)[1])
     sections.append(everyone)
     lead, versions = each_version(request, lead, lambda other: _sections(other)[1])
     sections.insert(1, versions)
     found = replace(found, method=[*found.method, *versions.method])
-    draft = write_up(data, found, sections, lead, bool(named))
+    draft = write_up(data, found, sections, lead, bool(named), rules.classical)
 
     def texts() -> Iterator[tuple[str, str]]:
         yield from participant_pages(found, banners)
@@ -58,9 +65,17 @@ def assemble(request: Request) -> Report:
 
 def _sections(request: Request) -> tuple[Findings, list[Section]]:
     data, found = request.data, analyses_of(request.data.study.kind).report(request)
+    rules = request.rules
     persons = [each.participant for each in found.scored if not each.exclusion]
     sections = [participants(data, found), quizzes(persons), *found.sections]
     sections.append(surveys(persons, data.study))
     if data.study.HAS_SESSIONS:
-        sections += [timing(data, found.block_columns), online_against_lab(persons)]
-    return found, sections
+        sections += [
+            timing(data, found.block_columns),
+            online_against_lab(persons, rules.classical),
+        ]
+    as_read = partial(Variables.as_read, data, [person.id for person in persons])
+    own = own_contrasts(rules.contrasts_in(data.study), found.variables or as_read, rules.classical)
+    yield_ids(sections, {each.id for each in own.findings})
+    sections.insert(2, own)
+    return replace(found, main=[own, *found.main]), sections

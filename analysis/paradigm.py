@@ -10,6 +10,7 @@ import pandas as pd
 from analysis.page.blocks import Block, Section
 from analysis.stats.contrasts import Contrast
 from analysis.stats.power import THESE_DATA, HumanEffect, Plan
+from analysis.stats.variables import Variables
 from modelling.workers import Workers
 from study.analysis_rules import Rules, Scored
 from study.design.settings import Changes
@@ -62,6 +63,9 @@ class Findings:
     # For accuracy.csv: `correct` is NaN on those that do not count. By default, all trials as read.
     scored_trials: pd.DataFrame | None = None
     task_column: str = "task"
+    variables: Callable[[], Variables] | None = (
+        None  # for contrasts. By default, the trials as read.
+    )
 
 
 class Cases(NamedTuple):

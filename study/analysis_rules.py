@@ -8,13 +8,14 @@ from pydantic import Field, model_validator
 from scipy.special import bdtr
 
 from study.design import settings
-from study.design.base import Primary, Question
+from study.design.base import Primary, Question, Study
+from study.design.contrasts import Contrasts
 from study.reading.dataset import Dataset, Participant
 from study.records.schema import REAL_PEOPLE
 from study.records.versions import Wanted, kept_apart
 
 Measure = Literal["trials", "blocks"]
-FOR_ANY_STUDY = ("question", "primary", "design_version")
+FOR_ANY_STUDY = ("question", "primary", "contrasts", "design_version")
 NAMING_PERCENTILE = 95  # of guessing: with no rule, whoever is below it is named but kept
 
 
@@ -40,6 +41,7 @@ class Rules(settings.Settings):
     tests: Literal["robust", "classical"] | None = None  # A paper's rules imply classical.
     question: Question = ""  # If given, these take the place of the study's.
     primary: Primary = Field(default_factory=list)
+    contrasts: Contrasts = Field(default_factory=dict)  # These join the study's.
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -53,6 +55,13 @@ class Rules(settings.Settings):
     def classical(self) -> bool:
         """Whether tests assume normal scores with equal spreads, as the published ones did."""
         return self.tests == "classical" if self.tests else bool(self.published)
+
+    def contrasts_in(self, study: Study) -> Contrasts:
+        return study.contrasts | self.contrasts
+
+    def primary_in(self, study: Study) -> list[str]:
+        """Empty if the lab has named nothing, so that the design's usual results lead."""
+        return self.primary or study.primary or [*self.contrasts_in(study)]
 
     def floor(self, task: int, maps: tuple[str, ...]) -> float:
         """The last exception that applies, else the general floor."""
@@ -79,7 +88,7 @@ class Scored:
 
 
 def not_above_chance(tasks: Iterable[tuple[int, int, float]], percentile: float) -> str:
-    """Each task has its right and its scored answers, and its chance. Empty if one beat guessing."""
+    """Each task has its right and its scored answers, and its chance. Empty if one beats it."""
     counts = [task for task in tasks if task[1]]
     level = (percentile or NAMING_PERCENTILE) / 100
     if any(bdtr(right, scored, chance) >= level for right, scored, chance in counts):

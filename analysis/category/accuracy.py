@@ -6,12 +6,11 @@ from analysis.category.designed_sample import DesignedSample
 from analysis.category.sample import ACCURACY
 from analysis.category.subspaces.anova import by_task_and_subspace
 from analysis.page.blocks import Heading, Section
-from analysis.sections.write_up import tests_text
 from analysis.stats import simple
 
 
 def accuracy_by_task(sample: DesignedSample) -> Section:
-    section = Section("Accuracy", method=[tests_text(sample.rules.classical)])
+    section = Section("Accuracy")
     met = {task for person in sample.included for task in person.maps}
     for task in sorted({*range(1, len(sample.study.tasks) + 1), *met}):
         scores, context = sample.accuracy(task, sample.rules.anova_accuracy), f"In task {task}"

@@ -76,4 +76,5 @@ def _break_length(section: Section, sample: DesignedSample, over_breaks: pd.Seri
                 sample.split(values, "break_seconds", (long, short)),
                 "It was [higher|lower] with the longer breaks",
                 "It did not clearly depend on the break's length",
+                classical=sample.rules.classical,
             )

@@ -21,8 +21,7 @@ from analysis.category.sample import (
 )
 from analysis.page.blocks import Heading, Picture, Section, Table
 from analysis.page.style import GUIDE, LINES, Figure, grid_of_panels
-from analysis.sections.write_up import tests_text
-from analysis.stats.anova import split_plot, within_interaction
+from analysis.stats.factorial import Factorial
 from analysis.stats.levels import (
     any_difference,
     layout_of,
@@ -34,12 +33,13 @@ from study.arrays import Floats
 
 LAYOUTS = {"between": "between people", "within": "within people", "partly": "partly within people"}
 _MOST_PRIMARY = 3
+_LEAST_COMPLETE = 0.8  # of people, for factors to count as crossed
 DOTS = "Each point is a participant. The bars are means, with standard errors."
 _Panel = tuple[str, Measure, pd.DataFrame]
 
 
 def conditions_compared(sample: Sample) -> Section:
-    section, shown = Section("Conditions compared", method=[tests_text(sample.rules.classical)]), []
+    section, shown = Section("Conditions compared"), []
     if sample.trials["retest"].any():
         section.say("A retest stands by itself, and is never taken together with first learning.")
     for part in sample.parts:
@@ -122,11 +122,21 @@ def compare_levels(
             partial(_pair, sample, both.to_numpy()),
             partial(_pair_sentence, what, factor, both),
         )
-    if found := tabled.findings:
-        tests = [each.statistic.apa() if each.statistic else each.sentence for each in found]
-        caption = f"{what}: each pair of levels of {factor.name}, not corrected for their number"
-        rows = [("Every pair", tests[0])] if len({*tests}) == 1 else zip(pairs, tests, strict=True)
-        section.add(Table(caption, pd.DataFrame(rows, columns=["Pair", "Test"]), True, found))
+    if not tabled.findings:
+        return
+    # A small cohort has a hundred pairs with nobody to compare. Only one that was asked for shows.
+    asked = sample.rules.primary_in(sample.data.study)
+    named = zip(pairs, tabled.findings, strict=True)
+    found = {name: each for name, each in named if each.statistic or each.id in asked}
+    rows = [
+        (n, each.statistic.apa() if each.statistic else each.sentence) for n, each in found.items()
+    ]
+    caption = f"{what}: each pair of levels of {factor.name}, not corrected for their number"
+    if lacking := len(pairs) - len(found):
+        caption += f" ({lacking} of {len(pairs)} have too few people, or no spread)"
+    if rows:
+        shown = pd.DataFrame(rows, columns=["Pair", "Test"])
+        section.add(Table(caption, shown, True, [*found.values()]))
 
 
 def _pair(sample: Sample, scores: Floats) -> Statistic:
@@ -172,37 +182,13 @@ def _means(part: Part, factor: Factor, scores: dict[Measure, pd.DataFrame]) -> T
 
 def _add_interaction(section: Section, part: Part, a: Factor, b: Factor, classical: bool) -> None:
     with suppress(Unavailable):  # The two are not crossed.
-        found = _interaction(part, a, b, classical=classical)
+        levels = {each.column: levels_in(part.trials, each) for each in (a, b)}
+        crossed = Factorial.of(part.person_scores(ACCURACY, *levels), levels, _LEAST_COMPLETE)
+        found = crossed.f_test(classical=classical)
         id = statistic_id("F_accuracy", part.name, a.key, "by", b.key)
         verb = "interacted" if found.clear else "did not clearly interact"
         words = f"In accuracy, {a.name} and {b.name} {verb}"
         section.state(id, f"Accuracy, {a.name} × {b.name}", found, words)
-
-
-def _interaction(part: Part, *factors: Factor, classical: bool) -> Statistic:
-    """Of two crossed factors in accuracy, each of which is between people or within them."""
-    columns = [factor.column for factor in factors]
-    cells = part.person_scores(ACCURACY, *columns).dropna().rename("score").reset_index()
-    cells = cells[(cells[columns] != "").all(axis=1)]
-    if cells.empty or cells[columns].nunique().min() < 2:
-        raise Unavailable("one of the factors has a single level")
-    most = cells.groupby("participant")[columns].nunique().max()
-    between, within = ([name for name in columns if (most[name] > 1) == w] for w in (False, True))
-    table = cells.pivot_table("score", ["participant", *between], within or None)
-    if len(within) == 2:
-        every = pd.MultiIndex.from_product([cells[name].unique() for name in within])
-        table = table.reindex(columns=every)
-    if table.notna().all(axis=1).mean() < 0.8:
-        raise Unavailable("too few people had every cell")
-    if len(within) == 2:
-        scores = table.to_numpy().reshape(len(table), *every.levshape)
-        return within_interaction(scores, classical=classical)
-    groups = {
-        str(n): (cells[name].unique().tolist(), table.index.get_level_values(name).tolist())
-        for n, name in enumerate(between)
-    }
-    effects = split_plot(table.to_numpy(), groups, "w", classical=classical)
-    return effects["w:0" if within else "0:1"]
 
 
 def dots(shown: list[_Panel]) -> Figure:

@@ -67,6 +67,22 @@ class DesignedSample(Sample):
             } | {f"map_task{task}": person.maps.get(task) for task in self.tasks}
         return pd.DataFrame.from_dict(rows, "index")
 
+    def _between_people(self) -> pd.DataFrame:
+        cells = {cell.name.casefold(): self.study.factors_of(cell) for cell in self.study.cells}
+        people = self.everyone
+        table = pd.DataFrame(
+            [cells.get(n.casefold(), {}) for n in people["condition"]], people.index
+        )
+        # A lab's own file may name no cell, and still tell these.
+        table = table.assign(
+            condition=people["condition"],
+            arm=people["arm"],
+            subspace=people["relation"],
+            first_map=[next(iter(person.maps.values()), "") for person in self.data.participants],
+        )
+        planned = self.study.factor_levels()
+        return table.reindex(columns=[n for n in next(iter(cells.values())) if n in planned])
+
     def _arm_named_in(self, condition: str) -> str:
         """A lab's own file may name the arm alone as the condition."""
         words = f"-{condition.casefold()}-"

@@ -54,6 +54,7 @@ def between_arms(
             (arms[first], arms[second]),
             f"{what} was higher in the [{first}|{second}] arm",
             f"{what} did not clearly differ between the arms",
+            classical=sample.rules.classical,
         )
 
 
@@ -85,6 +86,7 @@ def _retest(section: Section, sample: DesignedSample, task: int) -> None:
         sample.by_relation(lost),
         "There was [more|less] interference when the tasks shared a subspace",
         "Interference did not clearly depend on the subspace",
+        classical=sample.rules.classical,
     )
     between_arms(section, sample, key, "Interference", lost)
 

@@ -47,6 +47,7 @@ def _between_maps(section: Section, sample: DesignedSample, knew: pd.DataFrame, 
                 sample.split(scores, f"map_task{task}", names),
                 f"People did better on [{first}|{second}]",
                 "Accuracy did not clearly differ between the maps",
+                classical=sample.rules.classical,
             )
             if len(own := knew[knew["task"] == task]):
                 groups = [own["correct"][own["map"] == name] for name in names]

@@ -119,5 +119,6 @@ def reaction_times(sample: Sample, curves: Curves) -> Section:
             sample.by_relation(medians[target]),
             "The same-subspace group was [slower|faster]",
             "The groups did not clearly differ",
+            classical=sample.rules.classical,
         )
     return section

@@ -92,6 +92,7 @@ def _of_any_data(request: Request, sample: Sample, stored: Results | None) -> Fi
         counts=trial_counts(sample),
         about_people=about_people(sample, people),
         scored_trials=sample.trials,
+        variables=sample.variables,
     )
 
 

@@ -6,7 +6,7 @@ from collections import Counter
 import pandas as pd
 
 from analysis.category.designed_sample import DesignedSample
-from analysis.category.sample import Sample, statistic_id
+from analysis.category.sample import Factor, Sample, levels_in, statistic_id
 from analysis.page.blocks import Block, Paragraph, Table
 from analysis.stats.statistic import number
 from study.category.scoring import flagged, rt_ceiling
@@ -105,16 +105,26 @@ def rules_text(sample: Sample) -> str:
                 f"subspaces, and {measure} for the tasks' ANOVAs, means and SDs"
             )
         sentences.append(f"Accuracy in a task is {measure}.")
-    test = "Student" if sample.pools_variances else "Welch"
+    means = {
+        "correct": "accuracy is the mean of its people's",
+        "rt": "RT is the mean of its people's medians",
+    }
+    if had := [words for name, words in means.items() if sample.trials[name].notna().any()]:
+        sentences.append(f"A group's {', and its '.join(had)}.")
+    if any(
+        len(levels_in(sample.trials, each)) > 1 and _is_between(sample, each)
+        for each in sample.factors
+    ):
+        test = "Student" if sample.pools_variances else "Welch"
+        sentences.append(f"Two groups are compared by {test}'s t test.")
     sentences.append(
-        "A group's accuracy is the mean of its people's, and its RT the mean of their medians. "
-        f"Two groups are compared by {test}'s t test. Tests are two-sided at α = .05, and are not "
-        "corrected for their number."
+        "Tests are two-sided at α = .05, and a plain p is not corrected for their number."
     )
-    sizes = [sample.trials.groupby(f.column)["participant"].nunique().min() for f in sample.factors]
-    if test == "Welch" and not isinstance(sample, DesignedSample) and min(sizes) < 5:
-        sentences.append("Where the smaller group has n < 5, the t test has n − 1 df (Hsu's).")
     return " ".join(sentences)
+
+
+def _is_between(sample: Sample, factor: Factor) -> bool:
+    return sample.trials.groupby("participant")[factor.column].nunique().min() == 1
 
 
 def _rt_rules(sample: Sample) -> list[str]:

@@ -17,8 +17,10 @@ from analysis.category.questions import (
 )
 from analysis.category.task_order import TaskOrder
 from analysis.category.task_scores import task_scores
+from analysis.page.repeats import yielded
 from analysis.paradigm import PowerRequest
-from analysis.stats.contrasts import Contrast, Correlation, Difference, against, by_group
+from analysis.sections.own_power import of_simulated, with_own_contrasts
+from analysis.stats.contrasts import Contrast, Correlation, Difference, Term, against, by_group
 from analysis.stats.power import NORMAL, HumanEffect, Plan
 from analysis.stats.statistic import counted
 from modelling.category.playing import simulate_person
@@ -48,8 +50,9 @@ def plan_by_design(request: PowerRequest, rules: CategoryRules) -> Plan:
     if data and request.model is None:
         return request.resampling(*data_contrasts(data, rules), _EVENLY)
     learner = find_learner(request.model or "subspace", "--model")
-    people, basis = _simulated(request, population_of(learner, request.fits))
-    contrasts = _contrasts(study, rules, people)
+    people, trials, basis = _simulated(request, population_of(learner, request.fits))
+    variables = partial(of_simulated, study, trials, request.seed)
+    contrasts = with_own_contrasts(_contrasts(study, rules, people), study, rules, variables)
     basis, source = (NORMAL, "") if request.model is None else (basis, f"model {learner.name}")
     plan = Plan(contrasts, basis + _EVENLY, source)
     if data and data.has_real_people:
@@ -57,7 +60,12 @@ def plan_by_design(request: PowerRequest, rules: CategoryRules) -> Plan:
         return plan._replace(humans=theirs.humans, whose=theirs.whose)
     rows = pd.read_csv(MEASURED, index_col="test").itertuples()
     humans = {id: HumanEffect(*own) for id, *own in rows}
-    spreads = {each.id: humans[_nearest(each.id, study)].human_scale for each in contrasts}
+    humans = {yielded(id, rules.contrasts_in(study)): each for id, each in humans.items()}
+    spreads = {
+        each.id: humans[yielded(_nearest(each, study), rules.contrasts_in(study))].human_scale
+        for each in contrasts
+        if each.unit == "accuracy" or not isinstance(each, Difference)
+    }
     whose = "Menghi, Kacar and Penny's 80 people"
     if study.differences(load_study()):
         whose += ", whose design was not quite this one"
@@ -65,9 +73,11 @@ def plan_by_design(request: PowerRequest, rules: CategoryRules) -> Plan:
     return plan._replace(humans=humans, whose=whose, spreads={} if source else spreads)
 
 
-def _nearest(test: str, study: CategoryStudy) -> str:
+def _nearest(contrast: Contrast, study: CategoryStudy) -> str:
     """The paper's test of a like score: a change, a mean of tasks, or one task's accuracy."""
-    if test.startswith(("interference", "change", "F_interaction")):
+    if isinstance(contrast, Term):
+        return "F_interaction_all" if contrast.within else "gain_all"
+    if (test := contrast.id).startswith(("interference", "change", "F_interaction")):
         return "F_interaction_all"
     overall = [f"accuracy_{first}_{second}" for first, second in combinations(study.arms, 2)]
     return "F_subspace_all" if test in (*overall, "F_subspace_all") else "gain_all"
@@ -81,18 +91,24 @@ def data_contrasts(data: Dataset, rules: CategoryRules) -> tuple[list[Contrast],
         (*_kind(sample.study, [person.maps[t] for t in sample.pair if t in person.maps]), arm)
         for person, arm in zip(sample.included, sample.people["arm"], strict=True)
     ]
-    return _contrasts(data.study, order.rules, people), len(people)
+    usual = _contrasts(data.study, order.rules, people)
+    return with_own_contrasts(usual, data.study, rules, sample.variables), len(people)
 
 
-def _simulated(request: PowerRequest, population: Population) -> tuple[pd.DataFrame, str]:
+def _simulated(
+    request: PowerRequest, population: Population
+) -> tuple[pd.DataFrame, pd.DataFrame, str]:
     """Every cell gets the same parameter sets, so any effect comes from the model."""
     study, name = request.study, population.learner.name
     distinct = {(c.maps, c.arm, c.first_task): c for c in study.cells if not c.swapped_keys}
-    cells = list(distinct.values())
+    own = request.rules.contrasts_in(study).values()
+    named = {name.casefold() for each in own for name in (*each.factors, *each.where)}
+    cells = study.cells if named & {"condition", "breaks", "keys"} else list(distinct.values())
     each = -(-request.pool // len(cells))
     chunks = [range(start, min(start + _CHUNK, each)) for start in range(0, each, _CHUNK)]
     pieces = [(study, population, request.rules, c, n, request.seed) for c in cells for n in chunks]
-    people = pd.concat(request.workers.map(f"Simulating {name}", _simulate, pieces))
+    played = request.workers.map(f"Simulating {name}", _simulate, pieces)
+    people, trials = (pd.concat(kind, ignore_index=True) for kind in zip(*played, strict=True))
     parameters = (
         f"the parameters fitted to {counted(len(population.fitted), 'participant')}"
         if population.fitted
@@ -104,7 +120,7 @@ def _simulated(request: PowerRequest, population: Population) -> tuple[pd.DataFr
     )
     if left_out := each * len(cells) - len(people):
         basis += f" {left_out:,} more were left out as not above chance."
-    return people, basis
+    return people, trials, basis
 
 
 def _simulate(
@@ -114,14 +130,15 @@ def _simulate(
     cell: Cell,
     numbers: range,
     seed: int,
-) -> pd.DataFrame:
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """People's scores, and their trials if the lab's own contrasts need them."""
     tables, retests = [], [phase.name for phase in study.trial_phases(cell.arm) if phase.retest]
     order = study.tasks_in_order(cell)
     untaught = {task: held_out(study, task, cell.arm) for task in order}
     for number in numbers:
         _, trials, schedule = simulate_person(study, population, cell, number, seed)
         choice = choices_of(trials.response)
-        rows = pd.DataFrame(schedule).assign(participant=number)
+        rows = pd.DataFrame(schedule).assign(participant=number, choice=choice, rt=trials.rt)
         rows["retest"] = rows["phase"].isin(retests)
         rows["correct"] = scores = np.where(np.isnan(choice), np.nan, choice == rows["outcome"])
         rows["held_out"] = [trial.stimulus in untaught[trial.task] for trial in schedule]
@@ -131,7 +148,12 @@ def _simulate(
     trials = pd.concat(tables, ignore_index=True)
     people = _scores(trials, pd.Index(trials["participant"].unique()), rules)
     kind = (*_kind(study, _maps_of(study, rules, cell)), cell.arm)
-    return people.assign(cell=[kind for _ in people.index])
+    trials = trials if rules.contrasts_in(study) else trials.iloc[:0]
+    factors = study.factors_of(cell) | {"subspace": kind[1], "chance": 0.5}
+    trials = trials.assign(
+        participant=cell.name + trials["participant"].map(" {}".format).astype(str), **factors
+    )
+    return people.assign(cell=[kind for _ in people.index]), trials
 
 
 def _scores(trials: pd.DataFrame, ids: pd.Index, rules: Rules) -> pd.DataFrame:
@@ -175,7 +197,7 @@ def _contrasts(study: CategoryStudy, rules: Rules, people: pd.DataFrame) -> list
                 f"arm, and {which} has {count}. Use more data, or a larger --pool."
             )
     people = people[people["cell"].isin(cells)]
-    first = [*rules.primary, *study.primary, *usual_question(study, rules)[1]]
+    first = usual_question(study, rules)[1]
     found = list(_every_contrast(study, rules, people))
     return sorted(found, key=lambda each: first.index(each.id) if each.id in first else len(first))
 

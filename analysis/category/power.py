@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import combinations, pairwise
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,8 @@ from analysis.category.planned_contrasts import plan_by_design
 from analysis.category.sample import ACCURACY, Measure, Sample, statistic_id
 from analysis.category.transfer import first_runs, paired_scores
 from analysis.paradigm import PowerRequest
-from analysis.stats.contrasts import Contrast, Difference
+from analysis.sections.own_power import with_own_contrasts
+from analysis.stats.contrasts import Contrast, Difference, Term
 from analysis.stats.levels import layout_of
 from analysis.stats.power import Plan
 from study.category.design import CategoryStudy
@@ -30,7 +31,7 @@ def _tests(sample: Sample) -> Iterator[tuple[str, str, pd.DataFrame, Measure]]:
             scores = part.level_scores(measure, factor)
             key = statistic_id(measure.key, part.name, factor.key)
             title = f"{measure.title}, {part.name}, {factor.name}".replace(", ,", ",")
-            if scores.shape[1] > 2 and layout_of(scores.notna().to_numpy()) == "between":
+            if scores.shape[1] > 2 and layout_of(scores.notna().to_numpy()) != "partly":
                 yield f"F_{key}", f"{title}: any difference", scores, measure
             names = list(scores)
             for a, b in combinations(names, 2) if len(names) <= _MOST_PAIRED else pairwise(names):
@@ -60,8 +61,15 @@ def power_plan(request: PowerRequest) -> Plan:
         had = ~np.isnan(scores)
         if layout_of(had) == "within":  # Only those with every level are tested.
             scores = np.where(had.all(axis=1, keepdims=True), scores, np.nan)
-        if (~np.isnan(scores)).sum(axis=0).min() >= _FEWEST:
+        if (~np.isnan(scores)).sum(axis=0).min() < _FEWEST:
+            continue
+        if (levels := scores.shape[1]) == 2:
             contrasts.append(Difference(id, title, scores, unit=measure.key, pooled=pooled))
+        else:
+            between, within = ((), (levels,)) if layout_of(had) == "within" else ((levels,), ())
+            options: dict[str, Any] = {"unit": measure.key, "pooled": pooled}
+            contrasts.append(Term(id, title, scores, between=between, within=within, **options))
+    contrasts = with_own_contrasts(contrasts, request.study, rules, sample.variables)
     if not contrasts:
         raise InputError(f"Power needs {_FEWEST} included participants or more, with scores.")
     return request.resampling(contrasts, len(ids), " Each group keeps its present proportion.")

@@ -7,7 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from analysis.stats.variables import Variables
 from study.category.features import Feature
+from study.category.options import chance_of
 from study.category.rules import CategoryRules
 from study.category.scoring import CategoryScored, column_called, flagged, score
 from study.errors import InputError
@@ -181,6 +183,7 @@ class Sample:
             retest=flagged(read, "retest"),
             open_ended=self.rules.to_criterion,
             uneven=False,  # whether some blocks are harder than others by design
+            chance=chance_of(read),
             in_time=in_time,
             correct=scores,
             rt=read["rt"].where(in_time),
@@ -215,6 +218,31 @@ class Sample:
                     "Name another column as the condition or among the factors."
                 )
         return trials
+
+    def variables(self) -> Variables:
+        """Every column of the files, with those that the rules and any design add or change."""
+        data, ours = self.data, self.everyones_trials
+        analysed = np.concatenate([person.analysed for person in self.scored])
+        whole, people = data.trials(), self._between_people()
+        trials = whole[analysed].reset_index(drop=True)
+        trials = trials.assign(**ours[["correct", "rt", "block", "in_time", "chance"]])
+        if ours["part"].any():
+            trials["phase"] = ours["part"].where(trials["phase"] == "", trials["phase"])
+
+        def mended(column: str) -> pd.Series | None:
+            if column not in data.log.others or column in people:
+                return None
+            name, cells = data.log.others[column], whole[column].fillna("")
+            return pd.Series(data.levels(name, cells, data.participants)[analysed])
+
+        trials = trials.drop(columns=[*people], errors="ignore").join(people, on="participant")
+        names = {theirs: name for name, theirs in (data.log.names | data.log.others).items()}
+        names = {theirs: name for theirs, name in names.items() if name in trials}
+        return Variables.of(data, trials, self.ids, names=names, mended=mended)
+
+    def _between_people(self) -> pd.DataFrame:
+        """The factors that a design gives each participant."""
+        return self.everyone[[]]
 
     def of_included(self, table: pd.DataFrame) -> pd.DataFrame:
         return table[table["participant"].isin(self.ids)]

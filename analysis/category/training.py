@@ -131,4 +131,10 @@ def _counterbalancing(section: Section, sample: DesignedSample) -> None:
         words = {"keys": "the keys swapped", "task_order": "another task first"}[name]
         groups = sample.split(accuracy, name, (True, False))
         wording = f"Accuracy was [higher|lower|not clearly different] with {words}"
-        section.between(f"accuracy_{name}", f"Accuracy, {words} − as usual", groups, wording)
+        section.between(
+            f"accuracy_{name}",
+            f"Accuracy, {words} − as usual",
+            groups,
+            wording,
+            classical=sample.rules.classical,
+        )

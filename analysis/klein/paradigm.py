@@ -33,7 +33,7 @@ def _report(request: Request) -> Findings:
         question="Do people carry the structure of one instance over to the next?",
         primary=["transfer_gain", "transfer_over_chance", "errors_saved"],
         method=[_task_text(study)],
-        analysis=TESTS_TEXT.replace(" are ", " were "),
+        analysis=TESTS_TEXT.replace(" are ", " were ").replace(" is ", " was "),
         row_of=partial(row_of, closest),
         page_of=partial(page_of, replays),
         about_people=about_people(scored, closest),

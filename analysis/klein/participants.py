@@ -8,7 +8,7 @@ from analysis.page.blocks import Block, Curves, Paragraph, Plots, Section, Table
 from analysis.stats.statistic import number
 from study.klein.scoring import KleinScored
 
-TESTS_TEXT = "Tests are two-sided at α = .05, and are not corrected for their number."
+TESTS_TEXT = "Tests are two-sided at α = .05, and a plain p is not corrected for their number."
 _COLUMN_NAMES = {
     "errors": "errors",
     "trials": "trials_to_criterion",

@@ -1,11 +1,15 @@
 """The contrasts of a Klein study, in a data set's people or in a learner's."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
 from analysis.paradigm import PowerRequest
+from analysis.sections.own_power import of_simulated, with_own_contrasts
 from analysis.stats.contrasts import Contrast, Difference, against
 from analysis.stats.power import NORMAL, Plan
+from analysis.stats.variables import Variables
 from modelling.klein.learners import KLEIN_LEARNERS
 from modelling.klein.paradigm import LAPSE, play
 from modelling.workers import seeded_rng
@@ -21,28 +25,39 @@ def power_plan(request: PowerRequest) -> Plan:
     if data:
         included = [each for each in score_klein(data, request.rules) if not each.exclusion]
         people = [(each.instances, each.transfer, each.questions) for each in included]
-        theirs = request.resampling(_contrasts(study, people), len(people))
+        as_read = partial(Variables.as_read, data, [each.participant.id for each in included])
+        contrasts = with_own_contrasts(_contrasts(study, people), study, request.rules, as_read)
+        theirs = request.resampling(contrasts, len(people))
         if request.model is None:
             return theirs
     if request.model is None:  # A few people show which scores the design gives.
-        people = [_simulate(study, "ideal", number, request.seed) for number in range(20)]
-        return Plan(_contrasts(study, people), NORMAL, "")
+        played = [_simulate(study, "ideal", number, request.seed) for number in range(20)]
+        return Plan(_of_played(request, played), NORMAL, "")
     name = str(getattr(request.model, "name", request.model))
     name = pick(name, KLEIN_LEARNERS, "--model")
     pieces = [(study, name, number, request.seed) for number in range(request.pool)]
-    people = list(request.workers.map(f"Simulating {name}", _simulate, pieces))
+    played = list(request.workers.map(f"Simulating {name}", _simulate, pieces))
     basis = (
-        f"Studies are drawn from {len(people):,} people simulated in {study.name} by {name}, who "
+        f"Studies are drawn from {len(played):,} people simulated in {study.name} by {name}, who "
         f"all answer at random on {LAPSE.typical:.0%} of trials."
     )
-    return Plan(_contrasts(study, people), basis, f"model {name}", theirs.humans, theirs.whose)
+    return Plan(_of_played(request, played), basis, f"model {name}", theirs.humans, theirs.whose)
 
 
-def _simulate(study: KleinStudy, name: str, number: int, seed: int) -> Scores:
+def _of_played(request: PowerRequest, played: list[pd.DataFrame]) -> list[Contrast]:
+    study = request.study
+    usual = _contrasts(study, [score_rows(rows, study) for rows in played])
+    trials = partial(pd.concat, played, ignore_index=True)
+    return with_own_contrasts(
+        usual, study, request.rules, lambda: of_simulated(study, trials(), request.seed)
+    )
+
+
+def _simulate(study: KleinStudy, name: str, number: int, seed: int) -> pd.DataFrame:
     rng = seeded_rng(seed, "power", number)
     played = list(play(name, LAPSE.typical, study, f"{seed}/{number}", [], rng))
     correct = [int(asked.options[place - 1] == asked.answer) for asked, place in played]
-    return score_rows(pd.DataFrame([asked for asked, _ in played]).assign(correct=correct), study)
+    return pd.DataFrame([asked for asked, _ in played]).assign(participant=number, correct=correct)
 
 
 def _contrasts(study: KleinStudy, people: list[Scores]) -> list[Contrast]:

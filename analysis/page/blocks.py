@@ -209,7 +209,15 @@ class Section:
         self.find(id, label, partial(simple.paired_difference, gaps), wording, unclear)
 
     def between(
-        self, id: str, label: str, groups: Iterable[ArrayLike], wording: str, unclear: str = ""
+        self,
+        id: str,
+        label: str,
+        groups: Iterable[ArrayLike],
+        wording: str,
+        unclear: str = "",
+        *,
+        classical: bool,
     ) -> None:
         """Welch's t test of the first of two groups less the second."""
-        self.find(id, label, partial(simple.difference, *groups), wording, unclear)
+        test = partial(simple.difference, *groups, hsu=not classical)
+        self.find(id, label, test, wording, unclear)

@@ -1,6 +1,6 @@
 """Each result is told once, and each id has one meaning, whichever sections come to it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
 from analysis.page.blocks import Block, Finding, Section, Table, findings_in
@@ -25,6 +25,29 @@ def tell_once(first: Sequence[Section], later: Sequence[Section]) -> None:
             else:
                 blocks += findings
         section.blocks = blocks
+
+
+def revise(sections: Sequence[Section], change: Callable[[Finding], Finding]) -> None:
+    """Changes each result where it stands, be it a sentence or in a table."""
+    for section in sections:
+        for place, block in enumerate(section.blocks):
+            if isinstance(block, Finding):
+                section.blocks[place] = change(block)
+            elif isinstance(block, Table) and block.findings:
+                section.blocks[place] = replace(block, findings=[*map(change, block.findings)])
+
+
+def yielded(id: str, taken: Collection[str]) -> str:
+    """A lab's own contrast keeps its name, and a result that would have had it moves aside."""
+    return f"{id}_usual" if id in taken else id
+
+
+def yield_ids(sections: Sequence[Section], taken: Collection[str]) -> None:
+    def moved(each: Finding) -> Finding:
+        return replace(each, id=yielded(each.id, taken), same_as=yielded(each.same_as, taken))
+
+    if taken:
+        revise(sections, moved)
 
 
 def _numbers(finding: Finding) -> object:

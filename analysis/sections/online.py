@@ -43,7 +43,7 @@ def in_the_browser(session: Session, rigs: Sequence[dict]) -> tuple[dict[str, ob
     return columns, [flag for flag, applies in found.items() if applies]
 
 
-def online_against_lab(people: Sequence[Participant]) -> Section:
+def online_against_lab(people: Sequence[Participant], classical: bool) -> Section:
     section = Section("Online and in the lab", part=DATA)
     origins = pd.Series([person.origin for person in people], dtype=str)
     if not {"online", "real"} <= set(origins):
@@ -71,5 +71,6 @@ def online_against_lab(people: Sequence[Participant]) -> Section:
             (online[column], lab[column]),
             f"{words} was [higher online than|lower online than|not clearly different online and] "
             "in the lab",
+            classical=classical,
         )
     return section

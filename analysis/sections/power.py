@@ -6,7 +6,7 @@ import pandas as pd
 from analysis.page.blocks import Section, Table, picture
 from analysis.page.style import GUIDE, SERIES, Figure, banded, panels
 from analysis.stats.power import PUBLISHED, SMALLEST, THESE_DATA, UNKNOWN, WANTED, Plan
-from analysis.stats.statistic import interval, number
+from analysis.stats.statistic import ALPHA, interval, number
 
 _AT_ENDS = ["power_at_human_ci_low", "power_at_human_ci_high"]
 
@@ -101,6 +101,13 @@ def basis_of(plan: Plan, table: pd.DataFrame) -> str:
             "of simulated people if they differ more."
         )
     text.append(f"Tests are the report's, two-sided at α = {table['alpha'].iloc[0]:g}.")
+    if (count := len({*plan.primary} & {*table["test"]})) > 1:
+        text.append(
+            f"Power is for each plain p, without Holm's correction. To be sure of it with that "
+            f"correction of your {count} primary tests, give --alpha {ALPHA / count:.3g}."
+        )
+    else:
+        text.append("Power is for each plain p, without Holm's correction.")
     text.append("Sizes count everyone who is analysed, and are the smallest of those tried.")
     if (table["effect_source"] == UNKNOWN).any():
         text.append("To plan for one effect, give --smallest-effect, or --data from a pilot.")

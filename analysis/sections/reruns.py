@@ -6,6 +6,7 @@ from dataclasses import replace
 import pandas as pd
 
 from analysis.page.blocks import DATA, PRIMARY, Finding, Heading, Section, Table, lowered
+from analysis.page.holm import correct_by_holm
 from analysis.page.lead import Lead
 from analysis.paradigm import Findings, Request
 from analysis.stats.statistic import counted
@@ -17,6 +18,7 @@ SectionsOf = Callable[[Request], list[Section]]
 
 def _again(lead: Lead, sections: list[Section], ending: str) -> list[Finding]:
     """The primary results as these sections have them, under ids of their own."""
+    correct_by_holm(sections, [answer.finding.id for answer in lead.answers])
     found, again = {each.id: each for section in sections for each in section.findings}, []
     for answer in lead.answers:
         own = found.get(id := answer.finding.id, Finding(id, "", None, "Not computed."))

@@ -9,6 +9,7 @@ from analysis.page.blocks import (
     FOR_A_PAPER,
     PRIMARY,
     Block,
+    Finding,
     Heading,
     Paragraph,
     Section,
@@ -24,7 +25,12 @@ from study.records.schema import Session, maker
 
 
 def write_up(
-    data: Dataset, found: Findings, sections: Sequence[Section], lead: Lead, named: bool
+    data: Dataset,
+    found: Findings,
+    sections: Sequence[Section],
+    lead: Lead,
+    named: bool,
+    classical: bool,
 ) -> Section:
     """`named`: the study chose its primary contrasts."""
     section = Section("For a paper", part=FOR_A_PAPER, gist="A method and results to edit.")
@@ -46,7 +52,14 @@ def write_up(
         section.add(*(Paragraph(caution, warning=True) for caution in dict.fromkeys(cautions)))
     primary = {answer.finding.id for answer in lead.answers}
     method = [_sample_text(data, found.scored), *found.method, _apparatus_text(sessions)]
-    method.append(f"{found.analysis} {_primary_text(lead) if named else ''}".strip())
+    method.append(f"{found.analysis} {_primary_text(lead, named)}".strip())
+    told = [
+        finding
+        for each in sections
+        for finding in each.findings
+        if finding.id in primary or any(each is other for other in found.main)
+    ]
+    method += filter(None, [_tests_text(told, classical)])
     method += [paragraph for each in found.main for paragraph in each.method]
     method[-1] += f" The analysis was done with {maker()}."
     section.add(Heading("Method"), *map(Paragraph, filter(None, method)))
@@ -62,12 +75,19 @@ def write_up(
     return section
 
 
-def _primary_text(lead: Lead) -> str:
+def _primary_text(lead: Lead, named: bool) -> str:
     titles = [f"“{answer.title.replace(' · ', '” in “')}”" for answer in lead.answers]
-    if not titles:
-        return ""
-    were = "contrast was" if len(titles) == 1 else "contrasts were"
-    return f"The primary {were} {listed(titles)}, and all other tests are exploratory."
+    sentences, found = [], [answer.finding.statistic for answer in lead.answers]
+    if titles and named:
+        were = "contrast was" if len(titles) == 1 else "contrasts were"
+        sentences.append(
+            f"The primary {were} {listed(titles)}, and all other tests are exploratory."
+        )
+    if tests := sum(each.p_holm >= 0 for each in found if each):
+        sentences.append(
+            f"Beside its plain p, each of the {tests} primary tests has Holm's correction for them."
+        )
+    return " ".join(sentences)
 
 
 def plain_text(draft: Section, banners: Sequence[str]) -> str:
@@ -185,17 +205,29 @@ def _under_headings(section: Section) -> list[tuple[Heading, list[Block]]]:
     return parts
 
 
-def tests_text(classical: bool) -> str:
-    """The tests, as a paper's method describes them."""
-    if classical:
-        return (
-            "ANOVAs used type III sums of squares, with the Greenhouse–Geisser correction for "
-            "repeated measures. Correlations were Pearson's, and any two were compared by Fisher's "
-            "z. Any test of spreads was Levene's, centred on the mean."
+def _tests_text(findings: Sequence[Finding], classical: bool) -> str:
+    """As a paper's method describes those that its results have."""
+    found = {each.id: each.statistic for each in findings if each.statistic}
+    levene = [found.pop(id) for id in [*found] if id.startswith("levene_task")]
+    kinds, sentences = {each.kind for each in found.values()}, []
+    between = [each for each in found.values() if each.effect == "d"]
+    if any(each.df1 in (1, 2, 3) and each.n > each.df1 + 2 for each in between):
+        sentences.append("Where the smallest group has n < 5, a t test has n − 1 df (Hsu's).")
+    if "F" in kinds and classical:
+        sentences.append("ANOVAs used type III sums of squares.")
+        if any(each.epsilon > 0 for each in found.values()):
+            sentences.append("Repeated measures had the Greenhouse–Geisser correction.")
+    elif "F" in kinds:
+        sentences.append(
+            "ANOVAs compared unweighted cell means, with degrees of freedom by Box's "
+            "approximation, which assumes neither equal variances nor sphericity."
         )
-    return (
-        "ANOVAs compared unweighted cell means, with degrees of freedom by Box's approximation, "
-        "which assumes neither equal variances nor sphericity. Correlations were Pearson's, tested "
-        "on Fisher's z with the larger of its usual and its jackknife standard error. Any test of "
-        "spreads was Levene's, centred on the median."
-    )
+    if "r" in kinds:
+        how = ", tested on Fisher's z with the larger of its usual and its jackknife standard error"
+        if classical:
+            how = ", and two were compared by Fisher's z" if "z" in kinds else ""
+        sentences.append(f"Correlations were Pearson's{how}.")
+    if levene:
+        centre = "mean" if classical else "median"
+        sentences.append(f"Spreads were compared by Levene's test, centred on the {centre}.")
+    return " ".join(sentences)

@@ -46,7 +46,7 @@ def split_plot(
 
     `scores` is (people, levels of `within`). People who lack a score are left out.
     """
-    cells, effects = _cells(scores, between, classical), {}
+    cells, effects = cells_of(scores, between, classical), {}
     strata: dict[tuple[str, ...], Floats] = {(): np.ones((1, scores.shape[1]))}
     if scores.shape[1] > 1:
         strata[within,] = scipy.linalg.helmert(scores.shape[1])
@@ -62,14 +62,18 @@ def split_plot(
     return effects
 
 
-def within_interaction(scores: Floats, *, classical: bool = False) -> Statistic:
-    """Of two repeated measures. `scores` is (people, levels of one, levels of the other)."""
-    contrasts = np.kron(*(scipy.linalg.helmert(levels) for levels in scores.shape[1:]))
-    cells = _cells(scores.reshape(-1, contrasts.shape[1]) @ contrasts.T, {}, classical)
-    return _test(cells, np.ones((1, 1)), classical)
+def term_of(levels: Sequence[int]) -> Floats:
+    """Orthonormal contrasts for the interaction of factors with these numbers of levels."""
+    return reduce(np.kron, map(scipy.linalg.helmert, levels), np.ones((1, 1)))
 
 
-def _cells(scores: Floats, between: Factors, classical: bool) -> list[Floats]:
+def highest_term(contrasts: Floats, between: Factors, *, classical: bool = False) -> Statistic:
+    """The interaction of all the factors. `contrasts` has each person's, of those within people."""
+    term = term_of([len(levels) for levels, _ in between.values()])
+    return _test(cells_of(contrasts, between, classical), term, classical)
+
+
+def cells_of(scores: Floats, between: Factors, classical: bool) -> list[Floats]:
     """The complete rows of each combination of levels."""
     rows: dict[tuple[str, ...], list[Floats]] = {
         cell: [] for cell in product(*(levels for levels, _ in between.values()))
@@ -89,32 +93,41 @@ def _test(cells: list[Floats], term: Floats, classical: bool) -> Statistic:
     """Each cell is (people, orthonormal contrasts), and `term` is (contrasts, cells)."""
     sizes, means = np.array([len(cell) for cell in cells]), np.array([x.mean(0) for x in cells])
     scatters = np.array([(x - mean).T @ (x - mean) for x, mean in zip(cells, means, strict=True)])
-    pooled, people, contrasts = scatters.sum(axis=0), int(sizes.sum()), means.shape[1]
-    if (error := np.trace(pooled)) < 1e-20:
+    people, contrasts = int(sizes.sum()), means.shape[1]
+    if np.trace(scatters.sum(axis=0)) < 1e-20:
         raise Unavailable("the scores do not vary within the groups")
-    gaps = term @ means
-    ratio = float((gaps * np.linalg.solve(term / sizes @ term.T, gaps)).sum() / error)
-    df1, df2 = contrasts * len(term), contrasts * (people - len(cells))
+    f, df1, df2, epsilon = map(float, pooled_f(means, scatters, sizes, term))
     if classical:
-        found = f_statistic(ratio * df2 / df1, df1, df2, people)
-        epsilon = error**2 / (contrasts * (pooled**2).sum())
+        found = f_statistic(f, df1, df2, people)
         corrected = scipy.special.fdtrc(df1 * epsilon, df2 * epsilon, found.value)
     else:
-        errors = scatters / (sizes * (sizes - 1))[:, None, None]
-        f, own_df1, own_df2 = map(float, unpooled_f(means, errors, sizes, term))
-        found = f_statistic(f, own_df1, own_df2, people, ratio)
+        own_f, own_df1, own_df2 = map(float, unpooled_f(means, scatters, sizes, term))
+        found = f_statistic(own_f, own_df1, own_df2, people, f * df1 / df2)
         epsilon, corrected = own_df1 / df1, found.p
     return replace(found, epsilon=epsilon, p_corrected=corrected) if contrasts > 1 else found
 
 
+def pooled_f(
+    means: Floats, scatters: Floats, sizes: Floats, term: Floats
+) -> tuple[Floats, int, int, Floats]:
+    """The textbook's F, its degrees of freedom, and Greenhouse and Geisser's epsilon."""
+    pooled, contrasts, gaps = scatters.sum(axis=-3), means.shape[-1], term @ means
+    error = np.trace(pooled, axis1=-2, axis2=-1)
+    explained = (gaps * (np.linalg.inv(term / sizes @ term.T) @ gaps)).sum(axis=(-2, -1))
+    df1, df2 = contrasts * len(term), contrasts * int(sizes.sum() - len(sizes))
+    epsilon = error**2 / (contrasts * (pooled**2).sum(axis=(-2, -1)))
+    return explained / error * df2 / df1, df1, df2, epsilon
+
+
 def unpooled_f(
-    means: Floats, errors: Floats, sizes: Floats, term: Floats
+    means: Floats, scatters: Floats, sizes: Floats, term: Floats
 ) -> tuple[Floats, Floats, Floats]:
     """F and its degrees of freedom by Box's approximation, with no equal spreads or sphericity.
 
     It is Welch's t² for two groups, and Greenhouse and Geisser's test for one. `means` is (...,
-    cells, contrasts), and `errors` holds the covariance matrix of each cell's means.
+    cells, contrasts), and `scatters` holds each cell's matrix of sums of squares and products.
     """
+    errors = scatters / (sizes * (sizes - 1))[:, None, None]
     weights = term.T @ term
     expected = np.einsum("ii,...ikk->...", weights, errors)
     products = weights**2 * np.einsum("...ikl,...jkl->...ij", errors, errors)

@@ -1,16 +1,18 @@
 """A report's tests, in a form that can be run on thousands of resampled studies at once."""
 
-import warnings
+import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Self
+from functools import cached_property, reduce
+from itertools import combinations
+from typing import Any, Self
 
 import numpy as np
 import scipy
 
 from analysis.stats import simple
-from analysis.stats.anova import unpooled_f
+from analysis.stats.anova import pooled_f, term_of, unpooled_f
+from analysis.stats.factorial import Factorial, differencing
 from analysis.stats.levels import layout_of, pair_difference, pair_tests
 from analysis.stats.statistic import NAN, number
 from study.arrays import Floats, Integers
@@ -28,6 +30,7 @@ class Contrast(ABC):
     cells: Integers | None = None
     predicted: bool = False  # If so, only a positive result counts, and else one like the pool's.
     unit: str = "accuracy"
+    made_up: bool = False  # Its scores give only the design, as where a model has no such measure.
 
     @cached_property
     def strata(self) -> list[Integers]:
@@ -77,7 +80,7 @@ class Contrast(ABC):
 
 @dataclass(frozen=True)
 class Difference(Contrast):
-    """The first of two columns less the second, or the range of several groups' means."""
+    """The first of two columns less the second."""
 
     pooled: bool = False
 
@@ -86,23 +89,20 @@ class Difference(Contrast):
         return np.array([self.moments(column)[0] for column in self.scores.T])
 
     @property
-    def _is_paired(self) -> bool:
+    def is_paired(self) -> bool:
         return layout_of(~np.isnan(self.scores)) == "within"
 
     @property
     def effect(self) -> float:
-        return float(np.ptp(self._means) if len(self._means) > 2 else -np.diff(self._means)[0])
+        return float(-np.diff(self._means)[0])
 
     @property
     def scale(self) -> float:
-        columns = np.diff(self.scores).T if self._is_paired else self.scores.T
+        columns = np.diff(self.scores).T if self.is_paired else self.scores.T
         return float(np.sqrt(np.mean([self.moments(column)[1] for column in columns])))
 
     def with_effect(self, effect: float) -> Self:
-        pattern = np.eye(len(self._means))[0]
-        if len(pattern) > 2 and self.effect:
-            pattern = self._means / self.effect
-        return replace(self, scores=self.scores - self._means + effect * pattern)
+        return replace(self, scores=self.scores - self._means + [effect, 0])
 
     def with_scale(self, scale: float) -> Self:
         """The same means, among people who differ by this much."""
@@ -113,37 +113,119 @@ class Difference(Contrast):
         had = ~np.isnan(studies[0])
         if had.sum(axis=0).min() < 2:
             return np.zeros(len(studies)), np.ones(len(studies))
-        if had.shape[1] > 2:
-            return self._any_difference([studies[:, own, n] for n, own in enumerate(had.T)])
         gap, error, df = pair_tests(studies, pooled=self.pooled)
         return gap, np.where(error > 1e-12, 2 * scipy.special.stdtr(df, -np.abs(gap / error)), 1)
 
-    def _any_difference(self, groups: list[Floats]) -> tuple[Floats, Floats]:
-        if self.pooled:
-            with warnings.catch_warnings(action="ignore"):
-                f, p = scipy.stats.f_oneway(*groups, axis=1)
-        else:
-            sizes = np.array([group.shape[1] for group in groups])
-            means = np.column_stack([group.mean(axis=1) for group in groups])
-            errors = np.column_stack([group.var(axis=1, ddof=1) for group in groups]) / sizes
-            term = scipy.linalg.helmert(len(groups))
-            f, df1, df2 = unpooled_f(means[..., None], errors[..., None, None], sizes, term)
-            p = scipy.special.fdtrc(df1, df2, f)
-        return f, np.where(np.isfinite(f), p, 1)
-
     def described(self) -> str:
-        size = number(self.effect, 3 if self.unit == "accuracy" else 2)
-        standard = (
-            f"{'dz' if self._is_paired else 'd'} = {number(self.effect / (self.scale or NAN))}"
+        size = number(self.effect, 3 if self.unit in ("accuracy", "rt") else 2)
+        standard = number(self.effect / (self.scale or NAN))
+        return (
+            f"{size} in {self.unit}{self._which} ({'dz' if self.is_paired else 'd'} = {standard})"
         )
-        which = ", highest − lowest" if len(self._means) > 2 else ""
-        return f"{size} in {self.unit}{which} ({standard})"
+
+    @property
+    def _which(self) -> str:
+        return ""
 
     def interval(self) -> tuple[float, float]:
-        if len(self._means) > 2:
-            return NAN, NAN
         found = pair_difference(self.scores, pooled=self.pooled)
         return found.ci_low, found.ci_high
+
+
+@dataclass(frozen=True)
+class Term(Difference):
+    """The highest term of crossed factors. Its columns are the cells, those between people slowest.
+
+    Its effect is a difference of differences. With more than two levels it is the largest of those
+    among any two levels of each factor, which for one factor is the range of the means.
+    """
+
+    between: tuple[int, ...] = ()  # each factor's number of levels
+    within: tuple[int, ...] = ()
+
+    @classmethod
+    def of(cls, id: str, title: str, design: Factorial, **options: Any) -> Self:
+        between, within = (tuple(map(len, x.values())) for x in (design.between, design.within))
+        group = np.zeros(len(design.table), int)
+        for levels, own in design.groups.values():
+            group = group * len(levels) + [*map(levels.index, own)]
+        scores = by_group(design.table.to_numpy(), group, (*range(math.prod(between)),))
+        return cls(id, title, scores, between=between, within=within, **options)
+
+    @property
+    def _has_one_df(self) -> bool:
+        return {*self.between, *self.within} == {2}
+
+    @property
+    def is_paired(self) -> bool:
+        return not self.between
+
+    def _groups(self, scores: Floats) -> list[Floats]:
+        """From (..., people, cells), each group's (..., people, cells within people)."""
+        parts = np.split(scores, math.prod(self.between), axis=-1)
+        return [x[..., ~np.isnan(x.reshape(-1, *x.shape[-2:])[0, :, 0]), :] for x in parts]
+
+    @property
+    def effect(self) -> float:
+        gaps = self._means.reshape(*self.between, *self.within)
+        for axis, levels in enumerate(gaps.shape):
+            first, second = np.transpose([*combinations(range(levels), 2)])
+            gaps = gaps.take(first, axis) - gaps.take(second, axis)
+        return float(gaps.item() if self._has_one_df else abs(gaps).max())
+
+    @property
+    def scale(self) -> float:
+        """The SD of a person's difference of differences, over whichever levels and groups."""
+        parts = np.split(self.scores, math.prod(self.between), axis=1)
+        columns = np.hstack([part @ term_of(self.within).T for part in parts]).T
+        variance = np.mean([self.moments(column)[1] for column in columns])
+        return float(np.sqrt(variance * 2 ** len(self.within)))
+
+    def with_effect(self, effect: float) -> Self:
+        """The means keep their pattern. With none, two levels of each factor move apart."""
+        levels = (*self.between, *self.within)
+        if abs(self.effect) > 1e-12:
+            pattern = self._means / self.effect
+        else:
+            pattern = reduce(np.kron, ((np.eye(n)[0] - np.eye(n)[1]) / 2 for n in levels))
+        return replace(self, scores=self.scores - self._means + effect * pattern)
+
+    def tested(self, studies: Floats) -> tuple[Floats, Floats]:
+        groups = self._groups(studies)
+        sizes = np.array([group.shape[1] for group in groups])
+        if sizes.min() < (2 if self.pooled or self._has_one_df else 3):
+            return np.zeros(len(studies)), np.ones(len(studies))
+        if self._has_one_df:
+            gap, error, df = self._t_tests(groups)
+            return gap, np.where(error > 1e-12, 2 * scipy.special.stdtr(df, -abs(gap / error)), 1)
+        groups = [group @ term_of(self.within).T for group in groups]
+        means = np.stack([group.mean(axis=1) for group in groups], axis=1)
+        centred = (group - group.mean(axis=1, keepdims=True) for group in groups)
+        scatters = np.stack([x.swapaxes(1, 2) @ x for x in centred], axis=1)
+        if self.pooled:
+            f, df1, df2, epsilon = pooled_f(means, scatters, sizes, term_of(self.between))
+            df1, df2 = df1 * epsilon, df2 * epsilon
+        else:
+            f, df1, df2 = unpooled_f(means, scatters, sizes, term_of(self.between))
+        return f, np.where(np.isfinite(f), scipy.special.fdtrc(df1, df2, f), 1)
+
+    def _t_tests(self, groups: list[Floats]) -> tuple[Floats, Floats, Floats]:
+        gaps = [group @ differencing(len(self.within)) for group in groups]
+        pooled = self.pooled or not self.between
+        return simple.weighted_tests(gaps, differencing(len(self.between)), pooled=pooled)
+
+    @property
+    def _which(self) -> str:
+        if len(self.between + self.within) == 1:
+            return "" if self._has_one_df else ", highest − lowest"
+        return f", as {'a' if self._has_one_df else 'the largest'} difference of differences"
+
+    def interval(self) -> tuple[float, float]:
+        if not self._has_one_df:
+            return NAN, NAN
+        gap, error, df = self._t_tests(self._groups(self.scores))
+        margin = scipy.special.stdtrit(df, 0.975) * error
+        return float(gap - margin), float(gap + margin)
 
 
 @dataclass(frozen=True)

@@ -77,17 +77,11 @@ def _in_incomplete_blocks(scores: Floats, classical: bool) -> Statistic:
     return replace(found, epsilon=epsilon, p_corrected=found.p)
 
 
-def _most_df(had: NDArray[np.bool_]) -> float:
-    """Welch's test rings up to twice too often with under 5 in a group. Hsu's df never does."""
-    fewest = had.sum(axis=0).min()
-    return fewest - 1.0 if fewest < 5 else np.inf
-
-
 def pair_difference(scores: Floats, *, pooled: bool = False) -> Statistic:
     """The first of two levels less the second."""
     had = ~np.isnan(scores)
     if layout_of(had) == "between":
-        return simple.difference(*scores.T, pooled=pooled, most_df=_most_df(had))
+        return simple.difference(*scores.T, pooled=pooled)
     if layout_of(had) == "within":
         return simple.paired_difference(scores[:, 0] - scores[:, 1])
     need_three_at_each_level(scores)
@@ -112,15 +106,11 @@ def pair_tests(studies: Floats, *, pooled: bool = False) -> tuple[Floats, Floats
         error = gaps.std(axis=1, ddof=1) / np.sqrt(shared)
         return gaps.mean(axis=1), error, np.full(len(gaps), shared - 1.0)
     a, b = (studies[:, had[:, level], level] for level in (0, 1))
-    gap, na, nb = a.mean(axis=1) - b.mean(axis=1), a.shape[1], b.shape[1]
-    va, vb = a.var(axis=1, ddof=1), b.var(axis=1, ddof=1)
-    if pooled and not shared:
-        variance = (va * (na - 1) + vb * (nb - 1)) / (na + nb - 2)
-        return gap, np.sqrt(variance * (1 / na + 1 / nb)), np.full(len(gap), na + nb - 2.0)
-    variance = va / na + vb / nb
-    welch = variance**2 / ((va / na) ** 2 / (na - 1) + (vb / nb) ** 2 / (nb - 1))
     if not shared:
-        return gap, np.sqrt(variance), np.minimum(welch, _most_df(had))
+        return simple.weighted_tests([a, b], np.array([1, -1]), pooled=pooled)
+    gap, error, welch = simple.weighted_tests([a, b], np.array([1, -1]), hsu=False)
+    na, nb, va, vb = a.shape[1], b.shape[1], a.var(axis=1, ddof=1), b.var(axis=1, ddof=1)
+    variance = error**2
     if shared > 2:
         r = np.nan_to_num(scipy.stats.pearsonr(both[..., 0], both[..., 1], axis=1).statistic)
         variance = variance - 2 * r * np.sqrt(va * vb) * shared / (na * nb)

@@ -11,7 +11,6 @@ import pandas as pd
 import scipy
 
 from analysis.stats.contrasts import Contrast, Difference
-from analysis.stats.levels import layout_of
 from analysis.stats.simple import wilson
 from analysis.stats.statistic import NAN, Unavailable
 from modelling.workers import seeded_rng
@@ -53,6 +52,7 @@ class Plan(NamedTuple):
     humans: Mapping[str, HumanEffect] = {}  # by contrast, where it is known
     whose: str = ""  # those are
     spreads: Mapping[str, float] = {}  # people's in a like score, where their effect is unknown
+    primary: Sequence[str] = ()  # the ids that the lab named
 
 
 def power_table(
@@ -109,6 +109,8 @@ def _assumed(
 ) -> tuple[Contrast, str]:
     """The scores to draw studies from, and where their effect comes from."""
     wanted, spread = smallest.get(contrast.id, smallest.get(contrast.unit)), human.human_scale
+    if contrast.made_up:
+        plan = plan._replace(source="")
     if not plan.source:
         if contrast.id in plan.spreads and np.isnan(spread):
             spread = max(plan.spreads[contrast.id], contrast.scale)  # Short tasks are noisier.
@@ -145,13 +147,13 @@ def _normal(contrast: Contrast, rng: np.random.Generator) -> Contrast:
     scores = contrast.scores[people] * 0 + rng.normal(size=(len(people), contrast.scores.shape[1]))
     cells = None if contrast.cells is None else contrast.cells[people]
     found = replace(contrast, scores=scores, cells=cells)
-    return found.with_scale(1) if isinstance(found, Difference) else found
+    return found.with_scale(1).with_effect(0) if isinstance(found, Difference) else found
 
 
 def _standard_name(contrast: Contrast) -> str:
     if not isinstance(contrast, Difference):
         return "z" if contrast.scores.shape[1] == 2 else "q"
-    return "dz" if layout_of(~np.isnan(contrast.scores)) == "within" else "d"
+    return "dz" if contrast.is_paired else "d"
 
 
 def _detectable(
@@ -182,7 +184,8 @@ def _significant(
     """How many studies find an effect with the sign of `way`, or with either if that is 0."""
     rng, strata, hits = seeded_rng(seed, "power", contrast.id, size), contrast.strata, 0
     ends = np.cumsum([0, *(contrast.weights[own].sum() for own in strata)]) * size
-    counts, step = np.diff(np.rint(ends + 1e-9)).astype(int), max(1, _SCORES_AT_ONCE // size)
+    counts = np.diff(np.rint(ends + 1e-9)).astype(int)
+    step = max(1, _SCORES_AT_ONCE // size // -(-contrast.scores.shape[1] // 12))
     for start in range(0, replications, step):
         studies = min(step, replications - start)
         drawn = np.hstack(

@@ -91,32 +91,52 @@ def _gap_between(a: Statistic, b: Statistic) -> tuple[float, float, float]:
     return gap, low, gap + np.hypot(a.ci_high - a.value, b.value - b.ci_low)
 
 
-def difference(
-    first: ArrayLike, second: ArrayLike, *, pooled: bool = False, most_df: float = np.inf
+def most_df(fewest: int) -> float:
+    """Welch's test rings up to twice too often with under 5 in a group. Hsu's df never does."""
+    return fewest - 1.0 if fewest < 5 else np.inf
+
+
+def weighted_tests(
+    groups: Sequence[Floats], weights: Floats, *, pooled: bool = False, hsu: bool = True
+) -> tuple[Floats, Floats, Floats]:
+    """A weighted sum of independent groups' means, its standard error and its degrees of freedom.
+
+    Each group is (..., people). Unless spreads are `pooled`, it is Welch and Satterthwaite's test.
+    """
+    sizes = np.array([group.shape[-1] for group in groups])
+    value = np.stack([group.mean(axis=-1) for group in groups], axis=-1) @ weights
+    scatters = np.stack([group.var(axis=-1) for group in groups], axis=-1) * sizes
+    if pooled:
+        df = np.full(value.shape, sizes.sum() - len(sizes), float)
+        return value, np.sqrt(scatters.sum(axis=-1) / df * (weights**2 / sizes).sum()), df
+    parts = scatters * weights**2 / (sizes * (sizes - 1))
+    df = parts.sum(axis=-1) ** 2 / (parts**2 / (sizes - 1)).sum(axis=-1)
+    return value, np.sqrt(parts.sum(axis=-1)), np.minimum(df, most_df(sizes.min()) if hsu else df)
+
+
+def weighted_means(
+    groups: Sequence[Floats], weights: Floats, *, pooled: bool = False, hsu: bool = True
 ) -> Statistic:
-    """First minus second, by Welch's t test or Student's, with Cohen's d on the pooled SD."""
-    a, b = _two_groups(first, second, 2)
-    n = len(a) + len(b)
-    sd = np.sqrt((a.var() * len(a) + b.var() * len(b)) / (n - 2))
+    """A t test of that sum against 0, with Cohen's d on the pooled SD."""
+    n = sum(map(len, groups))
+    sd = np.sqrt(sum(group.var() * len(group) for group in groups) / (n - len(groups)))
     if sd < _FLAT:
         raise Unavailable("the scores do not vary")
-    va, vb = a.var(ddof=1) / len(a), b.var(ddof=1) / len(b)
-    df = min((va + vb) ** 2 / (va**2 / (len(a) - 1) + vb**2 / (len(b) - 1)), most_df)
-    gap = a.mean() - b.mean()
-    error = np.sqrt(va + vb)
-    if pooled:
-        error, df = sd * np.sqrt(1 / len(a) + 1 / len(b)), n - 2
+    gap, error, df = map(float, weighted_tests(groups, weights, pooled=pooled, hsu=hsu))
     return t_test(gap, error, df, n).with_effect("d", *_standardised(gap / sd, error / sd, df))
 
 
-def sum_of_means(groups: Sequence[ArrayLike]) -> Statistic:
-    """Of independent groups, against 0, with Welch and Satterthwaite's degrees of freedom."""
-    samples = [_present(group, 2) for group in groups]
-    sizes, variances = np.array([(len(x), x.var(ddof=1) / len(x)) for x in samples]).T
-    if variances.sum() < _FLAT**2:
-        raise Unavailable("the scores do not vary")
-    df = variances.sum() ** 2 / (variances**2 / (sizes - 1)).sum()
-    return t_test(sum(x.mean() for x in samples), np.sqrt(variances.sum()), df, int(sizes.sum()))
+def difference(
+    first: ArrayLike, second: ArrayLike, *, pooled: bool = False, hsu: bool = True
+) -> Statistic:
+    """First minus second, by Welch's t test or Student's."""
+    return weighted_means(_two_groups(first, second, 2), np.array([1, -1]), pooled=pooled, hsu=hsu)
+
+
+def sum_of_means(groups: Sequence[ArrayLike], *, hsu: bool = True) -> Statistic:
+    """Of independent groups, against 0."""
+    found = weighted_means([_present(each, 2) for each in groups], np.ones(len(groups)), hsu=hsu)
+    return found.with_effect("", NAN, NAN, NAN)
 
 
 def paired_difference(differences: ArrayLike) -> Statistic:

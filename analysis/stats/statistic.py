@@ -33,12 +33,18 @@ class Statistic:
     effect_ci_high: float = NAN
     epsilon: float = NAN  # the share of an F's usual degrees of freedom that its correction leaves
     p_corrected: float = NAN
+    p_holm: float = NAN  # among the primary tests
+
+    @property
+    def final_p(self) -> float:
+        """With any correction for sphericity."""
+        return self.p if math.isnan(self.p_corrected) else self.p_corrected
 
     @property
     def clear(self) -> bool:
         if self.kind == "posterior":
             return self.ci_low > 0 or self.ci_high < 0
-        return (self.p if math.isnan(self.p_corrected) else self.p_corrected) < ALPHA
+        return self.final_p < ALPHA
 
     @property
     def with_ci(self) -> tuple[float, float, float]:
@@ -61,6 +67,8 @@ class Statistic:
             )
         elif not math.isnan(self.p):
             parts.append(p_text(self.p))
+        if not math.isnan(self.p_holm):
+            parts.append(f"Holm's {p_text(self.p_holm)}")
         if self.effect:
             bounded = self.effect in ("ηp²", "V")
             parts.append(f"{self.effect} = {number(self.effect_size, 2, bounded)}")

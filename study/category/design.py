@@ -9,9 +9,11 @@ from pydantic import model_validator
 from study.category import materials
 from study.category.checks import check_design
 from study.category.inherited import made_neutral, untrue_passages
+from study.category.maps import RELATIONS
 from study.category.phases import IllustratedPage, InstructionsPhase
 from study.category.stimuli import image_path
 from study.category.structure import REVISION, Structure
+from study.design.base import Cell
 from study.design.settings import Table
 from study.errors import InputError
 from study.files import checksum
@@ -36,6 +38,32 @@ class CategoryStudy(Structure):
     @staticmethod
     def read_tables(table: Table, source: object) -> None:
         materials.read_lists(table, source)
+
+    def factors_of(self, cell: Cell) -> dict[str, str]:
+        """The level of each factor that is between people. `subspace` is of the first two maps."""
+        maps = [cell.map_of(task) for task in self.tasks_in_order(cell)]
+        return {
+            "condition": cell.name,
+            "arm": cell.arm,
+            "subspace": self.relation(maps[:2]) if len(maps) > 1 else "",
+            "first_map": maps[0],
+            "breaks": cell.rest,
+            "keys": "swapped" if cell.swapped_keys else "usual",
+            "first_task": str(cell.first_task),
+        }
+
+    def factor_levels(self) -> dict[str, list[str]]:
+        cells = [self.factors_of(cell) for cell in self.cells]
+        levels = {name: [*dict.fromkeys(each[name] for each in cells)] for name in cells[0]}
+        if len(self.tasks) > 2 or {*levels["subspace"]} >= {*RELATIONS}:
+            levels["subspace"] = [*RELATIONS]  # With more tasks, the rules say which two count.
+        levels = {name: [*filter(None, own)] for name, own in levels.items() if any(own)}
+        return levels | {
+            "task": [str(task) for task in range(1, len(self.tasks) + 1)],
+            "map": [*self.maps_used],
+            "phase": [p.name for p in self.phases if p.kind in ("trials", "survey")],
+            "retest": ["0", "1"],
+        }
 
     def _pictures(self) -> Iterator[tuple[str, Path]]:
         for phase in self.phases:

@@ -56,7 +56,7 @@ class Arm(Overrides):
 
 
 class Structure(base.Study):
-    REPLACED_WHOLE = ("demographics", "breaks", "arms", "questionnaire.strategies")
+    REPLACED_WHOLE = (*base.Study.REPLACED_WHOLE, "breaks", "arms", "questionnaire.strategies")
     TABLES_OF_PHASES = (*base.Study.TABLES_OF_PHASES, "practice", "questionnaire")
 
     kind: Literal["subspace"] = "subspace"

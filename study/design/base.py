@@ -10,10 +10,11 @@ import pandas as pd
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from study.design.changes import Change, changes_in
+from study.design.contrasts import Contrasts
 from study.design.gaps import GapPhase
 from study.design.online import PRIVATE, Online
 from study.design.settings import Count, Name, Role, Settings, Table
-from study.design.surveys import Survey
+from study.design.surveys import Survey, items_of
 from study.design.timing import Durations, SessionTiming
 from study.design.wording import Consent, Debrief, DemographicQuestion, SessionText, fill
 from study.errors import InputError, listed_names, pick
@@ -84,7 +85,7 @@ class Study(Settings):
     """Stored whole in every session.json, so a field added later needs a default."""
 
     # Tables that replace those of the study that is extended, or nobody could have fewer entries.
-    REPLACED_WHOLE: ClassVar[tuple[str, ...]] = ("demographics",)
+    REPLACED_WHOLE: ClassVar[tuple[str, ...]] = ("demographics", "contrasts")
     # Tables that only a phase of that kind uses. Online, consent is asked with no phase.
     TABLES_OF_PHASES: ClassVar[tuple[str, ...]] = ("demographics", "debrief")
     HAS_SESSIONS: ClassVar[bool] = True  # False if its data always come from other software
@@ -105,6 +106,7 @@ class Study(Settings):
     online: Annotated[Online, Role.ADMINISTRATIVE] = Online()
     question: Annotated[Question, Role.ADMINISTRATIVE] = ""  # These two open the report.
     primary: Annotated[Primary, Role.ADMINISTRATIVE] = Field(default_factory=list)
+    contrasts: Annotated[Contrasts, Role.ADMINISTRATIVE] = Field(default_factory=dict)
 
     @property
     def cells(self) -> list[Cell]:
@@ -127,6 +129,16 @@ class Study(Settings):
         """It is the same in every cell."""
         has_gap = any(isinstance(phase, GapPhase) for phase in getattr(self, "phases", ()))
         return 1 + len(self.gaps_of(self.cells[0])) if has_gap else 1
+
+    def factor_levels(self) -> dict[str, list[str]]:
+        """What the design adds to the trials' columns, and any levels that it settles."""
+        return {}
+
+    @property
+    def rated_items(self) -> list[str]:
+        """The surveys' items whose answers are numbers."""
+        items = items_of(self.surveys).items()
+        return [name for name, item in items if item.kind not in ("choice", "text")]
 
     def progress(self, trials: int) -> str:
         """How far someone with this many trials has got, in words."""

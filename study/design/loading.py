@@ -10,6 +10,7 @@ from typing import Any
 
 from study.design import settings
 from study.design.base import Study
+from study.design.contrasts import check_contrasts
 from study.design.online import anchor_keys
 from study.design.wording import stray_placeholders
 from study.errors import InputError, pick, suggestion
@@ -50,6 +51,7 @@ def load_study(name: StudyLike = DEFAULT_STUDY, changes: settings.Changes = ()) 
         changed = settings.validate(type(name), name.model_dump(), source, changes)
         # It may be a stored session's study, whose own wording is past mending.
         _refuse_placeholders(changed, "--set", known=stray_placeholders(name))
+        _check_contrasts(changed, "--set")
         return changed.with_materials(source).with_true_wording(given)
     if isinstance(name, Mapping):
         source, layers = "--study", _layers({"name": "study"} | deepcopy(dict(name)), Path("study"))
@@ -74,12 +76,24 @@ def load_study(name: StudyLike = DEFAULT_STUDY, changes: settings.Changes = ()) 
         in_file = stray_placeholders(settings.validate(model, table, source))
         _refuse_placeholders(study, "--set", known=in_file)
     _refuse_placeholders(study, source)
+    _check_contrasts(study, source)
     return study.with_materials(source).with_true_wording(given)
 
 
 def seeded_study(study: StudyLike, seed: int | None, changes: settings.Changes = ()) -> Study:
     design = load_study(study, changes).runnable()
     return design if seed is None else load_study(design, {"seed": seed})
+
+
+def _check_contrasts(study: Study, source: object) -> None:
+    """With no design, only the data can tell a slip."""
+    if study.contrasts and study.HAS_SESSIONS:
+        form = format_of(study.kind)
+        row = form.row_for(study) if form.row_for else form.row
+        columns = [name for name in row._fields if name != "participant"]
+        levels = study.factor_levels()
+        levels |= {name: [] for name in (*study.demographics, *columns) if name not in levels}
+        check_contrasts(study.contrasts, levels, ["accuracy", *study.rated_items, *columns], source)
 
 
 def _refuse_placeholders(study: Study, source: object, known: Collection[str] = ()) -> None:

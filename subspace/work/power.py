@@ -133,7 +133,8 @@ def power(
     request = PowerRequest(design, rules, dataset, model, fits, pool, seed, workers or Workers())
     plan_of = offered(analyses_of(design.kind).power, design, "power")
     with optional_folder(out, record, ("power.csv", "power.html")) as folder:
-        table = power_table(plan := plan_of(request), totals, replications, seed, alpha, smallest)
+        plan = plan_of(request)._replace(primary=rules.primary_in(design))
+        table = power_table(plan, totals, replications, seed, alpha, smallest)
         table.attrs |= {"basis": basis_of(plan, table), "whose": plan.whose}
         write_section(power_section(table), folder, "power.html")
     return table

@@ -89,4 +89,5 @@ def _gain(section: Section, sample: DesignedSample, group: Group) -> None:
         sample.by_relation(scores),
         f"In task {target} the same-subspace group did [better|worse]",
         f"In task {target} the groups did not clearly differ",
+        classical=sample.rules.classical,
     )

@@ -26,7 +26,13 @@ def _moderated(
     after = sample.accuracy(sample.rules.target_task, sample.rules.correlation_accuracy)
     own = {key: after.loc[flags.index[flags]] for key, (_, flags) in halves.items()}
     for key, (label, _) in halves.items():
-        section.between(f"gain_{name}_{key}", label, sample.by_relation(own[key]), GAIN)
+        section.between(
+            f"gain_{name}_{key}",
+            label,
+            sample.by_relation(own[key]),
+            GAIN,
+            classical=sample.rules.classical,
+        )
     half, ids = [key for key in own for _ in own[key]], [id for x in own.values() for id in x.index]
     relations = sample.people["relation"].loc[ids].tolist()
     factors = {"half": (list(halves), half), "subspace": (list(RELATIONS), relations)}
@@ -89,7 +95,7 @@ def pooled_over_tasks(section: Section, sample: DesignedSample) -> None:
     section.find(
         f"accuracy_pooled_{'_'.join(names)}",
         f"Accuracy over both tasks, {' − '.join(names)}",
-        partial(simple.sum_of_means, scores),
+        partial(simple.sum_of_means, scores, hsu=not sample.rules.classical),
         f"People did better on maps of the [{'|'.join(names)}] subspace",
         "Accuracy did not clearly differ between the subspaces",
     )

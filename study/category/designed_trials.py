@@ -49,6 +49,8 @@ def designed_columns(sheet: Sheet, study: CategoryStudy) -> dict[str, np.ndarray
     answered = ~np.isnan(columns["choice"])
     if answered.any() and np.isnan(columns["outcome"]).all():
         sheet.refuse(int(answered.argmax()), "outcome is empty here and throughout. Fill it in.")
+    if study.n_sessions > 1:
+        columns["session"] = _sessions(sheet, study, columns)
     for name in ("p_option1", *_MEASURES, "dropped_frames", *further_columns(study)):
         if name not in columns:
             columns[name] = sheet.numbers(name)
@@ -69,6 +71,21 @@ def designed_columns(sheet: Sheet, study: CategoryStudy) -> dict[str, np.ndarray
     _refuse_unknown_order(sheet, study, bool(columns["retest"].any()))
     taken = [n for n in sheet.columns if n not in columns and re.fullmatch(_OF_OTHER_STUDIES, n)]
     return columns | cells.other_columns(sheet, columns, taken)
+
+
+def _sessions(sheet: Sheet, study: CategoryStudy, columns: dict[str, np.ndarray]) -> Integers:
+    """Where a lab's own file does not say, each trial's phase does."""
+    if sheet.filled("session").any():
+        expected = f"a whole number from 1 to {study.n_sessions}"
+        return sheet.whole_numbers("session", 1, study.n_sessions, expected).astype(int)
+    known = {cell.name: study.session_numbers(cell) for cell in study.cells}
+    usual, pairs = (
+        known[study.cells[0].name],
+        zip(columns["condition"], columns["phase"], strict=True),
+    )
+    sessions = np.array([known.get(cell, usual).get(phase, 0) for cell, phase in pairs], int)
+    sheet.refuse_cells("phase", sessions == 0, "one of the study's phases, or else give a session")
+    return sessions
 
 
 def _refuse_unknown_order(sheet: Sheet, study: CategoryStudy, has_retests: bool) -> None:

@@ -1,5 +1,6 @@
 """The contents of an export of a category study."""
 
+import re
 from dataclasses import replace
 
 import pandas as pd
@@ -47,6 +48,20 @@ def category_contents(data: Dataset) -> Contents:
     return replace(contents, events=events(data, dict(contents.trials.columns)))
 
 
+_OF_ANY_CHOICE = {
+    "session": "The session, counted from 1.",
+    "stimulus": "The name of the stimulus.",
+    "options": "How many options were on offer.",
+    "itemN": "What was on offer as option {}.",
+    "reward": "What the chosen option paid.",
+    "rewardN": "What option {} was shown to pay.",
+    "worthN": "What option {} was worth, which the participant was not shown.",
+    "feedback_shown": "1 if the participant was told that they were right, and 0 if wrong.",
+    "deadline": "The time allowed for the choice.",
+    "choice_watched": "The option that the participant saw someone else choose.",
+}
+
+
 def _with_no_design(data: Dataset[ObservedStudy]) -> Contents:
     features = data.study.features
     columns = {name: c for name, c in _COLUMNS.items() if name in data.participants[0].trials}
@@ -55,10 +70,21 @@ def _with_no_design(data: Dataset[ObservedStudy]) -> Contents:
         columns[each.column] = Column(
             f"A feature of the stimulus ({each.name}), from {each.low:g} to {each.high:g}."
         )
-    summary = (
-        "On each trial the participant chooses between two answers to a stimulus, whose features "
-        f"are: {', '.join(each.name for each in features)}."
-    )
+    trials = data.participants[0].trials
+    for name in (name for name in trials if name not in data.log.others):
+        if about := _OF_ANY_CHOICE.get(re.sub(r"\d", "N", name)):
+            columns[name] = Column(about.format(name[-1]), "s" if name == "deadline" else "")
+    if "options" in trials:
+        columns["choice"] = Column("The option chosen, from 1. Missing on a miss.")
+        columns["outcome"] = Column("The right answer, from 1. Missing where none is known.")
+    if data.study.reward_range:
+        columns["outcome"] = Column("The best option, which was not shown. Missing if none was.")
+        columns["feedback"] = yes_or_no("Whether the participant was shown a reward.")
+    summary = "On each trial the participant chooses between "
+    summary += "several answers" if "options" in trials else "two answers"
+    if features:
+        summary += f" to a stimulus, whose features are: {', '.join(f.name for f in features)}"
+    summary += ", and may be rewarded." if data.study.reward_range else "."
     contents = contents_of(data, summary, columns, {})
     people = contents.participants
     if any(person.trials["condition"].nunique() > 1 for person in data.participants):

@@ -35,16 +35,30 @@ def without_namesakes(sheet: Sheet) -> Sheet:
     for name, fits, why in (
         ("reward", lambda x: not np.isinf(x).any(), "it is not all numbers"),
         ("reward", lambda x: places > 2 or not _repeats(x, right, wrong), "it only scores choices"),
+        ("reward", lambda x: _follows(x, right, wrong, 0.1 * np.nanstd(x)), "errors paid as much"),
         ("options", lambda x: np.isin(x, range(2, 10)).all(), "it is no count of options"),
         ("deadline", lambda x: not ((x <= 0) | (x > cells.LONGEST_RT)).any(), "it is not seconds"),
         ("watched", lambda x: np.isin(x[~np.isnan(x)], (0, 1)).all(), "it is not 0 or 1"),
-        ("feedback_shown", lambda x: _follows(_told(sheet), right, wrong), "it is no verdict"),
+        (
+            "feedback_shown",
+            lambda x: _follows(_told(sheet), right, wrong),
+            "it is no 1 or 0 for right or wrong",
+        ),
     ):
-        if name in sheet.ours and not fits(number(name)):
+        if name not in sheet.ours or (name,) in doubts:
+            continue
+        if not sheet.filled(name).any():
+            doubts[name,] = "it is empty"
+        elif not fits(number(name)):
             doubts[name,] = why
     for group, why in doubts.items():
         if not sheet.stated.intersection(group):
             sheet = sheet.setting_aside(set(group), why)
+    if "reward" in sheet.ours - sheet.stated:
+        sheet.log.remark(
+            "learners are shown the column reward, and not the right answer. If people saw the "
+            'answer, put ignore = ["reward"] in columns.toml'
+        )
     return sheet
 
 
@@ -53,10 +67,10 @@ def _repeats(reward: Floats, right: Mask, wrong: Mask) -> bool:
     return all(len(np.unique(reward[own & ~np.isnan(reward)])) <= 1 for own in (right, wrong))
 
 
-def _follows(told: Floats, right: Mask, wrong: Mask) -> bool:
-    """A column that says whether feedback was shown is 1 as often after errors as otherwise."""
+def _follows(told: Floats, right: Mask, wrong: Mask, by: float = 0.1) -> bool:
+    """What is at stake, or whether any feedback came, is the same after errors as otherwise."""
     after = [told[own & np.isfinite(told)] for own in (right, wrong)]
-    return all(map(len, after)) and after[0].mean() - after[1].mean() > 0.1
+    return all(map(len, after)) and after[0].mean() - after[1].mean() > by
 
 
 def _told(sheet: Sheet) -> Floats:

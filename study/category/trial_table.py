@@ -83,7 +83,8 @@ def _observed_columns(sheet: Sheet, study: ObservedStudy) -> dict[str, np.ndarra
     _number_the_trials(sheet, columns)
     table = {name: columns[name] for name in COLUMNS if name in columns}
     ours = {*COLUMNS} - ({"stimulus"} if features else set())
-    return table | other_columns(sheet, ours, (*_RESERVED, *sheet.set_aside))
+    made = {*_RESERVED, *sheet.set_aside} - ({"correct"} & sheet.stated)
+    return table | other_columns(sheet, ours, made)
 
 
 def _named_stimuli(sheet: Sheet) -> dict[str, np.ndarray]:

@@ -156,9 +156,9 @@ def option_numbers(sheet: Sheet, name: str, most: int = 2, any_options: bool = F
     else:
         problem += f"The column has {len(kinds):,} different values"
         if len(kinds) > MOST_OPTIONS + 1 or (not any_options and len(kinds) > MOST_OPTIONS):
-            problem += f", and a choice has up to {limit} options: it is no rating or angle."
+            problem += f", and a choice is among {limit} options at most: it is no rating or angle."
         elif any_options:
-            problem += f". {codes} If there are more options, put options under [constants] there."
+            problem += f". {codes} If there are more than {most} options, give options there too."
         else:
             problem += ". For more than two responses, add --study observed."
         problem += f" {misses}"
@@ -243,7 +243,7 @@ def other_columns(
         for name in sheet.columns
         if name and (name not in ours or name in made)
     }
-    sheet.log.names |= sheet.labels
+    sheet.log.names |= {ours: own for ours, own in sheet.labels.items() if "{" not in own}
     sheet.log.others |= others
     return {name: np.array(sheet.columns[theirs], object) for name, theirs in others.items()}
 

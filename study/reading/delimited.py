@@ -2,20 +2,23 @@
 
 import csv
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import NoReturn
 
 import pandas as pd
 
-from study.errors import InputError
+from study.errors import InputError, pick
 from study.files import MAX_CELLS, MAX_ROWS, check_size
 from study.reading.log import OddRow, ReadingLog
 from study.reading.odd_rows import are_few
 from study.reading.sheet import FRAME, Sheet, column_name, line_name
+from study.reading.stored import as_text, check_cells, is_stored, read_tables
 from study.reading.workbook import OTHER_SPREADSHEETS, read_workbook
 
 _SEPARATORS = ",;\t|"
+_SPACES = " "  # Any number of them part two cells.
 _HEADER_WITHIN = 30  # lines
 _MAX_COLUMNS = 16_384  # as in Excel
 
@@ -39,17 +42,24 @@ def read_sheet(
     hint: str = "",
     encoding: str = "utf-8-sig",
     log: ReadingLog | None = None,
+    header: Sequence[str] = (),
+    tables: Sequence[str] = (),
 ) -> Sheet:
-    """The table with the required columns, from a CSV or an .xlsx workbook.
+    """The table with the required columns, from text, a workbook, or a file of MATLAB's or R's.
 
     `may_be_torn`: the writer may have died mid-row, so leave out a last row with no end.
     `hint` ends the message about missing columns. With a `log`, a few rows of the wrong length
-    are left out and counted there.
+    are left out and counted there. `header` names the columns of a file that does not, and
+    `tables` picks among a file's variables.
     """
     if path.suffix.lower() in OTHER_SPREADSHEETS:
         raise InputError(f"{path}: this kind of file is not read. Save it as .xlsx or CSV UTF-8.")
+    if is_stored(path):
+        return _from_variables(path, required, hint, header, tables)
+    if header and (lacking := _lacking(required, header)):
+        _refuse_header(path, lacking, required, hint)
     if path.suffix.lower() == ".xlsx":
-        return _table(path, *_from_workbook(path, required, hint), log)
+        return _table(path, *_from_workbook(path, required, hint, header), log)
     text = _decoded(path, encoding)
     if text.count("\n") > MAX_ROWS or sum(map(text.count, _SEPARATORS)) > MAX_CELLS:
         raise InputError(
@@ -58,8 +68,22 @@ def read_sheet(
     if may_be_torn:
         text = _without_torn_row(text)
     lines = text.split("\n")
+    if header:
+        rows = _csv_rows(path, lines, *_find_rows(path, lines, len(header)))
+        return _table(path, "", chain([(0, [*header])], rows), log)
     start, separator = _find_header(path, lines, required, hint)
-    return _table(path, "", _csv_rows(path, lines, start, separator), log)
+    rows = _csv_rows(path, lines, start, separator)
+    return _table(path, "", _without_row_names(rows) if separator in " \t" else rows, log)
+
+
+def _without_row_names(numbered: _NumberedRows) -> _NumberedRows:
+    """R's write.table numbers the rows, and gives that column no name."""
+    header, *rows = numbered
+    rows = [(line, row) for line, row in rows if row]
+    width = len(header[1]) + 1
+    if all(len(row) == width and row[0].isdecimal() and row[-1] for _, row in rows):
+        rows = [(line, row[1:]) for line, row in rows]
+    return iter([header, *rows])
 
 
 def _decoded(path: Path, encoding: str) -> str:
@@ -114,16 +138,103 @@ def _find_header(
     """The first line that has the required columns, and its separator. Else the widest."""
     if not required:
         places = [(n, mark) for n in range(len(lines[:_HEADER_WITHIN])) for mark in _SEPARATORS]
-        return max(places, key=lambda at: _names_in(lines[at[0]].split(at[1], _MAX_COLUMNS)))
+        start, mark = max(places, key=lambda at: _names_in(_split(lines[at[0]], at[1])))
+        return start, mark if mark in lines[start] else _separator_of(lines[start])
     fewest = list(required)
     for number, line in enumerate(lines[:_HEADER_WITHIN]):
         for separator in _SEPARATORS:
             if not (lacking := _lacking(required, line.split(separator, _MAX_COLUMNS))):
                 return number, separator
             fewest = min(fewest, lacking, key=len)
+    for number, line in enumerate(lines[:_HEADER_WITHIN]):
+        if _separator_of(line) == _SPACES:
+            if not (lacking := _lacking(required, _split(line, _SPACES))):
+                return number, _SPACES
+            fewest = min(fewest, lacking, key=len)
     if not any(map(str.strip, lines)):
         raise NotText(f"{path} is empty. Restore it from a copy, or move it elsewhere.")
     _refuse_header(path, fewest, required, hint)
+
+
+def _split(line: str, separator: str) -> list[str]:
+    return line.split(None if separator == _SPACES else separator, _MAX_COLUMNS)
+
+
+def _separator_of(line: str) -> str:
+    return next((mark for mark in ";\t|," if mark in line), _SPACES)
+
+
+def _find_rows(path: Path, lines: list[str], width: int) -> tuple[int, str]:
+    """Of a file with no header: where it begins, and what parts most lines into `width` cells."""
+    first = [line for line in lines[:_HEADER_WITHIN] if line.strip()]
+
+    def fits(line: str, mark: str) -> bool:
+        cells = _split(line, mark)
+        return len(cells) >= width and not "".join(cells[width:]).strip()
+
+    separator = max(";\t|," + _SPACES, key=lambda mark: sum(fits(own, mark) for own in first))
+    if not first:
+        raise NotText(f"{path} is empty. Restore it from a copy, or move it elsewhere.")
+    if 2 * sum(fits(line, separator) for line in first) < len(first):
+        found = len(_split(first[-1], _separator_of(first[-1])))
+        error = MissingColumns(f"{path} has {found} columns, and its header is to have {width}.")
+        error.lacking, error.nearly = [], any(map(str.isdigit, first[-1])) and 2 * found > width
+        raise error
+    # A title is skipped. A row of numbers that lacks a cell is not.
+    titles = (not fits(line, separator) and _names_in([line.strip()[:1]]) for line in lines)
+    start = next(n for n, title in enumerate(titles) if not title and lines[n].strip())
+    return start, separator
+
+
+def _from_variables(
+    path: Path, required: Sequence[str], hint: str, header: Sequence[str], wanted: Sequence[str]
+) -> Sheet:
+    """Several tables that are asked for are put end to end, with their names as `table`."""
+    tables = read_tables(path, header)
+    if wanted:
+        parts = {
+            name: _only_table(path, _called(path, tables, name), {*required} - {"table"}, hint)[1]
+            for name in wanted
+        }
+        title, table = ", ".join(wanted), pd.concat(parts, names=["table", None]).reset_index(0)
+    else:
+        title, table = _only_table(path, tables, required, hint)
+    check_cells(path, *table.shape)
+    names = _checked_names(path, f"[{title}]", 0, [*map(str, table.columns)])
+    columns = {name: as_text(table.iloc[:, n]) for n, name in enumerate(names)}
+    sheet = Sheet(path, dict(columns), [*range(1, len(table) + 1)], f"[{title}]")
+    return sheet.only(table.notna().any(axis=1).to_numpy())
+
+
+def _called(path: Path, tables: dict[str, pd.DataFrame], name: str) -> dict[str, pd.DataFrame]:
+    variables = {title: title.partition("(")[0] or title for title in tables}
+    name = pick(name, dict.fromkeys(variables.values()), f"{path}: table")
+    return {title: table for title, table in tables.items() if variables[title] == name}
+
+
+def _only_table(
+    path: Path, tables: dict[str, pd.DataFrame], required: Collection[str], hint: str
+) -> tuple[str, pd.DataFrame]:
+    """The one that has the required columns. If none are required, the largest."""
+    lacking = {title: _lacking([*required], map(str, own)) for title, own in tables.items()}
+    if not tables:
+        error = MissingColumns(f"{path} holds no table: no data frame, matrix or set of vectors.")
+        error.lacking, error.nearly = [], False
+        raise error
+    if not (titles := [title for title in tables if not lacking[title]]):
+        nearest = min(tables, key=lambda title: (len(lacking[title]), -tables[title].size))
+        shown = ", ".join(map(str, tables[nearest].columns[:_HEADER_WITHIN]))
+        _refuse_header(
+            path, lacking[nearest], [*required], f" The nearest table has: {shown}.{hint}"
+        )
+    if len(titles) > 1 and required:
+        raise InputError(
+            f"{path}: {', '.join(titles)} all have the columns. Name the one to read at the top of "
+            f'columns.toml, as in table = "{titles[0].partition("(")[0] or titles[0]}", or list '
+            "several there."
+        )
+    title = max(titles, key=lambda title: tables[title].size)
+    return title, tables[title]
 
 
 def _names_in(cells: Iterable[str]) -> int:
@@ -131,12 +242,14 @@ def _names_in(cells: Iterable[str]) -> int:
 
 
 def _csv_rows(path: Path, lines: list[str], start: int, separator: str) -> _NumberedRows:
+    if separator == _SPACES:
+        lines = [line.strip().replace("\t", " ") for line in lines]
     reader = csv.reader(
         (f"{line}\n" for line in lines[start:]),
         delimiter=separator,
         strict=True,
         # Only if the header is spaced out too, since a typed answer may begin with a space.
-        skipinitialspace=f"{separator} " in lines[start],
+        skipinitialspace=separator == _SPACES or f"{separator} " in lines[start],
     )
     line = start + 1
     try:
@@ -147,9 +260,12 @@ def _csv_rows(path: Path, lines: list[str], start: int, separator: str) -> _Numb
         raise InputError(f"{path}, line {line}: {error}. Check that row's quotes.") from None
 
 
-def _from_workbook(path: Path, required: Sequence[str], hint: str) -> tuple[str, _NumberedRows]:
-    starts, fewest = {}, list(required)
+def _from_workbook(
+    path: Path, required: Sequence[str], hint: str, header: Sequence[str]
+) -> tuple[str, _NumberedRows]:
+    starts, fewest, added = {}, list(required), [[*header]] if header else []
     for title, rows in read_workbook(path, first=_HEADER_WITHIN).items():
+        rows = added + rows if rows else rows
         lacking = [_lacking(required, row) for row in rows]
         fewest = min([fewest, *lacking], key=len)
         if [] in lacking:
@@ -165,15 +281,13 @@ def _from_workbook(path: Path, required: Sequence[str], hint: str) -> tuple[str,
             "Put their rows on one sheet, or save each sheet as a file of its own."
         )
     ((title, start),) = starts.items()
-    rows = read_workbook(path, only=title)[title][start:]
+    rows = (added + read_workbook(path, only=title)[title])[start:]
     # A workbook leaves out a row's last cells if they are empty.
     width = len(rows[0])
-    return title, enumerate((r + [""] * (width - len(r)) for r in rows), start + 1)
+    return title, enumerate((r + [""] * (width - len(r)) for r in rows), start + 1 - len(added))
 
 
-def _table(path: Path, title: str, numbered: _NumberedRows, log: ReadingLog | None) -> Sheet:
-    """The first row is the header."""
-    start, first = next(numbered)
+def _checked_names(path: Path, title: str, start: int, first: Sequence[str]) -> list[str]:
     header = [column_name(cell) for cell in first]
     if len(header) > _MAX_COLUMNS:
         raise InputError(f"{path} is over the limit of {_MAX_COLUMNS:,} columns. Remove some.")
@@ -182,6 +296,13 @@ def _table(path: Path, title: str, numbered: _NumberedRows, log: ReadingLog | No
             raise InputError(
                 f"{path}, {line_name(title, start)}: two columns are called {name}. Keep one."
             )
+    return header
+
+
+def _table(path: Path, title: str, numbered: _NumberedRows, log: ReadingLog | None) -> Sheet:
+    """The first row is the header."""
+    start, first = next(numbered)
+    header = _checked_names(path, title, start, first)
     named = max((i for i, name in enumerate(header) if name), default=0) + 1
     rows, lines, odd = [], [], []
     for line, row in numbered:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from study.errors import InputError
 from study.files import checksum, folder_of
+from study.reading.stored import STORED, is_stored
 from study.reading.workbook import OTHER_SPREADSHEETS
 from study.records import schema
 from study.records.journal import unfinished
@@ -14,7 +15,7 @@ from study.records.notices import Notices
 CODING_SHEET = "coding.csv"
 COLUMNS_FILE = "columns.toml"
 _TABLES = (".csv", ".tsv", ".xlsx")
-_PLAIN_TEXT = ".txt"  # perhaps a table, and perhaps notes
+_PLAIN_TEXT = (".txt", ".dat")  # perhaps a table, and perhaps notes
 _TRIALS = "_trials"
 _NOT_TRIALS = ("_questionnaire", "coding", "declarations")
 _SETTINGS = re.compile(r"(analysis|columns)(\.toml|\.txt)+")
@@ -63,13 +64,13 @@ def _session_beside(file: Path) -> schema.Session | None:
 
 def holds_data(path: Path) -> bool:
     if not path.is_dir():
-        return _may_hold_trials(path)
-    endings = (*_TABLES, _PLAIN_TEXT) if (path / COLUMNS_FILE).exists() else _TABLES
+        return _may_hold_trials(path, (*_TABLES, *STORED))
+    endings = (*_TABLES, *_PLAIN_TEXT, *STORED) if (path / COLUMNS_FILE).exists() else _TABLES
     return bool(_tables_in(path, endings))
 
 
 def may_be_notes(file: Path) -> bool:
-    return file.suffix.lower() == _PLAIN_TEXT
+    return file.suffix.lower() in _PLAIN_TEXT
 
 
 def _may_hold_trials(file: Path, endings: tuple[str, ...] = _TABLES) -> bool:
@@ -93,19 +94,35 @@ def trial_files(path: Path) -> tuple[list[Path], list[Path]]:
     if path.is_file():
         return [path], []
     # Spreadsheets of other kinds are listed so that they are refused, and not left out unseen.
-    found = _tables_in(path, (*_TABLES, _PLAIN_TEXT, *OTHER_SPREADSHEETS))
-    ours = [file for file in found if file.stem.lower().endswith(_TRIALS)]
+    found = _tables_in(path, (*_TABLES, *_PLAIN_TEXT, *OTHER_SPREADSHEETS, *STORED))
+    # Beside tables of text, a file of MATLAB's or R's is a copy of them, or an analysis.
+    texts = [file for file in found if not is_stored(file)]
+    has_text = any(
+        file.stem.lower().endswith(_TRIALS) or (file.parent == path and _is_a_table(file))
+        for file in texts
+    )
+    read = texts if has_text else found
+    ours = [file for file in read if file.stem.lower().endswith(_TRIALS)]
     with_trials = {sibling(file, "_session.json") for file in ours}
     for session in sorted(set(path.glob("sub-*/sub-*_session.json")) - with_trials):
         expected = session.with_name(session.name.replace("_session.json", f"{_TRIALS}.csv"))
         raise InputError(f"{expected} is missing. Restore it, or move its folder elsewhere.")
-    files = ours or [file for file in found if file.parent == path]
+    files = ours or [file for file in read if file.parent == path]
     if not files:
         raise InputError(
-            f"{path} holds no trial files. Give --data a folder of sub-… folders, or a CSV or "
-            ".xlsx file."
+            f"{path} holds no trial files. Give --data a folder of sub-… folders, or a file of "
+            "trials, such as a CSV."
         )
     return files, [file for file in sorted(set(found) - set(files)) if not may_be_notes(file)]
+
+
+def _is_a_table(file: Path) -> bool:
+    """Plain text is taken for one if it begins with many digits and separators."""
+    if not may_be_notes(file):
+        return True
+    with file.open("rb") as opened:
+        start = opened.read(4096)
+    return len(start) > 1000 and len(re.findall(rb"[0-9,;\t]", start)) > len(start) / 5
 
 
 def _refuse_misnamed_settings(folder: Path) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from study.errors import InputError
 from study.formats import DataFormat
-from study.reading.cells import may_mean_correct
+from study.reading.cells import MOST_OPTIONS, may_mean_correct
 from study.reading.delimited import read_sheet
 from study.reading.discovery import COLUMNS_FILE
 from study.reading.labels import code_key
@@ -24,12 +24,17 @@ _USUAL_NAMES = {
     "task": r"task_?(name|id|nr)?|problem|context|game",
     "trial": r"trials?_?(n|nr|no|num|number|index|idx|id)?|.*trials?\.thisn",
     "block": r"blocks?_?(n|nr|no|num|number|index|id)?|.*blocks?\.thisn",
+    "session": r"(sess(ion)?|day|visit)_?(n|nr|no|num|number)?",
+    "stimulus": r"stim(ulus)?_?(id|name|file|nr|no)?|image|picture",
     "phase": r"phase|stage",
     "condition": r"cond(ition)?|group|arm|curriculum",
-    "choice": r"choice|resp(onse)?|key|button|.*\.(keys|resp)|key_?press(ed)?|chosen",
+    "choice": r"choice|resp(onse)?|key|button|.*\.(keys|resp)|key_?press(ed)?|chosen|action"
+    r"|deck|arm_?chosen",
     "outcome": r"outcome|cat(egory)?|answer|corr(ect)?_?(ans|answer|key|resp|response)|.*\.cresp",
     "rt": r"rt(_?m?s)?|.*\.rt|(reaction|response)_?time|latency",
+    "reward": r"rew(ard(ed|s)?)?|points?|pay(off|out)|gain|wins?|won",
 }
+_FEEDBACK = r"outcome|correct|acc(uracy)?|feedback|fb|result"  # It may be a verdict or a reward.
 
 
 class Unmapped(InputError):
@@ -44,7 +49,10 @@ def with_draft(error: InputError, path: Path, form: DataFormat) -> InputError:
     if path.with_name(COLUMNS_FILE).exists():
         return error
     try:
-        sheet = read_sheet(path, [])
+        sheet, header = read_sheet(path, []), []
+        if sum(math.isfinite(parse_number(name)) for name in sheet.columns) > 1:
+            header = [f"column{n + 1}" for n in range(len(sheet.columns))]
+            sheet = read_sheet(path, [], header=header)
     except InputError:
         return error
     if len(sheet.columns) < 3 or not sheet.lines:
@@ -67,7 +75,11 @@ def drafted(sheet: Sheet, form: DataFormat) -> str:
     wanted = [name for name in form.required if name not in found]
     if "u1" in wanted and "u2" not in wanted:
         wanted.append("u2")
-    derive, correct = _derivation(found, values) if "outcome" in ours else ([], [])
+    derive, correct = _derivation(found, values, form) if "outcome" in ours else ([], [])
+    if form.any_options:
+        wanted += [] if found.keys() & {"outcome", "reward", "reward1"} or derive else ["outcome"]
+        wanted += [] if "u1" in found else ["u1", "u2"]
+        wanted += [] if found.keys() & {"u1", "stimulus"} else ["stimulus"]
     lines = [
         f"# Check every line, and complete those that begin with #. Save it as {COLUMNS_FILE}.",
         *_settings(sheet, found, values),
@@ -82,7 +94,7 @@ def drafted(sheet: Sheet, form: DataFormat) -> str:
         *(['# participant = "{file}"'] if "participant" in wanted else []),
         "",
         "[codes]  # yours = ours",
-        *_codes({name: values[found[name]] for name in ("choice", "outcome") if name in found}),
+        *_codes({n: values[found[n]] for n in ("choice", "outcome") if n in found}, form),
         "",
         "# The file's other columns:",
     ]
@@ -103,6 +115,8 @@ def _settings(sheet: Sheet, found: dict[str, str], values: dict[str, Counter[str
         return sorted(filter(math.isfinite, map(parse_number, cells)))
 
     lines = []
+    if all(re.fullmatch(r"column\d+", name) for name in sheet.columns):
+        lines.append(f"header = {json.dumps([*sheet.columns])}  # Give the columns your own names.")
     if (times := numbers("rt")) and times[len(times) // 2] > 60:
         lines.append('rt_unit = "ms"')
     if from_zero := [name for name in ("trial", "block") if numbers(name)[:1] == [0]]:
@@ -116,31 +130,45 @@ def _settings(sheet: Sheet, found: dict[str, str], values: dict[str, Counter[str
     return lines
 
 
-def _derivation(found: dict[str, str], values: dict[str, Counter[str]]) -> tuple[list, list]:
+def _derivation(
+    found: dict[str, str], values: dict[str, Counter[str]], form: DataFormat
+) -> tuple[list, list]:
     """The lines for the top and for [columns], if a column may say whether a choice was right."""
-    theirs = found.get("outcome", "correct")
-    if theirs not in values or not may_mean_correct(set(map(code_key, values[theirs]))):
+    named = (name for name in values if re.fullmatch(_FEEDBACK, name) and form.any_options)
+    theirs = found.get("outcome") or ("correct" if "correct" in values else next(named, ""))
+    if theirs not in values:
         return [], []
+    kinds, reward = set(map(code_key, values[theirs])), []
+    if form.any_options and "reward" not in found and re.fullmatch(_FEEDBACK, theirs):
+        why = "instead, if it is what the choice paid, and the best option did not always pay"
+        reward = [f"# reward = {_quoted(theirs)}  # {why}"]
+    if not may_mean_correct(kinds):
+        return [], [] if kinds <= {*range(1, MOST_OPTIONS + 1)} else reward
     return (
         [f'# derive = "outcome"  # if {theirs} is 1 for a right choice and 0 for a wrong one'],
-        [f"# correct = {_quoted(theirs)}  # with derive, and then no other line names outcome"],
+        [
+            f"# correct = {_quoted(theirs)}  # with derive, and then no other line names outcome",
+            *reward,
+        ],
     )
 
 
-def _codes(values: dict[str, Counter[str]]) -> list[str]:
-    """Where choices and outcomes have the same two values, either way round gives one accuracy."""
+def _codes(values: dict[str, Counter[str]], form: DataFormat) -> list[str]:
+    """Where choices and outcomes have the same values, any numbering gives one accuracy."""
+    most = MOST_OPTIONS if form.any_options else 2
     keys = [{code_key(cell) for cell in own} for own in values.values()]
-    sure = len(keys) == 2 and keys[0] == keys[1] and len(keys[0]) == 2
+    sure = len(keys) == 2 and keys[0] == keys[1] and 2 <= len(keys[0]) <= most
     sure = sure and not may_mean_correct(keys[1])
     lines = []
     for (name, own), used in zip(values.items(), keys, strict=True):
-        if used <= {1, 2}:
+        if used <= {1, 2} or (len(used) <= most and used == {*range(1, len(used) + 1)}):
             continue
-        spelt = {code_key(cell): cell for cell, _ in reversed(own.most_common(6))}
+        spelt = {code_key(cell): cell for cell, _ in reversed(own.most_common(max(6, most + 1)))}
         cells = [spelt[key] for key in sorted(spelt, key=str)]
         pairs = (f"{_quoted(cell)} = {n if sure else '?'}" for n, cell in enumerate(cells, 1))
         line = f"{name} = {{ {', '.join(pairs)} }}"
-        lines.append(line if sure else f'# {line}  # each 1, 2, or "" for none')
+        numbers = "1, 2, …" if form.any_options else "1, 2,"
+        lines.append(line if sure else f'# {line}  # each {numbers} or "" for none')
     return lines
 
 

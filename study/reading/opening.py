@@ -46,9 +46,17 @@ def open_file(
     source = path.with_name(COLUMNS_FILE)
     mapping = load_mapping(source, form) if source.is_file() else None
     required = mapping.their_columns(form.required) if mapping else form.required
-    encoding = mapping.encoding if mapping else "utf-8-sig"
+    own = mapping or ColumnMapping()
     try:
-        sheet = read_sheet(path, required, may_be_torn=may_be_torn, encoding=encoding, log=log)
+        sheet = read_sheet(
+            path,
+            required,
+            may_be_torn=may_be_torn,
+            encoding=own.encoding,
+            log=log,
+            header=own.header,
+            tables=own.table,
+        )
     except MissingColumns as error:
         hint = f" If it holds trials under other names, list them in a {COLUMNS_FILE} beside it."
         hint = f" Check the names in {source}." if mapping else hint

@@ -29,14 +29,20 @@ def with_sessions(sheet: Sheet) -> Sheet:
     if given.any() and (named or counts.mean() > 0.95) and counts[given].mean() > 0.5:
         sheet.refuse_cells("session", ~counts, "the session's number")
         numbers += numbers.min() == 0
-    elif given.all() and (places := _places(sheet)) is not None:
-        numbers = pd.Series(places).groupby(person_numbers(sheet)).rank(method="dense").to_numpy()
+    elif given.all() and (ranks := _ranks(sheet)) is not None and (named or ranks.max() > 1):
+        numbers = ranks
     elif named:
         sheet.refuse_cells("session", ~given, "the session's number")
         sheet.refuse(0, f"{sheet.holds('session', 0)}, which does not say when it was. {_CURE}")
     else:
         return sheet.setting_aside({"session"}, "it does not number the sessions")
     return replace(sheet, columns=sheet.columns | {"session": [f"{n:.0f}" for n in numbers]})
+
+
+def _ranks(sheet: Sheet) -> Floats | None:
+    if (places := _places(sheet)) is None:
+        return None
+    return pd.Series(places).groupby(person_numbers(sheet)).rank(method="dense").to_numpy()
 
 
 def _places(sheet: Sheet) -> Floats | None:
@@ -50,6 +56,6 @@ def _places(sheet: Sheet) -> Floats | None:
     numbers = [re.findall(r"\d+", name) for name in names]
     varying = sum(len(set(own)) > 1 for own in zip(*numbers, strict=True))
     dated = all(re.match(r"\D*(19|20)\d\d", name) for name in names)
-    if not numbers[0] or (not dated and (varying > 1 or len(numbers[0][0]) > 4)):
+    if not numbers[0] or (not dated and (varying > 1 or len(numbers[0][0]) > 5)):
         return None
     return pd.Index(names).get_indexer(cells).astype(float)

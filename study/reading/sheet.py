@@ -38,7 +38,7 @@ class Sheet:
     path: Path
     columns: dict[str, Sequence[str]]
     lines: list[int]
-    title: str = ""  # of a workbook's sheet
+    title: str = ""  # of a workbook's sheet, or in brackets of a variable
     labels: Mapping[str, str] = field(default_factory=dict)  # the file's own names for columns
     log: ReadingLog = field(default_factory=ReadingLog)
     sources: Sequence[tuple[Path, str]] = ()  # each row's file and title, if files were joined
@@ -183,4 +183,6 @@ def column_name(cell: str) -> str:
 def line_name(title: str, number: int) -> str:
     if title == FRAME.name:
         return f"row {number}"
+    if title.startswith("["):  # No sheet of a workbook can be called so.
+        return f"{title[1:-1]}, row {number}".removeprefix(", ")
     return f"sheet {title!r}, row {number}" if title else f"line {number}"

@@ -146,9 +146,9 @@ def test_an_odd_row_costs_that_row_and_many_stop_the_file(cli):
 
 
 @pytest.mark.parametrize("responses", [np.arange(40) % 3 + 1, np.linspace(0.5, 359, 40)])
-def test_three_responses_or_an_angle_are_refused(responses):
+def test_a_third_response_that_is_never_right_or_an_angle_is_refused(responses):
     plain().assign(choice=responses).to_csv("t.csv", index=False)
-    with pytest.raises(subspace.InputError, match="two"):
+    with pytest.raises(subspace.InputError, match=r"more than 2 options|no rating or angle"):
         read("t.csv", "choice")
 
 
@@ -174,7 +174,7 @@ def test_a_file_that_cannot_be_mapped_gets_a_draft_that_reads_it_once_completed(
 
 @pytest.mark.parametrize(
     ("table", "limit"),
-    [(plain().assign(**{f"u{n}": 1 for n in range(2, 34)}), "32"), (plain(20_001), "20,000")],
+    [(plain().assign(**{f"u{n}": 1 for n in range(2, 34)}), "32"), (plain(50_001), "50,000")],
 )
 def test_the_limits_are_stated(table, limit):
     table.to_csv("t.csv", index=False)

@@ -15,6 +15,7 @@ from study.reading.labels import natural_order
 from study.reading.log import ReadingLog
 from study.reading.opening import open_file
 from study.reading.sheet import Sheet
+from study.reading.stored import is_stored
 from study.reading.withdrawn import (
     NOTICES_FILE,
     WHOLE_FOLDER,
@@ -81,6 +82,8 @@ def withdraw_from_files(
     if notice.erased:
         for sheet, rows in theirs:
             cure = "Delete it" if rows.all() else f"Delete their {rows.sum():,} rows"
+            if is_stored(sheet.path) and not rows.all():
+                cure += ", and anything of theirs in its other variables"
             done.left[sheet.path] = f"It is your own file, and still holds their data. {cure}."
             for answers in sibling(sheet.path, "_").parent.glob("*_questionnaire.*"):
                 if rows.all() and sibling(sheet.path, f"_questionnaire{answers.suffix}") == answers:

@@ -12,6 +12,7 @@ from study.files import checksum, has_checksum
 from study.ownership import commands_in, is_export, recorded, trial_files_if_any
 from study.reading.dataset import fingerprint
 from study.reading.discovery import trial_files
+from study.reading.stored import is_stored
 from study.reading.withdrawn import NOTICES_FILE, FileWithdrawal
 from study.records import schema
 from study.records.holders import holders
@@ -41,6 +42,7 @@ _ON_REQUEST = "chose to stop, and to be erased"
 _REMAKE = "Results or exports here were made with their data. Make them again, or delete them."
 _EDITED = "It was made with their data, and has been edited since. Take them out, or delete it."
 _NAMES_THEM = "It has their ID, or an answer of theirs. Take out what is theirs, or delete it."
+_NOT_SEARCHED = "A file of this kind is not searched. Take out anything of theirs, or delete it."
 _EXPORT_AGAIN = "You have edited it. Exporting again drops their rows, and keeps your other work."
 _LISTS_EDITED = "It lists their edited files. Withdraw them again once those are gone."
 _UNPLUGGED = "Results with their data were put here. Connect the drive, and withdraw them again."
@@ -176,12 +178,16 @@ def _what_is_left(found: Found, person: Person) -> Iterator[tuple[Path, str]]:
                     yield file, _LISTS_EDITED
                 else:
                     yield file, _EXPORT_AGAIN if file in merged - ours else _NAMES_THEM
+            elif is_stored(file):
+                yield file, _NOT_SEARCHED
     if person.data.is_dir():
         trials = trial_files_if_any(person.data)
         for file in sorted(person.data.glob("[!.]*")):
             other = file.is_file() and file not in trials and file.name != NOTICES_FILE
             if other and person.is_named_in(file, person.data):
                 yield file, _NAMES_THEM
+            elif other and is_stored(file):
+                yield file, _NOT_SEARCHED
 
 
 def _forget(person: Person, found: Found, done: Outcome) -> None:

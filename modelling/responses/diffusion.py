@@ -33,8 +33,10 @@ class Diffusion(Timed):
         if self.reads != "values":
             logs = log_chances(values)
             return (logs[:, 0] - logs[:, 1] + habit) / settings["boundary"]
-        lead = 2 * values - 1 if values.ndim == 2 else values[..., 0] - values[..., 1]
-        return settings.get("drift_scale", 0.0) * lead + habit
+        scale = settings.get("drift_scale", 0.0)
+        if values.ndim == 2:
+            return 2 * scale * values + (habit - scale)
+        return scale * (values[..., 0] - values[..., 1]) + habit
 
     def densities(self, table: Floats) -> Floats:
         return kernels.diffusion_likelihoods(table)

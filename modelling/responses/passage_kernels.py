@@ -4,6 +4,8 @@ Each kernel reads one `table`, whose rows are those named below and then the dri
 There may be several sets of those, for a learner's copies or its hidden states.
 """
 
+import math
+
 import numpy as np
 
 from modelling.compiling import PerTrial, inlined, kernel
@@ -28,7 +30,7 @@ from modelling.sbl.engine.lanes import (
     store,
     total,
 )
-from study.arrays import Floats
+from study.arrays import Floats, Mask
 
 # The time is net of the non-decision time. The response is from 0, and −1 for a miss.
 TIME, RESPONSE, BOUNDARY, START, SPEEDS = range(5)
@@ -41,7 +43,8 @@ def table_of(speeds: Floats, *rows: PerTrial) -> Floats:
     """`speeds` has trials last. Harmless trials are added, to make a multiple of eight."""
     count = speeds.shape[-1]
     table = np.empty((SPEEDS + speeds.size // count, count + -count % WIDTH))
-    table[:, count:] = 0.5
+    if count % WIDTH:
+        table[:, count:] = 0.5
     for number, row in enumerate(rows):
         table[number, :count] = row
     table[SPEEDS:, :count] = speeds.reshape(-1, count)
@@ -59,6 +62,30 @@ def _put(table: Floats, row: int, group: int, x: Lanes) -> None:
 
 
 @kernel
+def with_contaminants(found: Floats, stray: Floats, scored: Mask, lapse: float) -> Floats:
+    """(sets, trials), without the trials that were added, and 1 where nothing is scored."""
+    mixed = np.empty((len(found), len(stray)))
+    for each in range(len(found)):
+        for t in range(len(stray)):
+            mixed[each, t] = (1 - lapse) * found[each, t] + lapse * stray[t] if scored[t] else 1.0
+    return mixed
+
+
+@kernel
+def log_mean_product(likelihoods: Floats) -> float:
+    """The log of the mean over rows of each one's product, or −∞ if any is not a number."""
+    found = -math.inf
+    for row in likelihoods:
+        logs, product = 0.0, 1.0
+        for each in row:
+            product *= each
+            if not 1e-40 < product < 1e40:  # A log for every trial would take most of the time.
+                logs, product = logs + math.log(product), 1.0
+        found = np.logaddexp(found, logs + math.log(product))
+    return -math.inf if math.isnan(found) else found - math.log(len(likelihoods))
+
+
+@kernel
 def diffusion_likelihoods(table: Floats) -> Floats:
     """(sets, trials): the density of each response, or for a miss the probability of none."""
     found = np.empty((len(table) - SPEEDS, table.shape[1]))
@@ -73,7 +100,7 @@ def diffusion_likelihoods(table: Floats) -> Floats:
             if any_missed:
                 survival = wiener_survival(time, drift, boundary, distance)
                 likelihood = if_positive(0.0 - response, survival, likelihood)
-            _put(found, each, group, likelihood)
+            _put(found, each, group, likelihood + drift * 0.0)  # A NaN is not to pass unseen.
     return found
 
 
@@ -139,6 +166,7 @@ def race_likelihoods(table: Floats, options: int) -> Floats:
                 speed = _row(table, SPEEDS + each * options + option, group)
                 density, survival = wald(time, speed, boundary)
                 likelihood *= if_positive(magnitude(response - 1.0 * option), survival, density)
+                likelihood += speed * 0.0
             _put(found, each, group, likelihood)
     return found
 

@@ -12,6 +12,7 @@ import numpy as np
 from modelling.responses import kernels
 from modelling.responses.kernels import Copies
 from modelling.responses.logistic import Logistic, TwoOptions, weights_of
+from modelling.responses.passage_kernels import log_mean_product
 from modelling.responses.response import Response
 from modelling.responses.softmax import AnyOptions, of_responses
 from modelling.responses.timed import Timed
@@ -86,7 +87,7 @@ class TimedScorer(Scorer):
         return np.log(self.predictions(values, settings))
 
     def total(self, values: Floats, settings: Settings) -> float:
-        return super().total(values, settings) if np.isfinite(values.sum()) else -math.inf
+        return log_mean_product(self.response.likelihoods(values, settings))
 
     def predictions(self, values: Floats, settings: Settings) -> Floats:
         return self.response.likelihoods(values, settings)

@@ -14,7 +14,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from modelling.parameters import Parameter
-from modelling.responses.passage_kernels import table_of
+from modelling.responses.passage_kernels import table_of, with_contaminants
 from modelling.responses.response import Response, Sampled
 from modelling.trials import NO_RESPONSE, Trials
 from study.arrays import Floats, Integers, Mask
@@ -137,13 +137,13 @@ class Timed(Response):
 
     def in_each(self, rows: Floats, settings: Settings) -> Floats:
         """As `likelihoods`, for each copy's values or each hidden state's chances."""
-        trials, seen, lapse = self.trials, seen_in(self.trials), settings["lapse"]
+        trials, seen, lapse = self.trials, seen_in(self.trials), float(settings["lapse"])
         speeds = self.speeds(rows, settings)
-        found = self.densities(self._table(speeds, seen.time, settings))[:, : len(trials)]
+        found = self.densities(self._table(speeds, seen.time, settings))
         if len(seen.untimed):
             chosen = trials.response[seen.untimed], seen.untimed
             found[:, seen.untimed] = self._in_time(speeds, settings)[:, *chosen]
-        return np.where(seen.scored, (1 - lapse) * found + lapse * seen.stray, 1.0)
+        return with_contaminants(found, seen.stray, seen.scored, lapse)
 
     def _states(self, values: Floats) -> tuple[Floats | None, Floats]:
         """Any hidden states' probabilities, and the rows that set the speeds."""

@@ -1,0 +1,184 @@
+"""`+diffusion` and `+race`, joined to learners, through every command."""
+
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import subspace
+from modelling.category.shown import trials_shown
+from modelling.fitting.settings import fit_settings
+from modelling.learner import Draws
+from modelling.learners import find_learner
+from modelling.responding import respond
+from modelling.responses.scorers import scorer_for
+from modelling.trials import Trials
+from subspace import Learner, Parameter
+
+ONE_CORE = {"workers": subspace.Workers(1)}
+QUICK = {"changes": {"yardstick": False, "starts": 2}, **ONE_CORE}
+
+
+def typical(learner, **changes):
+    return {p.name: p.typical for p in learner.all_parameters} | {"lapse": 0.02} | changes
+
+
+def likelihoods(learner, trials, named):
+    values = learner.trajectories(trials, Draws(1, np.random.default_rng(0), {}), named)
+    scorer, settings = scorer_for(learner.rule, trials), learner.rule_settings(trials, named)
+    return np.exp(scorer.by_trial(values, settings)[0]), scorer.probabilities(values, settings)[0]
+
+
+def on_a_grid(count):
+    rng = np.random.default_rng(0)
+    features = np.vstack([[[1, 5], [5, 1], [2, 3], [4, 4]], rng.integers(1, 6, (count - 4, 2))])
+    outcome, choice = rng.integers(0, 2, (2, count))
+    return Trials.from_features(features, outcome, choice=choice, rt=rng.uniform(0.4, 1.5, count))
+
+
+def bandit(model, people=4, count=200, **changes):
+    """Rows of people who learn two arms, with a deadline of 1.5 s."""
+    learner, tables = find_learner(model), []
+    for person in range(people):
+        rng = np.random.default_rng(person)
+        paid = 1.0 * (rng.random((count, 2)) < [0.75, 0.3])
+        after = np.array([np.where(np.arange(2) == arm, paid, np.nan) for arm in range(2)])
+        trials = Trials(np.zeros((count, 1)), np.full(count, -1), paid * np.nan, feedback_after=after)
+        trials = replace(trials, reward_range=(0, 1), deadline=np.full(count, 1.5))
+        made = respond(learner, typical(learner, **changes), trials, fit_settings(), rng)
+        columns = {"participant": person + 1, "trial": range(count), "outcome": 1, "deadline": 1.5}
+        columns["choice"] = np.where(made.answered, made.response + 1, np.nan)
+        columns["reward"] = made.feedback[np.arange(count), made.response]
+        tables.append(pd.DataFrame({**columns, "rt": made.rt}))
+    return pd.concat(tables, ignore_index=True)
+
+
+def test_scoring_the_misses_finds_a_boundary_that_dropping_them_does_not():
+    rows = bandit("q-learning+diffusion", 1, 4000, boundary=2.4, drift_scale=1.2)
+    assert rows["choice"].isna().mean() > 0.3
+    known, unknown = (
+        subspace.fit(each, models="q-learning+diffusion", study="observed", **QUICK).fits.iloc[0]
+        for each in (rows, rows.drop(columns="deadline"))
+    )
+    assert abs(known["boundary"] - 2.4) < 3 * known["boundary_se"] < 0.15
+    assert unknown["boundary"] < 2
+    assert known["non_decision"] == pytest.approx(0.3, abs=0.03)
+
+
+def test_a_few_wild_rts_hardly_move_a_fit():
+    rows = bandit("q-learning+race", 1, 600).drop(columns="deadline")
+    wild = rows.copy()
+    wild.loc[wild["rt"].dropna().index[:8], "rt"] = [0.01, 0.03, 0.05, 0.1, 12, 25, 40, np.nan]
+    clean, spoilt = (
+        subspace.fit(each, models="q-learning+race+urgency=1.8", study="observed", **QUICK).fits
+        for each in (rows, wild)
+    )
+    for name in ("boundary", "non_decision"):
+        assert spoilt[name][0] == pytest.approx(clean[name][0], rel=0.05)
+
+
+def test_a_rule_of_its_own_keeps_its_choices_under_a_diffusion():
+    def greedy(trials, epsilon, bias):
+        return np.where(trials.u1 + bias > trials.u2, 1 - epsilon / 2, epsilon / 2)
+
+    own = Learner("greedy", greedy, (Parameter("epsilon", 0, 1, 0.2),), own_rule=True)
+    timed, trials = own.joining("diffusion"), on_a_grid(30)
+    names = [p.name for p in timed.all_parameters]
+    assert names == ["epsilon", "bias", "boundary", "start", "non_decision"]
+    chances = likelihoods(timed, trials, typical(timed, boundary=2.3))[1]
+    np.testing.assert_allclose(chances[:, 0], 0.01 + 0.98 * greedy(trials, 0.2, 0), atol=1e-9)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("model", ["attention+diffusion", "hidden-rule+habit+race"])
+def test_an_rt_tells_of_the_hidden_state(model):
+    learner, trials = find_learner(model), on_a_grid(40)
+    named = typical(learner, inverse_temperature=5.0)
+    before = likelihoods(learner, trials, named)[1]
+    slower = trials.replacing(rt=np.where(np.arange(40) == 30, 3.0, trials.rt))
+    after = likelihoods(learner, slower, named)[1]
+    np.testing.assert_array_equal(before[:31], after[:31])
+    assert abs(before[31:] - after[31:]).max() > 1e-3
+
+
+@pytest.mark.slow
+def test_the_filter_on_rts_is_a_sum_over_every_path_of_attention():
+    learner, trials = find_learner("attention+diffusion"), on_a_grid(5)
+    named = typical(learner, hazard=0.1, inverse_temperature=8.0, learning_rate=0.9)
+    chances = np.split(learner.run(trials, named)[0], 2, axis=1)[1].T
+    plain, states = find_learner("similarity+diffusion").rule, len(chances)
+    settings = learner.rule_settings(trials, named) | {"drift_scale": 1.0}
+    drifts = np.log(chances / (1 - chances)) / named["boundary"]
+    each = np.exp([plain.log_likelihood((1 + own) / 2, trials, **settings) for own in drifts])
+    paths = np.array([*product(range(states), repeat=5)])
+    moves = 0.1 / states + 0.9 * (paths[:, 1:] == paths[:, :-1])
+    total = (moves.prod(axis=1) * each[paths, np.arange(5)].prod(axis=1)).sum() / states
+    assert likelihoods(learner, trials, named)[0].prod() == pytest.approx(total, rel=1e-9)
+
+
+def test_the_sum_is_fitted_only_where_it_varies(cohort):
+    data = subspace.read_data(cohort)
+    trials = [trials_shown(data.participants[0].trials, data.study)]
+    for model, has_sum in (("similarity+race", False), ("q-learning+race", True)):
+        names = [p.name for p in find_learner(model).on(trials).all_parameters]
+        assert ("sum_weight" in names) == has_sum
+
+
+def test_a_cohort_takes_its_rts_and_misses_from_the_model():
+    asked = {"boundary": 2.2, "non_decision": 0.45, "drift_scale": 0, "start": 0.5}
+    hurried = ["timing.response=[1.2, 1.8]"]
+    data = subspace.cohort(
+        None, "quick", "similarity+diffusion", 8, parameters=asked, changes=hurried
+    )
+    rows = data.trials()
+    missed = rows["choice"].isna()
+    # With no drift, the chance of no decision yet is a short series.
+    u, k = (np.linspace(1.2, 1.8, 61)[:, None] - 0.45) / 2.2**2, np.arange(1, 9, 2)
+    late = (4 / np.pi * (-1.0) ** (k // 2) / k * np.exp(-(k**2) * np.pi**2 * u / 2)).sum(axis=1)
+    assert stats.binomtest(missed.sum(), len(rows), late.mean()).pvalue > 0.001
+    assert (rows["rt"] < 0.45).mean() < 0.02 and not rows["feedback"][missed].any()
+    waited = (rows["feedback_onset"] - rows["stimulus_onset"])[missed]
+    shown = [trials_shown(person.trials, data.study) for person in data.participants]
+    np.testing.assert_allclose(np.concatenate([t.deadline for t in shown])[missed], waited)
+
+
+def test_what_cannot_be_done_is_refused():
+    rows = bandit("q-learning+race", 2, 20)
+    with pytest.raises(subspace.InputError, match="it models RTs, and the data have none"):
+        subspace.fit(rows.drop(columns="rt"), models="q-learning+race", study="observed")
+    with pytest.raises(subspace.InputError, match="already models RTs"):
+        find_learner("similarity+diffusion+race")
+    with pytest.raises(subspace.InputError, match="boundary"):
+        find_learner("similarity+diffusion+boundary=0")
+    clash = Learner("mine", lambda trials, start: trials.u1 / 6, (Parameter("start", 0, 1, 0.5),))
+    with pytest.raises(subspace.InputError, match="has a parameter start"):
+        clash.joining("diffusion")
+
+
+@pytest.mark.slow
+def test_the_report_shows_which_model_catches_a_fall_in_rt(tmp_path):
+    truth = {"initial_value": 0.0, "learning_rate": 0.03, "sum_weight": 3.0, "drift_scale": 0.5}
+    rows = bandit("q-learning+race", 8, **truth)
+    models = ["q-learning", "q-learning+diffusion", "q-learning+race"]
+    fitted = subspace.fit(rows, models=models, study="observed", **QUICK)
+    fits = fitted.fits.set_index(["model", "participant"])
+    assert fits.loc["q-learning", "cv_joint_log_likelihood"].isna().all()
+    assert fitted.comparison.set_index("model")["bic"].dropna().index.tolist() == ["q-learning"]
+    found = subspace.report(rows, None, fitted, study="observed").set_index("id")
+
+    medians = rows.groupby([rows["trial"] // 40, "participant"])["rt"].median()
+    change = stats.ttest_1samp(1000 * (medians[4] - medians[0]), 0)
+    assert found.loc["rt_change", ["value", "p"]].tolist() == pytest.approx([*change], rel=1e-4)
+    nats = -fits["cv_joint_log_likelihood"] / fits["n_trials"]
+    behind = stats.ttest_rel(nats[models[1]], nats[models[2]]).statistic
+    assert found.loc[f"cv_joint_behind_{models[1]}", "value"] == pytest.approx(behind, rel=1e-4)
+    table = fitted.results.computed["response_times.csv"].query("answer == 'any'")
+    for model in models[1:]:
+        played = table[table["model"] == model].set_index(["stage", "participant"])["model_q50"]
+        gap = stats.ttest_rel((played[5] - played[1]).to_numpy(), (medians[4] - medians[0]).to_numpy())
+        row = found.loc[f"rt_change_missed_{model}"]
+        assert row["value"] == pytest.approx(gap.statistic, rel=1e-4)
+        assert (row["p"] < 0.01) == (model == "q-learning+diffusion")

@@ -200,7 +200,8 @@ class Learner:
     def fixing(self, parameter: str, value: float) -> "Learner":
         """The same learner, with this parameter held at a value, and not fitted."""
         p = self._find(parameter)
-        if not (p.low <= value <= p.high or (p.log and value == 0)):
+        may_be_zero = p.log and p.name != "boundary"
+        if not (p.low <= value <= p.high or (may_be_zero and value == 0)):
             raise InputError(f"{self.name}: fix {p.name} at {p.low:g} to {p.high:g}.")
         return replace(
             self,

@@ -29,6 +29,7 @@ def trials_shown(rows: pd.DataFrame, study: CategoryStudy | ObservedStudy) -> Tr
         task, names = rows["cued_task"].to_numpy(), None
         condition = rows["condition"].iloc[0]
         deadline = _deadlines(study, condition, rows["phase"].tolist())
+        deadline = _as_drawn(deadline, rows, study, condition)
         shows_answer, reward_range = True, None
     else:
         study.check_feedback()
@@ -81,6 +82,20 @@ def trials_planned(
 def _deadlines(study: CategoryStudy, condition: str, phases: list[str]) -> Floats:
     longest = {name: ends_of(study.timing_in(condition, name).response)[1] for name in set(phases)}
     return np.array([longest[name] for name in phases])
+
+
+def _as_drawn(longest: Floats, rows: pd.DataFrame, study: CategoryStudy, condition: str) -> Floats:
+    """Where a deadline is drawn from a range, a miss shows how long the wait really was."""
+    if not {"stimulus_onset", "feedback_onset"} <= {*rows}:
+        return longest
+    timings = {name: study.timing_in(condition, name) for name in rows["phase"].unique()}
+    ranged = [name for name, timing in timings.items() if isinstance(timing.response, tuple)]
+    if not ranged:
+        return longest
+    waited = (rows["feedback_onset"] - rows["stimulus_onset"]).to_numpy(float)
+    return np.where(
+        rows["choice"].isna() & rows["phase"].isin(ranged) & (waited > 0), waited, longest
+    )
 
 
 def _sessions(rows: pd.DataFrame) -> Any:

@@ -93,7 +93,10 @@ def test_simulated_trials_follow_the_densities(case):
     trials = trials_of(-1, np.full(count, np.nan), values, deadline=np.full(count, 1.5))
     noise, every = draw_noise(rule, np.random.default_rng(0), count), np.tile(values, (count, 1))
     response, rt = rule.for_trials(trials).sample(every, noise, **settings | {"lapse": 0.1})
-    edges, offered = np.array([0, 0.2, 0.35, 0.5, 0.7, 0.9, 1.2, 1.5]), np.flatnonzero(~np.isnan(values))
+    edges, offered = (
+        np.array([0, 0.2, 0.35, 0.5, 0.7, 0.9, 1.2, 1.5]),
+        np.flatnonzero(~np.isnan(values)),
+    )
     shares = np.concatenate([np.diff(by_then(case, option, 0.1)(edges)) for option in offered])
     counts = np.concatenate([np.histogram(rt[response == option], edges)[0] for option in offered])
     found = [*counts, (response < 0).sum()]
@@ -113,7 +116,9 @@ def test_every_corner_of_the_ranges_gives_a_likelihood_and_a_sample():
         total = scorer_for(rule, trials).total(values[None], settings)
         assert np.isfinite(total) and total == pytest.approx(logs.sum())
         assert (rule.probabilities(values, trials, **settings) > 0).all()
-        response, rt = rule.for_trials(trials).sample(values, draw_noise(rule, rng, count), **settings)
+        response, rt = rule.for_trials(trials).sample(
+            values, draw_noise(rule, rng, count), **settings
+        )
         assert (response >= 0)[np.isinf(deadline)].all() and (rt[response >= 0] < np.inf).all()
         assert scorer_for(rule, trials).total(values[None] * np.nan, settings) == -np.inf
 

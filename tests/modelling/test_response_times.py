@@ -46,7 +46,9 @@ def bandit(model, people=4, count=200, **changes):
         rng = np.random.default_rng(person)
         paid = 1.0 * (rng.random((count, 2)) < [0.75, 0.3])
         after = np.array([np.where(np.arange(2) == arm, paid, np.nan) for arm in range(2)])
-        trials = Trials(np.zeros((count, 1)), np.full(count, -1), paid * np.nan, feedback_after=after)
+        trials = Trials(
+            np.zeros((count, 1)), np.full(count, -1), paid * np.nan, feedback_after=after
+        )
         trials = replace(trials, reward_range=(0, 1), deadline=np.full(count, 1.5))
         made = respond(learner, typical(learner, **changes), trials, fit_settings(), rng)
         columns = {"participant": person + 1, "trial": range(count), "outcome": 1, "deadline": 1.5}
@@ -178,7 +180,9 @@ def test_the_report_shows_which_model_catches_a_fall_in_rt(tmp_path):
     table = fitted.results.computed["response_times.csv"].query("answer == 'any'")
     for model in models[1:]:
         played = table[table["model"] == model].set_index(["stage", "participant"])["model_q50"]
-        gap = stats.ttest_rel((played[5] - played[1]).to_numpy(), (medians[4] - medians[0]).to_numpy())
+        gap = stats.ttest_rel(
+            (played[5] - played[1]).to_numpy(), (medians[4] - medians[0]).to_numpy()
+        )
         row = found.loc[f"rt_change_missed_{model}"]
         assert row["value"] == pytest.approx(gap.statistic, rel=1e-4)
         assert (row["p"] < 0.01) == (model == "q-learning+diffusion")

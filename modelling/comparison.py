@@ -16,7 +16,7 @@ from study.results import Results
 def compare(
     fits: pd.DataFrame, prior_count: float = 1.0, yardstick: pd.DataFrame | None = None
 ) -> pd.DataFrame:
-    """One row a model, best first, in nats a choice: lower is better, and guessing is 0.693.
+    """One row a model, best first, in nats a choice: lower is better.
 
     Each participant counts once. Models are ranked by the cross-validated score, over the
     participants who have one, or by BIC if nobody has. Models that Monte Carlo error could
@@ -80,6 +80,11 @@ def behind_best(nats: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
     """How far each of (participants, models) is behind the first, and the others' margins."""
     behind = nats.sub(nats.iloc[:, 0], axis=0)
     return behind.mean(), paired_margin(behind.iloc[:, 1:], nats.shape[1] - 1)
+
+
+def guessing_nats(fits: pd.DataFrame) -> float:
+    """The score of an even guess. The fits record it unless there are always two options."""
+    return fits["guessing_nats"].mean() if "guessing_nats" in fits else np.log(2)
 
 
 def held_out_nats(fits: pd.DataFrame, score: str = "cv_log_likelihood") -> pd.DataFrame:

@@ -21,7 +21,7 @@ from study.errors import InputError, pick
 from study.files import checksum
 
 YARDSTICK = "yardstick"  # the name of the flexible predictor, which is not a learner
-_RESERVED = {"participant", "model", "at_bound", "lapse", *FIT_COLUMNS}
+_RESERVED = {"participant", "model", "at_bound", "guessing_nats", "lapse", *FIT_COLUMNS}
 
 
 def load_learners(path: Path, taken: Collection[str]) -> list[Learner]:

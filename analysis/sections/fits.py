@@ -19,6 +19,7 @@ from modelling.bounds.equations import KINDS
 from modelling.comparison import (
     bound_warnings,
     compare,
+    guessing_nats,
     held_out_nats,
     paired_margin,
     places,
@@ -48,14 +49,17 @@ def fits(
     ranking = compare(table, settings["prior_count"], flexible)
     models = list(ranking["model"])
     section.gist, section.opening = _verdict(ranking), "We compared the learners' predictions."
-    section.method.append(_method(models, settings, stored.settings.get("own_rules", [])))
+    own_rules, guessing = stored.settings.get("own_rules", []), guessing_nats(table)
+    rule = "softmax" if "guessing_nats" in table else "logistic"
+    section.method.append(_method(models, settings, own_rules, rule, guessing))
+    section.method += [f"In these data {note}." for note in stored.settings.get("caveats", [])]
     section.say(section.gist, for_paper=True)
     if ranking["yardstick_nats"].notna().all():
         section.say(_against_yardstick(ranking, settings["group_prior"]), for_paper=True)
     scores = held_out_nats(table).reindex(columns=models)
-    section.add(replace(_ranking(ranking), findings=_findings(ranking, scores)))
+    section.add(replace(_ranking(ranking, guessing), findings=_findings(ranking, scores)))
     if len(scores):
-        section.add(_differences(scores) if len(models) > 1 else _scores(scores))
+        section.add(_differences(scores) if len(models) > 1 else _scores(scores, guessing))
     if len(models) > 1:
         section.say(_selection(ranking, settings["prior_count"]), for_paper=True)
     for note in stored.settings["notes"]:
@@ -81,7 +85,13 @@ def fits(
     return section
 
 
-def _method(models: Sequence[str], settings: dict[str, Any], own_rules: Sequence[str]) -> str:
+def _method(
+    models: Sequence[str],
+    settings: dict[str, Any],
+    own_rules: Sequence[str],
+    rule: str,
+    guessing: float,
+) -> str:
     how = (
         "under a Gaussian prior estimated from the group (empirical Bayes)"
         if settings["group_prior"]
@@ -90,13 +100,14 @@ def _method(models: Sequence[str], settings: dict[str, Any], own_rules: Sequence
     who = f"learners {listed(models)} were" if len(models) > 1 else f"learner {models[0]} was"
     text = (
         f"The {who} fitted to each participant's choices {how}. Each "
-        "predicted every choice from earlier trials alone, through a logistic choice rule with a "
+        f"predicted every choice from earlier trials alone, through a {rule} choice rule with a "
         f"lapse rate of {settings['lapse']:g}. Models were scored by two-fold cross-validation "
         "over alternating runs of trials, with priors in each fold, as the negative log "
-        "probability of a held-out choice (in nats; lower is better, and guessing is 0.693)."
+        "probability of a held-out choice (in nats; lower is better, and guessing is "
+        f"{guessing:.3f})."
     )
     if theirs := [model for model in models if model in own_rules]:
-        text += f" For {listed(theirs)}, a rule of our own took the place of the logistic one."
+        text += f" For {listed(theirs)}, a rule of our own took the place of the {rule} one."
     if any(model in KINDS for model in models):
         text += " Decision bounds learn nothing, choose with Gaussian noise and had no priors."
     if len(models) > 3:
@@ -215,7 +226,7 @@ def _verdict(ranking: pd.DataFrame) -> str:
     )
 
 
-def _ranking(ranking: pd.DataFrame) -> Table:
+def _ranking(ranking: pd.DataFrame, guessing: float) -> Table:
     columns = {
         "Rank": places(ranking),
         "Model": ranking["model"],
@@ -228,7 +239,8 @@ def _ranking(ranking: pd.DataFrame) -> Table:
         "Best for": ranking["best_for"],
         "Protected exceedance": ranking["protected_exceedance"].map(_probability),
     }
-    caption = "Nats a choice, averaged over participants. Lower is better, and guessing is 0.693."
+    caption = "Nats a choice, averaged over participants. "
+    caption += f"Lower is better, and guessing is {guessing:.3f}."
     if ranking["mc_error"].isna().all():
         del columns["Rank"], columns["Monte Carlo error"]
     else:
@@ -236,8 +248,8 @@ def _ranking(ranking: pd.DataFrame) -> Table:
     return Table(caption, pd.DataFrame(columns))
 
 
-def _scores(scores: pd.DataFrame) -> Picture:
-    draw = partial(strips, dict(scores), "Nats a choice, held out (lower is better)", np.log(2))
+def _scores(scores: pd.DataFrame, guessing: float) -> Picture:
+    draw = partial(strips, dict(scores), "Nats a choice, held out (lower is better)", guessing)
     caption = "How well the model predicts each participant. The black bar is the mean."
     return Picture("fits", caption, draw)
 

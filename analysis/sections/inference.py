@@ -267,7 +267,7 @@ def _evidence(section: Section, stored: Results) -> None:
         "posterior of everyone else, in nats a choice."
     )
     section.add(Heading("Evidence on people left out", opening))
-    section.say(f"{opening} Lower is better, and guessing is 0.693.")
+    section.say(f"{opening} Lower is better, and guessing between two options is 0.693.")
     for model in evidence["model"][evidence["reliable"]]:
         wording = f"The learner {model} had this score"
         tabled.mean(f"evidence_{model}", f"Left-out nats a choice, {model}", nats[model], wording)

@@ -14,12 +14,13 @@ from modelling.fitting.rt_quantiles import rt_quantiles
 from modelling.fitting.settings import FitSettings
 from modelling.learner import Learner, suited
 from modelling.learners.likeness import rounding_notes
+from modelling.needs import is_paired
 from modelling.paradigm import fitting_of, with_choices
 from modelling.parameters import FIT_COLUMNS
 from modelling.peeking import check_once
 from modelling.regressors import regressors
 from modelling.store import Store
-from modelling.trials import responses_of
+from modelling.trials import Trials, responses_of
 from modelling.workers import Workers
 from study.errors import InputError
 from study.onsets import onsets_of
@@ -37,6 +38,7 @@ class Fits(NamedTuple):
     yardstick: pd.DataFrame  # one row a participant, if there are models to compare
     group_prior: pd.DataFrame  # one row a learner and parameter, if there is a prior
     notes: list[str]  # why each missing fit is missing
+    caveats: list[str]  # about the fits that were made
 
 
 def fit_cohort(
@@ -62,8 +64,7 @@ def fit_cohort(
 
     conditions = {person.id: fitting.condition(person, data.study) for person in people}
     silent = [person.id for person in data.participants if person.id not in conditions]
-    notes = skipped + rounding_notes(everyone)
-    notes += [f"participant {id} made no choices" for id in silent]
+    notes = skipped + [f"participant {id} made no choices" for id in silent]
     rows, later, tables = [], [], []
     found, pooled = fit_jobs(jobs, store, workers)
     for person, job, fit in zip(owners, jobs, found, strict=True):
@@ -86,6 +87,9 @@ def fit_cohort(
     fits = pd.DataFrame(rows)
     fits["at_bound"] = fits.pop("at_bound")  # after every learner's parameters
     fits = fits.join(pd.DataFrame(later).drop(columns=list(fits), errors="ignore"))
+    if not all(map(is_paired, everyone)):
+        guessing = {p.id: _guessing_nats(own) for p, own in zip(people, everyone, strict=True)}
+        fits["guessing_nats"] = fits["participant"].map(guessing)
     predictions, replicates, copies, shown, timed = (
         pd.concat([table for table in each if len(table)] or each[:1], ignore_index=True)
         for each in zip(*tables, strict=True)
@@ -99,7 +103,18 @@ def fit_cohort(
         )
         flexible["learnt_from"] = "everyone" if settings.group_prior else "own choices"
     priors = pd.concat([each.table() for each in pooled] or [pd.DataFrame()], ignore_index=True)
-    return Fits(fits, predictions, replicates, copies, shown, timed, flexible, priors, notes)
+    rounded = rounding_notes(everyone) if any(map(_may_round, learners)) else []
+    return Fits(
+        fits, predictions, replicates, copies, shown, timed, flexible, priors, notes, rounded
+    )
+
+
+def _may_round(learner: Learner) -> bool:
+    return "features" in learner.needs or learner.habit is not None
+
+
+def _guessing_nats(trials: Trials) -> float:
+    return np.log(trials.offered.sum(axis=1)[trials.answered]).mean()
 
 
 def summary(learner: Learner, fit: Fit) -> dict[str, object]:

@@ -15,9 +15,12 @@ algorithm sums over it exactly. The optional parameters add to this:
 - With `grades`, attention is weak or strong, and own(k) is multiplied by 1 − grades or 1 + grades.
 - The hazard is multiplied by `after_error` following an error, and otherwise divided by it.
 - With `carry_over`, that share of a new task's draws go to where attention was in the last.
+
+With more options, items or rewards, each item has its own v, h and sequence, and σ is a softmax.
 """
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -25,10 +28,14 @@ import numpy as np
 from modelling.compiling import PerTrial, at, kernel
 from modelling.learner import Learner
 from modelling.learners.likeness import projections, too_many_pairs_or_stimuli
+from modelling.learners.options import by_item, cells, chosen, first_value, guessing
+from modelling.learners.q_learning import delta_rules
 from modelling.learners.switching import LikelihoodOf, Switching, filtered, smoothed
-from modelling.learners.traces import by_projection, trace
+from modelling.learners.traces import by_projection, in_projections, remembered, trace
+from modelling.needs import is_paired, is_plain
 from modelling.parameters import Parameter
 from modelling.responses.kernels import quick_with_lapses
+from modelling.responses.softmax import of_responses, softmax
 from modelling.trials import Trials
 from study.arrays import Floats
 
@@ -67,6 +74,38 @@ def _chances(
     return chances
 
 
+def _softmaxes(
+    trials: Trials,
+    value: Floats,
+    habit: Floats,
+    sequence: Floats,
+    weights: tuple[PerTrial, ...],
+    grades: float,
+    lapse: float,
+) -> Floats:
+    """As `_chances`, but of each option: (states, trials, options)."""
+    inverse_temperature, habit_weight, whole_share = (np.reshape(x, (-1, 1)) for x in weights[:3])
+    own = inverse_temperature * value + habit_weight * habit
+    graded = [(1 - grades) * own, (1 + grades) * own] if grades else [own]
+    drives = np.concatenate([*graded, sequence[None]]) + (whole_share * own[-1] + sequence)
+    return softmax(drives, trials.offered, 1.0, weights[3], lapse)
+
+
+def _of_items(
+    trials: Trials, targets: Floats, rate: PerTrial, width: float, whole: float, start: Any = None
+) -> Floats:
+    learn = partial(in_projections, trials, rate=rate, width=width, whole_width=whole)
+    return by_item(trials, targets, learn, start)
+
+
+def _shortfall(trials: Trials) -> Floats:
+    """How far the chosen option's payoff was below 1. Over a half counts as an error."""
+    if is_plain(trials):
+        return abs(trials.choice - trials.outcome)
+    paid = trials.payoff[np.arange(len(trials)), trials.response]
+    return np.where(trials.answered, 1 - paid, np.nan)
+
+
 def _model(
     trials: Trials,
     inverse_temperature: PerTrial,
@@ -83,24 +122,42 @@ def _model(
     grades: float = 0.0,
     after_error: float = 1.0,
     carry_over: float = 0.0,
-) -> tuple[Switching, Floats]:
-    """The hidden states, and each projection's value on each trial."""
-    value = by_projection(trials, trials.outcome, learning_rate, width, BROADER * width)
-    habit = by_projection(trials, trials.choice, habit_rate, width, width)
-    last_choice = trace(trials, 2 * trials.choice - 1, 1.0)
-    sequence = repeat * last_choice + recency * trace(trials, 2 * trials.outcome - 1, RECENT)
+) -> tuple[Switching, Floats, Floats]:
+    """The hidden states, each projection's values, and each state's chances."""
     weights = 1.0 * inverse_temperature, 1.0 * habit_weight, 1.0 * whole_share, 1.0 * bias
-    chances = _chances(value, habit, sequence, *weights, float(grades), lapse)
+    if is_plain(trials):
+        value = by_projection(trials, trials.outcome, learning_rate, width, BROADER * width)
+        habit = by_projection(trials, trials.choice, habit_rate, width, width)
+        last_choice = trace(trials, 2 * trials.choice - 1, 1.0)
+        sequence = repeat * last_choice + recency * trace(trials, 2 * trials.outcome - 1, RECENT)
+        chances = first = _chances(value, habit, sequence, *weights, float(grades), lapse)
+    else:
+        picked, items = chosen(trials.response, trials.options), trials.derived(cells, False)
+        value = remembered(_of_items, trials, trials.payoff, learning_rate, width, BROADER * width)
+        habit = remembered(_of_items, trials, picked, habit_rate, width, width, guessing(trials))
+        last_choice = delta_rules(items, picked, 1.0, 1.0, 0.0)
+        recent = delta_rules(items, trials.payoff, RECENT, RECENT, 0.0)
+        sequence = (repeat * last_choice.T + recency * recent.T).T
+        chances = _softmaxes(trials, value, habit, sequence, weights, grades, lapse)
+        first = chances[..., 0].copy()
     if after_error != 1:
-        erred = trace(trials, abs(trials.choice - trials.outcome), 1.0)
+        erred = trace(trials, _shortfall(trials), 1.0) > 0.5
         hazard = np.minimum(hazard * np.where(erred, after_error, 1 / after_error), 1)
-    return Switching(trials.task_rows[0], trials.choice, chances, hazard, carry_over), value
+    task = trials.task_rows[0]
+    if is_paired(trials):
+        return Switching(task, trials.choice, first, hazard, carry_over), value, chances
+    unused, likelihood = np.full(len(task), np.nan), of_responses(chances, trials)
+    return Switching(task, unused, first, hazard, carry_over, likelihood), value, chances
 
 
 def values(
     trials: Trials, inverse_temperature: PerTrial, bias: PerTrial, lapse: float, **own: Any
 ) -> Floats:
-    return filtered(_model(trials, inverse_temperature, bias, lapse, **own)[0]).p_option1
+    switching, _, chances = _model(trials, inverse_temperature, bias, lapse, **own)
+    forward = filtered(switching)
+    if is_paired(trials):
+        return forward.p_option1
+    return np.einsum("st,stk->tk", forward.before, chances)
 
 
 def hidden_states(trials: Trials, likelihood_of: LikelihoodOf, **own: Any) -> tuple[Floats, Floats]:
@@ -112,12 +169,15 @@ def states(
     trials: Trials, likelihood_of: LikelihoodOf | None = None, **parameters: Any
 ) -> dict[str, Floats]:
     """Where attention was, from all of the task's choices. `value` uses only earlier ones."""
-    switching, value = _model(trials, **parameters)
+    switching, value, _ = _model(trials, **parameters)
     forward = filtered(switching := switching.given(likelihood_of))
     where = smoothed(switching, forward)
-    before, after = (x[:-1].reshape(-1, *value.shape).sum(axis=0) for x in (forward.before, where))
+    before, after = (
+        x[:-1].reshape(-1, *value.shape[:2]).sum(axis=0) for x in (forward.before, where)
+    )
     names = [*trials.derived(projections).names, "whole"]
-    expected = 0.5 + (before * (value - 0.5)).sum(axis=0)
+    start = first_value(trials)
+    expected = start + (before.T * (value - start).T).sum(axis=-1).T
     return dict(zip(names, after, strict=True)) | {"nothing": where[-1], "value": expected}
 
 
@@ -143,7 +203,7 @@ _ATTENTION = Learner(
     PARAMETERS,
     typical_inverse_temperature=1.2,
     unsuited=too_many_pairs_or_stimuli,
-    needs=("two options", "right answers", "fixed options", "features"),
+    needs=("features",),
     own_rule=True,
     weak_priors=True,
     optional=OPTIONAL,

@@ -76,14 +76,14 @@ def _one_column(trials: Trials) -> Integers:
     return np.zeros((len(trials), 1), np.int64)
 
 
-def _start(trials: Trials) -> float:
+def first_value(trials: Trials) -> float:
     return 0.5 if trials.reward_range else guessing(trials)
 
 
 def lessons(trials: Trials) -> Lessons:
     if is_plain(trials):
         return Lessons(trials.derived(_one_column), trials.outcome[:, None], 0.5)
-    return Lessons(trials.derived(_items_by_task), trials.payoff, _start(trials))
+    return Lessons(trials.derived(_items_by_task), trials.payoff, first_value(trials))
 
 
 def by_item(trials: Trials, targets: Floats, learn: Learn, start: float | None = None) -> Floats:
@@ -92,7 +92,7 @@ def by_item(trials: Trials, targets: Floats, learn: Learn, start: float | None =
     for trial, place in trials.derived(_offers):
         own = np.full(len(trials), np.nan)
         own[trial] = targets[trial, place]
-        expected = learn(own, start=_start(trials) if start is None else start)
+        expected = learn(own, start=first_value(trials) if start is None else start)
         found = np.zeros((*expected.shape, trials.options)) if found is None else found
         found[..., trial, place] = expected[..., trial]
     return np.asarray(found)

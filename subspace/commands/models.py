@@ -90,15 +90,13 @@ def fit(
     scheduler: options.Scheduler = None,
 ) -> None:
     """Fit learners to each participant's choices, and compare them."""
-    from subspace.work.fitting import HOW_TO_READ
-
     data = places.existing_data(data, study)
     out = out or places.results_folder(data)
     with working(jobs, scheduler) as workers:
         fitted = subspace.fit(
             data, out, models, study=study, seed=seed, changes=changes, workers=workers
         )
-    show_frame(fitted.summary, HOW_TO_READ)
+    show_frame(fitted.summary, fitted.how_to_read)
     say(*(f"Note: {note}." for note in fitted.notes))
     say(f"Wrote fits.csv, predictions.csv and comparison.csv to {out}.")
     if len(fitted.bounds):

@@ -9,7 +9,7 @@ import pandas as pd
 from analysis.stats.statistic import number
 from modelling.bounds.model import BOUNDS
 from modelling.bounds.stretches import bounds_by_stretch
-from modelling.comparison import bound_warnings, compare, places, unsettled_priors
+from modelling.comparison import bound_warnings, compare, guessing_nats, places, unsettled_priors
 from modelling.fitting.cohort import fit_cohort
 from modelling.fitting.settings import fit_settings
 from modelling.learner import Learner
@@ -29,7 +29,6 @@ from study.result_folders import STORES, optional_folder
 from study.results import Results
 from subspace.places import check_apart
 
-HOW_TO_READ = "Nats a choice; lower is better, and guessing is 0.693."
 DEFAULT_MODELS, WITHOUT_FEATURES = ("sbl", "chance"), ("q-learning", "chance")
 
 
@@ -85,13 +84,20 @@ class Fitted:
             shown.insert(0, "Rank", places(self.comparison))
         return shown
 
+    @property
+    def how_to_read(self) -> str:
+        """The scale of the scores."""
+        compared = self.fits[~self.fits["participant"].isin(self.results.settings["left_out"])]
+        guessing = guessing_nats(self.fits if compared.empty else compared)
+        return f"Nats a choice; lower is better, and guessing is {guessing:.3f}."
+
     def __repr__(self) -> str:
         notes = (f"Note: {note}." for note in self.notes)
-        return "\n".join([HOW_TO_READ, self.summary.to_string(index=False), *notes])
+        return "\n".join([self.how_to_read, self.summary.to_string(index=False), *notes])
 
     def _repr_html_(self) -> str:
         notes = "".join(f"<p>Note: {escape(note)}.</p>" for note in self.notes)
-        return f"<p>{HOW_TO_READ}</p>{self.summary.to_html(index=False)}{notes}"
+        return f"<p>{self.how_to_read}</p>{self.summary.to_html(index=False)}{notes}"
 
 
 def fit(
@@ -156,13 +162,13 @@ def fit(
     with optional_folder(out, results, ("fits.csv", "predictions.csv", "comparison.csv")):
         store = None if out is None else Store(Path(out, STORES["fit"]))
         found = fit_cohort(dataset, learners, settings, seed, workers or Workers(), store)
-        recorded["notes"] = found.notes
+        recorded["notes"], recorded["caveats"] = found.notes, found.caveats
         # Everyone is fitted, so that a change of exclusion rule needs no new fit.
         recorded["left_out"] = left_out
         compared = found.fits[~found.fits["participant"].isin(left_out)]
         ranked = found.fits if compared.empty else compared
         comparison = compare(ranked, settings.prior_count, found.yardstick)
-        results.computed = {f"{name}.csv": getattr(found, name) for name in found._fields[:-1]}
+        results.computed = {f"{name}.csv": getattr(found, name) for name in found._fields[:-2]}
         for name in ("states.csv", "response_times.csv", "yardstick.csv", "group_prior.csv"):
             if results.computed[name].empty:
                 del results.computed[name]
@@ -172,7 +178,7 @@ def fit(
             results.computed["bounds.csv"] = stretches
         if replays:
             results.computed[FITTED_TRIALS] = fitted_trials(dataset)
-    notes = [*dataset.notes, *found.notes, *bound_warnings(found.fits)]
+    notes = [*dataset.notes, *found.notes, *found.caveats, *bound_warnings(found.fits)]
     notes += [f"for {note}" for note in unsettled_priors(results)]
     if (flexible := comparison["yardstick_nats"].dropna()).size:
         what = "the yardstick, which has no theory and is fitted to the same choices"

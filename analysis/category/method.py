@@ -7,6 +7,7 @@ from study.category.design import CategoryStudy
 from study.category.phases import QuestionnairePhase, QuizPhase, TrialsPhase, deck_of
 from study.category.stimuli import Stimuli
 from study.design.base import Cell
+from study.design.gaps import GapPhase
 from study.design.timing import SELF_PACED, in_words
 
 _AS_ABOVE = "the time given above"
@@ -31,12 +32,16 @@ def design_text(study: CategoryStudy) -> str:
         text += (
             f" We counterbalanced {listed([_COUNTERBALANCED[x] for x in study.counterbalance])}."
         )
-    whose = "session"
+    whose = "session" if study.n_sessions == 1 else f"{study.n_sessions} sessions"
     if "task_order" in study.counterbalance:
-        whose = f"session of those who began with the {study.tasks[0].name} task"
+        whose = f"{whose} of those who began with the {study.tasks[0].name} task"
     arms = [*study.arms] or [""]
     for arm in arms:
-        steps = ", then ".join(_phase(study, phase, arm) for phase in study.trial_phases(arm))
+        steps = ", then ".join(
+            _phase(study, p, arm) if isinstance(p, TrialsPhase) else f"a gap of {p.in_words}"
+            for p in study.phases_in(arm)
+            if isinstance(p, TrialsPhase | GapPhase)
+        )
         text += f" {f'In the {arm} arm the' if arm else 'The'} {whose} had {steps}."
     asked = {arm: _questions(study, arm) for arm in arms}
     for sentence in dict.fromkeys(each for own in asked.values() for each in own):

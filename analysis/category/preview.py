@@ -17,6 +17,7 @@ from study.category.geometry import one_side, stimulus_parts
 from study.category.maps import RewardMap
 from study.category.phases import Phase, PracticePhase, TrialsPhase, deck_of
 from study.design.base import Cell
+from study.design.gaps import GapPhase
 from study.design.timing import in_words, typical
 from study.scenes.storyboard import Shown, Storyboard
 
@@ -29,11 +30,11 @@ _LEAST_TO_LEARN = 0.05  # best accuracy, over that of always pressing one key
 
 def preview(study: CategoryStudy, storyboard: Storyboard, painter: Painter) -> Section:
     section = Section(f"Design of {study.name}")
-    cells = study.cells
+    cells, days = study.cells, f" in {study.n_sessions} sessions" if study.n_sessions > 1 else ""
     section.say(
         f"{len(cells)} cells of {study.participants_per_cell} make "
         f"{len(cells) * study.participants_per_cell} participants, each with "
-        f"{'up to ' if study.has_criterion else ''}{study.n_trials:,} trials. The length "
+        f"{'up to ' if study.has_criterion else ''}{study.n_trials:,} trials{days}. The length "
         f"assumes {RESPONSE_SECONDS:g} s a response, the shortest breaks, reading at "
         f"{WORDS_A_MINUTE} words a minute and {ANSWER_SECONDS} s a question."
     )
@@ -116,7 +117,10 @@ def _cells(study: CategoryStudy, storyboard: Storyboard) -> Table:
             "Cell": cell.name,
             "Subspaces": " → ".join(study.maps[name].subspace or _UNKNOWN for name in cell.maps),
             "Break (s)": in_words(study.breaks[cell.rest]),
-            "Minutes": math.ceil(minutes(study, cell, storyboard[cell.arm])),
+            "Minutes": " + ".join(
+                str(math.ceil(minutes(study, cell, storyboard[cell.arm], session)))
+                for session in range(1, study.n_sessions + 1)
+            ),
         }
         for number, cell in enumerate(study.cells, 1)
     ]
@@ -129,10 +133,15 @@ def _phases(study: CategoryStudy, arm: str) -> Table:
         for phase in study.phases_in(arm)
     ]
     caption = f"Phases of the {arm} arm" if arm else "Phases"
-    return Table(caption, pd.DataFrame(rows, columns=["Phase", "Kind", "Trials", "Details"]))
+    shown = pd.DataFrame(rows, columns=["Phase", "Kind", "Trials", "Details"])
+    if study.n_sessions > 1:
+        shown.insert(0, "Session", shown["Phase"].map(study.session_numbers(Cell("", arm=arm))))
+    return Table(caption, shown)
 
 
 def _details(study: CategoryStudy, phase: Phase, arm: str) -> str:
+    if isinstance(phase, GapPhase):
+        return f"begins {phase.in_words} after the session before"
     if not isinstance(phase, TrialsPhase):
         return ""
     lengths = [length * len(phase.tasks) for length in study.lengths(phase)]
@@ -183,10 +192,10 @@ def trials_in(study: CategoryStudy, phase: Phase) -> int:
     return sum(study.lengths(phase)) * len(phase.tasks) if isinstance(phase, TrialsPhase) else 0
 
 
-def minutes(study: CategoryStudy, cell: Cell, screens: Sequence[Shown]) -> float:
+def minutes(study: CategoryStudy, cell: Cell, screens: Sequence[Shown], session: int = 1) -> float:
     """About how long a session will take."""
-    seconds = 0.0
-    for phase in study.phases_in(cell.arm):
+    seconds, numbers = 0.0, study.session_numbers(cell)
+    for phase in (each for each in study.phases_in(cell.arm) if numbers[each.name] == session):
         timing = study.during(phase, cell).timing
         a_trial = sum(map(typical, (timing.fixation, timing.confirmation, timing.feedback)))
         a_trial += min(RESPONSE_SECONDS, typical(timing.response))

@@ -10,7 +10,8 @@ def task_scores(trials: pd.DataFrame, tasks: list[int], people: pd.Index) -> pd.
     """Accuracies by task and participant, with NaN where no trial counts. `tasks` are sorted.
 
     Those of first learning are over `trials`, over `blocks`, and in each block, under its number.
-    `interference` is what was lost from the last block of learning to the retest's first.
+    `interference` is what was lost from the last block of learning to the retest's first. `gap1`
+    is the change from the last block of session 1 to the first of session 2.
     """
     retest, silent = trials["retest"], trials["feedback"] == 0
     kinds = {"trials": ~retest, "probes": silent & ~retest, "test": silent & retest}
@@ -29,4 +30,12 @@ def task_scores(trials: pd.DataFrame, tasks: list[int], people: pd.Index) -> pd.
     following, each = (shown[:, 1] > 0).argmax(axis=1), np.arange(len(runs))
     by_block = pd.DataFrame(first, runs).drop(columns=0)
     lost = first[each, last] - again[each, following]
+    session = trials["session"].to_numpy() if "session" in trials else np.ones(len(run))
+    for gap in range(1, int(session.max(initial=1))):
+        before, after = (
+            group_means(run, correct.where(own == own.groupby(run).transform(end)), len(runs))
+            for number, end in ((gap, "max"), (gap + 1, "min"))
+            for own in [trials["block"].where(session == number)]
+        )
+        scores[f"gap{gap}"] = after - before
     return by_block.assign(**scores, blocks=by_block.mean(axis=1), interference=lost)

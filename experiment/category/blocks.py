@@ -81,7 +81,6 @@ class Blocks:
             "participant": session.participant,
             "condition": session.condition,
             "origin": session.origin,
-            "session": session.day,
             "feedback": int(planned.feedback and played["choice"] is not None),
             "stimulus": self._names[planned.stimulus],
             "held_out": int(planned.stimulus in self._held_out[planned.task]),

@@ -87,8 +87,7 @@ def _needs_hardware(study: CategoryStudy) -> list[str]:
 
 def _share_done(study: CategoryStudy, record: Record) -> float:
     if days := record.session.days:
-        numbers = study.session_numbers(study.cell(record.session.condition))
-        today = sum(numbers[trial.phase] == len(days) for trial in _schedule(study, record))
+        today = sum(trial.session == len(days) for trial in _schedule(study, record))
         return (len(record.trials) - days[-1].after_trial) / max(today, 1)
     total = len(_schedule(study, record)) if study.has_criterion else study.n_trials
     return len(record.trials) / max(total, 1)

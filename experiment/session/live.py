@@ -16,7 +16,7 @@ from study.design.base import Study
 from study.design.timing import Durations
 from study.design.wording import fill
 from study.records.journal import Entry, Record
-from study.records.schema import Interruption, record_paths, timestamp
+from study.records.schema import record_paths
 from study.records.writer import RecordWriter
 from study.scenes.screens import Message
 
@@ -99,9 +99,7 @@ class LiveSession(Generic[OwnStudy]):
                 raise failure
 
     def note_interruption(self, reason: str) -> None:
-        self.session.interruptions.append(
-            Interruption(after_trial=len(self.record.trials), reason=reason, time=timestamp())
-        )
+        self.session.note_interruption(len(self.record.trials), reason)
 
     def page(self, *texts: str | Message) -> None:
         """Show these in a row, with a way back from each to the one before."""

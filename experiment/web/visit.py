@@ -23,7 +23,7 @@ from study.paradigm import records_of
 from study.records.days import due_of, goodbye_text
 from study.records.journal import recover
 from study.records.locks import participant_lock, set_lease
-from study.records.schema import IN_A_BROWSER, Interruption, Session, record_paths, timestamp
+from study.records.schema import IN_A_BROWSER, Session, record_paths
 from study.records.tickets import Ticket, write_ticket
 from study.records.writer import RecordWriter
 
@@ -85,11 +85,8 @@ class Visit:
         """
         if any(isinstance(entry, Stop) for entry in report.entries):
             writer = RecordWriter.reopen(self.paths)
-            session, trials = writer.record.session, len(writer.record.trials)
-            stop = Interruption(
-                after_trial=trials, reason=IN_A_BROWSER["stopped"], time=timestamp()
-            )
-            session.interruptions.append(stop)
+            session = writer.record.session
+            session.note_interruption(len(writer.record.trials), IN_A_BROWSER["stopped"])
             session.status = "aborted"
             writer.add(session)
             self._set_ticket(state="stopped", last_seen=time())
@@ -99,7 +96,10 @@ class Visit:
         grace = 60 * self._study.online.away_minutes if is_asked else 0
         on_time = not due or due.standing == "due" or 0 < due.away - due.gap.limits[1] < grace
         if not (on_time and (report.opening or is_asked)):
-            return {"end": self._ending()}
+            end = self._ending()
+            if report.opening and due and due.standing == "waiting":
+                end["text"] = f"{self._study.online.text.too_early}\n\n{end['text']}"
+            return {"end": end}
         arrival = next((each for each in report.entries if isinstance(each, Arrival)), None)
         if not arrival:
             ask = {"kind": "page", "page": {"text": ""}, "keys": []}  # It is never shown.

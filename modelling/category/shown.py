@@ -75,7 +75,13 @@ def trials_planned(
     phase = [t.phase for t in schedule]
     deadline = _deadlines(study, condition, phase)
     return Trials.from_features(
-        features, seen, task=task, phase=phase, space=space, deadline=deadline
+        features,
+        seen,
+        task=task,
+        phase=phase,
+        session=[t.session for t in schedule],
+        space=space,
+        deadline=deadline,
     )
 
 

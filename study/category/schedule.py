@@ -28,6 +28,7 @@ class PlannedTrial(NamedTuple):
     cued_task: int  # the task that the participant is shown it as
     round: int  # counts the phase's blocks, however many tasks share them
     stimulus: int  # its number among the study's
+    session: int = 1
 
 
 class _Card(NamedTuple):
@@ -47,6 +48,7 @@ def make_schedule(
     """
     features = [(*own, 0)[:2] for own in study.stimuli.features]
     schedule: list[PlannedTrial] = []
+    sessions = study.session_numbers(cell)
     trials_of: Counter[int] = Counter()
     blocks_of: Counter[int] = Counter()
     for phase in (each for each in study.phases_of(cell) if isinstance(each, TrialsPhase)):
@@ -78,6 +80,7 @@ def make_schedule(
                         cued_task=phase.shown_as or task,
                         round=number,
                         stimulus=stimulus,
+                        session=sessions[phase.name],
                     )
                 )
             starts.append(len(schedule))

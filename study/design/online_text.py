@@ -99,6 +99,7 @@ class OnlineText(Settings):
     )
     copy_link: Footer = "Copy my link"
     copied: Footer = "Copied"
+    too_early: PlainPage = "It is not yet time for your next session."
     too_late: Annotated[str, allowing("latest")] = (
         "Sorry, your next session had to begin by {latest}, so you cannot go on with the study.\n\n"
         "Thank you for the part that you did."

@@ -187,7 +187,11 @@ class AllowList:
             ours = stop.reason in IN_A_BROWSER.values()
             reason = stop.reason if ours else noted("warnings", stop.reason, WITHHELD)
             time = noted("started", stop.time)
-            stops.append(type(stop)(after_trial=stop.after_trial, reason=reason, time=time))
+            stops.append(
+                type(stop)(
+                    after_trial=stop.after_trial, reason=reason, time=time, session=stop.session
+                )
+            )
         return Session(
             **{name: getattr(session, name) for name in _OF_SESSIONS},
             booth=noted("booth", session.booth, ""),

@@ -48,6 +48,8 @@ def write_bids(contents: Contents, out: Path, made_from: Results, statement: str
     gone = {label: notice for label, notice in gone.items() if label not in labels.values()}
     task = _letters_and_digits(contents.study_name)
     tables = {task: contents.trials} | {task + name: t for name, t in contents.others.items()}
+    # BIDS files all of someone's tables by session, or none.
+    in_sessions = all("session" in t.columns for t in tables.values() if len(t.rows))
     readme = _readme(contents, tables, statement)
     columns, rows = _participants(contents.participants, labels)
     # The next export needs these to tell our part of a file from the lab's.
@@ -65,10 +67,14 @@ def write_bids(contents: Contents, out: Path, made_from: Results, statement: str
         for name, table in tables.items():
             if len(table.rows):
                 summary = f"{contents.summary} {table.description}"
-                files |= _task_files(name, "beh", table, labels, TaskDescription=summary)
+                files |= _task_files(
+                    name, "beh", table, labels, in_sessions, TaskDescription=summary
+                )
         if events := contents.events:
             software = {"SoftwareName": "Subspace Lab"}
-            files |= _task_files(task, "events", events, labels, StimulusPresentation=software)
+            files |= _task_files(
+                task, "events", events, labels, in_sessions, StimulusPresentation=software
+            )
         write_files(root, files)
     notes = [note for each in gone.items() for note in _clear_out(out, *each)]
     if renamed := next((n for n in labels if n not in (labels[n], f"sub-{labels[n]}")), None):
@@ -167,7 +173,12 @@ def _participants(
 
 
 def _task_files(
-    task: str, suffix: str, table: Described, labels: Mapping[str, str], **about: object
+    task: str,
+    suffix: str,
+    table: Described,
+    labels: Mapping[str, str],
+    in_sessions: bool,
+    **about: object,
 ) -> dict[str, str | bytes]:
     """Each person's table, and their one sidecar. The events of a scanner's run have their own."""
     by_file, names = defaultdict(list), list(table.columns)
@@ -176,7 +187,8 @@ def _task_files(
         if suffix == "events" and "run" in names:
             run = cells[names.index("run")]
             where = f"_acq-scanner_run-{run}" if run else "_acq-booth"
-        file = f"{subject}/beh/{subject}_task-{task}{where}_{suffix}.tsv"
+        place = [subject, f"ses-{cells[names.index('session')]}"] if in_sessions else [subject]
+        file = f"{'/'.join(place)}/beh/{'_'.join(place)}_task-{task}{where}_{suffix}.tsv"
         by_file[file].append(map(_cell, cells))
     tables = {file: cells_as_csv([names, *rows], "\t") for file, rows in by_file.items()}
     sidecar = {"TaskName": task} | about | _sidecar(table.columns)

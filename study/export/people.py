@@ -9,6 +9,7 @@ from study.design.changes import named
 from study.design.surveys import ChoiceItem, Item, NumberItem, SliderItem
 from study.export.allowed import WITHHELD
 from study.export.contents import Column, Contents, Described, described, yes_or_no
+from study.export.sessions import by_session
 from study.paradigm import records_of
 from study.reading.dataset import Dataset, Participant
 from study.reading.sheet import column_name
@@ -98,10 +99,9 @@ def contents_of(
         | {f"study-version-{v.number}": v.study.shareable() for v in _versions(data)},
         participants_table(data),
         described("One row a trial, in the order shown.", trials, in_order),
-        others
-        | _survey_tables(data)
-        | {"interruptions": _interruptions_table(people)}
-        | _sessions_table(people),
+        by_session(
+            data, others | _survey_tables(data) | {"interruptions": _interruptions_table(people)}
+        ),
         data.withdrawals,
     )
 
@@ -180,22 +180,6 @@ def _interruptions_table(people: Sequence[Participant]) -> Described:
         for number, each in enumerate(person.session.interruptions, 1)
     ]
     return described("One row for each pause, stop or crash.", rows, columns)
-
-
-def _sessions_table(people: Sequence[Participant]) -> dict[str, Described]:
-    columns = {
-        "session": Column("The participant's session, counted from 1."),
-        "after_trial": Column("The order of the last trial before it."),
-        "onset": Column("When it began, on the clock of the trials, which runs on between.", "s"),
-        "gap": Column("From the end of the session before.", "s"),
-    }
-    rows = [
-        {"participant": person.id, "session": number, **day.model_dump(include={*columns})}
-        for person in people
-        if person.session
-        for number, day in enumerate(person.session.days, 1)
-    ]
-    return {"sessions": described("One row for each session begun.", rows, columns)} if rows else {}
 
 
 def _item_column(item: Item) -> Column:

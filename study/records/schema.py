@@ -65,6 +65,7 @@ class Interruption(BaseModel):
     after_trial: int | None  # its `order`
     reason: str
     time: str | None = None  # when it was recorded: for a crash, that is on resuming
+    session: int = 1
 
 
 class PracticeTrial(BaseModel):
@@ -173,6 +174,10 @@ class Session(BaseModel):
     def stopped(self) -> bool:
         """By their own choice, which a dropout is not."""
         return any(each.reason == IN_A_BROWSER["stopped"] for each in self.interruptions)
+
+    def note_interruption(self, trials: int, reason: str) -> None:
+        stop = Interruption(after_trial=trials, reason=reason, time=timestamp(), session=self.day)
+        self.interruptions.append(stop)
 
     @field_validator("study", mode="before")
     @classmethod

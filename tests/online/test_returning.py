@@ -45,7 +45,8 @@ def test_a_link_of_their_own_works_between_the_limits_alone(hours_on, cli):
     assert Scripted(desk, "1").knock() == "taken"
     desk.restart()
     hours_on(17.9)
-    assert in_another_browser(desk, end).answer["end"] == end
+    early = in_another_browser(desk, end).answer["end"]
+    assert "not yet time" in early["text"] and early | {"text": end["text"]} == end
     hours_on(36.1)
     assert "had to begin by" in in_another_browser(desk, end).answer["end"]["text"]
     hours_on(24)

@@ -69,9 +69,11 @@ export async function end(sheets, ending, isBack = false) {
   const { study } = sheets;
   const extras = isBack ? wayBack({ ...ending, address: "" }, study) : [];
   sheets.progress = undefined;
-  await sheets.leafThrough("closing", ending.pages ?? [], { extras });
+  // A tab that is left open between two sessions must not skip the second one's pages.
+  const name = ending.link ? ending.name : "closing";
+  await sheets.leafThrough(name, ending.pages ?? [], { extras });
   await sheets.undisturbed();
-  if (ending.pages) history.replaceState({ closing: ending.pages.length }, "");
+  if (ending.pages) history.replaceState({ [name]: ending.pages.length }, "");
   sheets.onStop = undefined;
   sheets.show({ text: dated(ending) }, [...ownLink(ending, sheets), ...wayBack(ending, study)]);
   if (document.fullscreenElement) document.exitFullscreen();

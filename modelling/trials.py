@@ -42,7 +42,7 @@ class Trials:
         The range of everyone's stimuli. The default is that of these trials.
     feedback_after : ndarray, (options, trials, options), optional
         The feedback that each response would bring, where that differs. It is for simulating, and
-        a learner may not read it.
+        a learner is not given it.
     session : ndarray of int
         From 1.
     items : ndarray of int, (trials, options)
@@ -164,7 +164,7 @@ class Trials:
     def replacing(self, **history: Any) -> Self:
         """With another `response`, `feedback` or `rt`. It keeps what follows from the stimuli."""
         changed = copy(self)
-        for name in ("answered", "choice", "outcome", "payoff"):
+        for name in ("answered", "choice", "outcome", "payoff", "_without_unseen"):
             vars(changed).pop(name, None)
         vars(changed).update(history)
         return changed
@@ -180,6 +180,15 @@ class Trials:
             feedback = np.where(response[:, None] == NO_RESPONSE, unasked, brought)
         rt = self.rt if rt is None else np.where(missed, np.nan, rt)
         return self.replacing(response=response, feedback=feedback, rt=rt)
+
+    @property
+    def as_seen(self) -> Self:
+        """For a learner: with nothing of what other responses would have brought."""
+        return self if self.feedback_after is None else self._without_unseen
+
+    @cached_property
+    def _without_unseen(self) -> Self:
+        return self.replacing(feedback_after=None)
 
     def __len__(self) -> int:
         return len(self.response)

@@ -72,9 +72,10 @@ class ObservedStudy(Study):
             if u in tables[0]
         ]
         tasks = {str(task) for own in tables for task in own["task"].unique()}
-        seen = {"features": features, "tasks": in_natural_order(tasks)}
-        seen |= {"reward_range": _reward_range(tables), "doubt": _doubt(tables, log)}
-        return self.model_copy(update=seen | _from_rules(folder))
+        seen: dict[str, Any] = {"features": features, "tasks": in_natural_order(tasks)}
+        seen |= {"reward_range": _reward_range(tables), **_from_rules(folder)}
+        seen["doubt"] = _doubt(tables, log, "feedback_shows" in seen)
+        return self.model_copy(update=seen)
 
 
 def _from_rules(folder: Path | None) -> dict[str, Any]:
@@ -98,22 +99,25 @@ def _reward_range(tables: Sequence[pd.DataFrame]) -> tuple[float, float] | None:
     return (0.0, 1.0) if np.isnan(paid).all() else (float(np.nanmin(paid)), float(np.nanmax(paid)))
 
 
-def _doubt(tables: Sequence[pd.DataFrame], log: ReadingLog) -> str:
+def _doubt(tables: Sequence[pd.DataFrame], log: ReadingLog, settled: bool) -> str:
     """The question that the table leaves open, if any."""
     if "reward" in tables[0] or "feedback_shown" in tables[0]:
         return ""
     theirs = log.names.get("correct", "correct")
     shown = [name for name in tables[0] if re.fullmatch(r"task|stimulus|u\d+|item\d", name)]
-    if log.by_correct and ("u1" not in shown or _OF_A_REWARD.search(theirs.lower())):
-        answers = (own.groupby(shown)["outcome"].nunique().max() for own in tables)
-        if any(count > 1 for count in answers):
-            return (
-                f"By the column {theirs}, the same choice was right on some trials and wrong on "
-                "others, so it may be a reward and no right answer. If the best option did not "
-                f'always pay, put reward = "{theirs}" under [columns] in columns.toml, in the '
-                "place of correct and derive. If each trial had one right answer, put "
-                'feedback_shows = "right-or-wrong" in analysis.toml.'
-            )
+    answers = (own.groupby(shown)["outcome"].nunique().max() for own in tables)
+    if log.by_correct and any(count > 1 for count in answers):
+        doubt = (
+            f"the column {theirs} has the same choice right on some trials and wrong on others, "
+            "so it may be a reward and no right answer. If it is what the choice paid, put "
+            f'reward = "{theirs}" under [columns] in columns.toml, in the place of correct and '
+            'derive. If each trial had one right answer, put feedback_shows = "right-or-wrong" '
+            "in analysis.toml"
+        )
+        if "u1" not in shown or _OF_A_REWARD.search(theirs.lower()):
+            return f"T{doubt[1:]}."
+        if not settled:  # Features with uncertain answers are usual, as in weather prediction.
+            log.remark(doubt)
     if "options" in tables[0] and any(
         ((own["options"] > 2) & (own["feedback"] == 1) & own["choice"].notna()).any()
         for own in tables

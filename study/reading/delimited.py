@@ -1,6 +1,7 @@
 """A sheet of text from a file, however a spreadsheet or R saved it, or from a data frame."""
 
 import csv
+import fnmatch
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain
@@ -192,11 +193,14 @@ def _from_variables(
     """Several tables that are asked for are put end to end, with their names as `table`."""
     tables = read_tables(path, header)
     if wanted:
+        variables = [*dict.fromkeys(map(_variable, tables))]
+        wanted = [name for each in wanted for name in fnmatch.filter(variables, each) or [each]]
         parts = {
             name: _only_table(path, _called(path, tables, name), {*required} - {"table"}, hint)[1]
             for name in wanted
         }
-        title, table = ", ".join(wanted), pd.concat(parts, names=["table", None]).reset_index(0)
+        title = wanted[0] if len(wanted) == 1 else f"{wanted[0]} to {wanted[-1]}"
+        table = pd.concat(parts, names=["table", None]).reset_index(0)
     else:
         title, table = _only_table(path, tables, required, hint)
     check_cells(path, *table.shape)
@@ -206,8 +210,12 @@ def _from_variables(
     return sheet.only(table.notna().any(axis=1).to_numpy())
 
 
+def _variable(title: str) -> str:
+    return title.partition("(")[0] or title
+
+
 def _called(path: Path, tables: dict[str, pd.DataFrame], name: str) -> dict[str, pd.DataFrame]:
-    variables = {title: title.partition("(")[0] or title for title in tables}
+    variables = {title: _variable(title) for title in tables}
     name = pick(name, dict.fromkeys(variables.values()), f"{path}: table")
     return {title: table for title, table in tables.items() if variables[title] == name}
 
@@ -230,7 +238,7 @@ def _only_table(
     if len(titles) > 1 and required:
         raise InputError(
             f"{path}: {', '.join(titles)} all have the columns. Name the one to read at the top of "
-            f'columns.toml, as in table = "{titles[0].partition("(")[0] or titles[0]}", or list '
+            f'columns.toml, as in table = "{_variable(titles[0])}", or list '
             "several there."
         )
     title = max(titles, key=lambda title: tables[title].size)

@@ -21,6 +21,9 @@ STORED = {
 }
 _DEEPEST = 6  # structures within structures
 _MOST_PLACES = 32  # columns of a matrix that stands beside vectors, as the features of stimuli may
+# A saved workspace holds what its loop last set.
+_OF_THE_LAST_TRIAL = {"trial", "order", "block", "task", "phase", "stimulus", "choice", "outcome"}
+_OF_THE_LAST_TRIAL |= {"correct", "rt", "reward", "feedback"}
 
 Tables = dict[str, pd.DataFrame]
 
@@ -40,8 +43,9 @@ def read_tables(path: Path, header: Sequence[str] = ()) -> Tables:
         raise
     except Exception as error:  # Each lets through whatever its parser raises.
         raise InputError(
-            f"{path} cannot be opened as a file of {STORED[path.suffix.lower()]}'s ({error}). Save "
-            "it again, or save its table as CSV."
+            f"{path} cannot be opened as {STORED[path.suffix.lower()]} data "
+            f"({str(error) or 'it holds more than data'}). Save its table again with nothing else, "
+            "or as CSV."
         ) from None
     return dict(_tables("", variables, {}, header))
 
@@ -77,7 +81,7 @@ def _plain(value: Any, depth: int) -> Any:
     """A data frame, a dict, a list of such things, a vector, a matrix, one value, or None."""
     if isinstance(value, pd.DataFrame):
         named = set(value.index.names) - {None, *value.columns}
-        return value.reset_index(drop=not named)
+        return value.reset_index() if named else value
     if depth > _DEEPEST:
         return None
     if isinstance(value, dict):
@@ -85,7 +89,7 @@ def _plain(value: Any, depth: int) -> Any:
     if isinstance(value, list):
         return _cells([_plain(own, depth + 1) for own in value], (len(value),))
     if hasattr(value, "coords") and value.ndim == 2:  # a matrix of R's, with names
-        return _NamedMatrix(value.to_pandas())
+        return value.to_pandas()
     array = np.ma.filled(value.astype(object), None) if np.ma.isMA(value) else np.asarray(value)
     if array.dtype.names:
         fields = array.dtype.names
@@ -97,10 +101,6 @@ def _plain(value: Any, depth: int) -> Any:
             return _cells([_plain(own, depth + 1) for own in array.flat], array.squeeze().shape)
     array = array.squeeze()
     return None if not array.size or array.ndim > 2 else array if array.ndim else array[()]
-
-
-class _NamedMatrix(pd.DataFrame):
-    """Its rows may be trials, or people whose trials are its columns."""
 
 
 def _cells(cells: list[Any], shape: tuple[int, ...]) -> Any:
@@ -125,19 +125,20 @@ def _tables(
         for field, own in value.items():
             yield from _tables(f"{name}.{field}" if name else field, own, around, header)
     elif isinstance(value, pd.DataFrame):
-        yield name, _with_values(pd.DataFrame(value), around)
+        yield name, _with_values(value, around)
     elif np.ndim(value) == 2:
         yield name, _with_values(_of_matrix(value, around, header), around)
 
 
 def _with_values(table: pd.DataFrame, around: dict[str, Any]) -> pd.DataFrame:
     """A single value, such as the participant's ID, holds for every row."""
-    taken = {str(name).casefold() for name in table}
+    taken = {str(name).casefold() for name in table} | _OF_THE_LAST_TRIAL
     single = {
         name: own
         for name, own in around.items()
         if isinstance(own, str | np.number | np.bool_) and name.casefold() not in taken
     }
+    table = table.reset_index(drop=True)
     return pd.concat([table, pd.DataFrame(single, index=table.index)], axis=1) if single else table
 
 
@@ -162,15 +163,17 @@ def _of_fields(name: str, fields: dict[str, Any]) -> Iterator[tuple[str, pd.Data
     """Vectors of one length are columns. So are matrices of one shape, such as people by trials."""
     by_shape: dict[tuple[int, ...], dict[str, Any]] = defaultdict(dict)
     for field, own in fields.items():
-        if isinstance(own, np.ndarray | _NamedMatrix):
+        if isinstance(own, np.ndarray | pd.DataFrame):
             by_shape[own.shape][field] = own
     for shape, group in by_shape.items():
+        if len(shape) == 2 and len(group) == 1:
+            continue
         columns = {field: np.asarray(own).ravel() for field, own in group.items()}
         if len(shape) == 1:
             columns |= _places(shape[0], by_shape)
-        elif len(group) > 1:
+        else:
             rows = getattr(next(iter(group.values())), "index", pd.RangeIndex(shape[0]))
-            down = {"row": np.asarray(rows + 1 if rows.dtype.kind == "i" else rows)}
+            down = {"row": np.arange(shape[0]) + 1 if rows.dtype.kind == "i" else np.asarray(rows)}
             across = {"column": np.arange(shape[1]) + 1}
             if shape[0] != shape[1]:
                 down, across = (

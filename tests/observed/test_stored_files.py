@@ -53,6 +53,7 @@ MATLAB = {
     "single precision": {"data": TABLE.to_numpy("float32"), "columns": NAMES},
     "cells under a header": {"data": np.vstack([NAMES, TABLE.to_numpy(object)])},
     "vectors": vectors(TABLE),
+    "a whole workspace": vectors(TABLE) | {"feedback": 0, "block": 9, "colours": np.eye(3)},
     "struct of vectors": {"exp": {"setup": {"keys": "fj"}, "results": vectors(TABLE)}},
     "a struct a trial": {"log": structs(TABLE.to_dict("records"))},
     "a struct a person": {
@@ -90,9 +91,9 @@ def test_a_bare_matrix_a_person(expected):
 
 
 def test_r_factors_are_read_by_their_labels(expected):
-    keys = pd.Categorical(TABLE["choice"].map({1: "z", 2: "a"}), ["a", "z"])
+    keys = pd.Categorical(TABLE["choice"].map({1: "z", 2: "a"}).fillna("slow"))
     rdata.write_rds("lab/t.rds", TABLE.assign(choice=keys))
-    assert_alike(read_back("[codes]\nchoice = { z = 1, a = 2 }"), expected)
+    assert_alike(read_back("miss = 'slow'\n[codes]\nchoice = { z = 1, a = 2 }"), expected)
 
 
 def test_of_several_data_frames_the_one_with_the_columns_is_read(expected):
@@ -105,7 +106,18 @@ def test_of_several_data_frames_the_one_with_the_columns_is_read(expected):
     assert_alike(read_back('table = "one"'), expected[:20])
     both = read_back('table = ["one", "two"]')
     assert_alike(both, expected)
+    assert_alike(read_back('table = "???"'), expected)
     assert both["table"].tolist() == ["one"] * 20 + ["two"] * 40
+
+
+def test_data_frames_of_people_by_trials(expected):
+    wide = {
+        name: pd.DataFrame(own.reshape(3, 20)).add_prefix("t")
+        for name, own in vectors(TABLE).items()
+    }
+    del wide["participant"], wide["trial"]
+    rdata.write_rda("lab/t.RData", wide)
+    assert_alike(read_back('[columns]\nparticipant = "row"\ntrial = "column"'), expected)
 
 
 def test_parquet(expected):

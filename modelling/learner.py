@@ -21,12 +21,21 @@ from study.arrays import Floats
 from study.errors import InputError, pick
 
 
+@dataclass
+class Progress:
+    """Kept between the passes of a closed loop, so that a costly learner need not begin again."""
+
+    kept: Any = None
+    finished: bool = True  # If not, its later values are yet to come, and it wants another pass.
+
+
 class Draws(NamedTuple):
     """What a stochastic learner is given besides the trials."""
 
     copies: int
     rng: np.random.Generator
     network: Mapping[str, Any]  # changes to the network's settings
+    progress: Progress | None = None
 
 
 class OwnFile(NamedTuple):
@@ -199,7 +208,10 @@ class Learner:
 
     def fixing(self, parameter: str, value: float) -> "Learner":
         """The same learner, with this parameter held at a value, and not fitted."""
-        p = self._find(parameter)
+        # What varies by the learner's own design can be held too, but not what was asked to vary.
+        asked = f"{parameter}~" in self.name
+        varies = tuple(each for each in self.varies if asked or each.parameter != parameter)
+        p = replace(self, varies=varies)._find(parameter)
         may_be_zero = p.log and p.name != "boundary"
         if not (p.low <= value <= p.high or (may_be_zero and value == 0)):
             raise InputError(f"{self.name}: fix {p.name} at {p.low:g} to {p.high:g}.")
@@ -209,6 +221,7 @@ class Learner:
             parameters=tuple(each for each in self.parameters if each != p),
             optional=tuple(each for each in self.optional if each != p),
             fixed=(*self.fixed, (p.name, float(value))),
+            varies=varies,
         )
 
     def varying(self, parameter: str, by: str) -> "Learner":
@@ -324,6 +337,8 @@ class Learner:
 
     def as_given(self, trials: Trials, draws: Draws, parameters: Mapping[str, float]) -> Floats:
         """(copies, trials) or (copies, trials, options). Only a stochastic learner has several."""
+        if self.source:  # A user's own might call a shipped learner twice, with the same draws.
+            draws = draws._replace(progress=None)
         given, copies = ((trials, draws), draws.copies) if self.stochastic else ((trials,), 1)
         values = np.ascontiguousarray(self.call(self.values, given, parameters), float)
         if self.filters_on_rt:

@@ -6,7 +6,7 @@ from copy import deepcopy
 import numpy as np
 
 from modelling.fitting.settings import FitSettings
-from modelling.learner import Draws, Learner
+from modelling.learner import Draws, Learner, Progress
 from modelling.peeking import check_once
 from modelling.responses.response import Sampled, draw_noise
 from modelling.trials import NO_RESPONSE, Trials
@@ -26,40 +26,47 @@ def respond(
     named = {**parameters, "lapse": settings.lapse}
     learner = learner.on([trials]) if learner.adapt else learner
 
-    def values_on(shown: Trials, rng: np.random.Generator) -> Floats:
-        return learner.trajectories(shown, Draws(1, rng, settings.network), named)[0]
+    def values_on(
+        shown: Trials, rng: np.random.Generator, so_far: Progress | None = None
+    ) -> Floats:
+        return learner.trajectories(shown, Draws(1, rng, settings.network, so_far), named)[0]
 
     if not learner.needs_closed_loop(trials):
         values, noise = values_on(trials, rng), draw_noise(learner.rule, rng, len(trials))
         return trials.after(*learner.sample(values, noise, trials, named), missed)
     check_once(learner, trials)
-    before = deepcopy(rng)
+    before, progress = deepcopy(rng), Progress()
     trials = trials.replacing(response=np.full(len(trials), NO_RESPONSE))
     values, noise = values_on(trials, rng), draw_noise(learner.rule, rng, len(trials))
 
     def sample(shown: Trials) -> Sampled:
         again = values  # A habit may be all that follows the responses.
         if learner.follows_responses(trials):
-            again = values_on(shown, deepcopy(before) if learner.stochastic else before)
+            again = values_on(shown, deepcopy(before) if learner.stochastic else before, progress)
         return learner.sample(again, noise, shown, named)
 
     guess = learner.sample(values, noise, trials, named)
-    return trials.after(*closed_loop(sample, trials, missed, guess), missed)
+    return trials.after(*closed_loop(sample, trials, missed, guess, progress), missed)
 
 
 def closed_loop(
-    sample: Callable[[Trials], Sampled], trials: Trials, missed: Mask | bool, guess: Sampled
+    sample: Callable[[Trials], Sampled],
+    trials: Trials,
+    missed: Mask | bool,
+    guess: Sampled,
+    progress: Progress | None = None,
 ) -> Sampled:
     """The responses of a learner that sees its own earlier ones, or feedback that depends on them.
 
     The whole sequence is run again on its last responses, with the same noise, until none changes.
     Each pass settles at least one more trial, so this ends just where playing trial by trial
-    would, whatever the first `guess`. It takes far fewer runs than that.
+    would, whatever the first `guess`. It takes far fewer runs than that. A learner that keeps its
+    `progress` may use a pass to learn one more batch instead.
     """
-    for _ in range(len(trials) + 2):
+    for _ in range(2 * len(trials) + 3):
         trials = trials.after(*guess, missed)
         again = sample(trials)
-        if all(map(_same, again, guess)):
+        if all(map(_same, again, guess)) and (not progress or progress.finished):
             return guess
         guess = again
     raise InputError("A learner's values depend on later choices. Predict first and learn after.")

@@ -13,7 +13,7 @@ from modelling.fitting.information import standard_errors, weights_before_each_t
 from modelling.fitting.likelihood import Likelihood
 from modelling.fitting.search import maximise
 from modelling.fitting.settings import FitSettings
-from modelling.learner import Draws, Learner
+from modelling.learner import Draws, Learner, Progress
 from modelling.peeking import check_at
 from modelling.responding import closed_loop
 from modelling.responses.response import Sampled, draw_noise
@@ -190,8 +190,8 @@ def _left_to_itself(job: Job, likelihood: Likelihood, point: Floats) -> tuple[In
     else:
         played = [(each, None) for each in likelihood.scorer.replicates(values, noise, settings)]
 
-    def values_on(shown: Trials, replicate: int = 0) -> Floats:
-        own = Draws(1, seeded_rng(replicate, job.seed), job.settings.network)
+    def values_on(shown: Trials, replicate: int = 0, progress: Progress | None = None) -> Floats:
+        own = Draws(1, seeded_rng(replicate, job.seed), job.settings.network, progress)
         return learner.trajectories(shown, own, named)[0]
 
     missed, other_rt = ~likelihood.scorer.scored, 2 * trials.rt if learner.rule.uses_rt else None
@@ -201,12 +201,14 @@ def _left_to_itself(job: Job, likelihood: Likelihood, point: Floats) -> tuple[In
         for other in others
     )
 
-    def sample(replicate: int, shown: Trials) -> Sampled:
-        own = values_on(shown, replicate) if follows else values[replicate % len(values)]
+    def sample(replicate: int, progress: Progress, shown: Trials) -> Sampled:
+        own = values_on(shown, replicate, progress) if follows else values[replicate % len(values)]
         return learner.sample(own, noise[replicate], shown, named)
 
     if follows or learner.habit:
-        played = [closed_loop(partial(sample, n), trials, missed, x) for n, x in enumerate(played)]
+        for n, guess in enumerate(played):
+            progress = Progress()
+            played[n] = closed_loop(partial(sample, n, progress), trials, missed, guess, progress)
     responses, times = zip(*played, strict=True)
     return np.array(responses), np.array([rt for rt in times if rt is not None], float)
 

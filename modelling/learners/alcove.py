@@ -40,7 +40,7 @@ _LARGEST = 50.0  # With many exemplars and a high rate, the output would swing e
 
 
 @inlined
-def _dot(a: Floats, b: Floats) -> float:
+def dot(a: Floats, b: Floats) -> float:
     """Four sums at a time, since each addition must otherwise wait for the last."""
     s0 = s1 = s2 = s3 = 0.0
     for j in range(len(a) // 4):
@@ -91,7 +91,7 @@ def _run(
             if item[t, column] < 0:
                 continue
             w, goal = weights[own, item[t, column]], 2 * target[t, column] - 1
-            o = output[t, column] = min(max(_dot(w[:count], active), -_LARGEST), _LARGEST)
+            o = output[t, column] = min(max(dot(w[:count], active), -_LARGEST), _LARGEST)
             if np.isnan(goal):
                 continue
             error = (max(o, goal) if goal >= 1 else min(o, goal) if goal <= -1 else goal) - o
@@ -99,7 +99,7 @@ def _run(
                 pull[j] = w[j] * active[j]
                 w[j] += at(rate, t) * error * active[j]
             for i in range(features):
-                slopes[i] += mirrored * error * c * _dot(pull[:count], apart[i])
+                slopes[i] += mirrored * error * c * dot(pull[:count], apart[i])
             if not is_stored[slot[t]]:
                 w[count] = at(rate, t) * error
             learnt = True

@@ -35,7 +35,7 @@ class Exemplars(NamedTuple):
 def coarse_levels(trials: Trials) -> int:
     """How many levels each feature is rounded to, or 0 if the stimuli are left as they are."""
     too_many = trials.most_stimuli > MOST_STIMULI and has_features(trials)
-    return COARSE_LEVELS.get(len(_varying(trials)), 0) if too_many else 0
+    return COARSE_LEVELS.get(len(varying(trials)), 0) if too_many else 0
 
 
 def lattice(trials: Trials) -> tuple[Integers, Floats]:
@@ -43,7 +43,7 @@ def lattice(trials: Trials) -> tuple[Integers, Floats]:
     if not (levels := coarse_levels(trials)):
         return trials.stimulus, trials.scaled
     level = np.rint((trials.scaled - 1) * ((levels - 1) / SPAN)).astype(np.int64)
-    used = level[:, _varying(trials)].T
+    used = level[:, varying(trials)].T
     return np.ravel_multi_index(tuple(used), (levels,) * len(used)), 1 + level * SPAN / (levels - 1)
 
 
@@ -104,7 +104,7 @@ def _likeness(levels: int, step: float) -> Floats:
 
 def projections(trials: Trials, rounded_to: int = 17) -> Projections:
     """Features that are continuous, or differ in their levels, are rounded to `rounded_to`."""
-    used = _varying(trials) or [0]
+    used = varying(trials) or [0]
     counts = {trials.space.levels[feature] for feature in used}
     levels = max(counts) if len(counts) == 1 and max(counts) > 1 else rounded_to
     step = 1.0 if trials.levels else SPAN / (levels - 1)
@@ -119,7 +119,7 @@ def projections(trials: Trials, rounded_to: int = 17) -> Projections:
     return Projections([*found], np.column_stack([*found.values()]), sizes, step, relational)
 
 
-def _varying(trials: Trials) -> list[int]:
+def varying(trials: Trials) -> list[int]:
     return [feature for feature, levels in enumerate(trials.space.levels) if levels != 1]
 
 
@@ -143,7 +143,7 @@ def rounding_notes(everyone: Sequence[Trials]) -> list[str]:
 
 
 def too_many_pairs(everyone: Sequence[Trials]) -> str:
-    if (count := len(_varying(everyone[0]))) <= MOST_PAIRED:
+    if (count := len(varying(everyone[0]))) <= MOST_PAIRED:
         return ""
     return f"it looks at every pair of features, so it takes up to {MOST_PAIRED}, and not {count}"
 
@@ -153,6 +153,6 @@ def too_many_pairs_or_stimuli(everyone: Sequence[Trials]) -> str:
 
 
 def no_pairs_or_too_many(everyone: Sequence[Trials]) -> str:
-    if len(_varying(everyone[0])) < 2:
+    if len(varying(everyone[0])) < 2:
         return "with one feature there is no projection to choose"
     return too_many_pairs_or_stimuli(everyone)

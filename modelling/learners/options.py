@@ -58,7 +58,7 @@ def nothing_repeats(everyone: Sequence[Trials]) -> str:
     return "it learns by rote, and nobody meets a stimulus twice in a task"
 
 
-def _items_by_task(trials: Trials) -> Integers:
+def items_by_task(trials: Trials) -> Integers:
     """Tasks are learnt apart, so items are numbered afresh in each, and share a learner's runs."""
     cell, (task, tasks) = trials.derived(cells, False).index, trials.task_rows
     first = np.full(tasks, cell.max())
@@ -68,7 +68,7 @@ def _items_by_task(trials: Trials) -> Integers:
 
 def _offers(trials: Trials) -> list[tuple[Integers, Integers]]:
     """For each item, the trials that offer it, and its places on them."""
-    item = trials.derived(_items_by_task)
+    item = trials.derived(items_by_task)
     return [tuple((item == each).nonzero()) for each in range(item.max() + 1)]
 
 
@@ -83,7 +83,7 @@ def first_value(trials: Trials) -> float:
 def lessons(trials: Trials) -> Lessons:
     if is_plain(trials):
         return Lessons(trials.derived(_one_column), trials.outcome[:, None], 0.5)
-    return Lessons(trials.derived(_items_by_task), trials.payoff, first_value(trials))
+    return Lessons(trials.derived(items_by_task), trials.payoff, first_value(trials))
 
 
 def by_item(trials: Trials, targets: Floats, learn: Learn, start: float | None = None) -> Floats:

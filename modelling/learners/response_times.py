@@ -31,7 +31,7 @@ def with_race(learner: Learner) -> Learner:
         return joined
     if any(p.name == "initial_value" for p in joined.optional):
         joined = joined.freeing("initial_value")
-    return replace(joined, adapt=_without_idle_sum)
+    return replace(joined, adapt=partial(_without_idle_sum, first=joined.adapt))
 
 
 def _joined(learner: Learner, kind: type[Timed], parameters: Sequence[Parameter]) -> Learner:
@@ -117,8 +117,9 @@ def _side_by_side(filtering: Callable[..., Any], trials: Trials, **own: Any) -> 
     return np.concatenate(filtering(trials, **own)).T
 
 
-def _without_idle_sum(learner: Learner, everyone: Sequence[Trials]) -> Learner:
+def _without_idle_sum(learner: Learner, everyone: Sequence[Trials], first: Any = None) -> Learner:
     """If the values always add up to the same, `sum_weight` cannot be told from `urgency`."""
+    learner = first(learner, everyone) if first else learner
     name, trials = race.SUM_WEIGHT.name, max(everyone, key=len)
     if name not in (p.name for p in learner.all_parameters):
         return learner

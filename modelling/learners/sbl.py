@@ -1,20 +1,50 @@
-"""The paper's network, learning a participant's trials in batches."""
+"""The paper's network, learning a participant's trials in batches.
 
-from collections.abc import Callable
+Its actions are the items that a task offers: the keys, unless items change places.
+"""
+
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from modelling.features import SPAN
 from modelling.learner import Draws, Learner
-from modelling.sbl.network import Network
+from modelling.learners.options import items_by_task
+from modelling.needs import is_paired, is_plain
+from modelling.sbl.batches import Batch, batch_of, lessons_of
+from modelling.sbl.engine.workspace import TRIALS
+from modelling.sbl.network import MOST_INPUTS, MOST_OPTIONS, Network
 from modelling.sbl.settings import network_settings, simulation_settings
 from modelling.trials import Trials
-from study.arrays import Floats, Integers, sigmoid
+from study.arrays import Floats, Integers, Mask, sigmoid
 
 BATCH = simulation_settings(variant="blocks").batch_trials
-Teacher = Callable[[Network, Trials, slice], object]
+
+
+class Lessons(NamedTuple):
+    task: Integers
+    inputs: Floats
+    counts: Floats  # what each trial adds to its batch
+
+    def batch(self, rows: slice | list[int]) -> Batch:
+        return batch_of(*(column[rows] for column in self))
+
+    def teaches(self, trial: int) -> bool:
+        return bool(self.counts[trial, :, TRIALS].any())
+
+
+class Learnt(NamedTuple):
+    """All that is known after a batch. A teacher changes none of it, so a run can resume there."""
+
+    network: Network
+    more: Any = None  # whatever else the teacher keeps
+
+
+Teacher = Callable[[Learnt, Lessons, slice, np.random.Generator], Learnt]
 
 
 def batch_edges(task: Integers, size: int = BATCH) -> list[int]:
@@ -25,49 +55,111 @@ def batch_edges(task: Integers, size: int = BATCH) -> list[int]:
 
 
 def inputs(trials: Trials) -> Floats:
-    """On a grid, the paper's counts. Other features have no natural zero, and run from −2 to 2."""
+    """On a grid, the paper's counts. Other features have no natural zero, and run from −2 to 2.
+
+    Stimuli that are only names have an input each, whose two values lie as far apart.
+    """
+    if trials.names is not None and trials.stimulus.any():
+        return SPAN * np.eye(trials.stimulus.max() + 1)[trials.stimulus]
     return trials.scaled if trials.levels else trials.scaled - (1 + SPAN / 2)
 
 
+def on_offer(trials: Trials) -> Mask:
+    """(trials, actions)"""
+    item = trials.derived(items_by_task)
+    return (item[:, :, None] == np.arange(max(item.max() + 1, 2))).any(axis=1)
+
+
+def too_large(everyone: Sequence[Trials]) -> str:
+    items = max(trials.derived(items_by_task).max() + 1 for trials in everyone)
+    names = max(0 if each.names is None else each.stimulus.max() + 1 for each in everyone)
+    if items > MOST_OPTIONS:
+        return f"it has an output for each item in a task, up to {MOST_OPTIONS}, and not {items:,}"
+    if names > MOST_INPUTS:
+        return f"it has an input for each stimulus's name, up to {MOST_INPUTS}, and not {names:,}"
+    return ""
+
+
+def lessons_in(trials: Trials, outputs: int) -> Lessons:
+    offered, item = trials.derived(on_offer), trials.derived(items_by_task)
+    payoff, (trial, place) = np.full(offered.shape, np.nan), trials.offered.nonzero()
+    payoff[trial, item[trial, place]] = trials.payoff[trial, place]
+    counts = lessons_of(payoff, offered, bool(trials.reward_range), outputs)
+    return Lessons(trials.task, trials.derived(inputs), counts)
+
+
+def blank_values(trials: Trials, copies: int) -> Floats:
+    return np.full(
+        (copies, len(trials)) if is_paired(trials) else (copies, *trials.items.shape), 0.5
+    )
+
+
 def predictions(network: Network, trials: Trials, batch: slice) -> Floats:
-    task, stimulus = trials.task[batch], trials.stimulus[batch]
-    predicted = np.empty((network.copies, len(task)))
+    task, offered = trials.task[batch], trials.derived(on_offer)[batch]
+    log_odds = np.empty((network.copies, len(task), network.outputs))
     for each in set(task.tolist()):
         own = task == each
-        if trials.levels:
-            predicted[:, own] = sigmoid(network.log_odds(each)[:, stimulus[own]])
+        if trials.levels and network.outputs == 1:
+            found = network.log_odds(each)[:, trials.stimulus[batch][own]]
         else:
-            predicted[:, own] = network.predict_stimuli(each, trials.derived(inputs)[batch][own])
-    return predicted
+            found = network.log_odds(each, trials.derived(inputs)[batch][own], offered[own])
+        log_odds[:, own] = np.atleast_3d(found)
+    if is_plain(trials):
+        return sigmoid(log_odds[..., 0])
+    if network.outputs == 1:
+        log_odds = log_odds * [1, -1]
+    item = trials.derived(items_by_task)[None, batch]
+    predicted = sigmoid(np.take_along_axis(log_odds, item, axis=2)) * (item >= 0)
+    return predicted[..., 0] if is_paired(trials) else predicted
 
 
-def new_network(variant: str, trials: Trials, draws: Draws) -> Network:
-    settings = network_settings(variant=variant, **draws.network)
-    return Network(settings, draws.copies, draws.rng, trials.levels, trials.scaled.shape[1])
-
-
-def teach(
-    network: Network, trials: Trials, batch: slice | list[int], start_at: Network | None = None
-) -> Floats:
-    """Learn the batch's outcomes, and return each copy's accuracy on them."""
-    stimuli, outcome = trials.derived(inputs)[batch], 2 - trials.outcome[batch]
-    return network.learn_stimuli(trials.task[batch], stimuli, outcome, start_at)
+def teach(learnt: Learnt, lessons: Lessons, batch: slice, rng: np.random.Generator) -> Learnt:
+    network = learnt.network.branch(rng)
+    network.learn_batch(lessons.batch(batch))
+    return Learnt(network)
 
 
 def values(
     variant: str, trials: Trials, draws: Draws, teach: Teacher = teach, batch: int = BATCH
 ) -> Floats:
-    network = new_network(variant, trials, draws)
-    predicted = np.empty((draws.copies, len(trials.task)))
-    for start, end in pairwise(batch_edges(trials.task, batch)):
-        predicted[:, start:end] = predictions(network, trials, slice(start, end))
-        if end < len(trials.task):
-            teach(network, trials, slice(start, end))
+    return run(variant, trials, draws, teach, batch_edges(trials.task, batch))
+
+
+def run(variant: str, trials: Trials, draws: Draws, teach: Teacher, edges: list[int]) -> Floats:
+    """Predict each batch from those before it.
+
+    In a closed loop, each call resumes before the first feedback that has changed, and learns one
+    batch. So a whole simulation costs about as much as one run.
+    """
+    progress, random = draws.progress, draws.rng.bit_generator
+    if progress and progress.kept:
+        feedback, predicted, stages = progress.kept
+        same = (feedback == trials.feedback) | (np.isnan(feedback) & np.isnan(trials.feedback))
+        del stages[bisect_right(edges, np.append(same.all(axis=1), False).argmin()) :]
+        learnt, random.state = stages[-1]
+    else:
+        settings = network_settings(variant=variant, **draws.network)
+        shape = trials.levels, trials.derived(inputs).shape[1], trials.derived(on_offer).shape[1]
+        learnt = Learnt(Network(settings, draws.copies, draws.rng, *shape))
+        predicted, stages = blank_values(trials, draws.copies), [(learnt, random.state)]
+        predicted[:, : edges[1]] = predictions(learnt.network, trials, slice(edges[1]))
+    lessons = lessons_in(trials, learnt.network.outputs)
+    for number in range(len(stages), len(edges) - 1):
+        past, coming = (slice(*edges[first : first + 2]) for first in (number - 1, number))
+        learnt = teach(learnt, lessons, past, draws.rng)
+        predicted[:, coming] = predictions(learnt.network, trials, coming)
+        if progress:
+            stages.append((learnt, random.state))
+            break
+    if progress:
+        progress.kept = trials.feedback, predicted, stages
+        progress.finished = len(stages) == len(edges) - 1
     return predicted
 
 
+network_learner = partial(Learner, stochastic=True, unsuited=too_large)
 LEARNERS = [
-    Learner("sbl", partial(values, "minimal"), stochastic=True),
-    Learner("sbl-increased", partial(values, "increased"), stochastic=True),
-    Learner("sbl-reduced-precision", partial(values, "reduced-precision"), stochastic=True),
+    network_learner("sbl", partial(values, "minimal")),
+    network_learner("sbl-increased", partial(values, "increased")),
+    network_learner("sbl-reduced-precision", partial(values, "reduced-precision")),
 ]

@@ -15,20 +15,22 @@ from functools import partial
 
 import numpy as np
 
-from modelling.learner import Draws, Learner
+from modelling.learner import Draws
 from modelling.learners import sbl
-from modelling.sbl.network import Network
 from modelling.trials import Trials
 from study.arrays import Floats
 
 SHARE = 0.5
 
 
-def teach_and_loosen(network: Network, trials: Trials, batch: slice) -> None:
-    accuracy = sbl.teach(network, trials, batch)
-    taught = trials.task[batch][~np.isnan(trials.outcome[batch])]
-    if set(taught.tolist()) & set(list(network.subnetworks)[1:]):
+def teach_and_loosen(
+    learnt: sbl.Learnt, lessons: sbl.Lessons, rows: slice, rng: np.random.Generator
+) -> sbl.Learnt:
+    network, batch = learnt.network.branch(rng), lessons.batch(rows)
+    accuracy = network.learn_batch(batch)
+    if set(batch.tasks) & set(list(network.subnetworks)[1:]):
         network.loosen(np.where(accuracy > network.settings.good_enough, 0.0, SHARE))
+    return sbl.Learnt(network)
 
 
 def mixture(trials: Trials, draws: Draws) -> Floats:
@@ -38,6 +40,6 @@ def mixture(trials: Trials, draws: Draws) -> Floats:
 
 loosening = partial(sbl.values, "minimal", teach=teach_and_loosen)
 LEARNERS = [
-    Learner("sbl-loosening", loosening, stochastic=True),
-    Learner("sbl-mixture", mixture, stochastic=True),
+    sbl.network_learner("sbl-loosening", loosening),
+    sbl.network_learner("sbl-mixture", mixture),
 ]

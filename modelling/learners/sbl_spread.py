@@ -8,7 +8,7 @@ starting points.
 
 import numpy as np
 
-from modelling.learner import Draws, Learner
+from modelling.learner import Draws
 from modelling.learners import sbl
 from modelling.sbl.settings import sbl_toml
 from modelling.trials import Trials
@@ -23,18 +23,17 @@ def values(trials: Trials, draws: Draws) -> Floats:
     choices = {name: each for name, each in spread.items() if name not in draws.network}
     drawn = draws.rng.integers([*map(len, choices.values())], size=(draws.copies, len(choices)))
     kinds, kind_of = np.unique(drawn, axis=0, return_inverse=True)
-    predicted = np.empty((draws.copies, len(trials.task)))
+    predicted = sbl.blank_values(trials, draws.copies)
     # With one generator, how many batches one kind learnt would change the next kind's starts.
     seeds = draws.rng.integers(2**63, size=len(kinds))
     for number, kind in enumerate(kinds):
         own = kind_of.ravel() == number
         settings = {name: choices[name][place] for name, place in zip(choices, kind, strict=True)}
         batch = settings.pop("batch_trials")
-        alike = Draws(
-            int(own.sum()), np.random.default_rng(seeds[number]), {**settings, **draws.network}
-        )
+        rng = np.random.default_rng(seeds[number])
+        alike = Draws(int(own.sum()), rng, {**settings, **draws.network}, draws.progress)
         predicted[own] = sbl.values("minimal", trials, alike, batch=batch)
     return predicted
 
 
-LEARNERS = [Learner("sbl-spread", values, stochastic=True, typical_copies=COPIES)]
+LEARNERS = [sbl.network_learner("sbl-spread", values, typical_copies=COPIES)]

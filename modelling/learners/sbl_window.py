@@ -9,37 +9,34 @@ where the prior is what the network knew when the newest task began. Each fit st
 A new task makes the latest posterior the prior, and empties the window.
 """
 
-from collections import deque
-
 import numpy as np
 
-from modelling.learner import Draws, Learner
-from modelling.learners.sbl import new_network, predictions, teach
+from modelling.learner import Draws
+from modelling.learners import sbl
 from modelling.trials import Trials
 from study.arrays import Floats
 
 WINDOW = 50  # one block of the experiment
 
 
+def refit(
+    learnt: sbl.Learnt, lessons: sbl.Lessons, trial: slice, rng: np.random.Generator
+) -> sbl.Learnt:
+    latest, t = learnt.network, trial.start
+    if not lessons.teaches(t):
+        return learnt
+    prior, window = learnt.more if lessons.task[t] in latest.subnetworks else (latest, [])
+    window, refitted = [*window, t][-WINDOW:], prior.branch(rng)
+    refitted.learn_batch(batch := lessons.batch(window), latest)
+    # A task that has left the window keeps the subnetwork of its last fit.
+    in_window = {each: refitted.subnetworks[each] for each in batch.tasks}
+    refitted.subnetworks = latest.subnetworks | in_window
+    return sbl.Learnt(refitted, (prior, window))
+
+
 def values(trials: Trials, draws: Draws) -> Floats:
-    prior = latest = new_network("minimal", trials, draws)
-    window: deque[int] = deque(maxlen=WINDOW)
-    predicted = np.empty((draws.copies, len(trials.task)))
-    for t, task in enumerate(trials.task.tolist()):
-        predicted[:, t : t + 1] = predictions(latest, trials, slice(t, t + 1))
-        if np.isnan(trials.outcome[t]):
-            continue
-        if task not in latest.subnetworks:
-            prior = latest
-            window.clear()
-        window.append(t)
-        seen, refitted = list(window), prior.branch(draws.rng)
-        teach(refitted, trials, seen, latest)
-        # A task that has left the window keeps the subnetwork of its last fit.
-        in_window = {each: refitted.subnetworks[each] for each in trials.task[seen].tolist()}
-        refitted.subnetworks = latest.subnetworks | in_window
-        latest = refitted
-    return predicted
+    # With an empty batch at the end, the last outcome is learnt too.
+    return sbl.run("minimal", trials, draws, refit, [*range(len(trials) + 1), len(trials)])
 
 
-LEARNERS = [Learner("sbl-window", values, stochastic=True)]
+LEARNERS = [sbl.network_learner("sbl-window", values)]

@@ -86,16 +86,20 @@ def lessons_of(payoff: Floats, offered: Mask, rewards: bool, outputs: int) -> Fl
     return lessons
 
 
-def batch_of(task: ArrayLike, stimuli: Floats, lessons: Floats) -> Batch:
+def batch_of(task: Integers, stimuli: Floats, lessons: Floats) -> Batch:
     """Trials that teach nothing are left out. A stimulus has a row for each set of options."""
+    taught, dimensions = lessons[..., TRIALS].any(axis=1), stimuli.shape[1]
+    if lessons.shape[1] > 1:
+        stimuli = np.hstack([stimuli, lessons[..., OFFERED]])
+    distinct, shown = _distinct_rows(stimuli[taught])
+    return _counted(task[taught], distinct[:, :dimensions].copy(), shown[None], lessons[taught])
+
+
+def checked_tasks(task: ArrayLike, count: int) -> Integers:
     try:
-        task = np.broadcast_to(task, len(stimuli))
+        return _whole_numbers("task", np.broadcast_to(task, count), _MOST_TASKS)
     except ValueError:
         raise InputError("task needs one number for each row of stimuli.") from None
-    taught = lessons[..., TRIALS].any(axis=1)
-    distinct, shown = _distinct_rows(np.hstack([stimuli, lessons[..., OFFERED]])[taught])
-    task = _whole_numbers("task", task[taught], _MOST_TASKS)
-    return _counted(task, distinct[:, : stimuli.shape[1]].copy(), shown[None], lessons[taught])
 
 
 def checked_stimuli(stimuli: ArrayLike, dimensions: int) -> Floats:

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from modelling.features import MOST_FEATURES
 from modelling.sbl import batches, beliefs, equations
 from modelling.sbl.batches import Batch
 from modelling.sbl.beliefs import Part
@@ -21,6 +20,7 @@ from study.arrays import Floats, Mask, sigmoid
 from study.design.settings import validate
 from study.errors import InputError
 
+MOST_INPUTS = 128
 MOST_OPTIONS = 32
 
 
@@ -36,7 +36,7 @@ class Network:
     levels : int
         Each of the two stimuli runs from 1 to this.
     dimensions : int
-        How many numbers describe a stimulus, up to 32. Any but a pair of whole numbers from 1 to
+        How many numbers describe a stimulus, up to 128. Any but a pair of whole numbers from 1 to
         `levels` go through `learn_stimuli` and `predict_stimuli`.
     options : int
         Up to 32. Two have the paper's sigmoid output. More have a softmax, and go through
@@ -61,8 +61,8 @@ class Network:
     ) -> None:
         if not isinstance(settings, NetworkSettings):
             settings = network_settings(**settings or {})
-        if not 1 <= dimensions <= MOST_FEATURES:
-            raise InputError(f"The network takes 1 to {MOST_FEATURES} features, not {dimensions}.")
+        if not 1 <= dimensions <= MOST_INPUTS:
+            raise InputError(f"The network takes 1 to {MOST_INPUTS} inputs, not {dimensions}.")
         if not 2 <= options <= MOST_OPTIONS:
             raise InputError(f"The network takes 2 to {MOST_OPTIONS} options, not {options}.")
         if dimensions != 2 and beliefs.slips(settings):
@@ -105,7 +105,7 @@ class Network:
         """
         self._check_grid()
         batch = batches.batch_on_grid(task, u1, u2, outcome, self.levels, self.copies)
-        return self._learn(batch, start_at)
+        return self.learn_batch(batch, start_at)
 
     def learn_stimuli(
         self,
@@ -175,7 +175,8 @@ class Network:
         rows = batches.checked_stimuli(stimuli, self.dimensions)
         seen = batches.checked_payoffs(payoff, offered, len(rows), self.options)
         lessons = batches.lessons_of(*seen, rewards, self.outputs)
-        return self._learn(batches.batch_of(task, rows, lessons), start_at)
+        batch = batches.batch_of(batches.checked_tasks(task, len(rows)), rows, lessons)
+        return self.learn_batch(batch, start_at)
 
     def predict(self, task: int) -> Floats:
         """P(option 1), as (copies, levels, levels): `[k, u1 - 1, u2 - 1]`. 0.5 in a new task."""
@@ -228,7 +229,8 @@ class Network:
         loosened = precision * (initial / precision) ** share[:, None]
         self.first_layer = self.first_layer._replace(precision=loosened)
 
-    def _learn(self, batch: Batch, start_at: "Network | None") -> Floats:
+    def learn_batch(self, batch: Batch, start_at: "Network | None" = None) -> Floats:
+        """`learn`, from trials that are already checked and counted."""
         if not batch.tasks:
             return np.full(self.copies, 0.5)
         is_new_task = self.subnetworks and set(batch.tasks) - self.subnetworks.keys()

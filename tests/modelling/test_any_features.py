@@ -19,7 +19,8 @@ TYPES = ["00001111", "00111100", "00011011", "00010111", "00011110", "01101001"]
 def run(name, trials, **changes):
     learner = shipped()[name].on([trials])
     named = {p.name: p.typical for p in learner.all_parameters} | {"lapse": 0.0} | changes
-    return learner.trajectories(trials, Draws(2, np.random.default_rng(1), {}), named)
+    values = learner.trajectories(trials, Draws(2, np.random.default_rng(1), {}), named)
+    return values[..., 0] if values.ndim == 3 else values  # The ratio rule takes both options'.
 
 
 def continuous(count=60, features=3, seed=0):

@@ -44,7 +44,8 @@ def only(trials, kept):
 def run(name, trials, copies=2, **changes):
     learner = shipped()[name]
     parameters = {p.name: p.typical for p in learner.parameters} | changes
-    return learner.trajectories(trials, Draws(copies, np.random.default_rng(1), {}), parameters)
+    values = learner.trajectories(trials, Draws(copies, np.random.default_rng(1), {}), parameters)
+    return values[..., 0] if values.ndim == 3 else values  # The ratio rule takes both options'.
 
 
 def two_tasks(first, second, seed):

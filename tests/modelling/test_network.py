@@ -71,8 +71,8 @@ def test_bad_stimuli_are_refused(stimuli, outcome):
 
 
 def test_what_needs_two_inputs_or_fewer_than_33_says_so():
-    with pytest.raises(InputError, match="1 to 32 features, not 33"):
-        Network(dimensions=33)
+    with pytest.raises(InputError, match="1 to 128 inputs, not 129"):
+        Network(dimensions=129)
     with pytest.raises(InputError, match="no grid"):
         Network(dimensions=3).learn(1, [1], [1], [1])
     with pytest.raises(InputError, match="slip needs two inputs"):

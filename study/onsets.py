@@ -25,7 +25,7 @@ def onsets_of(person: Participant) -> dict[str, Floats]:
     if not len(known) or (len(known) > 1 and np.median(abs(np.diff(known))) > _LONGEST_TRIAL):
         return {}
     zero = np.zeros(len(trials))
-    if days := getattr(person.session, "days", ()):
+    if days := person.session and person.session.days:
         zero = np.array([day.onset for day in days])[trials["session"].to_numpy(int) - 1]
     trigger = numbers("trigger_onset")
     zero = np.where((run > 0) & ~np.isnan(trigger), trigger, zero)

@@ -152,13 +152,15 @@ class Strategies:
         if len(sides) == 1:
             points = np.column_stack([points, np.linspace(0, 1, len(rows))])
             axes.append(("trial", fit["first_row"], fit["last_row"]))
+        if len(np.unique(points, axis=0)) < len(points):  # Repeats would hide each other.
+            points = points + np.random.default_rng(0).uniform(-0.02, 0.02, points.shape)
         caption = (
             f"{self.task_name.capitalize()} {task}, trials {fit['first_row']} to {fit['last_row']}."
-            f" {fit['strategy']} (weight {fit['weight']:.2f}). {self.in_words(fit)}"
+            f" {fit['strategy']} (weight {fit['weight']:.2f}); {self.in_words(fit)}"
         )
         choices = self._choice[rows].astype(int)
         dots = {int(option): points[choices == option] for option in np.unique(choices)}
-        return Scatter(caption.strip(), dots, self.edge(fit, sides), axes)
+        return Scatter(caption.strip("; "), dots, self.edge(fit, sides), axes)
 
 
 def _rows_of(best: pd.DataFrame, trials: pd.DataFrame, same: list[str]) -> Iterator[Integers]:
@@ -176,7 +178,8 @@ def _colours(found: Strategies) -> dict[str, str]:
 
 
 def _panels(count: int, ylabel: str) -> tuple[Figure, Any]:
-    return grid_of_panels(count, 1.9 if count > 4 else 2.8, 4, ylabel=ylabel, sharey=True)
+    across = next((n for n in (4, 3, 5) if count % n == 0), 4)
+    return grid_of_panels(count, 1.9 if count > 4 else 2.8, across, ylabel=ylabel, sharey=True)
 
 
 def _legend(figure: Figure, colours: Mapping[str, str]) -> None:

@@ -42,7 +42,7 @@ def bounds_by_stretch(
             for keys, rows in _stretches(table, analysed & ~trials.watched, by)
         ]
         pieces.append((trials, stretches, kinds, settings.lapse))
-    found = workers.map("Fitting bounds to each stretch", _fit_person, pieces)
+    found = workers.map("Fitting bounds to each stretch", fit_stretches, pieces)
     table = pd.DataFrame([row for rows in found for row in rows])
     return table.reindex(columns=[*COLUMNS, *sorted({*table} - {*COLUMNS})])
 
@@ -95,7 +95,7 @@ def _joined_blocks(own: pd.DataFrame) -> Integers:
     return labels
 
 
-def _fit_person(
+def fit_stretches(
     trials: Trials, stretches: list[tuple[dict, Mask]], kinds: Sequence[str], lapse: float
 ) -> list[dict[str, Any]]:
     found = []

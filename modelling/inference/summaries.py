@@ -143,3 +143,15 @@ class Posterior:
         )
         posterior = xarray.Dataset(variables, coordinates, about)
         return xarray.DataTree.from_dict({"posterior": posterior, "log_likelihood": likelihood})
+
+    def draws(self, most: int = 200) -> pd.DataFrame:
+        """One row for each of a few draws of each quantity, for programs that read no NetCDF."""
+        tables = []
+        for keys, own in [(self.model.priors[["parameter", "term"]], self._group), *self._people()]:
+            pooled = own.reshape(-1, own.shape[-1])
+            kept = pooled[spaced(len(pooled), most)]
+            rows = keys.iloc[np.tile(np.arange(len(keys)), len(kept))]
+            draw = np.arange(len(kept)).repeat(len(keys)) + 1
+            tables.append(rows.assign(model=self.model.name, draw=draw, value=kept.ravel()))
+        table = pd.concat(tables, ignore_index=True).astype({"value": float})
+        return table[["model", "draw", "parameter", "term", "participant", "cell", "value"]]

@@ -22,9 +22,11 @@ def _was_recorded(person: Participant, study: CategoryStudy) -> bool:
     return bool(study.markers or equipped or "trigger_onset" in person.trials)
 
 
-def events(data: Dataset[CategoryStudy], columns: dict[str, Column]) -> Described | None:
-    """`columns` are those of the trials. With nothing recording, there are no events."""
-    people = [person for person in data.participants if _was_recorded(person, data.study)]
+def events(
+    data: Dataset[CategoryStudy], columns: dict[str, Column], always: bool = False
+) -> Described | None:
+    """`columns` are those of the trials. With nothing recording there are none, unless `always`."""
+    people = [person for person in data.participants if always or _was_recorded(person, data.study)]
     if not (rows := [row for person in people for row in _events_of(person, data.study)]):
         return None
     own = {

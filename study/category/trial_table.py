@@ -33,8 +33,9 @@ COLUMNS = (
     *("options", *ITEMS, "reward", *REWARDS, *WORTHS, "feedback_shown", "deadline"),
     *("watched", "choice_watched"),
 )
+_TIMES = ("stimulus_onset", "feedback_onset", "run")  # They only go with regressors.
 # A map is allowed, so that a columns.toml written for a study of maps serves here too.
-ObservedRow = namedtuple("ObservedRow", (*COLUMNS, "map"))  # type: ignore[misc]
+ObservedRow = namedtuple("ObservedRow", (*COLUMNS, *_TIMES, "map"))  # type: ignore[misc]
 REQUIRED_COLUMNS = TrialRow._fields[:8]
 REQUIRED_WITH_NO_DESIGN = ("participant", "choice")
 MOST_TRIALS = 50_000  # of one participant, over all of their sessions

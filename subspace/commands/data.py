@@ -169,7 +169,12 @@ def export(
         show_default="only what is analysed",
     ),
     results: Path | None = Option(
-        None, help="The results to put in a bundle.", show_default=options.RESULTS_OF_DATA
+        None,
+        help="The results to put in a bundle, or the fits of --model.",
+        show_default=options.RESULTS_OF_DATA,
+    ),
+    model: str | None = Option(
+        None, help="For BIDS, a fitted learner whose regressors go into events.tsv."
     ),
 ) -> None:
     """Export data as BIDS, a workbook, a sheet for raters, or a bundle with their results."""
@@ -181,6 +186,7 @@ def export(
         free_text=free_text,
         include=",".join(include or ()),
         results=results,
+        model=model,
     )
     say(f"Wrote {exported.summary} to {exported.path}.")
     say(*exported.notes)

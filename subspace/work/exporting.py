@@ -4,11 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import pandas as pd
+
+from study.category.design import CategoryStudy
+from study.category.events import events
 from study.design.loading import StudyLike
 from study.errors import InputError, listed_names, pick
 from study.export.allowed import AllowList
 from study.export.bids import write_bids
 from study.export.excel import write_excel
+from study.export.regressors import with_regressors
 from study.files import checksum
 from study.paradigm import load_rules, offered, records_of
 from study.reading.dataset import Dataset
@@ -50,6 +55,7 @@ def export(
     free_text: bool = False,
     include: str | Sequence[str] = (),
     results: str | Path | None = None,
+    model: str | None = None,
 ) -> Exported:
     """Export data for an archive, a spreadsheet or raters.
 
@@ -68,7 +74,10 @@ def export(
         Further columns of your own files, covariates or typed answers to add, by name. An export
         otherwise holds only what is analysed.
     results : path, optional
-        For a bundle, the folder of results to pack. The default is the data's under results/.
+        The folder of results that a bundle packs, or that holds the fits of `model`. The default is
+        the data's under results/.
+    model : str, optional
+        For BIDS, a fitted learner whose regressors go into events.tsv.
 
     Returns
     -------
@@ -83,13 +92,23 @@ def export(
     kind, dataset = pick(kind, _ENDINGS, "export"), read_data(data, study)
     path = _destination(kind, dataset, Path(out) if out else None)
     allowed = AllowList(free_text, listed_names(include))
+    if model is not None and kind != "bids":
+        raise InputError("--model puts regressors into the events of `subspace export bids` alone.")
     if kind == "coding":
         return _coding(dataset, path, allowed)
     if kind == "bundle":
         return _bundle(dataset, path, results, allowed)
     rules = [load_rules(dataset).model_dump()] if dataset.log.others else []
-    contents = records_of(dataset.study.kind).export(allowed.apply(dataset, rules))
+    shared = allowed.apply(dataset, rules)
+    contents = records_of(dataset.study.kind).export(shared)
     record = _record_of(kind, dataset, path, allowed)
+    if model is not None:
+        record.settings["model"], predicted = _predictions(dataset, model, results)
+        screens = None
+        if isinstance(dataset.study, CategoryStudy) and "onset_stimulus" in predicted:
+            screens = events(shared, dict(contents.trials.columns), always=True)
+        found = with_regressors(screens, contents.trials, predicted, record.settings["model"])
+        contents = replace(contents, events=found)
     allowed.check_names()
     notes = [*filter(None, [contents.not_real]), *_left_out(dataset, allowed)]
     notes += [f"{file} was passed over." for file in dataset.passed_over]
@@ -101,6 +120,27 @@ def export(
         notes += write_bids(contents, path, record, allowed.statement())
     people, trials = len(contents.participants.rows), len(contents.trials.rows)
     return Exported(path, f"{people:,} participants and {trials:,} trials", notes)
+
+
+def _predictions(data: Dataset, model: str, results: str | Path | None) -> tuple[str, pd.DataFrame]:
+    """The learner's name as it was fitted, and its rows of predictions.csv."""
+    from modelling.fitting.saved_fits import (
+        check_inputs,
+        find_fits,
+    )  # Other exports need no models.
+
+    fits, cure = find_fits(results or results_folder(data.path)), "Run `subspace fit` again."
+    assert fits, "`find_fits` has refused a folder that holds none"
+    check_inputs(fits, data, cure)
+    table = fits.table("predictions.csv")
+    if "chosen_value" not in table:
+        raise InputError(f"The fits in {fits.place} are from before there were regressors. {cure}")
+    model = pick(model, [*table["model"].unique()], f"--model, among the fits in {fits.place}")
+    people = dict([*table[table["model"] == model].groupby("participant")])
+    own = [
+        people[p.id].assign(order=[*p.trials["order"]]) for p in data.participants if p.id in people
+    ]
+    return model, pd.concat(own)
 
 
 def _destination(kind: str, data: Dataset, out: Path | None) -> Path:

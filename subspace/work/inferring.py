@@ -180,6 +180,8 @@ def infer(
         recorded["held"] = {name: each.model.held for name, each in found.posteriors.items()}
         notes = [*dataset.notes, *found.notes]
         if folder and out is not None:
+            draws = [posterior.draws() for posterior in found.posteriors.values()]
+            results.computed["draws.csv"] = pd.concat(draws)
             for name, posterior in found.posteriors.items():
                 posterior.for_arviz().to_netcdf(folder / f"posterior-{name}.nc")
             if kept := keep_superseded(Path(out), results):

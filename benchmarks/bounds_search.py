@@ -32,7 +32,9 @@ def person(rng: np.random.Generator, trials: int) -> Choices:
 
 def ours(kind: str, data: Choices) -> float:
     p = chances(kind, data.x, data.options, Search(data).best(kind))
-    return np.log(LAPSE / data.options + (1 - LAPSE) * p[np.arange(len(p)), data.chosen]).sum()
+    return np.log(
+        data.lapse / data.options + (1 - data.lapse) * p[np.arange(len(p)), data.chosen]
+    ).sum()
 
 
 def brute_force(kind: str, data: Choices) -> float:

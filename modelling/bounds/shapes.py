@@ -70,6 +70,9 @@ def conjunction(data: Choices, nested: tuple[Shape, Floats] | None) -> Iterator[
         design = _criteria_design([a, b])
         grid = 9 if len(data.categories) == 2 and len(a) < 150 else 5
         starts = _at_each_slope(np.array([*product(_gaps(a, grid), _gaps(b, grid))]))[:3]
+        # Someone who all but guesses is fitted best by a shallow bound, far from the stimuli.
+        shallow = [[0.5, *cuts] for cuts in product((-1.2, -0.6, 0, 0.6, 1.2), repeat=2)]
+        starts = np.concatenate([starts, np.resize(shallow, starts[:1].shape)])
         if nested and (feature := nested[0].features[0]) in pair:
             slope, cut = nested[1]  # With its other criterion far off, it is that single bound.
             far = np.array([[slope, cut, -STEEPEST], [slope, cut, STEEPEST]])

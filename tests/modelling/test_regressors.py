@@ -130,4 +130,4 @@ def test_a_studys_events_have_the_regressors_and_the_manuals_r_joins_them(cli):
     np.testing.assert_allclose(paid, joined["correct"], atol=1e-6)
     draws = pd.read_csv("results/quick/draws.csv").groupby(["participant", "parameter"])["value"]
     people = pd.read_csv("results/quick/people.csv", index_col=["participant", "parameter"])
-    assert (abs(draws.mean() - people["mean"]) < people["sd"] / 2).all()
+    assert (abs(draws.mean() - people["mean"]) / people["sd"] < 0.5).all()

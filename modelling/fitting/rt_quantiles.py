@@ -31,7 +31,7 @@ def rt_quantiles(rows: pd.DataFrame, trials: Trials, scored: Mask, fit: Fit) -> 
     if (answer >= 0).any() and not (rows["correct"].notna() & (answer < 0)).any():
         kinds["right"] = timed & (responses == answer)
         kinds["wrong"] = timed & (responses != answer) & (answer >= 0)
-    table = []
+    table, untimed = [], [np.nan] * 2 * len(QUANTILES)
     for each in np.unique(stage):
         own = stage == each
         for kind, chosen in kinds.items():
@@ -40,9 +40,9 @@ def rt_quantiles(rows: pd.DataFrame, trials: Trials, scored: Mask, fit: Fit) -> 
             played = counts[1:] @ np.nan_to_num(found[1:]) / (counts[1:].sum() or np.nan)
             table.append((kind, each, counts[0], counts[1:].mean(), *found[0], *played))
         missed = (responses[:, own & scored] < 0).sum(axis=1)
-        table.append(("missed", each, missed[0], missed[1:].mean()))
+        table.append(("missed", each, missed[0], missed[1:].mean(), *untimed))
         if left_out := (own & ~scored & ~trials.watched).sum():
-            table.append(("left out", each, left_out))
+            table.append(("left out", each, left_out, np.nan, *untimed))
     return pd.DataFrame(table, columns=_COLUMNS)
 
 

@@ -20,7 +20,7 @@ from study.category.scoring import condition_of
 from study.reading.dataset import Participant
 
 Scores = TypeVar("Scores", pd.Series, pd.DataFrame)
-_RECORDED = ["trial", "map", "stimulus", "held_out", "confidence"]
+_RECORDED = ["trial", "map", "stimulus", "held_out", "confidence", "session"]
 
 
 class Group(NamedTuple):

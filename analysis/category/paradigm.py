@@ -25,6 +25,7 @@ from analysis.category.power import power_plan
 from analysis.category.predictive import predictive_checks
 from analysis.category.sample import Sample
 from analysis.category.self_reports import confidence, strategies
+from analysis.category.sessions import across_the_gaps
 from analysis.category.simulations.running import run_simulations, shown_summary
 from analysis.category.simulations.section import simulations
 from analysis.category.strategies import decision_bounds
@@ -107,7 +108,13 @@ def _with_a_design(request: Request, order: TaskOrder) -> Findings:
     )
     general = [speed, carried, compared, by_phase, chosen]
     before = [maps(sample), accuracy_by_task(sample), correlations(sample)]
-    after = [designs(sample), training(sample), confidence(sample), mixed_by_design(sample)]
+    after = [
+        across_the_gaps(sample),
+        designs(sample),
+        training(sample),
+        confidence(sample),
+        mixed_by_design(sample),
+    ]
     last = [strategies(sample), further(sample)]
     tell_once([*before, *after, *last], [curves, *general])
     main, models = [*before, curves, *after], [fitted, inferred, bounds]

@@ -10,7 +10,9 @@ import pandas as pd
 
 from analysis.category.designed_sample import DesignedSample
 from analysis.category.questions import (
+    across_gaps,
     crosses_subspaces,
+    gap_id,
     interference_id,
     retested_tasks,
     usual_question,
@@ -77,7 +79,7 @@ def _nearest(contrast: Contrast, study: CategoryStudy) -> str:
     """The paper's test of a like score: a change, a mean of tasks, or one task's accuracy."""
     if isinstance(contrast, Term):
         return "F_interaction_all" if contrast.within else "gain_all"
-    if (test := contrast.id).startswith(("interference", "change", "F_interaction")):
+    if (test := contrast.id).startswith(("interference", "gap", "change", "F_interaction")):
         return "F_interaction_all"
     overall = [f"accuracy_{first}_{second}" for first, second in combinations(study.arms, 2)]
     return "F_subspace_all" if test in (*overall, "F_subspace_all") else "gain_all"
@@ -169,6 +171,8 @@ def _scores(trials: pd.DataFrame, ids: pd.Index, rules: Rules) -> pd.DataFrame:
             f"accuracy_probes_task{task}": "probes",
             f"accuracy_test_task{task}": "test",
         }
+        gaps = range(1, int(trials["session"].max()) if "session" in trials else 1)
+        kinds |= {gap_id(gap, task): f"gap{gap}" for gap in gaps if f"gap{gap}" in table}
         scores |= {id: table[kind].loc[task] for id, kind in kinds.items()}
     return pd.DataFrame(scores, ids)
 
@@ -220,9 +224,11 @@ def _every_contrast(study: CategoryStudy, rules: Rules, people: pd.DataFrame) ->
     def above(level: float, id: str, title: str, values: np.ndarray) -> Contrast:
         return Difference(id, title, against(values, level), cells, predicted=True)
 
+    changes = {gap_id(n, task): f"Task {task} across gap {n}" for n, task in across_gaps(study)}
     for task in retested_tasks(study):
-        if (key := interference_id(task, rules)) in score:
-            title = f"Interference with task {task}"
+        changes[interference_id(task, rules)] = f"Interference with task {task}"
+    for key, title in changes.items():
+        if key in score:
             yield Difference(key, title, against(score[key]), cells)
             yield from by_arm(key, title)
             if crossed:

@@ -1,11 +1,11 @@
 """The question that a design asks, and the contrasts that answer it."""
 
-from itertools import combinations
+from itertools import combinations, pairwise
 
 from study.analysis_rules import Rules
 from study.category.design import CategoryStudy
 from study.category.maps import RELATIONS
-from study.category.phases import deck_of
+from study.category.phases import TrialsPhase, deck_of
 from study.category.schedule import held_out
 
 _MOST = 3
@@ -18,6 +18,23 @@ def retested_tasks(study: CategoryStudy) -> list[int]:
 
 def interference_id(task: int, rules: Rules) -> str:
     return "interference" if task == rules.source_task else f"interference_task{task}"
+
+
+def across_gaps(study: CategoryStudy) -> dict[tuple[int, int], list[tuple[TrialsPhase, ...]]]:
+    """By each gap and each task that is on both its sides: every cell's two phases next to it."""
+    found: dict[tuple[int, int], list[tuple[TrialsPhase, ...]]] = {}
+    for cell in study.cells if study.n_sessions > 1 else ():
+        numbers = study.session_numbers(cell)
+        for task in range(1, len(study.tasks) + 1):
+            own = [p for p in study.phases_of(cell) if p.kind == "trials" and task in p.tasks]
+            for before, after in pairwise(own):
+                if numbers[after.name] == (gap := numbers[before.name]) + 1:
+                    found.setdefault((gap, task), []).append((before, after))
+    return found
+
+
+def gap_id(gap: int, task: int) -> str:
+    return f"gap{gap}_task{task}"
 
 
 def relations(study: CategoryStudy, rules: Rules) -> set[str]:
@@ -41,6 +58,10 @@ def tests_held_out(study: CategoryStudy, task: int) -> bool:
 def usual_question(study: CategoryStudy, rules: Rules) -> tuple[str, list[str]]:
     arms = [f"{first}_{second}" for first, second in combinations(study.arms, 2)]
     crossed, tasks = crosses_subspaces(study, rules), range(1, len(study.tasks) + 1)
+    for gap, task in sorted(across_gaps(study)):
+        key = gap_id(gap, task)
+        ids = [key, *(f"{key}_{pair}" for pair in arms), *(["gain_all"] if crossed else [])]
+        return f"How does task {task} change between sessions {gap} and {gap + 1}?", ids[:_MOST]
     if retested := retested_tasks(study):
         key = interference_id(retested[0], rules)
         ids = [key, *(f"{key}_{each}" for each in ([*arms, "subspace"] if crossed else arms))]

@@ -8,7 +8,7 @@ from pathlib import Path
 from experiment.paradigm import sessions_of
 from study.design.base import Cell, Study
 from study.errors import InputError
-from study.records.days import begin_day, check_on_time, day_in_a_booth, due_of
+from study.records.days import begin_day, check_on_time, day_in_a_booth, due_of, place_here
 from study.records.journal import Record, recover, unfinished
 from study.records.locks import LOCKS, folder_lock, is_running, participant_lock
 from study.records.notices import Notices
@@ -62,6 +62,9 @@ class NewSession:
             participant = next_id((name for place in roster for name in place.ids_used), self.booth)
         else:
             participant = booth_id(self.participant, self.booth)
+            # Someone from booth A who is back in booth B must not begin afresh as B-A-001.
+            if (back := place_using(roster, self.participant)) and back.due and back.booth:
+                participant = back.participant
         if place := place_using(roster, participant):
             cure = "--resume to go on with an unfinished session"
             if place.due:
@@ -123,6 +126,9 @@ class ResumedSession:
         with participant_lock(self.data, self.participant):
             self._checked(paths := find_participant(self.data, self.participant))
             writer = RecordWriter.reopen(paths)
+            if (session := writer.record.session).status != "waiting":
+                for day in session.days[-1:]:  # It may have been begun in another booth.
+                    day.places = [*day.places, place_here(self.data)]
             if copy_to:
                 _note_copy(writer.record.session, copy_to)
                 writer.add(writer.record.session)

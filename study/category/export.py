@@ -153,6 +153,8 @@ def _questionnaire(data: Dataset[CategoryStudy]) -> Described:
         "shown_order": Column("The strategies in the order in which they were listed."),
         "valid": yes_or_no("Whether the question was put as intended."),
     }
+    if data.study.n_sessions > 1:
+        columns["phase"] = Column("The phase of the study in which it was asked.")
     return described("One row an answer about the strategy used in a task.", rows, columns)
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from study.errors import InputError
 from study.files import check_can_be_folder, place_for_edited, read_text
 from study.records import schema
+from study.records.days import check_not_running_elsewhere
 from study.records.holders import DATA_FOLDER, note_holder
 from study.records.journal import edited_files, recover, stored_session, unfinished
 from study.records.locks import LOCKS, folder_lock, is_running
@@ -64,12 +65,14 @@ def fetch(participant: str, source: Path, data: Path) -> None:
     theirs = schema.records_by_id(source).get(key)
     if not theirs or source.resolve() == data.resolve() or is_running(data, participant):
         return
+    if session := stored_session(theirs):
+        check_not_running_elsewhere(session, theirs)
     check_can_be_folder(data)
     with folder_lock(data):
         plan, here = _Plan(), schema.records_by_id(data)
         copies = [*filter(None, [here.get(key)]), theirs]
         _merge(plan, copies, here.get(key) or _new_home(data, theirs, here), other_files=False)
-        if plan.copies and (session := stored_session(theirs)):
+        if plan.copies and session:
             if key not in here:
                 study_to_join(data, read_roster(data), session.study, session.origin)
             note_holder(data, DATA_FOLDER, {schema.identity(session): key}, adding=True)

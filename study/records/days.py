@@ -16,9 +16,10 @@ from typing import Literal, NamedTuple
 from study.design.gaps import GapPhase, length_in_words
 from study.design.wording import fill
 from study.errors import InputError
-from study.records.schema import Day, Session, timestamp
+from study.records.schema import Day, RecordPaths, Session, timestamp
 
 Standing = Literal["waiting", "due", "overdue"]
+_QUIET_SECONDS = 300  # longer than most breaks
 
 
 class Due(NamedTuple):
@@ -99,13 +100,31 @@ def check_on_time(participant: str, due: Due) -> None:
     )
 
 
+def check_not_running_elsewhere(session: Session, copy: RecordPaths) -> None:
+    """No lock reaches from one booth to another, but a running session keeps its copy fresh."""
+    if session.status != "running" or not (session.days and session.days[-1].places):
+        return
+    computer = session.days[-1].places[-1][0]
+    changed = max(file.stat().st_mtime for file in copy[1:] if file.exists())
+    quiet = time() - (clock_ahead_of(copy.folder) or 0) - changed
+    if computer != platform.node() and quiet < _QUIET_SECONDS:
+        raise InputError(
+            f"{session.participant} seems to be in session {session.day} on {computer} right "
+            "now. Check the ID. If that computer has failed, try again in "
+            f"{length_in_words(_QUIET_SECONDS - quiet)}."
+        )
+
+
+def place_here(data: Path) -> tuple[str, str]:
+    return platform.node(), str(data.resolve())
+
+
 def day_in_a_booth(data: Path, booth: str, copy_to: str | None) -> Day:
     """One that begins now."""
     return Day(
         started=timestamp(),
         booth=booth,
-        computer=platform.node(),
-        folder=str(data.resolve()),
+        places=[place_here(data)],
         clock_ahead=clock_ahead_of(Path(copy_to)) if copy_to else None,
     )
 

@@ -83,8 +83,8 @@ class Day(BaseModel):
     started: str | None = None
     finished: str | None = None
     booth: str = ""
-    computer: str = ""  # These two say where it was begun, so that erasing can name the place.
-    folder: str = ""
+    # The computer and the data folder of its start and of each resuming, for erasing to name.
+    places: list[tuple[str, str]] = Field(default_factory=list)
     clock_ahead: float | None = None  # in seconds, of the clock of the drive that has the copy
     override: str | None = None  # the reason for beginning it too early or too late
 

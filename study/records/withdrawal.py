@@ -1,6 +1,5 @@
 """Recording that a person has withdrawn, erasing their data, and saying what is left."""
 
-import platform
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -10,6 +9,7 @@ from typing import Any
 from study.errors import InputError
 from study.files import replace_or_remove
 from study.records import schema
+from study.records.days import place_here
 from study.records.holders import holders
 from study.records.journal import recover, stored_session
 from study.records.schema import RecordPaths, Withdrawal, id_key
@@ -127,14 +127,13 @@ _ON_THE_SERVER = "They took part online. Withdraw them there too, where any Prol
 
 def _other_booths(copies: list[RecordPaths], data: Path, notice: Withdrawal) -> dict[Path, str]:
     """Each booth in which they had a session holds all of their earlier ones too."""
-    left = {}
-    for day in (day for each in filter(None, map(stored_session, copies)) for day in each.days):
-        elsewhere = day.computer != platform.node()
-        if day.folder and (elsewhere or Path(day.folder) != data.resolve()):
-            again = f'subspace withdraw {notice.participant} --data "{day.folder}"'
-            again += " --erase" if notice.erased else ""
-            place = Path(f"{day.folder} on {day.computer}" if elsewhere else day.folder)
-            left[place] = f"One of their sessions was run there. Run `{again}` there too."
+    days = [day for each in filter(None, map(stored_session, copies)) for day in each.days]
+    left, here = {}, place_here(data)
+    for computer, folder in sorted({place for day in days for place in day.places} - {here}):
+        again = f'subspace withdraw {notice.participant} --data "{folder}"'
+        again += " --erase" if notice.erased else ""
+        place = Path(folder if computer == here[0] else f"{folder} on {computer}")
+        left[place] = f"One of their sessions was run there. Run `{again}` there too."
     return left
 
 

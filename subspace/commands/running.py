@@ -207,6 +207,7 @@ def _sessions_to_go_on_with(copy_to: str) -> tuple[dict[str, dict[str, Any]], Co
             found.append((_KINDS[due.standing], words, flags | {"session": due.session}))
         else:
             words = f"Resume {who} in {data.name} ({session.study.progress(len(record.trials))})"
+            words += "".join(f", begun in booth {d.booth}" for d in session.days[-1:] if d.booth)
             found.append((_KINDS[""], words, flags | {"resume": True, "booth": ""}))
     found.sort(key=lambda each: [*_KINDS.values()].index(each[0]))
     return {words: flags for _, words, flags in found}, Counter(kind for kind, *_ in found)

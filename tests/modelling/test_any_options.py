@@ -182,7 +182,9 @@ def test_a_fit_of_four_options_is_the_maximum_and_its_information_is_fishers():
     answered = trials.answered
 
     def p(point):
-        rate, beta, bias = (x.from_unit(s) for x, s in zip(learner.all_parameters, point, strict=True))
+        rate, beta, bias = (
+            x.from_unit(s) for x, s in zip(learner.all_parameters, point, strict=True)
+        )
         drives = beta * plain_values(trials, rate, rate, 0) + bias * ON_OPTION1
         return plain_softmax(drives, trials.offered)[answered]
 

@@ -30,7 +30,9 @@ def plain_habit(trials, rate=0.15):
         )
         found[t, k] = np.clip(1 / trials.options + taught, 0, 1)
         if trials.answered[t]:
-            lessons.append((own, trials.scaled[t], rate * ((trials.response[t] == k) - found[t, k])))
+            lessons.append(
+                (own, trials.scaled[t], rate * ((trials.response[t] == k) - found[t, k]))
+            )
     return found
 
 
@@ -51,7 +53,9 @@ def test_a_learner_that_asks_for_the_habit_is_given_it_once(name):
     """With its own values weighing nothing, only the habit is left."""
     trials = random_trials([1, 2] * 30)
     idle = {"rule_weight": 0, "inverse_temperature": 0, "memory_precision": 0}
-    assert chances(f"{name}+habit", trials, **idle) == pytest.approx(chances("chance+habit", trials))
+    assert chances(f"{name}+habit", trials, **idle) == pytest.approx(
+        chances("chance+habit", trials)
+    )
 
 
 def test_a_habits_parameters_can_be_fixed_freed_and_varied_in_any_order():

@@ -4,6 +4,7 @@ import shutil
 import time
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import subspace
@@ -153,6 +154,10 @@ def test_two_booths_that_share_a_folder(run, cli, monkeypatch):
     assert "whole ID" in run("b", *back("001"), *in_b, status=2)
     assert killed(monkeypatch, lambda: run("b", *back("A-001"), *in_b), 8)
     assert "begun in booth B" in run("a", *back("A-001"), status=2)
+    with monkeypatch.context() as patch:
+        patch.setattr(days, "time", time.time)
+        patch.setattr(days.platform, "node", lambda: "another computer")
+        assert "right now" in run("a", "--participant", "A-001", "--resume", status=2)
     run("b", "--participant", "A-001", "--resume", *in_b)
     assert "has done all 2" in run("a", *back("A-001"), status=2)
     cli("collect", "a", "b", "shared", "--data", "all")
@@ -172,6 +177,7 @@ def test_two_booths_with_no_network(run, cli, monkeypatch, sources):
     a_day_passes(monkeypatch)
     assert "subspace collect" in run("b", *back("A-001"), "--booth", "B", status=2)
     cli("collect", "a", "--data", "b")
+    assert "--session 2" in run("b", "--participant", "A-001", "--booth", "B", status=2)
     cli("collect", "a", "--data", "all")
     shutil.copytree("a", "twice")
     assert killed(monkeypatch, lambda: run("a", *back("A-001")), 3)  # before any trial
@@ -207,6 +213,34 @@ def test_a_spreadsheet_between_the_days_changes_no_trial(run, hours_on):
 def test_a_gap_that_cannot_work_is_refused(at_least, changes, words):
     with pytest.raises(InputError, match=words):
         subspace.load_study(with_gap("own.toml", at_least), changes)
+
+
+def test_three_sessions_whose_first_gap_differs_by_arm():
+    def gap(name, least, most):
+        return {"kind": "gap", "name": name, "at_least": least, "at_most": most}
+
+    def trials(name, task):
+        return {"kind": "trials", "name": name, "task": task, "blocks": 1, "trials_per_block": 2}
+
+    phases = [
+        trials("one", 1),
+        gap("night", "11 hours", "13 hours"),
+        gap("week", "6 days", "8 days"),
+    ]
+    phases += [trials("two", 1), gap("last", "0 minutes", "1 week"), trials("three", 2)]
+    arms = {"soon": {"skip": ["week"]}, "late": {"skip": ["night"]}}
+    study = subspace.load_study(
+        {"extends": "two-days", "phases": phases, "arms": arms, "markers": {}}
+    )
+    subspace.cohort("data", study, "chance", 8)
+    subspace.export("bids", "data", out="bids")
+    for place in read_roster(Path("data")):
+        session, who = session_of("data", place.participant), place.participant
+        first = 12 if "soon" in place.condition else 168
+        assert [day.gap for day in session.days] == [None, first * HOUR, 84 * HOUR]
+        assert [row[1] for row in plan("data", who)] == [*"112233"]
+        (events,) = Path("bids").glob(f"sub-{who}/ses-3/beh/*_events.tsv")
+        assert 0 < pd.read_csv(events, sep="\t")["onset"].min() < 60
 
 
 def test_a_study_of_one_session_has_no_column_for_it():

@@ -179,5 +179,6 @@ def _change(section: Section, sample: DesignedSample, gap: int, task: int) -> No
             sample.by_relation(change),
             "The change was [higher|lower] when the tasks shared a subspace",
             "The change did not clearly depend on the subspace",
+            classical=sample.rules.classical,
         )
     between_arms(section, sample, key, what, change)

@@ -39,6 +39,16 @@ def test_a_link_that_is_not_prolifics_own_for_this_person_and_site_is_refused(si
     assert "Fetch the keys again" in caplog.text and PID not in caplog.text
 
 
+def test_only_a_signature_earns_someone_who_is_back_their_key(signer):
+    STUDY.write_text(STUDY.read_text(encoding="utf-8").replace("quick", "two-days"), "utf-8")
+    desk = Desk(STUDY)
+    desk.person(PID, on_platform=True, signature=signer.sign(PID))
+    link = {"id": PID, "on_platform": True}
+    assert desk("/knock", link | {"signature": signer.sign("a" * 24)})[1] == {"reason": "bad_link"}
+    answer = desk("/knock", link | {"signature": signer.sign(PID)})[1]
+    assert answer == {"key": tickets_in(DATA)[0].key}
+
+
 def test_a_signature_outlasts_the_consent_form_and_is_not_kept(signer):
     desk = Desk(STUDY)
     assert Scripted(desk, PID, True, signature=signer.sign(PID)).knock() is None

@@ -182,7 +182,7 @@ def test_a_learner_whose_idea_does_not_carry_over_says_why(features, skipped):
     ("count", "features", "message"),
     [
         (10, 33, "up to 32 features"),
-        (20_001, 1, "up to 20,000"),
+        (50_001, 1, "up to 50,000"),
     ],
 )
 def test_the_limits_are_refused(count, features, message):

@@ -9,9 +9,11 @@ import numpy as np
 import pandas as pd
 
 from analysis.category.designed_sample import DesignedSample
+from analysis.category.options import answers_are_known, one_hot
+from analysis.category.preferences import add_confusions, add_preferences, is_bandit
 from analysis.category.sample import Sample
 from analysis.page.blocks import Picture, Section, picture
-from analysis.page.style import GREY, SERIES, Figure, grid_of_panels, map_tiles
+from analysis.page.style import GREY, OPTION_COLOURS, SERIES, Figure, grid_of_panels, map_tiles
 from study.arrays import Floats, Integers
 from study.category.features import Feature
 from study.reading.labels import in_natural_order
@@ -41,30 +43,69 @@ def choices(sample: Sample) -> Section:
     trials = sample.trials[sample.trials["in_time"]]
     if trials.empty:
         return section
-    shares = 2 - trials[["choice", "outcome"]]
-    shares.columns = ["chose_option1", "outcome_option1"]
-    if len(features) != 2:
+    if is_bandit(sample):
+        add_preferences(section, sample, trials)
+        return section
+    shares = _shares(sample, trials)
+    if not features:
+        keys = {"task": trials["task"].astype(str), "stimulus": trials["stimulus"]}
+        section.files["choices.csv"] = _means(sample, shares, keys)
+        section.say(
+            "The stimuli have no features to draw them by. choices.csv has each one's choices."
+        )
+    elif len(features) != 2:
         section.files["choices.csv"] = table = pd.concat(
             _means(sample, shares, {"value": _centres(each, trials)}).assign(feature=each.column)
             for each in features
         )
-        section.add(_curves(table, features[: 2 * _MOST_CURVES], sample.map_factor.name))
+        draw = _curves if sample.places == 2 else _option_curves
+        section.add(draw(table, features[: 2 * _MOST_CURVES], sample.map_factor.name))
     else:
-        section.files["choices.csv"] = table = by_stimulus(sample, shares)
-        rows = {"outcome_option1": "Right answers", "chose_option1": "Choices"}
-        caption = "The share of right answers, and of choices, that were option 1."
-        if is_grid(sample):  # The figure of the reward maps has the right answers.
-            rows, caption = {"chose_option1": "Choices"}, "The share of choices that were option 1."
-        section.add(Picture("choice-maps", caption, share_maps(sample, table, rows)))
-        if (count := table.groupby(["level", "task"]).ngroups) > _MOST_MAPS:
-            section.say(f"These are the first {_MOST_MAPS} of {count}. choices.csv has all.")
+        _add_maps(section, sample, by_stimulus(sample, shares))
+    add_confusions(section, sample, trials)
     section.say("People's trials are pooled over phases.")
-    if not isinstance(sample, DesignedSample):
+    if sample.has_answers and not isinstance(sample, DesignedSample):
         section.say(
             "If the right answers differ between people, they cancel out here: name the column "
             "that says how as maps_by in analysis.toml."
         )
     return section
+
+
+def _shares(sample: Sample, trials: pd.DataFrame) -> pd.DataFrame:
+    """Of two options, the second's says nothing new."""
+    outcome = trials["outcome"].where(np.full(len(trials), answers_are_known(trials)))
+    shares = {
+        f"{name}_option{n}": own
+        for name, option in (("chose", trials["choice"]), ("outcome", outcome))
+        for n, own in enumerate(one_hot(option, sample.places).T, 1)
+        if n == 1 or sample.places > 2
+    }
+    return pd.DataFrame(shares, trials.index)
+
+
+def commonest(shares: Floats) -> Floats:
+    """From (stimuli, options), the number of each one's commonest, or NaN if it has none."""
+    return np.where(np.isnan(shares[:, 0]), np.nan, np.nan_to_num(shares).argmax(axis=1) + 1)
+
+
+def _add_maps(section: Section, sample: Sample, table: pd.DataFrame) -> None:
+    section.files["choices.csv"] = table
+    rows, what = (
+        {"outcome_option1": "Right answers", "chose_option1": "Choices"},
+        "right answers, and of choices,",
+    )
+    # The figure of a design's reward maps has the right answers.
+    if is_grid(sample) or table["outcome_option1"].isna().all():
+        rows, what = {"chose_option1": "Choices"}, "choices"
+    caption = f"The share of {what} that were option 1."
+    if sample.places > 2:
+        caption = f"The commonest of the {what} for each stimulus. choices.csv has their shares."
+        modes = {name: commonest(table.filter(like=name[:-1]).to_numpy()) for name in rows}
+        table = table.assign(**modes)
+    section.add(Picture("choice-maps", caption, share_maps(sample, table, rows)))
+    if (count := table.groupby(["level", "task"]).ngroups) > _MOST_MAPS:
+        section.say(f"These are the first {_MOST_MAPS} of {count}. choices.csv has all.")
 
 
 def _centres(feature: Feature, trials: pd.DataFrame) -> Floats:
@@ -107,6 +148,8 @@ def share_maps(sample: Sample, table: pd.DataFrame, rows: dict[str, str]) -> Cal
     ]
     names = [name for _ in starts for name in rows.values()]
     axes = None if is_grid(sample) else [(sample.features[0].name, x), (sample.features[1].name, y)]
+    if sample.places > 2:
+        return partial(map_tiles, tiles, "Commonest option", names, axes, sample.places)
     return partial(map_tiles, tiles, "Share for option 1", names, axes)
 
 
@@ -123,5 +166,28 @@ def _curves(table: pd.DataFrame, features: list[Feature], factor: str) -> Figure
         panel.set(xlabel=feature.name, ylim=(-0.02, 1.02))
         if feature.distinct <= 5:
             panel.set_xticks(feature.lowest_values)
-    axes[0].plot([], ":", color=GREY, label="right answers")
+    if table["outcome_option1"].notna().any():
+        axes[0].plot([], ":", color=GREY, label="right answers")
+    return figure
+
+
+@picture("choice-curves", "The share of choices that went to each option, against each feature.")
+def _option_curves(table: pd.DataFrame, features: list[Feature], factor: str) -> Figure:
+    """A row for each level, since the lines are the options."""
+    levels = in_natural_order(table["level"])[: max(1, 12 // len(features))]
+    cells = [*product(levels, features)]
+    figure, axes = grid_of_panels(
+        len(cells), 2.3, min(4, max(3, len(features))), ylabel="Share", sharey=True
+    )
+    for panel, (level, feature) in zip(axes, cells, strict=True):
+        own = table[(table["feature"] == feature.column) & (table["level"] == level)]
+        for n, colour in enumerate(OPTION_COLOURS[: table.filter(like="chose").shape[1]], 1):
+            panel.plot(
+                own["value"], own[f"chose_option{n}"], ".-", color=colour, label=f"option {n}"
+            )
+            panel.plot(own["value"], own[f"outcome_option{n}"], ":", color=colour)
+        title = f"{factor} {level}"[:20] if level else ""
+        panel.set(xlabel=feature.name, ylim=(-0.02, 1.02), title=title)
+    if table["outcome_option1"].notna().any():
+        axes[0].plot([], ":", color=GREY, label="right answers")
     return figure

@@ -1,5 +1,6 @@
 """Conditions, tasks and other factors compared, in each phase."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import combinations
@@ -11,6 +12,7 @@ import pandas as pd
 from analysis.category.sample import (
     ACCURACY,
     MOST_LEVELS,
+    REWARD,
     RT,
     Factor,
     Measure,
@@ -39,35 +41,58 @@ _Panel = tuple[str, Measure, pd.DataFrame]
 
 
 def conditions_compared(sample: Sample) -> Section:
-    section, shown = Section("Conditions compared"), []
+    section, shown, chances = Section("Conditions compared"), [], []
     if sample.trials["retest"].any():
         section.say("A retest stands by itself, and is never taken together with first learning.")
     for part in sample.parts:
         measures, factors = sample.measures_in(part), sample.compared_in(part)
         opening = f"The following results are for {trials_called(part)}." if part.name else ""
         section.add(Heading(part.title, opening))
-        if ACCURACY not in measures:
+        if ACCURACY not in measures and REWARD not in measures:
             section.say("No trial here has both a choice and a right answer to score.")
         for measure in measures:
             key = statistic_id(measure.key, part.name)
-            section.mean(key, measure.title, part.person_scores(measure), measure.on_average)
+            wording = measure.on_average
+            if measure == ACCURACY and sample.has_rewards:
+                wording = wording.replace("right", "of the best option")
+            section.mean(key, measure.title, part.person_scores(measure), wording)
+        if ACCURACY in measures and not (sample.data.study.HAS_SESSIONS or part.open_ended):
+            _against_chance(section, part)
         for factor in factors if measures else ():
             scores = {measure: part.level_scores(measure, factor) for measure in measures}
-            section.add(_means(part, factor, scores))
+            chance = part.chance(factor.column).groupby(factor.column).mean()
+            section.add(_means(part, factor, scores, chance))
+            if chance.max() - chance.min() > 0.01:
+                text = f"Chance was from {chance.min():.0%} to {chance.max():.0%}, by {factor.name}"
+                section.say(f"{text}, which is part of any difference in accuracy.", for_paper=True)
             for measure, own in scores.items():
                 key = statistic_id(measure.key, part.name, factor.key)
                 compare_levels(section, sample, key, measure.subject, factor, own, measure != RT)
             title = f"{part.name}: {factor.name}".removeprefix(": ")
             shown += [(title, each, own) for each, own in scores.items() if each != RT]
+            chances += [chance for each in scores if each != RT]
         for pair in combinations(factors, 2) if ACCURACY in measures else ():
             _add_interaction(section, part, *pair, sample.rules.classical)
     for factor in sample.factors:
-        if (count := len(levels_in(sample.trials, factor))) > MOST_LEVELS:
+        if (
+            count := len(levels_in(sample.trials, factor))
+        ) > MOST_LEVELS and factor.key != "session":
             section.say(f"{factor.name} has {count} levels. Up to {MOST_LEVELS} are compared.")
     if shown and not sample.data.study.HAS_SESSIONS:  # A design has its own figures of these.
-        draw = partial(dots, shown[:MOST_LEVELS])
+        draw = partial(dots, shown[:MOST_LEVELS], chances)
         section.blocks.insert(0, Picture("conditions", f"Scores at each level. {DOTS}", draw))
     return section
+
+
+def _against_chance(section: Section, part: Part) -> None:
+    chance = part.chance()
+    ends = dict.fromkeys(f"{each:.1%}".replace(".0%", "%") for each in (chance.min(), chance.max()))
+    section.paired(
+        statistic_id("above_chance", part.name),
+        "Accuracy − chance",
+        part.person_scores(ACCURACY) - chance,
+        f"Accuracy was [above|below|not clearly apart from] chance ({' to '.join(ends)})",
+    )
 
 
 def trials_called(part: Part) -> str:
@@ -80,7 +105,7 @@ def usual_question(sample: Sample) -> tuple[str, list[str]]:
     """Test phases come first, as they are usually what a study is planned for."""
     ids, names = [], []
     for part, measure in sample.main_measures():
-        for factor in sample.compared_in(part):
+        for factor in filter(sample.is_planned, sample.compared_in(part)):
             levels = list(part.level_scores(measure, factor))
             key = statistic_id(measure.key, part.name, factor.key)
             ids.append(f"F_{key}" if len(levels) > 2 else statistic_id(key, *levels))
@@ -164,7 +189,9 @@ def _pair_sentence(what: str, factor: Factor, scores: pd.DataFrame, found: Stati
     return f"{what} was higher for {factor.name} {higher} than for {lower} ({means})"
 
 
-def _means(part: Part, factor: Factor, scores: dict[Measure, pd.DataFrame]) -> Table:
+def _means(
+    part: Part, factor: Factor, scores: dict[Measure, pd.DataFrame], chance: pd.Series
+) -> Table:
     first, found = next(iter(scores.values())), Section("")
     shown = {"Level": list(first), "People": list(first.count())}
     for measure, own in scores.items():
@@ -175,6 +202,8 @@ def _means(part: Part, factor: Factor, scores: dict[Measure, pd.DataFrame]) -> T
             label, values = f"{measure.title}, {where}", own.get(level, [])
             mean = found.mean(key, label, values, measure.on_average, f"With {where}")
             cells.append(estimate(*mean.with_ci, measure.places) if mean else "–")
+    if (chance != 0.5).any():
+        shown["Chance"] = [number(chance.get(level, np.nan), 3) for level in first]
     layout = LAYOUTS[layout_of(first.notna().to_numpy())]
     caption = f"By {factor.name} ({layout}): the mean over people, with its 95% interval"
     return Table(caption, pd.DataFrame(shown), findings=found.findings)
@@ -191,11 +220,11 @@ def _add_interaction(section: Section, part: Part, a: Factor, b: Factor, classic
         section.state(id, f"Accuracy, {a.name} × {b.name}", found, words)
 
 
-def dots(shown: list[_Panel]) -> Figure:
-    """A panel for each title, with its (people, levels) scores."""
+def dots(shown: list[_Panel], chances: Sequence[pd.Series] = ()) -> Figure:
+    """A panel for each title, with its (people, levels) scores, and the chance at each level."""
     alike = len({measure for _, measure, _ in shown}) == 1
     figure, axes = grid_of_panels(len(shown), 2.6, sharey=alike)
-    for panel, (title, measure, scores) in zip(axes, shown, strict=True):
+    for count, (panel, (title, measure, scores)) in enumerate(zip(axes, shown, strict=True)):
         for place, (name, own) in enumerate(scores.items()):
             x = place + np.linspace(-0.25, 0.25, own.count() + 2)[1:-1]
             colour = LINES["different" if name.endswith("different") else "same"]["color"]
@@ -207,5 +236,6 @@ def dots(shown: list[_Panel]) -> Figure:
         panel.set_xticks(places, names, **({"rotation": 30, "ha": "right"} if crowded else {}))
         panel.set(title=fill(title[:48], 26), ylabel=measure.title, xlim=(-0.6, len(names) - 0.4))
         if measure == ACCURACY:
-            panel.axhline(0.5, **GUIDE)
+            chance = chances[count].reindex(scores.columns) if chances else [0.5] * len(names)
+            panel.stairs(chance, np.arange(len(names) + 1) - 0.5, baseline=None, **GUIDE)
     return figure

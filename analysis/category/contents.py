@@ -1,5 +1,6 @@
 """What was read, so that a wrong columns.toml shows before any result is believed."""
 
+import numpy as np
 import pandas as pd
 
 from analysis.category.comparisons import LAYOUTS
@@ -8,7 +9,11 @@ from analysis.page.blocks import DATA, Section, Table
 from analysis.stats.levels import layout_of
 from analysis.stats.statistic import counted, listed, some_of
 from study.category.features import FEATURES, Feature
+from study.category.options import options_of
 from study.category.scoring import column_called
+from study.reading.sheet import column_name
+
+_NUMBERS = ("none", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 
 
 def contents(sample: Sample) -> Section:
@@ -20,7 +25,10 @@ def contents(sample: Sample) -> Section:
         f"{counted(len(sample.features), 'feature')}."
     )
     rows = [(f.column, f.name, _values(f)) for f in sample.features]
-    section.add(Table("Features", pd.DataFrame(rows, columns=["Feature", "Column", "Values"])))
+    if rows:
+        section.add(Table("Features", pd.DataFrame(rows, columns=["Feature", "Column", "Values"])))
+    if not data.study.HAS_SESSIONS and len(sample.trials):
+        section.say(_trial_text(sample))
     for each in sample.features:
         if each.distinct == 1 and not data.study.HAS_SESSIONS:
             section.warn(f"{each.name} is {each.low:g} on every trial. Check that it is right.")
@@ -44,14 +52,23 @@ def _values(feature: Feature) -> str:
 
 
 def _tasks(sample: Sample) -> Table:
-    rows = []
+    rows, has_stimuli = [], bool(sample.features) or "stimulus" in sample.trials
     for part in sample.phases:
         for task, own in part.trials.groupby("task"):
             lengths = own.groupby("participant").size()
             span = " to ".join(f"{n:,}" for n in dict.fromkeys([lengths.min(), lengths.max()]))
-            stimuli = len(own[[each.column for each in sample.features]].drop_duplicates())
+            stimuli = len(own.filter(regex=r"^(u\d+|item\d|stimulus)$").drop_duplicates())
             feedback = f"{own['feedback'].mean():.0%}"
-            rows.append((part.name, task, len(lengths), span, f"{stimuli:,}", feedback))
+            rows.append(
+                (
+                    part.name,
+                    task,
+                    len(lengths),
+                    span,
+                    f"{stimuli:,}" if has_stimuli else "",
+                    feedback,
+                )
+            )
     names = ["Phase", "Task", "People", "Trials each", "Different stimuli", "With feedback"]
     shown = pd.DataFrame(rows, columns=names)
     return Table("Tasks, as analysed", shown.loc[:, (shown != "").any()], folded=len(rows) > 12)
@@ -72,16 +89,45 @@ def _factors(sample: Sample) -> list[Table]:
 def _unused(sample: Sample) -> list[str]:
     used = {factor.key for factor in (*sample.factors, sample.map_factor)}
     used |= {column_called(sample.data, name, "leave_out") for name in sample.rules.leave_out}
-    return [theirs for ours, theirs in sample.data.log.others.items() if ours not in used]
+    for own in sample.rules.contrasts_in(sample.data.study).values():
+        used |= {column_name(name) for name in (*own.factors, *own.where, own.measure)}
+    others = sample.data.log.others.items()
+    return [theirs for ours, theirs in others if not {ours, column_name(theirs)} & used]
 
 
 def as_found_text(sample: Sample) -> str:
     """For a method, where there is no design to describe."""
-    study = sample.data.study
-    features = listed([f"{feature.name} ({_values(feature)})" for feature in study.features])
     phases = [part.title.lower() for part in sample.phases if part.name]
-    return (
-        f"On each trial, participants chose between two answers to a stimulus that was described "
-        f"by {features}. The data hold {counted(len(study.tasks), 'task')}"
-        + (f", and were analysed as {listed(phases)}." if phases else ".")
-    )
+    held = counted(len(sample.data.study.tasks), "task")
+    if (session := sample.factor("session")) in sample.factors:
+        held += f" over {counted(len(levels_in(sample.trials, session)), 'session')}"
+    parts = f", and were analysed as {listed(phases)}." if phases else "."
+    return f"{_trial_text(sample)} The data hold {held}{parts}"
+
+
+def _trial_text(sample: Sample) -> str:
+    trials, study = sample.everyones_trials, sample.data.study
+    counts = listed([_NUMBERS[count] for count in np.unique(options_of(trials))] or ["two"], "or")
+    text = f"On each trial, participants chose between {counts} "
+    if study.features:
+        features = listed([f"{feature.name} ({_values(feature)})" for feature in study.features])
+        text += f"answers to a stimulus that was described by {features}."
+    elif "stimulus" in trials and trials["stimulus"].nunique() > 1:
+        text += "answers to a stimulus, which is known here only by its name."
+    else:
+        text += "options."
+    if study.reward_range:
+        text += " The feedback was a reward, of {:g} to {:g}.".format(*study.reward_range)
+    elif shows := sample.rules.feedback_shows:
+        told = "showed the right answer" if shows == "answer" else "said only right or wrong"
+        text += f" The feedback {told}."
+    if "feedback_shown" in trials:
+        told = trials.dropna(subset=["feedback_shown", "correct"]).query("in_time")
+        if false := (told["feedback_shown"] != told["correct"]).sum():
+            text += (
+                f" On {false:,} trials ({false / len(told):.1%}) the feedback was false. Accuracy "
+                "goes by the right answer, and not by what people were told."
+            )
+    if watched := trials["watched"].sum():
+        text += f" {watched:,} trials were only watched, and asked for no response."
+    return text

@@ -4,15 +4,26 @@ from functools import partial
 
 import pandas as pd
 
-from analysis.category.curves import Curves, curve_pictures, curves_table
+from analysis.category.comparisons import compare_levels
+from analysis.category.curves import Curves, blocks_by, curve_pictures, curves_table
 from analysis.category.designed_sample import DesignedSample
 from analysis.category.questions import crosses_subspaces
-from analysis.category.sample import Sample, statistic_id
+from analysis.category.sample import (
+    ACCURACY,
+    MOST_LEVELS,
+    REWARD,
+    RT,
+    Sample,
+    levels_in,
+    statistic_id,
+)
 from analysis.category.subspaces.learning import beside_the_network, block_anova, people_curves
-from analysis.page.blocks import Section, Table
+from analysis.page.blocks import Picture, Section, Table
 from analysis.paradigm import Request
 from analysis.stats import simple
 from analysis.stats.statistic import number
+
+_MOST_PRESENTATIONS = 40
 
 
 def learning(sample: Sample, curves: Curves, request: Request) -> Section:
@@ -24,13 +35,72 @@ def learning(sample: Sample, curves: Curves, request: Request) -> Section:
         _growth_by_task(section, sample)
     elif len(sample.trials):
         _explain_blocks(section, sample)
-        section.add(*pictures)
+        section.add(*_by_presentation(sample, curves), *pictures)
     if len(sample.trials):
         _growth_by_phase(section, sample)
         table = section.files["curves.csv"] = curves_table(curves)
         section.add(_shown(table[table["factor"] == sample.group_factor.key]))
     if isinstance(sample, DesignedSample) and sample.has_transfer:
         block_anova(section, sample)
+    return section
+
+
+def _by_presentation(sample: Sample, curves: Curves) -> list[Picture]:
+    """Where each stimulus is learnt by itself, what counts is how often it has been seen."""
+    trials = sample.trials
+    if "stimulus" not in trials or trials["stimulus"].nunique() < 2:
+        return []
+    seen = trials.groupby(["participant", "task", "stimulus"]).cumcount() + 1
+    if not 2 < seen.max() <= _MOST_PRESENTATIONS:
+        return []
+    steps = {factor: blocks_by(sample, factor, seen) for factor in curves}
+    return curve_pictures(sample, steps, "accuracy", "learning-by-presentation", "presentation")
+
+
+def earnings(sample: Sample, curves: Curves) -> Section:
+    """Apart from accuracy, since the best option need not pay."""
+    section = Section("Earnings")
+    if sample.has_rewards:
+        section.add(*curve_pictures(sample, curves, "reward", "earnings"))
+        totals = sample.trials.groupby("participant")["reward"].sum()
+        section.mean("earnings", "Total reward", totals, "People earned {:.1f} in all, on average")
+    return section
+
+
+def over_sessions(sample: Sample, curves: Curves) -> Section:
+    section, session = Section("Change over sessions"), sample.factor("session")
+    if session not in sample.factors or sample.trials.empty:
+        return section
+    steps = {
+        f: blocks_by(sample, f, sample.trials[session.column].astype(int))
+        for f in curves
+        if f != session
+    }
+    section.files["sessions.csv"] = curves_table(steps).rename(columns={"block": "session"})
+    if sample.trials.groupby(["participant", "task"])[session.column].nunique().max() == 1:
+        section.say(
+            "Each session had tasks of its own, so they are part of any change.", for_paper=True
+        )
+        steps = {factor: own.assign(task="") for factor, own in steps.items()}
+    for measure in (ACCURACY, REWARD, RT):
+        parts = [part for part in sample.phases if measure in sample.measures_in(part)]
+        if parts:
+            section.add(
+                *curve_pictures(sample, steps, measure.key, f"sessions-{measure.key}", "session")
+            )
+        for part in (each for each in parts if len(levels_in(each.trials, session)) > 1):
+            scores, key = part.level_scores(measure, session), statistic_id(measure.key, part.name)
+            scores = scores[scores.count(axis=1) > 1]
+            change = scores.ffill(axis=1).iloc[:, -1] - scores.bfill(axis=1).iloc[:, 0]
+            what = measure.subject + (f" in the phase “{part.name}”" if part.name else "")
+            wording = (
+                f"{what} [rose|fell|did not clearly change] from the first session to the last"
+            )
+            section.paired(
+                f"sessions_{key}", f"{measure.title}, last session − first", change, wording
+            )
+            if scores.shape[1] > MOST_LEVELS:  # Fewer are compared as any factor is.
+                compare_levels(section, sample, f"{key}_session", what, session, scores, False)
     return section
 
 
@@ -52,11 +122,14 @@ def _explain_blocks(section: Section, sample: Sample) -> None:
 
 def _growth_by_phase(section: Section, sample: Sample) -> None:
     """Where there is nothing to compare. A task that ends once it is learnt always ends well."""
-    if sample.lengths_differ or any(map(sample.compared_in, sample.parts)):
+    compared = (each for part in sample.parts for each in sample.compared_in(part))
+    if sample.lengths_differ or any(map(sample.is_planned, compared)):
         return
     for part in (each for each in sample.phases if each.shows_learning):
         context = f"In the phase “{part.name}”" if part.name else ""
-        _growth(section, statistic_id("growth", part.name), part.trials, context)
+        _growth(
+            section, statistic_id("growth", part.name), part.trials, context, sample.has_answers
+        )
 
 
 def _growth_by_task(section: Section, sample: DesignedSample) -> None:
@@ -68,22 +141,29 @@ def _growth_by_task(section: Section, sample: DesignedSample) -> None:
         _growth(section, f"growth_task{task}", own, f"In task {task}")
 
 
-def _growth(section: Section, id: str, trials: pd.DataFrame, context: str) -> None:
-    blocks = trials.groupby(["participant", "block"])["correct"].mean().dropna()
-    own, label = blocks.groupby("participant"), "Accuracy, last block − first"
+def _growth(
+    section: Section, id: str, trials: pd.DataFrame, context: str, scored: bool = True
+) -> None:
+    measure, column = (
+        (ACCURACY, "correct") if scored or "reward" not in trials else (REWARD, "reward")
+    )
+    blocks = trials.groupby(["participant", "block"])[column].mean().dropna()
+    own, label = blocks.groupby("participant"), f"{measure.title}, last block − first"
     if own.size().max() == 1:
         section.withhold(id, label, "it needs two blocks with feedback")
         return
     test = partial(simple.paired_difference, (own.last() - own.first())[own.size() > 1])
-    change = "Accuracy [rose|fell|did not clearly change] from the first block of learning"
+    change = (
+        f"{measure.subject} [rose|fell|did not clearly change] from the first block of learning"
+    )
     section.find(id, label, test, f"{change} to the last", context=context)
 
 
 def _shown(curves: pd.DataFrame) -> Table:
     titles = {"level": "Condition", "task": "Task", "phase": "Phase", "block": "Block"}
     shown = curves[[*titles, "people"]].rename(columns=titles | {"people": "People"})
-    for name, title in (("accuracy", "Accuracy"), ("rt", "RT (s)")):
-        if curves[name].notna().any():
+    for name, title in (("accuracy", "Accuracy"), ("reward", "Reward"), ("rt", "RT (s)")):
+        if name in curves and curves[name].notna().any():
             shown[title] = [number(value, 3) for value in curves[name]]
     shown = shown.loc[:, (shown != "").any()]
     caption = "The means of each block (all are in curves.csv, and each person's in accuracy.csv)"

@@ -20,7 +20,8 @@ def mixed_by_phase(sample: Sample) -> Section:
         pooled = [part for part in sample.parts if not any(part is each for each in phases)]
         phases = pooled + [p for p in phases if p.is_test not in {each.is_test for each in pooled}]
     for part in phases:
-        compared, who = sample.compared_in(part), part.trials["participant"]
+        compared = [*filter(sample.is_planned, sample.compared_in(part))]
+        who = part.trials["participant"]
         # A factor of one group alone, such as patients' medication, would cost all the others.
         common = [f for f in compared if (part.trials[f.column] != "").groupby(who).any().all()]
         used = common or compared

@@ -15,7 +15,7 @@ from analysis.category.curves import person_blocks
 from analysis.category.designed_sample import DesignedSample
 from analysis.category.designs import designs
 from analysis.category.further import further
-from analysis.category.learning import learning, reaction_times
+from analysis.category.learning import earnings, learning, over_sessions, reaction_times
 from analysis.category.maps import maps
 from analysis.category.method import design_text, trial_text
 from analysis.category.mixed import mixed_by_design, mixed_by_phase
@@ -23,6 +23,7 @@ from analysis.category.participant_page import Pages
 from analysis.category.participants import about_people, person_table, rules_text, trial_counts
 from analysis.category.power import power_plan
 from analysis.category.predictive import predictive_checks
+from analysis.category.reversals import reversals
 from analysis.category.sample import Sample
 from analysis.category.self_reports import confidence, strategies
 from analysis.category.sessions import across_the_gaps
@@ -75,17 +76,18 @@ def _of_any_data(request: Request, sample: Sample, stored: Results | None) -> Fi
     curves, people = person_blocks(sample), person_table(sample)
     courses = [learning(sample, curves, request), reaction_times(sample, curves)]
     tests = [conditions_compared(sample), transfer(sample), mixed_by_phase(sample)]
+    special = [reversals(sample), earnings(sample, curves), over_sessions(sample, curves)]
     models = [
         fits(stored, sample.ids, partial(predictive_checks, sample)),
-        inference(request.inference, sample.ids, stored),
+        inference(request.inference, sample.ids, stored, sample.trials["chance"].mean()),
         decision_bounds(sample, stored),
     ]
     rows = people.to_dict("index")
     pages = cache(partial(Pages, sample, stored))  # The statistics alone do not wait for them.
     return Findings(
         sample.scored,
-        [contents(sample), *courses, *tests, choices(sample), *models],
-        [*tests, *models],
+        [contents(sample), *courses, *tests, choices(sample), *special, *models],
+        [*tests, *special, *models],
         method=[],
         analysis=rules_text(sample),
         row_of=lambda person: rows[person.participant.id],
@@ -103,9 +105,8 @@ def _with_a_design(request: Request, order: TaskOrder) -> Findings:
     ratings = order.table(read_ratings(sheet, request.data)) if sheet else None
     sample = DesignedSample(order.data(request.data), order.rules, ratings)
     found = _of_any_data(request, sample, order.fits(request.fits))
-    read, curves, speed, compared, carried, by_phase, chosen, fitted, inferred, bounds = (
-        found.sections
-    )
+    read, curves, speed, compared, carried, by_phase, chosen, *rest = found.sections
+    *special, fitted, inferred, bounds = rest
     general = [speed, carried, compared, by_phase, chosen]
     before = [maps(sample), accuracy_by_task(sample), correlations(sample)]
     after = [
@@ -117,7 +118,7 @@ def _with_a_design(request: Request, order: TaskOrder) -> Findings:
     ]
     last = [strategies(sample), further(sample)]
     tell_once([*before, *after, *last], [curves, *general])
-    main, models = [*before, curves, *after], [fitted, inferred, bounds]
+    main, models = [*before, curves, *after, *special], [fitted, inferred, bounds]
     archived = any(map(_from_archive, sample.included))
     if archived and (request.fits or request.inference):
         (fitted if request.fits else inferred).blocks.insert(0, Paragraph(_DEVELOPED_HERE, True))

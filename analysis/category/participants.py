@@ -35,6 +35,10 @@ def person_table(sample: Sample) -> pd.DataFrame:
             if scores["interference"].notna().any():
                 table[f"interference_task{task}"] = scores["interference"]
     trials = sample.everyones_trials
+    if sample.has_rewards:
+        table["earnings"] = trials.groupby("participant")["reward"].sum()
+    if not sample.has_answers:
+        return table
     by_part = trials[~trials["watched"]].groupby(["part", "participant"])["correct"].mean()
     for part in trials["part"][~trials["watched"]].unique():
         if (column := statistic_id("accuracy", part)) not in table:
@@ -44,12 +48,13 @@ def person_table(sample: Sample) -> pd.DataFrame:
 
 def about_people(sample: Sample, table: pd.DataFrame) -> list[Block]:
     designed = isinstance(sample, DesignedSample)
-    scores = table.filter(regex=r"^accuracy_task\d+$" if designed else "^accuracy")
+    scores = table.filter(regex=r"^accuracy_task\d+$" if designed else "^accuracy|^earnings")
     shown = table[["condition", "trials", "missed", "outside_rt_limits"]].join(
         scores.map(lambda value: number(value, 3))
     )
     shown = shown.loc[:, (shown != "").any()].reset_index(names="participant")
-    caption = "Each participant's accuracy (also in participants.csv)"
+    what = "accuracy" if sample.has_answers else "trials"
+    caption = f"Each participant's {what} (also in participants.csv)"
     blocks = Paragraph(rules_text(sample)), Table(caption, shown.rename(columns=_title), True)
     return [_cells(sample), *blocks] if designed else [*blocks]
 
@@ -79,7 +84,7 @@ def trial_counts(sample: Sample) -> str:
         "asked for no response": trials["watched"].sum(),
         "were missed": (missed & ~trials["watched"]).sum(),
         "fell outside the RT limits": (~missed & ~trials["in_time"]).sum(),
-        "had no right answer": trials["outcome"].isna().sum(),
+        "had no right answer": (trials["outcome"].isna() & trials["correct"].isna()).sum(),
     }
     clauses = "".join(f"{count:,} {what}; " for what, count in counts.items() if count)
     return f"Of their {read:,} trials, {clauses}{trials['correct'].count():,} are scored."
@@ -93,10 +98,14 @@ def rules_text(sample: Sample) -> str:
     ]
     sentences += _rt_rules(sample)
     sentences += ["A miss counts as wrong." if rules.misses == "wrong" else "Misses are dropped."]
-    if cut := rules.chance_percentile:
+    if not sample.has_answers:
+        sentences.append("No option is known to be right, so there is no accuracy.")
+    elif cut := rules.chance_percentile:
         sentences.append(f"Anyone below percentile {cut:g} of guessing in every task is left out.")
     else:
         sentences.append("Nobody is left out for low accuracy.")
+    if sample.has_rewards and sample.has_answers:
+        sentences.append("A right choice is one of the best option, whether or not it paid.")
     if isinstance(sample, DesignedSample):
         measure = _MEASURES[rules.anova_accuracy]
         if sample.has_transfer and rules.correlation_accuracy != rules.anova_accuracy:

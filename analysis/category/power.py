@@ -36,11 +36,13 @@ def _tests(sample: Sample) -> Iterator[tuple[str, str, pd.DataFrame, Measure]]:
             names = list(scores)
             for a, b in combinations(names, 2) if len(names) <= _MOST_PAIRED else pairwise(names):
                 yield statistic_id(key, a, b), f"{title}: {a} − {b}", scores[[a, b]], measure
+    if not sample.has_answers:
+        return
     if len(runs := first_runs(sample)):
         scores = paired_scores(runs, 2, measure := sample.learning_measure)[[2, 1]]
         yield "transfer_second", "From the task met first to the second", scores, measure
     for part, _ in parts:
-        scores = part.person_scores(ACCURACY).dropna().to_frame().assign(chance=0.5)
+        scores = part.person_scores(ACCURACY).dropna().to_frame().assign(chance=part.chance())
         title = f"Accuracy against chance, {part.name}".removesuffix(", ")
         yield statistic_id("above_chance", part.name), title, scores, ACCURACY
 
@@ -71,5 +73,8 @@ def power_plan(request: PowerRequest) -> Plan:
             contrasts.append(Term(id, title, scores, between=between, within=within, **options))
     contrasts = with_own_contrasts(contrasts, request.study, rules, sample.variables)
     if not contrasts:
-        raise InputError(f"Power needs {_FEWEST} included participants or more, with scores.")
+        raise InputError(
+            f"Power needs {_FEWEST} included participants or more, and something to test: right "
+            "answers, a condition, or factors or contrasts in analysis.toml."
+        )
     return request.resampling(contrasts, len(ids), " Each group keeps its present proportion.")

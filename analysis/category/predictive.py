@@ -1,5 +1,6 @@
 """Do the fitted models, left to themselves, learn as people did?"""
 
+import re
 from functools import partial
 from itertools import product
 
@@ -10,7 +11,9 @@ from analysis.category.attention import against_self_reports
 from analysis.category.choice_maps import by_stimulus, is_grid, share_maps
 from analysis.category.curves import curve_panels
 from analysis.category.designed_sample import DesignedSample
-from analysis.category.sample import MOST_LEVELS, Sample
+from analysis.category.options import answers_are_known, by_option, one_hot, right_options
+from analysis.category.preferences import is_bandit, share_curves
+from analysis.category.sample import MOST_LEVELS, Factor, Sample, levels_in
 from analysis.page.blocks import Heading, Picture, Section, Table, picture
 from analysis.page.style import BLUE, GUIDE, Figure, name_rows, panels
 from analysis.stats.statistic import number
@@ -27,15 +30,17 @@ _EFFECTS = {"gain": "Gain, same − different", "r_same": "r, same", "r_differen
 
 def predictive_checks(sample: Sample, section: Section, stored: Results, models: list[str]) -> None:
     predictions = stored.table("predictions.csv")
-    row = predictions.groupby(["participant", "model"]).cumcount()
-    chosen = predictions.assign(row=row).pivot(
-        index=["participant", "row"], columns="model", values="simulated_option1"
-    )
-    trials = sample.trials[sample.trials["in_time"] & sample.trials["correct"].notna()]
-    p = chosen.reindex(pd.MultiIndex.from_frame(trials[["participant", "row"]]))[models]
-    p = p.set_index(trials.index).dropna()
-    if p.empty:
+    keys = [predictions["participant"], predictions.groupby(["participant", "model"]).cumcount()]
+    place = pd.Series(np.arange(len(predictions))).groupby([*keys, predictions["model"]]).first()
+    trials = sample.trials[sample.trials["in_time"]]
+    if scored := answers_are_known(trials):
+        trials = trials[trials["correct"].notna()]
+    rows = place.unstack().reindex(pd.MultiIndex.from_frame(trials[["participant", "row"]]))[models]
+    rows = rows.set_index(trials.index).dropna().astype(int)
+    if rows.empty:
         return
+    chances = by_option(predictions, "simulated_option", sample.places)
+    chosen, trials = {model: chances[rows[model]] for model in models}, trials.loc[rows.index]
     section.add(Heading("Predictive checks"))
     section.say(
         "Each fitted model played its participant's own trials, with no sight of their choices: "
@@ -43,16 +48,32 @@ def predictive_checks(sample: Sample, section: Section, stored: Results, models:
         "Only trials that were answered in time count here, so people's accuracy can differ from "
         "that above."
     )
-    trials = trials.loc[p.index]
-    right = p.where(trials["outcome"] == 1, 1 - p, axis=0)
-    played = pd.concat([trials["correct"].rename("People"), right], axis=1)
-    _accuracy(section, sample, trials, played)
+    if scored:
+        right = right_options(trials, sample.places)
+        played = pd.DataFrame(
+            {"People": trials["correct"]}
+            | {name: (own * right).sum(axis=1) for name, own in chosen.items()}
+        )
+        named = [
+            each for each in sample.factors[1:] if each.key in {*sample.named_factors} - {"task"}
+        ]
+        for factor in (sample.group_factor, *named):
+            if factor not in named or 1 < len(levels_in(trials, factor)) <= MOST_LEVELS:
+                _accuracy(section, sample, trials, played, factor)
+    elif sample.has_answers:
+        section.say(
+            "The data do not say which answer was right after an error, so no model is scored."
+        )
+    if is_bandit(sample) or not scored:
+        _preferences(section, sample, trials, chosen)
     if not isinstance(sample, DesignedSample):
         return
     if is_grid(sample):
-        shares = p.iloc[:, :_MOST_MAPS].assign(People=2 - trials["choice"])[~trials["retest"]]
-        rows = {name: name for name in ("People", *models[:_MOST_MAPS])}
-        draw = share_maps(sample, by_stimulus(sample, shares), rows)
+        firsts = {"People": 2 - trials["choice"]} | {
+            m: chosen[m][:, 0] for m in models[:_MOST_MAPS]
+        }
+        shares = pd.DataFrame(firsts)[~trials["retest"]]
+        draw = share_maps(sample, by_stimulus(sample, shares), {name: name for name in firsts})
         caption = "What people chose, and what the best models choose."
         section.add(Picture("predicted-choices", caption, draw))
     _transfer(section, sample, stored, models)
@@ -60,9 +81,31 @@ def predictive_checks(sample: Sample, section: Section, stored: Results, models:
         against_self_reports(section, sample, stored)
 
 
-def _accuracy(section: Section, sample: Sample, trials: pd.DataFrame, played: pd.DataFrame) -> None:
+def _preferences(
+    section: Section, sample: Sample, trials: pd.DataFrame, chosen: dict[str, Floats]
+) -> None:
+    lines = {"People": one_hot(trials["choice"], sample.places)} | dict(
+        [*chosen.items()][:_IN_A_FIGURE]
+    )
+    if drawn := share_curves(sample, trials, lines):
+        caption = "How often people and the best models chose each option, within a standard error."
+        section.add(
+            Picture(
+                "predicted-preferences", caption, partial(curve_panels, drawn, [*lines], "share")
+            )
+        )
+
+
+def _accuracy(
+    section: Section, sample: Sample, trials: pd.DataFrame, played: pd.DataFrame, factor: Factor
+) -> None:
     """`played` has people's scores, and then each model's chance of being right."""
-    keys = {"phase": trials["part"], "condition": trials[sample.group_factor.column]}
+    by, ending = (
+        ("condition", "")
+        if factor == sample.group_factor
+        else (factor.name, "-" + re.sub(r"\W", "_", factor.key))
+    )
+    keys = {"phase": trials["part"], by: trials[factor.column]}
     if isinstance(sample, DesignedSample) and len(sample.tasks) > 1:
         keys["task"] = "task " + trials["task"].astype(str)
     by_person = played.groupby([*keys.values(), trials["participant"]]).mean()
@@ -71,20 +114,21 @@ def _accuracy(section: Section, sample: Sample, trials: pd.DataFrame, played: pd
     orders = [in_natural_order(own.unique()) for own in keys.values()]
     cells = product([part.name for part in sample.phases], *orders[1:])
     overall = overall.loc[[cell for cell in cells if cell in overall.index]]
-    drawn = {}
+    drawn, chance = {}, trials["chance"].groupby([*keys.values()]).mean()
     for cell in overall.index[:MOST_LEVELS]:
         phase, group, *task = cell
-        group = f"{sample.group_factor.name} {group}" if group.isdecimal() else group
+        group = f"{factor.name} {group}" if group[:1].isdecimal() else group
         scores = blocks.loc[cell].rename_axis(columns="level").stack().reset_index(name="accuracy")
-        drawn[", ".join(filter(None, (phase, *task, group)))] = scores
+        drawn[", ".join(filter(None, (phase, *task, group)))] = scores.assign(chance=chance[cell])
     starts = range(1, played.shape[1], _IN_A_FIGURE)[: _MOST_PANELS // len(drawn)]
     for count, start in enumerate(starts, 1):
         names = ["People", *played.columns[start : start + _IN_A_FIGURE]]
         which = "best" if count == 1 else "next best"
         caption = f"People's learning and the {which} models', within a standard error."
-        name = f"predicted-curves-{count}" if count > 1 else "predicted-curves"
+        name = f"predicted-curves{ending}" + (f"-{count}" if count > 1 else "")
         section.add(Picture(name, caption, partial(curve_panels, drawn, names, "accuracy")))
-    table = section.files["predicted-accuracy.csv"] = overall.rename_axis([*keys]).reset_index()
+    table = overall.rename_axis([*keys]).reset_index()
+    section.files[f"predicted-accuracy{ending}.csv"] = table
     shown = table.loc[:, (table != "").any()].rename(columns={key: key.title() for key in keys})
     shown[[*played]] = shown[[*played]].map(lambda value: number(value, 3))
     section.add(Table("Accuracy of people and of each model", shown))

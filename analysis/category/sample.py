@@ -1,5 +1,6 @@
 """A data set after its analysis rules have been applied: what every section works from."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -7,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from analysis.category.options import places_in
 from analysis.stats.variables import Variables
 from study.category.features import Feature
 from study.category.options import chance_of
@@ -18,6 +20,8 @@ from study.reading.labels import in_natural_order
 
 MOST_LEVELS = 12
 _MOST_BLOCKS = 12
+_FEW_UNPAID = 0.02
+_IF_PRESENT = re.compile(r"reward|options|feedback_shown|cued_task|p_option1|(item|worth)\d")
 _BLOCK_LENGTHS = (5, 10, 20, 25, 50, 100, 200, 250, 500, 1000, 2000)
 
 
@@ -46,6 +50,9 @@ ERRORS = Measure(
     "People made {:.1f} errors a task on average",
 )
 RT = Measure("rt", "RT (s)", 3, "RT in seconds", "People's median RTs averaged {:.2f} s")
+REWARD = Measure(
+    "reward", "Reward a trial", 3, "The reward a trial", "A choice paid {:.3f} on average"
+)
 
 
 class Part(NamedTuple):
@@ -75,10 +82,15 @@ class Part(NamedTuple):
         trials, keys = self.trials, ["participant", *by]
         if measure == RT:
             return trials.groupby(keys)["rt"].median()
-        if measure == ACCURACY:
-            return trials.groupby(keys)["correct"].mean()
+        if measure != ERRORS:
+            return trials.groupby(keys)["reward" if measure == REWARD else "correct"].mean()
         wrong = trials.assign(wrong=1 - trials["correct"]).groupby([*keys, "task"])["wrong"]
         return wrong.sum(min_count=1).groupby(keys).mean()
+
+    def chance(self, *by: str) -> pd.Series:
+        """Each person's accuracy if they had guessed, on the trials that are scored."""
+        scored = self.trials[self.trials["correct"].notna()]
+        return scored.groupby(["participant", *by])["chance"].mean()
 
     def level_scores(self, measure: Measure, factor: Factor) -> pd.DataFrame:
         """(people, levels), with NaN where someone did not have a level."""
@@ -117,6 +129,20 @@ class Sample:
     def features(self) -> list[Feature]:
         return self.data.study.features
 
+    @cached_property
+    def places(self) -> int:
+        """The most options that a trial had."""
+        return places_in(self.everyones_trials)
+
+    @property
+    def has_rewards(self) -> bool:
+        return "reward" in self.everyones_trials
+
+    @cached_property
+    def has_answers(self) -> bool:
+        """Whether any choice was right or wrong, or of a better option or a worse."""
+        return self.data.study.HAS_SESSIONS or bool(self.everyones_trials["correct"].count())
+
     @property
     def to_criterion(self) -> bool:
         """Whether all learning ended once someone did well, so that errors are the measure."""
@@ -129,9 +155,22 @@ class Sample:
 
     @cached_property
     def factors(self) -> list[Factor]:
-        """The condition, then those of the rules, then the task."""
-        named = [column_called(self.data, name, "factors") for name in self.rules.factors]
-        return [self.factor(name) for name in dict.fromkeys(["condition", *named, "task"])]
+        """The condition, then those of the rules, then the task and any sessions."""
+        names = ["condition", *self.named_factors, "task"]
+        tables = (person.trials for person in self.data.participants)
+        if not self.data.study.HAS_SESSIONS and any(
+            own.get("session", pd.Series()).nunique() > 1 for own in tables
+        ):
+            names.append("session")
+        return [self.factor(name) for name in dict.fromkeys(names)]
+
+    @cached_property
+    def named_factors(self) -> list[str]:
+        return [column_called(self.data, name, "factors") for name in self.rules.factors]
+
+    def is_planned(self, factor: Factor) -> bool:
+        """Sessions pass whether or not a study is about them, unless its rules name them."""
+        return factor.key != "session" or "session" in self.named_factors
 
     def factor(self, column: str) -> Factor:
         name = self.data.log.names.get(column) or self.data.log.others.get(column, column)
@@ -148,7 +187,9 @@ class Sample:
     def measures_in(self, part: Part) -> list[Measure]:
         scored, timed = (part.trials[name].notna().any() for name in ("correct", "rt"))
         counted = scored and not part.is_test and (self.lengths_differ or part.open_ended)
-        return [m for m, wanted in ((ACCURACY, scored), (ERRORS, counted), (RT, timed)) if wanted]
+        paid = self.has_rewards and part.trials["reward"].notna().any()
+        wanted = {ACCURACY: scored, ERRORS: counted, REWARD: paid, RT: timed}
+        return [measure for measure, had in wanted.items() if had]
 
     @property
     def learning_measure(self) -> Measure:
@@ -157,6 +198,8 @@ class Sample:
     def main_measures(self) -> list[tuple[Part, Measure]]:
         """Each part that can be scored, with test phases first."""
         parts = sorted(self.parts, key=lambda part: not part.is_test)
+        if not self.has_answers:
+            return [(part, REWARD) for part in parts if REWARD in self.measures_in(part)]
         scored = [part for part in parts if ACCURACY in self.measures_in(part)]
         return [(part, ACCURACY if part.is_test else self.learning_measure) for part in scored]
 
@@ -177,6 +220,8 @@ class Sample:
             for name in ("analysed", "in_time", "score")
         )
         names = ["participant", "task", "phase", "condition", "choice", "outcome", "feedback"]
+        names += filter(_IF_PRESENT.fullmatch, read)
+        names += ["stimulus"] if "stimulus" in read and not self.features else []
         trials = read[[*names, *(each.column for each in self.features)]].assign(
             row=read.groupby("participant", sort=False).cumcount(),
             watched=flagged(read, "watched"),
@@ -191,7 +236,12 @@ class Sample:
         )
         for factor in (*self.factors, self.map_factor):
             cells = read[factor.key].fillna("")
-            if factor.key in ("condition", "phase", "task"):  # Reading has made these levels.
+            if factor.key in (
+                "condition",
+                "phase",
+                "task",
+                "session",
+            ):  # Reading has made these levels.
                 trials[factor.column] = cells.astype(str).astype(object)
             else:
                 trials[factor.column] = self.data.levels(factor.name, cells, self.data.participants)
@@ -212,7 +262,7 @@ class Sample:
         for factor in self.factors:
             planned = factor.key == "condition" and self.data.study.HAS_SESSIONS
             count = trials[factor.column].nunique()
-            if count > 100 and not planned and factor.key != "task":
+            if count > 100 and not planned and factor.key not in ("task", "session"):
                 raise InputError(
                     f"{factor.name} has {count:,} different values, which are too many to compare. "
                     "Name another column as the condition or among the factors."
@@ -294,9 +344,12 @@ def _parts(trials: pd.DataFrame) -> pd.Series:
         return trials["phase"].replace("", "no phase")
     if trials["retest"].any():
         return trials["retest"].map({True: "retest", False: "first learning"})
-    could_learn = trials["choice"].notna() & trials["outcome"].notna()
+    has_answer = trials["outcome"].notna() | trials["correct"].notna() | ("reward" in trials)
+    could_learn = trials["choice"].notna() & has_answer
     withheld = could_learn & (trials["feedback"] == 0)
-    if not withheld.any() or withheld.sum() == could_learn.sum():
+    # The odd late answer that was not paid is no test.
+    few = _FEW_UNPAID * could_learn.sum() if "reward" in trials else 0
+    if withheld.sum() <= few or withheld.sum() == could_learn.sum():
         return trials["phase"]
     # A miss, or a trial with no right answer, goes with the trial before it.
     each = withheld.astype(float).where(could_learn).groupby(trials["participant"]).ffill()

@@ -59,7 +59,7 @@ def paired_scores(runs: pd.DataFrame, later: int, measure: Measure) -> pd.DataFr
 
 def transfer(sample: Sample) -> Section:
     section = Section("Transfer")
-    if not _has_two_tasks(sample.trials):
+    if not (sample.has_answers and _has_two_tasks(sample.trials)):
         return section
     if kinds := [kind for kind, own in sample.no_measure_of_transfer().items() if own.any()]:
         section.say(f"Left out here, as no measure of transfer: {listed(kinds)}.")
@@ -84,6 +84,11 @@ def transfer(sample: Sample) -> Section:
             "Everyone began with the same task, so any difference in the tasks' difficulty is part "
             "of the change between them."
         )
+    by_task = runs.groupby(["participant", "task"])
+    for factor in (each for each in sample.factors if each.key not in ("task", "session")):
+        if by_task[factor.column].first().groupby("participant").nunique().max() > 1:
+            text = f"A person's tasks also differed in {factor.name}, which is part of their scores."
+            section.say(text, for_paper=True)
     for later in range(2, min(runs["met"].max(), len(_PLACES)) + 1):
         _to_later_task(section, sample, runs, later)
     return section

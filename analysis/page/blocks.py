@@ -60,6 +60,7 @@ class Curves:
     caption: str
     labels: Sequence[object]
     lines: Sequence[Sequence[float]]
+    chance: float = 0.5
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,7 @@ class Grid:
     caption: str
     levels: int
     shares: Sequence[float]  # in the order of the stimulus grid
+    of_options: bool = False  # Each is an option's number, and no share.
 
 
 @dataclass(frozen=True)

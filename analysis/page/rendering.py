@@ -4,6 +4,7 @@ import base64
 import io
 import re
 from collections.abc import Iterator
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,7 @@ from markupsafe import Markup, escape
 from PIL import Image
 
 from analysis.page.blocks import Bands
-from analysis.page.style import SERIES, share_colour
+from analysis.page.style import OPTION_COLOURS, share_colour
 from analysis.stats.statistic import Statistic, number
 
 _NUMERIC = re.compile(r"(under|over)?[\d\[\]., %−–+<>=✓]*")
@@ -40,8 +41,8 @@ templates.filters["stacked"] = lambda plot: _stacked(plot)
 templates.filters["dots"] = lambda points: "".join(
     f"M{35 + 160 * x:.1f} {170 - 160 * y:.1f}h.01" for x, y in points.tolist()
 )
-templates.filters["option_colour"] = lambda option: SERIES[(option - 1) % len(SERIES)]["color"]
 templates.filters["colour"] = share_colour
+templates.filters["option_colour"] = lambda n: OPTION_COLOURS[int(n) - 1] if n > 0 else "#dddddd"
 templates.tests["numeric"] = lambda column: all(_NUMERIC.fullmatch(str(cell)) for cell in column)
 
 
@@ -64,7 +65,7 @@ def _stacked(plot: Bands) -> Iterator[tuple[str, str, str]]:
     shares = np.array([*plot.shares.values()])
     tops = 10 + 100 * (shares.cumsum(axis=0) - shares)
     xs = np.linspace(20, 370, shares.shape[1]).tolist()
-    colours = iter(style["color"] for style in SERIES)
+    colours = cycle(OPTION_COLOURS)
     for name, top in zip(plot.shares, tops.tolist(), strict=True):
         outline = " ".join(f"{x:.1f},{y:.0f}" for x, y in zip(xs, top, strict=True))
         yield name, "#dddddd" if name == "nothing" else next(colours), f"20,110 {outline} 370,110"

@@ -28,6 +28,7 @@ SERIES: list[dict[str, Any]] = [
         (BLUE, VERMILLION, GREEN, "#CC79A7", "#E69F00", "#56B4E9"), "os^Dv<", strict=True
     )
 ]
+OPTION_COLOURS = (*(each["color"] for each in SERIES), "#F0E442", "#000000", GREY)
 GUIDE: dict[str, Any] = {"color": "#bbbbbb", "linewidth": 0.8, "zorder": 0}
 STRIPS = "Dots are participants, and the bar their mean."  # for a caption
 WIDTH = 7.0  # inches: two journal columns
@@ -61,11 +62,19 @@ def map_tiles(
     meaning: str,
     names: Sequence[str] = (),
     features: Sequence[tuple[str, Floats]] | None = None,
+    options: int = 0,
 ) -> Figure:
     """Titled maps in rows, which may have `names`. They share one Axes, which is far quicker.
 
     `features` has the name and the values of each side, unless the maps are of a study's grid.
+    The maps are of shares, or else each place has the number of one of so many `options`.
     """
+    from matplotlib.colors import ListedColormap
+
+    colours = {"cmap": share_colours(), "vmin": 0, "vmax": 1}
+    if options:
+        each = ListedColormap(OPTION_COLOURS[:options]).with_extremes(bad="#dddddd")
+        colours = {"cmap": each, "vmin": 0.5, "vmax": options + 0.5}
     levels, across = np.arange(round(np.sqrt(len(rows[0][0][1])))) + 1, len(rows[0])
     features = features or [("Left stimulus (u1)", levels), ("Right stimulus (u2)", levels)]
     (x_name, xs), (y_name, ys) = features
@@ -76,7 +85,7 @@ def map_tiles(
         for (title, shares), left in zip(row, lefts, strict=False):
             x, y = left + np.linspace(0, 1, len(xs) + 1), bottom + np.linspace(0, 1, len(ys) + 1)
             grid = shares.reshape(len(xs), len(ys)).T
-            mesh = axes.pcolormesh(x, y, grid, cmap=share_colours(), vmin=0, vmax=1)
+            mesh = axes.pcolormesh(x, y, grid, **colours)
             size = 8 if "\n" in title else 9
             axes.text(left + 0.5, bottom + 1.03, title, ha="center", va="bottom", size=size)
         if len(rows) > 1:
@@ -90,7 +99,7 @@ def map_tiles(
         axis.set_ticks(places, [labels[n] for _ in starts for n in shown])
     axes.set(xlabel=x_name, ylabel=y_name, aspect="equal")
     axes.spines[:].set_visible(False)
-    figure.colorbar(mesh, label=meaning, shrink=0.7, aspect=25)
+    figure.colorbar(mesh, label=meaning, shrink=0.7, aspect=25, ticks=range(1, options + 1) or None)
     return figure
 
 

@@ -93,7 +93,9 @@ def evidence_table(evidence: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def inference(stored: Results | None, included: Sequence[str], fits: Results | None) -> Section:
+def inference(
+    stored: Results | None, included: Sequence[str], fits: Results | None, chance: float
+) -> Section:
     section = Section("Group parameters")
     if not stored:
         section.say("To estimate the group's parameters and effects on them, run `subspace infer`.")
@@ -126,7 +128,7 @@ def inference(stored: Results | None, included: Sequence[str], fits: Results | N
         section.add(Heading(f"The learner {model}", _opening(model, own, count)))
         _terms(section, own, count)
         if rank < _MOST_DRAWN:
-            section.add(*figures.pictures(stored, model, fits))
+            section.add(*figures.pictures(stored, model, fits, chance))
     priors = stored.table("priors.csv")
     shown = priors.assign(
         centre=priors["centre"].map(number),

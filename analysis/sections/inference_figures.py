@@ -15,7 +15,7 @@ from study.results import Results
 _MOST_PANELS = 12
 
 
-def pictures(stored: Results, model: str, fits: Results | None) -> Iterator[Picture]:
+def pictures(stored: Results, model: str, fits: Results | None, chance: float) -> Iterator[Picture]:
     group, levels, people, priors, curves = (
         (table := stored.table(f"{name}.csv"))[table["model"] == model]
         for name in ("group", "levels", "people", "priors", "posterior-curves")
@@ -41,7 +41,7 @@ def pictures(stored: Results, model: str, fits: Results | None) -> Iterator[Pict
             f"posterior-curves-{ending}",
             f"People's accuracy (points), and that of {model} playing their trials with parameters "
             "from the posterior. Bands hold 95% of the simulated repeats of the study.",
-            partial(_curves, curves, stored.settings["level"]),
+            partial(_curves, curves, stored.settings["level"], chance),
         )
     if len(effects := group[group["p_positive"].notna()]):
         yield Picture(
@@ -113,7 +113,7 @@ def _effects(effects: pd.DataFrame) -> Figure:
     return figure
 
 
-def _curves(curves: pd.DataFrame, factor: str) -> Figure:
+def _curves(curves: pd.DataFrame, factor: str, chance: float) -> Figure:
     """With many levels, each has a panel. Otherwise each task has."""
     curves = curves.assign(level=factor + " " + curves["level"].fillna(""))
     curves = curves.assign(task="Task " + curves["task"].astype(str))
@@ -121,7 +121,7 @@ def _curves(curves: pd.DataFrame, factor: str) -> Figure:
     parts = list(curves.groupby(panel_by))[:_MOST_PANELS]
     lines = list(curves[line_by].unique())
     height = 2.6 if len(parts) < 4 else 2.0
-    figure, axes = grid_of_panels(len(parts), height, chance=0.5, sharey=True)
+    figure, axes = grid_of_panels(len(parts), height, chance=chance, sharey=True)
     for panel, (title, part) in zip(axes, parts, strict=True):
         for name, own in part.groupby(line_by):
             look = SERIES[lines.index(name) % len(SERIES)]

@@ -136,7 +136,7 @@ def _sentence(scores: Scores, found: Statistic) -> str:
     if found.kind == "F":
         return text
     steps = [f"{first} − {second}" for first, second in scores.levels.values()]
-    return f"{text} ({' by '.join(steps)})"
+    return f"{text}, as {' × '.join(f'({step})' for step in steps)}" if steps[1:] else f"{text} ({steps[0]})"
 
 
 def _means(section: Section, name: str, scores: Scores) -> None:

@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 from study.analysis_rules import Rules
 from study.category.design import CategoryStudy
 from study.category.observed_design import FeedbackShows, ObservedStudy
+from study.design.settings import Count
 from study.errors import InputError, pick
 from study.reading.mapping import Codes, Names
 
@@ -14,6 +15,7 @@ from study.reading.mapping import Codes, Names
 class CategoryRules(Rules):
     factors: Names = Field(default_factory=list)  # columns to compare, besides condition and task
     maps_by: str = "map"
+    reversal_criterion: tuple[Count, Count] = (8, 10)  # so many right, within so many trials
 
     # A design settles the rest.
     rt_ceiling: float | None = Field(default=None, gt=0, le=600)  # A slower response is a miss.
@@ -28,6 +30,8 @@ class CategoryRules(Rules):
     def _check_limits(self) -> Self:
         if self.rt_ceiling and self.rt_ceiling <= self.rt_floor:
             raise ValueError("rt_ceiling must be above rt_floor. Both are in seconds.")
+        if self.reversal_criterion[0] > self.reversal_criterion[1]:
+            raise ValueError("reversal_criterion: write 8 right in 10 trials as [8, 10].")
         return self
 
     @property
@@ -43,7 +47,7 @@ class ObservedRules(CategoryRules):
 
 
 _OWN = [name for name in CategoryRules.model_fields if name not in Rules.model_fields]
-WITH_A_DESIGN = (*Rules.model_fields, "factors", "maps_by")
+WITH_A_DESIGN = (*Rules.model_fields, "factors", "maps_by", "reversal_criterion")
 WITH_NO_DESIGN = (*_OWN, "rt_floor", "chance_percentile", "include_with_real", "tests")
 
 

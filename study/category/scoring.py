@@ -30,6 +30,9 @@ class CategoryScored(Scored):
 
 def score(data: Dataset, rules: CategoryRules) -> list[CategoryScored]:
     scored, ceiling = [], rt_ceiling(data, rules)
+    has_answers = data.study.HAS_SESSIONS or any(
+        p.trials["correct"].count() for p in data.participants
+    )
     for person, analysed in zip(data.participants, _analysed(data, rules), strict=True):
         trials = person.trials
         rt = trials["rt"].to_numpy(float)  # A trial with none is within any limit.
@@ -39,13 +42,13 @@ def score(data: Dataset, rules: CategoryRules) -> list[CategoryScored]:
         if rules.misses == "wrong":
             scores[missed & ~flagged(trials, "watched") & trials["outcome"].notna().to_numpy()] = 0
         scores[~analysed] = np.nan
-        guessing = at_chance(trials, scores, rules.chance_percentile)
+        guessing = at_chance(trials, scores, rules.chance_percentile) if has_answers else None
         exclusion = unusable(person, data, rules) if analysed.any() else "by leave_out"
         # Other labs' tasks may have no right answers, but every design of ours has.
         if data.study.HAS_SESSIONS and not (scores[~flagged(trials, "retest")] >= 0).any():
             exclusion = exclusion or "no response within the RT limits"
         if rules.chance_percentile:
-            exclusion = exclusion or guessing
+            exclusion = exclusion or guessing or ""
         scored.append(
             CategoryScored(person, exclusion, analysed, in_time, scores, at_chance=guessing)
         )

@@ -46,7 +46,7 @@ def test_primary_results_are_never_filed_as_exploratory_nor_the_others_as_primar
     text = dict(found.texts())["write-up.txt"].partition("\nResults\n")[2]
     results, _, others = text.partition("\nExploratory results\n")
     sentences = {f.id: f.stated for each in found.sections for f in each.findings}
-    assert len(re.findall(r"\bp [=<>] ", results)) == 3
+    assert len(re.findall(r", p [=<>] ", results)) == results.count("Holm's p") == 3
     assert all(sentences[id] in results for id in primary(found))
     assert all(sentences[id] in others for id in ("F_task_all", "r_same_all"))
 

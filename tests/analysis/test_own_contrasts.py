@@ -118,7 +118,7 @@ def test_it_is_drawn_and_written_up_with_only_the_tests_that_were_used(trials):
     report = reported(trials, {name: TESTS[name] for name in ("gains", "one")})
     assert report.lead.picture.name == "contrast-gains" and report.figure("contrast-gains").axes
     text = dict(report.texts())["write-up.txt"]
-    assert "(x − y by new − old)" in text and "Holm's p" in text and "Levene" not in text
+    assert "(x − y) × (new − old)" in text and "Holm's p" in text and "Levene" not in text
     assert "site (x, y; between people) and cue (new, old; within people)" in text
 
 
@@ -168,7 +168,7 @@ def test_a_designs_own_contrasts_can_be_written_as_a_labs():
 
 @pytest.mark.slow
 def test_confidence_and_a_surveys_item_are_measures():
-    data = drawing("curriculum")(np.random.default_rng(0), Null("", learning=True))
+    data = drawing("weather")(np.random.default_rng(0), Null("", learning=True))
     item = data.study.rated_items[0]
     own = {
         "sure": {"test": "correct", "measure": "confidence"},

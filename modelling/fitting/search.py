@@ -13,9 +13,11 @@ from modelling.fitting.likelihood import NUDGE, Likelihood
 from modelling.parameters import BIAS, INVERSE_TEMPERATURE
 from modelling.responses.kernels import fit_rule, survey_with_rule
 from modelling.responses.scorers import LogisticScorer
+from modelling.responses.timed import NON_DECISION
 from study.arrays import Floats, Mask
 
 _MOST_STEPS = 100
+_OTHER_PEAKS = (-0.04, -0.015, 0.015)  # as shares of the range of the non-decision time
 _FARTHEST = 12.0  # on the logit scale
 _LIMITS = np.array([INVERSE_TEMPERATURE.low, BIAS.low, INVERSE_TEMPERATURE.high, BIAS.high])
 
@@ -31,7 +33,13 @@ def maximise(
         return _by_gradient(likelihood, scored, starts, prior)
     if logistic and not learner.habit:
         return climb(Profile(likelihood, scored, logistic), starts)
-    return climb(Joint(likelihood, scored, prior), starts)
+    best = climb(surface := Joint(likelihood, scored, prior), starts)
+    delays = [p.name.startswith(NON_DECISION.name) for p in likelihood.parameters]
+    if len(starts) > 1 and any(delays):
+        # Each of the fastest RTs may be a decision or a contaminant, so other peaks lie close by.
+        near = np.clip(best + np.outer(_OTHER_PEAKS, delays), NUDGE, 1 - NUDGE)
+        best = climb(surface, np.vstack([best, near]))
+    return best
 
 
 def _by_gradient(

@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -108,9 +108,14 @@ def _filtering(
 ) -> Any:
     """The learner is told how likely each trial's choice and RT are, in each of its states."""
     settings = {name: own.pop(name) for name in ("lapse", *(p.name for p in response.parameters))}
-    if "likelihood_of" in inspect.signature(function).parameters:
+    if _takes_likelihoods(function):
         own["likelihood_of"] = partial(response.for_trials(trials).in_each, settings=settings)
     return function(trials, **{**usual, **own})
+
+
+@cache
+def _takes_likelihoods(function: Callable[..., Any]) -> bool:
+    return "likelihood_of" in inspect.signature(function).parameters
 
 
 def _side_by_side(filtering: Callable[..., Any], trials: Trials, **own: Any) -> Floats:

@@ -93,6 +93,8 @@ class Learner:
         logistic rule.
     weak_priors : bool
         If so, the parameters that are reported are fitted with weak priors, as the folds' are.
+    jagged : bool
+        If so, its likelihood jumps as its parameters change, and fits begin with a wider search.
     optional : tuple of Parameter
         Arguments of `values` that keep their defaults, unless they are freed, fixed or varied.
     by_trial : tuple of str
@@ -140,6 +142,7 @@ class Learner:
     needs: tuple[str, ...] = ()
     habit: Habit | None = None  # Its parameters are among `parameters` and `optional`.
     hidden_states: Callable[..., tuple[Floats, Floats]] | None = None
+    jagged: bool = False
     adapt: Callable[["Learner", Sequence[Trials]], "Learner"] | None = None  # the last step of `on`
 
     @property
@@ -269,6 +272,7 @@ class Learner:
         self, function: Callable[..., Any], given: tuple[Any, ...], named: Mapping[str, float]
     ) -> Any:
         """`values` or `states`, from the trials, any draws, and the parameters by name."""
+        given = (given[0].as_seen, *given[1:])
         settings = self._settings(self._defaults, given[0], named)
         if self.habit and self._asks_for_habit:
             function = partial(function, habit=self._habit_drives(self.habit, given[0], named))

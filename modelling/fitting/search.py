@@ -18,6 +18,8 @@ from study.arrays import Floats, Mask
 
 _MOST_STEPS = 100
 _OTHER_PEAKS = (-0.04, -0.015, 0.015)  # as shares of the range of the non-decision time
+_GENERATIONS = 20
+_EDGE = 1e-4  # as a share of a range
 _FARTHEST = 12.0  # on the logit scale
 _LIMITS = np.array([INVERSE_TEMPERATURE.low, BIAS.low, INVERSE_TEMPERATURE.high, BIAS.high])
 
@@ -31,15 +33,33 @@ def maximise(
         return starts[0]
     if learner.stochastic or (logistic and not learner.learns):
         return _by_gradient(likelihood, scored, starts, prior)
-    if logistic and not learner.habit:
-        return climb(Profile(likelihood, scored, logistic), starts)
-    best = climb(surface := Joint(likelihood, scored, prior), starts)
+    quick = None if learner.habit else logistic
+    surface = Profile(likelihood, scored, quick) if quick else Joint(likelihood, scored, prior)
+    best = climb(surface, _evolved(surface, starts) if learner.jagged else starts)
     delays = [p.name.startswith(NON_DECISION.name) for p in likelihood.parameters]
     if len(starts) > 1 and any(delays):
         # Each of the fastest RTs may be a decision or a contaminant, so other peaks lie close by.
         near = np.clip(best + np.outer(_OTHER_PEAKS, delays), NUDGE, 1 - NUDGE)
         best = climb(surface, np.vstack([best, near]))
     return best
+
+
+def _evolved(surface: "Joint | Profile", starts: Floats) -> Floats:
+    """A start, by differential evolution: on a jagged surface, a slope soon ends at a cliff."""
+    rng, size = np.random.default_rng(0), starts.shape[1]
+    starts = starts.clip(_EDGE, 1 - _EDGE)
+    others = expit(logit(starts[0]) + rng.normal(0, 1.5, (4 * size, size)))
+    found = scipy.optimize.differential_evolution(
+        lambda shares: -surface.evaluate(surface.from_shares(shares))[0],
+        [(_EDGE, 1 - _EDGE)] * size,
+        init=np.vstack([starts, others]),
+        maxiter=_GENERATIONS,
+        tol=0,
+        atol=0.1,
+        polish=False,
+        seed=rng,
+    )
+    return found.x[None]
 
 
 def _by_gradient(

@@ -111,8 +111,8 @@ def values(
 
 
 PARAMETERS = (
-    Parameter("sensitivity", 0.1, 100, 8, log=True),
-    Parameter("background", 0.001, 100, 1, log=True),
+    Parameter("sensitivity", 0.1, 100, 10, log=True),
+    Parameter("background", 0.001, 300, 5, log=True),
     categories.ATTENTION,
 )
 LEARNERS = [
@@ -120,7 +120,8 @@ LEARNERS = [
         "gcm",
         values,
         PARAMETERS,
-        response=Ratio((INVERSE_TEMPERATURE._replace(typical=1.5), BIAS)),
+        response=Ratio((INVERSE_TEMPERATURE._replace(typical=4), BIAS)),
+        weak_priors=True,  # The background and the response scaling trade off.
         needs=("features",),
         optional=(FORGETTING, categories.METRIC),
         by_trial=(*(p.name for p in PARAMETERS), "forgetting"),

@@ -90,6 +90,7 @@ LEARNERS = [
         values,
         PARAMETERS,
         response=Ratio((BIAS,)),
+        weak_priors=True,
         needs=("features", "right answers"),
         optional=(FORGETTING, categories.METRIC),
         by_trial=(*(p.name for p in PARAMETERS), "forgetting"),

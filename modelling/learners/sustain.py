@@ -159,6 +159,8 @@ LEARNERS = [
         values,
         PARAMETERS,
         typical_inverse_temperature=16.924073,
+        weak_priors=True,
+        jagged=True,
         needs=("features", "right answers"),
         by_trial=tuple(p.name for p in PARAMETERS),
         states=states,

@@ -185,3 +185,19 @@ def test_a_fit_finds_which_feature_a_simulated_person_attended_to(name):
         )
         found = job.learner.all_parameters[2].from_unit(fit_participant(job).point[2])
         assert found / (1 + found) == pytest.approx(attention / (1 + attention), abs=0.15)
+
+
+@pytest.mark.parametrize("name", ["gcm", "prototype"])
+def test_the_textbook_model_with_no_background_begins_by_guessing(name):
+    found = chances(f"{name}+background=0", categories(3)[0])
+    assert found[0] == pytest.approx(1 / 3)
+    assert found.sum(axis=1) == pytest.approx(1)
+
+
+def test_a_fit_of_sustain_climbs_as_high_as_the_true_parameters_despite_the_cliffs():
+    rng, learner, settings = np.random.default_rng(0), find_learner("sustain"), fit_settings()
+    x, true = rng.random((300, 2)), typical(learner) | {"learning_rate": 0.25, "competition": 6}
+    trials = respond(learner, true, Trials.from_features(x, x.sum(axis=1) > 1), settings, rng)
+    (job,) = jobs_for([learner], [(trials, "")], settings)
+    at_truth = np.log(chances("sustain", trials, **true)[np.arange(300), trials.response]).sum()
+    assert fit_participant(job).log_likelihood > at_truth - 5

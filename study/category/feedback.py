@@ -1,5 +1,7 @@
 """What each trial of observed data brought: the choice, whether it was right, and what was seen."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -10,11 +12,13 @@ from study.reading import cells
 from study.reading.cells import FLAG, NeedsMapping
 from study.reading.labels import code_key
 from study.reading.numbers import placeholders
+from study.reading.ordering import group_numbers
 from study.reading.sheet import Sheet
 
 Columns = dict[str, np.ndarray]
 _TOLD = {1: 1, "correct": 1, "right": 1, 0: 0, "incorrect": 0, "wrong": 0, "error": 0}
 _REWARD = "a number. Give each word a number under [codes] in columns.toml"
+_FURTHER = re.compile(r"(item|reward|worth)\d+|reward|options|deadline|watched|feedback_shown")
 _CODES = (99, 999, 9999, 99999)
 
 
@@ -23,7 +27,7 @@ def without_namesakes(sheet: Sheet) -> Sheet:
 
     So one that only has the name of one of them is set aside, unless columns.toml names it.
     """
-    if not {"u1", "outcome"} <= sheet.ours:
+    if not {"u1", "outcome"} <= sheet.ours or not any(map(_FURTHER.fullmatch, sheet.ours)):
         return sheet
     number = sheet.numbers_or_infinity
     choice, outcome = number("choice"), number("outcome")
@@ -101,10 +105,16 @@ def observed_responses(sheet: Sheet, condition: np.ndarray, task: np.ndarray) ->
         found["choice_watched"] = np.where(watched, acted, np.nan)
     found |= _rewards(sheet, acted, places)
     wrong = np.zeros(len(acted), bool)
-    if (worths := options.read_worths(sheet, offered)) is not None:
+    worths = options.read_worths(sheet, offered)
+    by_correct = worths is None and _goes_by_correct(
+        sheet, acted, outcome, offered, found.get("reward")
+    )
+    if by_correct and "outcome" not in sheet.ours:
+        worths = options.good_options(sheet, acted, offered, group_numbers(condition, task))
+    if worths is not None:
         found |= dict(zip(WORTHS, worths.T, strict=False))
         outcome = outcome if "outcome" in sheet.ours else _best(worths, acted)
-    elif _goes_by_correct(sheet, acted, outcome, offered, found.get("reward")):
+    elif by_correct:
         outcome, wrong = _from_correct(sheet, acted, outcome, offered)
     chance = options.chance_of(pd.DataFrame(found, index=range(len(acted))))
     found |= cells.responses(sheet, condition, choice, outcome, chance, wrong & ~watched)

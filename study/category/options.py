@@ -11,6 +11,7 @@ from study.arrays import Floats, Integers, Mask
 from study.errors import InputError
 from study.reading.cells import MOST_OPTIONS
 from study.reading.labels import NO_LABEL, label_codes, label_key, spelt
+from study.reading.numbers import parse_number
 from study.reading.ordering import group_numbers
 from study.reading.sheet import Sheet
 
@@ -53,9 +54,9 @@ def _stated(sheet: Sheet, most: int = MOST_OPTIONS) -> Integers:
 
 def places_answered(sheet: Sheet) -> int:
     """A third option is told from a slip, or a code for a miss, by being used as the others are."""
-    choice, outcome = (sheet.numbers_or_infinity(name) for name in ("choice", "outcome"))
-    if not (choice == 3).any():
+    if 3 not in map(parse_number, set(sheet.columns["choice"])):
         return 2
+    choice, outcome = (sheet.numbers_or_infinity(name) for name in ("choice", "outcome"))
     timed = sheet.numbers_or_infinity("rt") > 0
     choice = choice[timed] if timed.mean() > 0.5 else choice
     rewarded = "reward" in sheet.ours
@@ -82,6 +83,7 @@ def read_items(sheet: Sheet, places: int) -> np.ndarray | None:
         return None
     cells = [cell for name in ITEMS[:places] for cell in sheet.columns[name]]
     items = names_in(Sheet(sheet.path, {"all": cells}, []), "all").reshape(places, -1).T
+    items[np.isin(items, ["None", "none"])] = ""
     sheet.refuse_cells("item1", (items == "").all(axis=1), "the name of what was on offer")
     return items
 
@@ -136,6 +138,18 @@ def read_worths(sheet: Sheet, offered: Mask) -> Floats | None:
         return None
     worths = np.column_stack([sheet.numbers(name) for name in WORTHS[: offered.shape[1]]])
     return np.where(offered, worths, np.nan)
+
+
+def good_options(sheet: Sheet, choice: Floats, offered: Mask, part: Integers) -> Floats | None:
+    """1 or 0 as each option's worth, if `correct` shows that several were always the good ones."""
+    if offered.shape[1] == 2 or sheet.ours & {"u1", "stimulus", "item1"}:
+        return None
+    correct = pd.Series(sheet.numbers_or_infinity("correct"))
+    shares = correct.groupby([part, choice]).mean()
+    if not shares.isin((0, 1)).all() or shares.groupby(level=0).sum().max() < 2:
+        return None
+    table = shares.unstack().reindex(index=part, columns=range(1, offered.shape[1] + 1))
+    return np.where(offered, table.to_numpy(float), np.nan)
 
 
 def best_of(worths: Floats) -> Mask:

@@ -22,7 +22,7 @@ from study.reading.odd_rows import without_odd_rows
 from study.reading.ordering import BY_FILE, BY_ROW, NO_COUNTER, SORT_BY
 from study.reading.sheet import Sheet, column_name
 
-_EMPTY_ON_A_MISS = ("choice", "outcome", "feedback", "rt", "reward", "feedback_shown")
+_EMPTY_ON_A_MISS = ("choice", "outcome", "feedback", "rt", "correct", "reward", "feedback_shown")
 _SEVERAL = re.compile(r"\[(.*,.*)]")
 
 
@@ -107,14 +107,14 @@ def _renamed(sheet: Sheet, mapping: ColumnMapping) -> Sheet:
         if not (counter := next((name for name in ("order", "trial") if name in columns), "")):
             raise InputError(f"{sheet.path}: there is no column order or trial.{NO_COUNTER}")
         columns[SORT_BY + counter], labels[SORT_BY + counter] = columns[counter], counter
-    named = {*mapping.columns, *mapping.constants, *mapping.in_file_name} - {"correct"}
+    named = {*mapping.columns, *mapping.constants, *mapping.codes, *mapping.in_file_name}
     return replace(
         sheet,
         columns=columns,
         labels=labels,
         within_people=[*map(mapping.our_name, mapping.within_people)],
         allow_copies=mapping.allow_copies,
-        stated=frozenset([*named, *mapping.codes] + (["correct"] if mapping.derive else [])),
+        stated=frozenset(named | {"correct"} if mapping.derive else named - {"correct"}),
     )
 
 

@@ -322,7 +322,7 @@ def _table(path: Path, title: str, numbered: _NumberedRows, log: ReadingLog | No
             problem = f"the row has {len(row)} cell(s) for {named} columns"
             odd.append(OddRow(path, line_name(title, line), problem))
             continue
-        rows.append(row)
+        rows.append(tuple(row))  # The garbage collector would search every list again and again.
         lines.append(line)
     if odd and not (log and are_few(len(odd), len(odd) + len(rows))):
         raise InputError(f"{path}, {odd[0].line}: {odd[0].problem}. Mend that row, or remove it.")

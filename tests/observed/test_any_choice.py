@@ -1,5 +1,6 @@
 """Tasks with more options, rewards, items, watched trials or sessions, from file to learner."""
 
+import re
 import tomllib
 from pathlib import Path
 
@@ -189,6 +190,19 @@ def test_the_iowa_gambling_task_has_two_good_decks():
     assert seen.reward_range == (-1150, 100)
     for deck, pays in enumerate([{100, -150}, {100, -1150}, {50, 0}, {50, -200}]):
         assert set(seen.after(np.full(100, deck), None).feedback[:, deck]) <= pays
+
+
+def test_two_good_decks_are_found_from_a_column_of_correct_too():
+    table, columns = iowa()
+    table["correct"] = (table["deck"] >= "C").astype(int)
+    trials = read(table, re.sub(r"worth.*", "", columns)).trials()
+    assert trials["correct"].mean() == table["correct"].mean()
+    assert set(chance_of(trials)) == {0.5}
+
+
+def test_a_data_frame_says_what_feedback_showed_in_its_study():
+    data = subspace.read_data(categories(), {"kind": "observed", "feedback_shows": "answer"})
+    assert np.isfinite(shown(data).feedback).all()
 
 
 def test_stand_ins_follow_a_drifting_bandit_and_keep_what_was_seen():

@@ -92,8 +92,10 @@ def test_lewandowsky():
 def test_crossley_unlearning():
     trials = trials_of("crossley_unlearning", "crossley_unlearning.csv")
     assert trials["feedback_shown"].sum() == 46_098
-    found = accuracy(trials.query("phase == 'test'"), "condition", 3)
-    assert found == {"relearn": 0.719, "new_learn": 0.651}
+    theirs = pd.read_csv("crossley_unlearning/crossley_unlearning.csv").dropna(subset="choice")
+    theirs["score"] = theirs["choice"] == theirs["category"]
+    found, expected = (own.query("phase == 'test'") for own in (trials, theirs))
+    assert accuracy(found, "condition") == accuracy(expected, "condition")
 
 
 def test_conaway():

@@ -1,91 +1,78 @@
-"""Gaussian approximations that steer the sampler. They change its speed, and never its result."""
+"""Approximations that steer the sampler. They change its speed, and never its result."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from modelling.inference.slow_mixers import SlowMixers
 from study.arrays import Floats
 
-TAILS = 8  # the degrees of freedom of the t distributions that proposals come from
-
-
-class Frame(NamedTuple):
-    """Coordinates in which each row's distribution is roughly a standard Gaussian."""
-
-    centre: Floats  # (rows, size)
-    root: Floats  # (rows, size, size): the Cholesky factor of the precision
-
-    @classmethod
-    def of(cls, precision: Floats, shift: Floats, means: Floats, variances: Floats) -> "Frame":
-        """The product of a `Guide`'s likelihood and a Gaussian."""
-        precision = precision + np.eye(variances.shape[-1]) / variances[..., None]
-        centre = np.linalg.solve(precision, (shift + means / variances)[..., None])[..., 0]
-        return cls(np.asarray(centre, float), np.asarray(np.linalg.cholesky(precision), float))
-
-    def whiten(self, x: Floats) -> Floats:
-        return ((x - self.centre)[:, None] @ self.root)[:, 0]
-
-    def colour(self, white: Floats) -> Floats:
-        return self.centre + np.linalg.solve(self.root.mT, white[..., None])[..., 0]
-
-    @property
-    def log_stretch(self) -> Floats:
-        """The log of the factor by which `colour` enlarges a volume."""
-        return -np.log(np.diagonal(self.root, axis1=1, axis2=2)).sum(axis=1)
+_POINTS = 128  # that are remembered of each person
+_FRESH = 0.15
 
 
 class Guide(NamedTuple):
-    """A person's log likelihood is roughly shift·x − xᵀ precision x / 2."""
-
+    # A person's log likelihood is roughly shift·x − xᵀ precision x / 2.
     precision: Floats  # (people, size, size)
     shift: Floats
-    group: Frame  # of one row
-    reach: Floats  # how far each of its axes can be moved, relative to the others
-    slow_mixers: SlowMixers
+    # The group's posterior is roughly this Gaussian, in the form that `steps.algebra` takes.
+    root: Floats
+    offset: Floats
+    reach: Floats  # how far each of its axes is moved, relative to the others
+    # Some people have two modes, so they are also offered points near those of any chain so far.
+    visited: Floats  # (people, size, points), each multiplied by `unmixing`
+    unmixing: Floats  # (people, size, size): it makes the scatter around a point standard
+    fresh: float  # This share of those offers are drawn from the group instead, to find new modes.
 
-    def people(self, means: Floats, variances: Floats) -> Frame:
-        """Where each person's values lie, given their choices and the group."""
-        return Frame.of(self.precision, self.shift, means, variances)
+    def log_likelihoods(self, x: Floats) -> Floats:
+        """Of (..., people, size)."""
+        return ((self.shift - (self.precision @ x[..., None])[..., 0] / 2) * x).sum(axis=-1)
 
 
 def first_guide(people: int, size: int, group: Floats) -> Guide:
-    frame = Frame(group[None], np.eye(len(group))[None] * 10)
     flat = np.zeros((people, size, size)), np.zeros((people, size))
-    nobody = SlowMixers.among(np.empty((0, 0, people, size)))
-    return Guide(*flat, frame, np.ones(len(group)), nobody)
+    frame = _frame(group, np.eye(len(group)) / 100)
+    return Guide(*flat, *frame, np.ones(len(group)), np.zeros((people, size, 0)), flat[0], 1.0)
 
 
-def log_t(white: Floats) -> Floats:
-    """Each row's log density under the standard t distribution, up to a constant."""
-    return -(TAILS + white.shape[1]) / 2 * np.log1p((white**2).sum(axis=1) / TAILS)
-
-
-def crank_nicolson(white: Floats, steps: Floats, rng: np.random.Generator) -> Floats:
-    """Part of the way to a fresh draw, and all the way if the step is 1.
-
-    This is a Crank–Nicolson step that leaves the t distribution as it is, so where that fits well,
-    long steps are accepted in any number of dimensions.
-    """
-    rows, size = white.shape
-    scale = np.sqrt((TAILS + (white**2).sum(axis=1)) / rng.chisquare(TAILS + size, rows))
-    share = np.minimum(steps * np.exp(0.4 * rng.standard_normal((rows, 1))), 1)
-    return np.sqrt(1 - share**2) * white + share * scale[:, None] * rng.standard_normal(white.shape)
+def _frame(centre: Floats, covariance: Floats) -> tuple[Floats, Floats]:
+    root = np.linalg.cholesky(np.linalg.inv(covariance))
+    offset = centre @ root
+    np.fill_diagonal(root, 1 / np.diag(root))
+    return root, offset
 
 
 def improved(guide: Guide, tried: Floats, jumps: Floats, groups: Floats, latents: Floats) -> Guide:
     """From what the chains met in warm-up: see `Stretch`."""
     each = zip(guide.precision, guide.shift, tried.swapaxes(0, 1), strict=True)
-    fitted = [_quadratic(*own) for own in each]
+    fitted = [_quadratic(precision, shift, own.astype(float)) for precision, shift, own in each]
+    precision, shift = map(np.array, zip(*fitted, strict=True))
     covariance = np.atleast_2d(np.cov(groups.T))
     trust = len(groups) / (len(groups) + 20 * len(covariance))
     covariance = trust * covariance + (1 - trust) * np.diag(np.diag(covariance) + 1e-12)
-    frame = Frame(groups.mean(axis=0)[None], np.linalg.cholesky(np.linalg.inv(covariance))[None])
-    precision, shift = map(np.array, zip(*fitted, strict=True))
     # The third move's errors add up over the axes, so it is spent where the first does least.
     slowness = np.diag(covariance) / (np.quantile(jumps**2, 0.3, axis=0) + 1e-300)
     reach = np.cbrt(slowness / slowness.max())
-    return Guide(precision, shift, frame, reach, SlowMixers.among(latents))
+    frame = _frame(groups.mean(axis=0), covariance)
+    return revisited(Guide(precision, shift, *frame, reach, *guide[5:]), latents)
+
+
+def revisited(guide: Guide, latents: Floats) -> Guide:
+    """With points from all along (chains, draws, people, size).
+
+    The more values a person has, the less a few points describe. So they are then blurred more, and
+    drawn in to make up for it, until the mixture is little more than one Gaussian.
+    """
+    pooled, size = latents.reshape(-1, *latents.shape[2:]), latents.shape[-1]
+    own = pooled[:: max(len(pooled) // 1024, 1)].swapaxes(0, 1).astype(float)
+    centre = own.mean(axis=1, keepdims=True)
+    covariance = (own - centre).mT @ (own - centre) / own.shape[1]
+    covariance += np.eye(size) * (covariance * 2 * size / own.shape[1] + 1e-10)
+    blur = _POINTS ** (-1 / size)
+    blur = min(max(1.3 * blur, 0.3), 0.9)
+    unmixing = np.linalg.inv(np.linalg.cholesky(covariance)) / blur
+    picked = own[:, ((np.arange(_POINTS) + 0.5) * own.shape[1] / _POINTS).astype(int)]
+    picked = centre + (picked - centre) * min(np.sqrt(1.15 - blur**2), 1)
+    return guide._replace(visited=unmixing @ picked.mT, unmixing=unmixing, fresh=_FRESH)
 
 
 def _quadratic(precision: Floats, shift: Floats, tried: Floats) -> tuple[Floats, Floats]:

@@ -7,26 +7,27 @@ each of a person's cells it is the formula's prediction, plus that person's devi
 A person's cells are rotated into their mean and contrasts, which are then independent. These are
 the person's `latent` values. A `group` is the coefficients, and then the square roots of the
 spreads, on which scale a spread near 0 is as easily moved as a large one.
+
+If people's deviations may correlate between parameters, the group ends with the inverse tanh of
+their partial correlations, each given the parameters before. Any values of these make a valid
+matrix, and independent beta priors on them make it LKJ (Lewandowski, Kurowicka and Joe, 2009).
 """
 
-import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.linalg import block_diag, helmert
 from scipy.special import expit, logit
 
-from modelling.compiling import kernel
 from modelling.inference.effects import Design
 from modelling.inference.settings import InferenceSettings, OwnPrior
 from modelling.parameters import Parameter
-from study.arrays import Floats
+from study.arrays import Floats, Integers
 from study.errors import InputError
 
-_SPREAD_STEPS = 8
+CORRELATION = "correlation"
 
 
 def natural(parameter: Parameter, unbounded: Floats) -> Floats:
@@ -59,95 +60,84 @@ def priors_of(designs: Mapping[Parameter, Design], settings: InferenceSettings) 
         ]
         for term in ("spread", "spread_within")[: 1 + design.within]:
             spreads.append((p.name, term, "half-normal", 0.0, prior["spread_sd"]))
+    names, shape = [p.name for p in designs], settings.prior.correlation_shape
+    # This is the SD of each correlation, on its own scale.
+    lkj = f"LKJ({shape:g})", 0.0, (2 * shape + len(names) - 1) ** -0.5
+    pairs = zip(*np.tril_indices(len(names) if settings.correlations else 0, -1), strict=True)
+    correlations = [(names[b], f"{CORRELATION}[{names[a]}]", *lkj) for a, b in pairs]
     columns = ["parameter", "term", "distribution", "centre", "sd"]
-    return pd.DataFrame(coefficients + spreads, columns=columns)
+    return pd.DataFrame(coefficients + spreads + correlations, columns=columns)
 
 
-@dataclass(frozen=True)
-class Hierarchy:
+class Hierarchy(NamedTuple):
+    """Its methods take any number of groups at once. `steps.group` has them compiled."""
+
     predictors: Floats  # (people, latent values, coefficients)
+    spans: Integers  # (coefficients, 2): where the latent values of its parameter begin and end
+    products: Floats  # (cells, coefficients, coefficients): of the predictors, summed over people
     rotation: Floats  # latent @ rotation gives the value in each cell of each parameter in turn
     loadings: Floats  # loadings @ spreads² gives the latent values' variances
-    centres: Floats  # of the priors, as are `sds`
+    centres: Floats  # of the priors of the coefficients and the spreads, as are `sds`
     sds: Floats
+    paired: Integers  # for each parameter that correlates, its first latent value and its spread
+    shapes: Floats  # of the partial correlations' priors
 
     @classmethod
-    def of(cls, designs: Sequence[Design], priors: pd.DataFrame) -> "Hierarchy":
-        sizes = [design.matrix.shape[1] for design in designs]
-        rotation = block_diag(*(helmert(size, full=True) for size in sizes))
+    def of(
+        cls, designs: Sequence[Design], priors: pd.DataFrame, settings: InferenceSettings
+    ) -> "Hierarchy":
+        sizes = np.array([design.matrix.shape[1] for design in designs])
+        rotations = [helmert(size, full=True) for size in sizes]
         blocks = [
             np.column_stack([size * np.eye(size)[0], np.ones(size)])[:, : 1 + (size > 1)]
             for size in sizes
         ]
-        each = zip(*(design.matrix for design in designs), strict=True)
-        predictors = np.array([rotation @ block_diag(*own) for own in each])
-        centres, sds = priors[["centre", "sd"]].to_numpy().T.copy()
-        return cls(predictors, rotation, block_diag(*blocks), centres, sds)
+        rotated = [each @ design.matrix for each, design in zip(rotations, designs, strict=True)]
+        ends, terms = np.cumsum(sizes), [len(design.terms) for design in designs]
+        spans = np.column_stack([ends - sizes, ends]).repeat(terms, axis=0)
+        stacked = np.dstack([np.pad(x, [(0, 0), (0, max(sizes) - len(x[0])), (0, 0)]) for x in rotated])
+        predictors = np.zeros((len(stacked), ends[-1], len(spans)))
+        for c, (begin, end) in enumerate(spans):
+            predictors[:, begin:end, c] = stacked[:, : end - begin, c]
+        products = np.einsum("ikc,ikd->kcd", stacked, stacked, order="C")
+        loadings = block_diag(*blocks)
+        count = len(designs) if settings.correlations else 0
+        paired = np.column_stack([ends - sizes, loadings[ends - sizes].argmax(axis=1)])[:count]
+        shapes = settings.prior.correlation_shape + (count - 2 - np.tril_indices(count, -1)[1]) / 2
+        centres, sds = priors[["centre", "sd"]].to_numpy()[: len(priors) - len(shapes)].T.copy()
+        rotation = block_diag(*rotations)
+        return cls(predictors, spans, products, rotation, loadings, centres, sds, paired, shapes)
 
-    @property
-    def coefficients(self) -> int:
-        return self.predictors.shape[2]
+    def means(self, groups: Floats, who: int | slice = slice(None)) -> Floats:
+        """Of the latent values of one person, or of everyone under one group."""
+        return np.inner(groups[..., : len(self.spans)], self.predictors[who])
 
-    def moments(self, group: Floats) -> tuple[Floats, Floats]:
-        """The latent values' means, (people, latent values), and their variances."""
-        count = self.coefficients
-        return self.predictors @ group[:count], self.loadings @ group[count:] ** 4
+    def covariance(self, groups: Floats) -> Floats:
+        """Of anyone's latent values."""
+        squares, (j, s) = groups[..., len(self.spans) : len(self.sds)] ** 4, self.paired.T
+        covariance = np.eye(len(self.loadings)) * (squares @ self.loadings.T)[..., None]
+        sds = np.sqrt(self.loadings[j, s] * squares[..., s])
+        shared = (self._correlations(groups) - np.eye(len(j))) * sds[..., None] * sds[..., None, :]
+        covariance[..., j[:, None], j] += shared
+        return covariance
+
+    def _correlations(self, groups: Floats) -> Floats:
+        count = len(self.paired)
+        partial = np.zeros((*groups.shape[:-1], count, count)) + np.eye(count)
+        partial[..., *np.tril_indices(count, -1)] = np.tanh(groups[..., len(self.sds) :])
+        root = partial.copy()
+        root[..., 1:] *= np.sqrt(np.cumprod(1 - partial**2, axis=-1))[..., :-1]
+        return root @ root.mT
 
     def plain(self, groups: Floats) -> Floats:
-        """With the spreads themselves."""
-        return groups ** np.where(np.arange(len(self.sds)) < self.coefficients, 1, 2)
-
-    def log_prior(self, group: Floats) -> float:
-        """Up to a constant, and as a density of the spreads' roots."""
-        jacobian = np.log(group[self.coefficients :]).sum()
-        return float(jacobian - (((self.plain(group) - self.centres) / self.sds) ** 2).sum() / 2)
+        """With the spreads and the correlations themselves."""
+        coefficients, roots, _ = np.split(groups, [len(self.spans), len(self.sds)], axis=-1)
+        correlations = self._correlations(groups)[..., *np.tril_indices(len(self.paired), -1)]
+        return np.concatenate([coefficients, roots**2, correlations], axis=-1)
 
     def start(self, rng: np.random.Generator) -> Floats:
         """Scattered, but where the choices can still pull a chain in."""
-        count, sds = self.coefficients, np.minimum(self.sds, 1)
+        count, sds = len(self.spans), np.minimum(self.sds, 1)
         coefficients = rng.normal(self.centres[:count], sds[:count] / 2)
-        return np.concatenate(
-            [coefficients, np.sqrt(sds[count:] * rng.uniform(0.4, 1.2, len(sds) - count))]
-        )
-
-    @cached_property
-    def _products(self) -> Floats:
-        return np.einsum("ijp,ijq->pqj", self.predictors, self.predictors)
-
-    def given(self, latent: Floats, group: Floats, rng: np.random.Generator) -> Floats:
-        """The next group, with everyone's latent values held. It needs no likelihood."""
-        count, (people, size) = self.coefficients, latent.shape
-        weights, prior = 1 / self.moments(group)[1], self.sds[:count] ** -2
-        root = np.linalg.inv(np.linalg.cholesky(self._products @ weights + np.diag(prior)))
-        pull = (latent * weights).ravel() @ self.predictors.reshape(people * size, count)
-        pull = root @ (pull + prior * self.centres[:count])
-        coefficients = root.T @ (pull + rng.standard_normal(count))
-        squares = ((latent - self.predictors @ coefficients) ** 2).sum(axis=0)
-        logs = 2 * np.log(group[count:])
-        noise = rng.standard_normal((3, _SPREAD_STEPS, len(logs)))
-        noise[2] = rng.standard_exponential(noise[2].shape)
-        _move_spreads(logs, squares, people, self.loadings, self.sds[count:], noise)
-        return np.concatenate([coefficients, np.exp(logs / 2)])
-
-
-@kernel
-def _move_spreads(
-    logs: Floats, squares: Floats, people: int, loadings: Floats, sds: Floats, noise: Floats
-) -> None:
-    """Metropolis steps of very different lengths, on each spread's log in turn."""
-    for step in range(noise.shape[1]):
-        for s in range(len(logs)):
-            length = 1.7 * math.exp(noise[1, step, s]) / math.sqrt(people)
-            tried = logs[s] + min(length, 3.0) * noise[0, step, s]
-            change = math.exp(2 * tried) - math.exp(2 * logs[s])
-            gain = tried - logs[s] - change / (2 * sds[s] ** 2)
-            for j in range(len(squares)):
-                if loadings[j, s]:
-                    others = 0.0
-                    for r in range(len(logs)):
-                        others += loadings[j, r] * math.exp(2 * logs[r]) if r != s else 0.0
-                    old = others + loadings[j, s] * math.exp(2 * logs[s])
-                    new = others + loadings[j, s] * math.exp(2 * tried)
-                    gain -= (people * math.log(new / old) + squares[j] * (1 / new - 1 / old)) / 2
-            if gain > -noise[2, step, s]:
-                logs[s] = tried
+        roots = np.sqrt(sds[count:] * rng.uniform(0.4, 1.2, len(sds) - count))
+        return np.concatenate([coefficients, roots, rng.normal(0, 0.2, len(self.shapes))])

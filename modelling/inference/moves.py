@@ -1,28 +1,33 @@
-"""One Markov chain. It needs only likelihoods, so it serves any learner as it is written.
+"""Markov chains. They need only likelihoods, so they serve any learner as it is written.
 
 Each draw makes three moves, all of which leave the exact posterior unchanged:
 
 1. The group, with everyone held. This is quick where the choices pin people's parameters down.
-2. Each person, with the group held. A few `slow_mixers` get further tries.
+2. Each person, with the group held.
 3. The group and everyone together, each keeping their place in their own approximate posterior.
    This is quick where the choices say little, or where two parameters trade off.
+
+The last two each try two points. Chains move in step, so that four of them fill the eight lanes of
+one call of the likelihood, but no chain depends on which others it runs beside.
 """
 
-from dataclasses import dataclass, replace
+import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
-from modelling.inference.guide import Guide, crank_nicolson, log_t
+from modelling.inference.guide import Guide
 from modelling.inference.hierarchy import Hierarchy
 from modelling.inference.likelihood import GroupLikelihood
-from modelling.inference.slow_mixers import TRIES
+from modelling.inference.steps.algebra import TAILS
+from modelling.inference.steps.group import SWEEPS, move_group
+from modelling.inference.steps.people import offer, settle, tuned
+from modelling.inference.steps.together import carry, offer_groups
 from study.arrays import Floats
 from study.errors import InputError
 
-_FROM_THE_GROUP = 0.1  # the share of a person's proposals that are fresh draws, to change mode
-_WANTED = 0.25  # the share of proposals that are accepted
+_TRIES = 2
 
 
 class State(NamedTuple):
@@ -38,24 +43,19 @@ class Stretch(NamedTuple):
     state: State
     groups: Floats  # (draws, group)
     latents: Floats  # (draws, people, size)
-    tried: Floats  # in warm-up, (tries, people, size + 2): a point, its log likelihood and weight
+    tried: Floats  # in warm-up, (draws, 3, people, size + 2): a point, its log likelihood and weight
     jumps: Floats  # in warm-up, (draws, group): how far the first move went
-
-
-def log_density(latent: Floats, means: Floats, variances: Floats) -> Floats:
-    """Of each person's values in the group."""
-    return -((latent - means) ** 2 / variances + np.log(2 * np.pi * variances)).sum(axis=-1) / 2
 
 
 def first_state(
     likelihood: GroupLikelihood, hierarchy: Hierarchy, rng: np.random.Generator
 ) -> State:
     group = hierarchy.start(rng)
-    means, variances = hierarchy.moments(group)
+    means, sds = hierarchy.means(group), np.sqrt(np.diag(hierarchy.covariance(group)))
     latent, logs = means.copy(), np.full(len(means), -np.inf)
     for _ in range(100):
         lacking = np.isinf(logs)
-        latent[lacking] = rng.normal(means, np.sqrt(variances))[lacking]
+        latent[lacking] = rng.normal(means, sds)[lacking]
         if np.isfinite(logs := likelihood.log_likelihoods(latent @ hierarchy.rotation)).all():
             return State(group, latent, logs, np.full(len(means) + 1, 0.3))
     raise InputError(
@@ -64,94 +64,85 @@ def first_state(
     )
 
 
-@dataclass
-class Chain:
-    likelihood: GroupLikelihood
-    hierarchy: Hierarchy
-    guide: Guide
-    start: State
-    warming: bool
-    rng: np.random.Generator
+class _Chain:
+    """It puts its proposals in `points`, and is then told their log likelihoods."""
 
-    def __post_init__(self) -> None:
-        self.group, self.latent, self.logs, steps = self.start
-        self.steps, self.tried = steps.copy(), list[Floats]()
-        slow = [self.likelihood.people[n] for n in self.guide.slow_mixers.who]
-        self.few = replace(self.likelihood, people=slow * TRIES)
+    def __init__(
+        self, hierarchy: Hierarchy, guide: Guide, start: State, rng: np.random.Generator
+    ) -> None:
+        self.hierarchy, self.guide, self.rng = hierarchy, guide, rng
+        self.state = State(*(each.copy() for each in start))
+        self.of_people, self.of_groups = np.empty((len(start.latent), 5)), np.empty(1 + _TRIES)
+        self.groups = np.empty((1 + _TRIES, len(start.group)))
 
     def move_group(self) -> None:
-        self.group = self.hierarchy.given(self.latent, self.group, self.rng)
-        self.moments = self.hierarchy.moments(self.group)
-        self.frame = self.guide.people(*self.moments)
+        group, latent, rng = self.state.group, self.state.latent, self.rng
+        normal = rng.standard_normal((1 + 2 * SWEEPS, len(group)))
+        move_group(self.hierarchy, group, latent, normal, rng.random((SWEEPS, len(group))))
 
-    def move_people(self) -> None:
-        rng, (means, variances), old = self.rng, self.moments, self.latent
-        white, fresh = self.frame.whiten(old), rng.random(len(old)) < _FROM_THE_GROUP
-        moved = crank_nicolson(white, self.steps[:-1, None], rng)
-        new = np.where(
-            fresh[:, None], rng.normal(means, np.sqrt(variances)), self.frame.colour(moved)
-        )
-        logs = self.likelihood.log_likelihoods(new @ self.hierarchy.rotation)
-        rest = log_density(new, *self.moments) - log_density(old, *self.moments)
-        rest += log_t(white) - log_t(moved)
-        chance = np.exp(np.minimum(logs - self.logs + np.where(fresh, 0, rest), 0))
-        if self.warming:
-            self._tune(slice(-1), np.where(fresh, _WANTED, chance))
-            self.tried.append(np.column_stack([new, logs, chance]))
-            self.tried.append(np.column_stack([old, self.logs, 1 - chance]))
-        taken = rng.random(len(old)) < chance
-        self.latent = np.where(taken[:, None], new, old)
-        self.logs = np.where(taken, logs, self.logs)
+    def offer_people(self, points: Floats) -> None:
+        rng, (people, size) = self.rng, self.state.latent.shape
+        self.uniform = rng.random((people, 4))
+        wide, narrow = rng.chisquare(TAILS + size, people), rng.chisquare(TAILS + size % 2, people)
+        noise = rng.standard_normal((people, 2 * size + 1)), self.uniform, wide, narrow
+        offer(self.hierarchy, self.guide, self.state, noise, points, self.of_people)
 
-    def move_slow_mixers(self) -> None:
-        if not len(who := self.guide.slow_mixers.who):
-            return
-        points, offered = self.guide.slow_mixers.proposals(self.latent[who], self.rng)
-        new = points[1:].reshape(-1, points.shape[-1]) @ self.hierarchy.rotation
-        logs = np.vstack([self.logs[who], self.few.log_likelihoods(new).reshape(TRIES, -1)])
-        weights = logs + log_density(points, self.moments[0][who], self.moments[1]) - offered
-        # The greatest of the weights with Gumbel noise is a draw in proportion to them.
-        best = (weights + self.rng.gumbel(size=weights.shape)).argmax(axis=0), np.arange(len(who))
-        self.latent, self.logs = self.latent.copy(), self.logs.copy()
-        self.latent[who], self.logs[who] = points[best], logs[best]
+    def settle_people(self, points: Floats, logs: Floats, tried: Floats) -> None:
+        settle(self.state, points, logs, self.of_people, self.uniform, tried)
 
-    def move_all(self) -> None:
-        hierarchy, axes = self.hierarchy, self.guide.group
-        white = axes.whiten(self.group[None])
-        moved = crank_nicolson(white, self.steps[-1] * self.guide.reach, self.rng)
-        group = axes.colour(moved)[0]
-        if (group[hierarchy.coefficients :] <= 0).any():
-            return
-        moments = hierarchy.moments(group)
-        frame = self.guide.people(*moments)
-        latent = frame.colour(self.frame.whiten(self.latent))
-        logs = self.likelihood.log_likelihoods(latent @ hierarchy.rotation)
-        each = logs + log_density(latent, *moments) + frame.log_stretch
-        each -= self.logs + log_density(self.latent, *self.moments) + self.frame.log_stretch
-        gain = each.sum() + hierarchy.log_prior(group) - hierarchy.log_prior(self.group)
-        chance = np.exp(np.minimum(gain + log_t(white) - log_t(moved), 0))
-        if self.warming:
-            self._tune(slice(-1, None), chance)
-        if self.rng.random() < chance[0]:
-            self.group, self.latent, self.logs = group, latent, logs
+    def offer_all(self, points: Floats) -> None:
+        rng, size = self.rng, len(self.state.group)
+        noise = rng.standard_normal((1 + _TRIES, size + 1)), rng.chisquare(TAILS + size)
+        offer_groups(self.guide, self.state, *noise, self.groups, self.of_groups)
+        carry(self.hierarchy, self.guide, self.state.latent, self.groups, points, self.of_groups)
 
-    def _tune(self, which: slice, chance: Floats) -> None:
-        self.steps[which] = np.clip(self.steps[which] * np.exp((chance - _WANTED) / 4), 0.01, 2)
+    def settle_all(self, points: Floats, logs: Floats, warming: bool) -> None:
+        """One of the two is picked by its weight, and then faces a Metropolis test."""
+        state, (pick, test) = self.state, self.rng.random(2)
+        found = (self.of_groups + (state.logs.sum(), *logs.sum(axis=1))).tolist()
+        found = [x if math.isfinite(x) else -math.inf for x in found]
+        now, *others = (math.exp(x - max(found)) for x in found)
+        picked = int(pick * sum(others) >= others[0])
+        chance = min(sum(others) / (now + others[1 - picked] + 1e-300), 1.0)
+        if warming:
+            state.steps[-1] = tuned.py_func(state.steps[-1], chance)
+        if test < chance:
+            state.group[:], state.latent[:] = self.groups[1 + picked], points[picked]
+            state.logs[:] = logs[picked]
 
 
-@threadpool_limits.wrap(limits=1)  # With several threads, sums could differ between computers.
-def advance(chain: Chain, draws: int, thinning: int) -> Stretch:
-    kept, jumps = [], []
-    for draw in range(1, draws + 1):
-        before = chain.group
-        chain.move_group()
-        if chain.warming:
-            jumps.append(chain.group - before)
-        chain.move_people()
-        chain.move_slow_mixers()
-        chain.move_all()
-        if draw % thinning == 0:
-            kept.append((chain.group, chain.latent.astype(np.float32)))
-    groups, latents = map(np.array, zip(*kept, strict=True))
-    state = State(chain.group, chain.latent, chain.logs, chain.steps)
-    return Stretch(state, groups, latents, np.array(chain.tried), np.array(jumps))
+def advance(
+    likelihood: GroupLikelihood,
+    hierarchy: Hierarchy,
+    guide: Guide,
+    starts: Sequence[tuple[State, np.random.Generator]],
+    draws: int,
+    thinning: int,
+    warming: bool,
+) -> list[Stretch]:
+    chains = [_Chain(hierarchy, guide, *start) for start in starts]
+    count, (people, size), terms = len(chains), starts[0][0].latent.shape, len(guide.reach)
+    points = np.empty((count, _TRIES, people, size))
+    groups = np.empty((count, draws // thinning, terms))
+    latents = np.empty((count, draws // thinning, people, size), np.float32)
+    tried = np.empty((count, draws, 3 if warming else 0, people, size + 2), np.float32)
+    jumps = np.empty((count, draws, terms))
+
+    def scored() -> Floats:
+        return likelihood.log_likelihoods(points @ hierarchy.rotation if size > plain else points)
+
+    plain = len(likelihood.parameters)  # With one value each, there is nothing to rotate.
+    for draw in range(draws):
+        for n, chain in enumerate(chains):
+            jumps[n, draw] = chain.state.group
+            chain.move_group()
+            jumps[n, draw] -= chain.state.group
+            chain.offer_people(points[n])
+        for n, (chain, logs) in enumerate(zip(chains, scored(), strict=True)):
+            chain.settle_people(points[n], logs, tried[n, draw])
+            chain.offer_all(points[n])
+        for n, (chain, logs) in enumerate(zip(chains, scored(), strict=True)):
+            chain.settle_all(points[n], logs, warming)
+            groups[n, draw // thinning], latents[n, draw // thinning] = chain.state[:2]
+    each = zip((chain.state for chain in chains), groups, latents, tried, jumps, strict=True)
+    return [Stretch(*own) for own in each]

@@ -1,0 +1,1 @@
+"""The arithmetic of the sampler's moves, compiled. `moves` says what each is for."""

@@ -5,9 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from modelling.inference.guide import Frame, Guide
+from modelling.inference.guide import Guide
 from modelling.inference.moves import State
-from modelling.inference.slow_mixers import SlowMixers
 from study.arrays import Floats, Integers
 
 
@@ -26,18 +25,15 @@ class Chains(NamedTuple):
 
     def arrays(self) -> dict[str, Any]:
         """Flat, for a store."""
-        arrays = self._asdict() | self.guide._asdict() | self.guide.group._asdict()
+        arrays = self._asdict() | self.guide._asdict()
         arrays |= zip(State._fields, zip(*arrays.pop("states"), strict=True), strict=True)
-        arrays |= arrays.pop("slow_mixers")._asdict()
         del arrays["guide"]
         return arrays
 
     @classmethod
     def from_arrays(cls, **found: Any) -> "Chains":
-        frame = Frame(found["centre"], found["root"])
-        slow_mixers = SlowMixers(found["who"], found["visited"], found["kernel"])
         return cls(
-            Guide(found["precision"], found["shift"], frame, found["reach"], slow_mixers),
+            Guide(*map(found.__getitem__, Guide._fields)),
             [State(*own) for own in zip(*map(found.__getitem__, State._fields), strict=True)],
             int(found["rounds"]),
             int(found["thinning"]),

@@ -21,7 +21,7 @@ from scipy.special import expit, logsumexp
 from modelling.comparison import behind_best
 from modelling.inference.chains import Chains
 from modelling.inference.diagnostics import has_converged
-from modelling.inference.marginal import OnePerson, given_groups
+from modelling.inference.marginal import Groups, OnePerson, given_groups
 from modelling.inference.model import Model
 from modelling.inference.sampling import mixing_of, sample
 from modelling.inference.settings import Run
@@ -50,12 +50,14 @@ def left_out_evidence(model: Model, chains: Chains, run: Run) -> tuple[pd.DataFr
     converged = has_converged(mixing_of(model, chains), settings)
 
     def weighed(label: str, everyone: list[int], draws: int) -> list[Floats]:
+        given, label = Groups.of(model, chains, draws), f"{label} {model.name}"
         pieces = [
-            (OnePerson.of(model, who, chains, chains.guide, draws), (1.0,), rng)
+            (OnePerson.of(model, who, given, chains.guide), (1.0,), rng)
             for who in everyone
             for rng in [seeded_rng(run.seed, "evidence", who, draws)]
         ]
-        return [own[0] for own in run.workers.map(f"{label} {model.name}", given_groups, pieces)]
+        threads = bool(model.likelihood.lanes)
+        return [own[0] for own in run.workers.map(label, given_groups, pieces, threads=threads)]
 
     logs = weighed("Weighing", list(range(len(people))), settings.evidence_draws)
     found = [_reweighted(own) for own in logs]
@@ -120,7 +122,8 @@ class _Bridge:
     def _gains(self, power: float, low: float, high: float) -> Floats:
         """How much likelier each draw at this power is under the higher than under the lower."""
         guide, draws = self._sampled(high).guide, self.run.settings.checking_draws
-        one = OnePerson.of(self.model, self.who, self._sampled(power), guide, draws)
+        given = Groups.of(self.model, self._sampled(power), draws)
+        one = OnePerson.of(self.model, self.who, given, guide)
         rng = seeded_rng(self.run.seed, "bridge", self.who, power, low, high)
         return np.diff(given_groups(one, (low, high), rng), axis=0)[0]
 

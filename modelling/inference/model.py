@@ -93,12 +93,12 @@ def build_model(
     people = []
     for n, (id, trials) in enumerate(everyone.items()):
         cells = {name: each.cell_of_trial[n] for name, each in within.items()}
-        people.append(Person(id, trials, scorer_for(learner.rule, trials), cells, copies[n]))
+        people.append(Person(id, n, trials, scorer_for(learner.rule, trials), cells, copies[n]))
     sizes = tuple(design.matrix.shape[1] for design in designs.values())
     priors = priors_of(designs, run.settings)
     likelihood = GroupLikelihood(learner, parameters, sizes, people, run.settings.lapse)
-    hierarchy = Hierarchy.of([*designs.values()], priors)
-    return Model(likelihood, hierarchy, designs, priors, effects, held)
+    hierarchy = Hierarchy.of([*designs.values()], priors, run.settings)
+    return Model(likelihood.on_lanes(run.workers.cores), hierarchy, designs, priors, effects, held)
 
 
 def _copies(learner: Learner, trials: Trials, settings: InferenceSettings, seed: str) -> Floats:

@@ -11,11 +11,10 @@ from modelling.inference.model import Model
 from modelling.inference.settings import Run
 from modelling.trials import responses_of
 from modelling.workers import seeded_rng
-from study.arrays import Floats, Integers, Mask
 from study.reading.dataset import Participant
 
 _PARTS = 10
-_PIECE = 5
+_PIECE = 8  # draws, which fill the lanes
 KEYS = ["level", "task", "tenth"]
 
 
@@ -38,24 +37,14 @@ def predicted_curves(
         (model.likelihood, unbounded[n : n + _PIECE], seeded_rng(run.seed, "predicted", n))
         for n in range(0, len(unbounded), _PIECE)
     ]
-    answers = responses_of(trials["outcome"])
-
-    def count(flags: Mask) -> Floats:
-        return np.bincount(bins, flags)[: len(table)]
-
-    right = [  # A model of RTs may miss a trial, which then does not count.
-        count(chose == answers) / np.maximum(count(chose >= 0), 1)
-        for played in run.workers.map(f"Simulating {model.name}", _play, pieces)
+    answers, label = responses_of(trials["outcome"]), f"Simulating {model.name}"
+    threads = bool(model.likelihood.lanes)
+    # A model of RTs may miss the deadline, and accuracy is among the answers, as people's is.
+    right = [
+        np.bincount(bins, chose == answers) / np.maximum(np.bincount(bins, chose >= 0), 1)
+        for played in run.workers.map(label, GroupLikelihood.simulate, pieces, threads=threads)
         for chose in played
     ]
+    right = [each[: len(table)] for each in right]
     low, high = np.quantile(right, [0.025, 0.975], axis=0)
     return table.assign(predicted=np.mean(right, axis=0), ci_low=low, ci_high=high)
-
-
-def _play(likelihood: GroupLikelihood, draws: Floats, rng: np.random.Generator) -> list[Integers]:
-    """For each draw, the response on each of everyone's trials."""
-    played = []
-    for draw in draws:
-        everyone = zip(likelihood.people, likelihood.named(draw), strict=True)
-        played.append(np.concatenate([likelihood.simulate(*own, rng) for own in everyone]))
-    return played

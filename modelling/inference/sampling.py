@@ -1,8 +1,9 @@
 """Chains run in rounds until they have mixed. Each round's seed comes from its number alone."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,59 +12,83 @@ import pandas as pd
 from modelling.fingerprint import digest, learner_parts, of_trials
 from modelling.inference.chains import Chains
 from modelling.inference.diagnostics import diagnosed, fewest_draws, has_converged
-from modelling.inference.guide import first_guide, improved
+from modelling.inference.guide import first_guide, improved, revisited
 from modelling.inference.model import Model
-from modelling.inference.moves import Chain, Stretch, advance, first_state
-from modelling.inference.settings import InferenceSettings, Run
-from modelling.inference.slow_mixers import SlowMixers
+from modelling.inference.moves import Stretch, advance, first_state
+from modelling.inference.settings import Run
 from modelling.workers import Progress, seeded_rng
 from study.arrays import Floats
 
 _ROUND = 128  # kept draws
 _MOST_KEPT = 2048  # of each chain. Past this, every other draw is dropped.
-# Warm-up can miss one of a person's modes, so the slow mixers are chosen anew after these rounds.
+# Warm-up can miss one of a person's modes, so their points are picked anew after these rounds.
 # The list ends, since a sampler that never stops adapting need not find the posterior.
 _FRESH_LOOKS = (1, 2, 3, 4, 6, 8, 12)
 _WORTH_PROCESSES = 0.002  # seconds for one likelihood of everyone in every chain
+_STORE_EVERY = 5.0  # seconds
 
 
 def warm_up(size: int) -> list[int]:
     """The draws in each round. The more values a person has, the more the guide must learn."""
-    lengths = [20, 20, 30, 50, 80]
-    if size > 2:
-        lengths.append(100)
-    return lengths + [200] * min((size - 4) // 2, 4)
+    return [12, 12, 20, 32, 48, 64] + [128] * min((size - 4) // 2, 4)
 
 
 def sample(model: Model, run: Run, label: str = "") -> Chains:
-    settings, seed, workers, store = run
-    data, name = _names(model, settings.chains, seed) if store else ("", "")
-    chains = store.get(name, Chains.from_arrays) if store else None
-    if chains and store and not label:
+    store = run.store
+    data, name = _names(model, run.settings.chains, run.seed) if store else ("", "")
+    stored = store.get(name, Chains.from_arrays) if store else None
+    if stored and store and not label:
         store.reused.append(model.name)
-    chains = chains or _started(model, settings.chains, seed)
-    lengths, quiet = warm_up(chains.latents.shape[-1]), replace(workers, progress=lambda *_: None)
-    long, label, show = _is_slow(model, chains), label or model.name, _in_percent(workers.progress)
-    while True:
-        if warming := chains.rounds < len(lengths):
-            show(f"Warming up {label}", sum(lengths[: chains.rounds]) / sum(lengths))
-        else:
-            share, is_done = _progress(model, chains, settings)
-            show(f"Sampling {label}", share)
-            if is_done:
-                return chains
-        draws = lengths[chains.rounds] if warming else _ROUND * chains.thinning
-        pieces = []
-        for number, state in enumerate(chains.states):
-            rng = seeded_rng(seed, "chain", number, chains.rounds)
-            chain = Chain(model.likelihood, model.hierarchy, chains.guide, state, warming, rng)
-            pieces.append((chain, draws, chains.thinning))
-        stretches = list(quiet.map("", advance, pieces, long=long))
-        chains = chains._replace(states=[s.state for s in stretches], rounds=chains.rounds + 1)
-        chains = _adapted(chains, stretches) if warming else _extended(chains, stretches)
-        if store:
+    chains, stored_at = stored or _started(model, run.settings.chains, run.seed), time.monotonic()
+
+    def keep() -> None:
+        if store and chains is not stored:
             store.put(name, chains.arrays())
             store.keep_only([data])
+
+    rounds = _rounds(model, chains, run, label or model.name)
+    try:
+        for chains in rounds:
+            if time.monotonic() > stored_at + _STORE_EVERY:
+                keep()
+                stored, stored_at = chains, time.monotonic()
+    finally:
+        keep()
+    return chains
+
+
+def _rounds(model: Model, chains: Chains, run: Run, label: str) -> Iterator[Chains]:
+    settings, seed, workers, _ = run
+    lengths, quiet = warm_up(chains.latents.shape[-1]), replace(workers, progress=lambda *_: None)
+    # On lanes the chains share each call, whose people are split between threads.
+    together = len(chains.states) if model.likelihood.lanes else 1
+    long = together == 1 and _is_slow(model, chains)
+    warming_up, sampling = _in_percent(workers.progress), _in_percent(workers.progress)
+    while True:
+        if warming := chains.rounds < len(lengths):
+            warming_up(f"Warming up {label}", sum(lengths[: chains.rounds]) / sum(lengths))
+        elif not chains.draws:
+            sampling(f"Sampling {label}", 0)
+        else:
+            table, spent = mixing_of(model, chains), chains.draws / settings.most_draws
+            # R-hat's excess over 1 falls roughly in proportion to the length of the chains.
+            mixed = (settings.r_hat - 1) / max((r_hat := table["r_hat"].max()) - 1, 1e-9)
+            share = max(min(fewest_draws(table) / settings.effective_draws, mixed), spent, 0.01)
+            sampling(f"Sampling {label}, {chains.draws:,} draws, worst R-hat {r_hat:.3f}", share)
+            if has_converged(table, settings) or spent >= 1:
+                return
+        draws = lengths[chains.rounds] if warming else _ROUND * chains.thinning
+        rngs = (seeded_rng(seed, "chain", n, chains.rounds) for n in range(len(chains.states)))
+        starts = list(zip(chains.states, rngs, strict=True))
+        move = partial(advance, model.likelihood, model.hierarchy, chains.guide)
+        pieces = [
+            (starts[n : n + together], draws, chains.thinning, warming)
+            for n in range(0, len(starts), together)
+        ]
+        stretches = [one for some in quiet.map("", move, pieces, long=long) for one in some]
+        chains = chains._replace(states=[s.state for s in stretches], rounds=chains.rounds + 1)
+        chains = _adapted(chains, stretches) if warming else _extended(chains, stretches)
+        yield chains
 
 
 def mixing_of(model: Model, chains: Chains) -> pd.DataFrame:
@@ -74,10 +99,11 @@ def _names(model: Model, chains: int, seed: int) -> tuple[str, str]:
     """In the store: that of the data, and that of these chains."""
     likelihood, hierarchy = model.likelihood, model.hierarchy
     # A user's file may import others, or read some: what it does counts.
-    typical = hierarchy.predictors @ hierarchy.centres[: hierarchy.coefficients]
+    typical = hierarchy.predictors @ hierarchy.centres[: len(hierarchy.spans)]
     does = likelihood.log_likelihoods(typical @ hierarchy.rotation).round(6)
     parts = [*learner_parts(likelihood.learner), does, likelihood.lapse, chains, seed]
     parts += [hierarchy.predictors, hierarchy.loadings, hierarchy.centres, hierarchy.sds]
+    parts += [hierarchy.shapes]
     parts += [cells for person in likelihood.people for cells in person.cells.values()]
     parts += [person.power for person in likelihood.people]
     data = digest(*(of_trials(person.trials) for person in likelihood.people))
@@ -108,7 +134,7 @@ def _adapted(chains: Chains, stretches: list[Stretch]) -> Chains:
         return [part[len(part) // 4 :] for part in parts]
 
     tried, jumps, groups = (np.concatenate(late(name)) for name in ("tried", "jumps", "groups"))
-    guide = improved(chains.guide, tried, jumps, groups, np.array(late("latents")))
+    guide = improved(chains.guide, np.concatenate(tried), jumps, groups, np.array(late("latents")))
     return chains._replace(guide=guide)
 
 
@@ -116,31 +142,20 @@ def _extended(chains: Chains, stretches: list[Stretch]) -> Chains:
     groups = np.concatenate([chains.groups, [each.groups for each in stretches]], axis=1)
     latents = np.concatenate([chains.latents, [each.latents for each in stretches]], axis=1)
     if groups.shape[1] // _ROUND in _FRESH_LOOKS and chains.thinning == 1:
-        chains = chains._replace(guide=chains.guide._replace(slow_mixers=SlowMixers.among(latents)))
+        chains = chains._replace(guide=revisited(chains.guide, latents))
     if groups.shape[1] < _MOST_KEPT:
         return chains._replace(groups=groups, latents=latents)
     groups, latents = groups[:, 1::2].copy(), latents[:, 1::2].copy()
     return chains._replace(thinning=2 * chains.thinning, groups=groups, latents=latents)
 
 
-def _progress(model: Model, chains: Chains, settings: InferenceSettings) -> tuple[float, bool]:
-    """Roughly what share of the sampling is done, and whether all of it is."""
-    if not chains.draws:
-        return 0, False
-    table, spent = mixing_of(model, chains), chains.draws / settings.most_draws
-    # R-hat's excess over 1 falls roughly in proportion to the length of the chains.
-    mixed = (settings.r_hat - 1) / max(table["r_hat"].max() - 1, 1e-9)
-    share = min(fewest_draws(table) / settings.effective_draws, mixed)
-    return max(share, spent), has_converged(table, settings) or spent >= 1
-
-
 def _in_percent(progress: Progress) -> Callable[[str, float], None]:
-    """It counts up one at a time, as pieces of work do, and never goes back."""
-    shown: dict[str, int] = {}
+    """It never goes back, so that the time left can be told from its pace."""
+    done = 0
 
     def show(label: str, share: float) -> None:
-        for done in range(shown.get(label, -1) + 1, min(int(100 * share), 100) + 1):
-            progress(label, done, 100)
-            shown[label] = done
+        nonlocal done
+        done = max(done, min(int(100 * share), 100))
+        progress(label, done, 100)
 
     return show

@@ -18,6 +18,7 @@ class Prior(Settings):
     mean_sd: _Scale
     effect_sd: _Scale
     spread_sd: _Scale
+    correlation_shape: float = Field(ge=1, le=100)
 
 
 class OwnPrior(Settings):
@@ -29,6 +30,7 @@ class OwnPrior(Settings):
 
 class InferenceSettings(Settings):
     same_effects: bool
+    correlations: bool
     chains: int = Field(ge=2, le=64)
     effective_draws: int = Field(ge=10, le=20_000)
     r_hat: float = Field(gt=1, le=2)

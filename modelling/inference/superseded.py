@@ -43,5 +43,6 @@ def _question(settings: dict[str, Any]) -> tuple[Any, ...]:
         sorted(settings["models"]),
         sorted("".join(each.casefold().split()) for each in settings["effects"]),
         [settings["inference"].get(name) for name in _OF_THE_MODEL],
+        settings["inference"].get("correlations", False),
         [each["from_results"] for each in settings.get("files", ()) if not each["learner"]],
     )

@@ -13,7 +13,7 @@ import numpy as np
 from modelling.compiling import helper, inlined, kernel
 from modelling.inference.lanes import responses, rote, spreading
 from modelling.inference.lanes.parts import Layout, begin, chances, learn, likelihood, predict
-from modelling.learners import attention, habit, q_learning, similarity
+from modelling.learners import attention, configural, habit, q_learning, similarity
 from modelling.parameters import Parameter
 from modelling.responses.diffusion import Diffusion
 from modelling.responses.logistic import Logistic, OwnRule
@@ -24,11 +24,13 @@ from modelling.sbl.engine.lanes import WIDTH, filled, if_positive, load, logarit
 from modelling.trials import NO_RESPONSE, Trials
 from study.arrays import Floats, Integers
 
+# By the functions that give their values and any habit.
 LEARNERS: dict[Any, Any] = {
-    similarity.values: spreading.Similarity,
-    habit.values: spreading.Habit,
-    attention.values: spreading.Attention,
-    q_learning.values: rote.QLearning,
+    (similarity.values, None): spreading.Similarity,
+    (similarity.values, habit.drives): spreading.Habit,
+    (attention.values, None): spreading.Attention,
+    (q_learning.values, None): rote.QLearning,
+    (configural.values, None): rote.QLearning,
 }
 RESPONSES: dict[type, Any] = {
     Logistic: responses.Softmax,
@@ -77,7 +79,8 @@ def _person(
 ) -> Any:
     """The log likelihood. Or with `noise`, (trials, lanes), it is replaced by their own responses."""
     options, free = cohort.seen.shape[1] // 2, len(cohort.ranges)
-    values, seen, p = work[: 3 * options], work[3 * options : 5 * options], work[5 * options :]
+    seen, p = work[: 2 * options], work[5 * options + 1 :]
+    values = work[2 * options : 5 * options + 1]
     state = p[free + len(cohort.constants) :]
     for row in range(free):
         x = cohort.ranges[row, 0] + cohort.ranges[row, 1] / (1.0 + exponential(0.0 - load(p, row)))
@@ -120,7 +123,7 @@ def _run(
 ) -> None:
     """Fill these columns of `found`, (points, who), from (points, who, values)."""
     points, _, free = unbounded.shape
-    skipped = 5 * cohort.seen.shape[1] // 2
+    skipped = 5 * cohort.seen.shape[1] // 2 + 1
     rows = skipped + free + len(cohort.constants) + cohort.states * learner.rows
     # A row that straddles two lines of the processor's cache takes twice as long to store.
     flat = np.zeros((rows + 1) * WIDTH)
@@ -158,8 +161,9 @@ class OnLanes:
     def of(cls, layout: Layout, rows: Sequence[Parameter], threads: int) -> "OnLanes | None":
         """None for a model that has no form here, or for trials that its form does not take."""
         model = layout.learner
-        learner, response = LEARNERS.get(model.values), RESPONSES.get(type(model.rule))
-        is_usual = model.habit is None and getattr(model.rule, "reads", "values") == "values"
+        learner = LEARNERS.get((model.values, model.habit and model.habit.drives))
+        response = RESPONSES.get(type(model.rule))
+        is_usual = not model.source and getattr(model.rule, "reads", "values") == "values"
         if not (learner and response and is_usual and (laid_out := learner.of(layout))):
             return None
         (learner, steps, ends), response = laid_out, response.of(layout)

@@ -5,7 +5,8 @@ them out, and its other methods are compiled. They are given:
 
 - `p`: the parameters, a row each. A part's own `places[t]` says which rows hold on trial t.
 - `state`: a learner's memory, in `rows` rows from row `at`.
-- `values`: a row for each option, which the learner fills and the response reads.
+- `values`: a row for each option, which the learner fills and the response reads. Then come
+  spare rows, and last how far any habit leans towards option 1.
 - `seen`: for each option whether it was chosen, and then for each what it paid. NaN is unknown.
 """
 

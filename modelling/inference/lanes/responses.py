@@ -35,6 +35,11 @@ _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(48)
 _SURE = 6.0  # standard deviations from its threshold, within which a racer finishes
 
 
+@inlined
+def _habit(values: Floats) -> Lanes:
+    return load(values, len(values) - 1)
+
+
 def _of_the_choice(self: Any, p: Floats, t: int, values: Floats, response: int) -> Lanes:
     chances(self, p, t, values)
     return load(values, response) if response >= 0 else filled(1.0)
@@ -69,6 +74,7 @@ class Softmax(NamedTuple):
 
     def chances(self, p: Floats, t: int, values: Floats) -> None:
         beta, bias, lapse = parameter(self, p, t, 0), parameter(self, p, t, 1), self.lapse
+        bias += _habit(values)
         if self.is_paired:
             first = sigmoid(beta * (load(values, 0) - load(values, 1)) + bias)
             store(values, 0, first * (1 - lapse) + lapse / 2)
@@ -111,6 +117,12 @@ _DRIFT_SCALE, _BOUNDARY, _NON_DECISION, _START = range(4)
 _TIMED = ("drift_scale", "boundary", "non_decision")
 
 
+@inlined
+def _drift(diffusion: Any, p: Floats, t: int, values: Floats) -> Lanes:
+    lead = load(values, 0) - load(values, 1)
+    return parameter(diffusion, p, t, _DRIFT_SCALE) * lead + _habit(values)
+
+
 class Diffusion(NamedTuple):
     places: Any
     times: Times
@@ -120,7 +132,7 @@ class Diffusion(NamedTuple):
         return cls(layout.places((*_TIMED, "start")), Times.of(layout))
 
     def chances(self, p: Floats, t: int, values: Floats) -> None:
-        drift = parameter(self, p, t, _DRIFT_SCALE) * (load(values, 0) - load(values, 1))
+        drift = _drift(self, p, t, values)
         boundary, distance = parameter(self, p, t, _BOUNDARY), 1.0 - parameter(self, p, t, _START)
         time = self.times.deadline[t] - parameter(self, p, t, _NON_DECISION)
         for k in range(2):
@@ -133,7 +145,7 @@ class Diffusion(NamedTuple):
             chances(self, p, t, values)
             return load(values, response) if response >= 0 else filled(1.0)
         sign = 1.0 - 2.0 * response if response >= 0 else 1.0
-        drift = parameter(self, p, t, _DRIFT_SCALE) * (load(values, 0) - load(values, 1)) * sign
+        drift = _drift(self, p, t, values) * sign
         boundary = parameter(self, p, t, _BOUNDARY)
         distance = 0.5 + (0.5 - parameter(self, p, t, _START)) * sign
         time = self.times.time[t] - parameter(self, p, t, _NON_DECISION)
@@ -153,7 +165,7 @@ def _set_speeds(race: Any, p: Floats, t: int, values: Floats) -> None:
     for k in range(len(offered)):
         if offered[k]:
             summed, count = summed + load(values, k), count + 1
-    scale, bias = parameter(race, p, t, _DRIFT_SCALE), parameter(race, p, t, _BIAS)
+    scale, bias = parameter(race, p, t, _DRIFT_SCALE), parameter(race, p, t, _BIAS) + _habit(values)
     shared = parameter(race, p, t, _URGENCY) + parameter(race, p, t, _SUM_WEIGHT) * summed
     evidence, share = scale * summed + bias * (1.0 * offered[0]), 1 / max(count - 1, 1)
     for k in range(len(offered)):

@@ -86,11 +86,6 @@ def _give(values: Floats, first: Lanes) -> None:
     store(values, 1, 1.0 - first)
 
 
-@inlined
-def _with_lapses(drive: Lanes, lapse: float) -> Lanes:
-    return sigmoid(drive) * (1 - lapse) + lapse / 2
-
-
 class Similarity(NamedTuple):
     places: Any
     units: Units
@@ -119,40 +114,31 @@ def _rows(units: Units) -> int:
     return len(units.peers) + len(units.distances)
 
 
-_HABIT = ("learning_rate", "habit_rate", "inverse_temperature", "habit_weight", "bias")
-_RATE, _HABIT_RATE, _BETA, _HABIT_WEIGHT, _BIAS = range(5)
-
-
-@inlined
-def _drive(part: Any, p: Floats, t: int, state: Floats, at: int, habits: int, unit: int) -> Lanes:
-    value, usual = _value(state, at, unit) * 2.0 - 1.0, _value(state, habits, unit) * 2.0 - 1.0
-    return parameter(part, p, t, _BETA) * value + parameter(part, p, t, _HABIT_WEIGHT) * usual
-
-
 class Habit(NamedTuple):
+    """`similarity+habit`"""
+
     places: Any
     units: Units
     rows: int  # `Similarity`'s for the values, and then for the habits
-    lapse: float
 
     @classmethod
     def of(cls, layout: Layout) -> Any:
         if not (units := Units.whole(layout)):
             return None
-        names = (*_HABIT, "width", "habit_width")
-        places = layout.places(names, habit_width=habit.HABIT_WIDTH.typical)
-        part = cls(places, units, 2 * _rows(units), layout.lapse)
-        return part, *layout.steps(places[:, 5:], by_task=True, linked=False)
+        names = ("learning_rate", "habit_rate", "habit_weight", "width", "habit_width")
+        part = cls(layout.places(names, habit_width=habit.WIDTH.typical), units, 2 * _rows(units))
+        return part, *layout.steps(part.places[:, 3:], by_task=True, linked=False)
 
     def begin(self, p: Floats, t: int, state: Floats, at: int, before: int) -> None:
         for n in range(2):
             own, count = at + n * self.rows // 2, len(self.units.peers)
             _fill(state, own, count, 0.5)
-            _set_likeness(self.units, state, own + count, parameter(self, p, t, 5 + n))
+            _set_likeness(self.units, state, own + count, parameter(self, p, t, 3 + n))
 
     def predict(self, p: Floats, t: int, state: Floats, at: int, values: Floats) -> None:
-        drive = _drive(self, p, t, state, at, at + self.rows // 2, self.units.shown[t, 0])
-        _give(values, _with_lapses(drive + parameter(self, p, t, _BIAS), self.lapse))
+        _give(values, _value(state, at, self.units.shown[t, 0]))
+        usual = _value(state, at + self.rows // 2, self.units.shown[t, 0])
+        store(values, len(values) - 1, parameter(self, p, t, 2) * (usual * 2.0 - 1.0))
 
     def learn(self, p: Floats, t: int, state: Floats, at: int, seen: Floats) -> None:
         for n in range(2):
@@ -161,10 +147,18 @@ class Habit(NamedTuple):
             _spread(units, state, own, own + len(units.peers), units.shown[t, 0], target, rate)
 
 
-_ATTENTION = (*_HABIT, "whole_share", "repeat", "recency", "hazard")
+_ATTENTION = ("learning_rate", "habit_rate", "inverse_temperature", "habit_weight", "bias")
+_RATE, _HABIT_RATE, _BETA, _HABIT_WEIGHT, _BIAS = range(5)
+_FURTHER = ("whole_share", "repeat", "recency", "hazard", "width", "grades", "after_error")
 _WHOLE_SHARE, _REPEAT, _RECENCY, _HAZARD, _WIDTH, _GRADES, _AFTER_ERROR, _CARRY_OVER = range(5, 13)
 # The first rows of its state. `_ANEW` is the least hazard, which is 1 on a task's first trial.
 _LAST, _RECENTLY, _ANEW, _FACTOR, _IF_WRONG, _IF_RIGHT, _STRENGTH, _BELIEFS = range(8)
+
+
+@inlined
+def _drive(part: Any, p: Floats, t: int, state: Floats, at: int, habits: int, unit: int) -> Lanes:
+    value, usual = _value(state, at, unit) * 2.0 - 1.0, _value(state, habits, unit) * 2.0 - 1.0
+    return parameter(part, p, t, _BETA) * value + parameter(part, p, t, _HABIT_WEIGHT) * usual
 
 
 class Attention(NamedTuple):
@@ -187,8 +181,7 @@ class Attention(NamedTuple):
         whole = layout.joined(lambda trials: trials.scaled)
         if not (units := Units.of([*levels.T[..., None], whole])):
             return None
-        names = (*_ATTENTION, "width", "grades", "after_error", "carry_over")
-        places = layout.places(names, width=1, after_error=1)
+        places = layout.places((*_ATTENTION, *_FURTHER, "carry_over"), width=1, after_error=1)
         grades = 1 + (layout.has("grades") and dict(layout.learner.fixed).get("grades") != 0)
         states = grades * units.shown.shape[1] + 1
         rows = _BELIEFS + 3 * states + 2 * _rows(units)
@@ -234,7 +227,7 @@ class Attention(NamedTuple):
         for k in range(states):
             belief = load(state, beliefs + k)
             belief += anew * (load(state, beliefs + states + k) - belief)
-            chance = _with_lapses(load(state, chances + k), self.lapse)
+            chance = sigmoid(load(state, chances + k)) * (1 - self.lapse) + self.lapse / 2
             store(state, beliefs + k, belief)
             store(state, chances + k, chance)
             first += belief * chance

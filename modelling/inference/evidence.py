@@ -20,7 +20,7 @@ from scipy.special import expit, logsumexp
 
 from modelling.comparison import behind_best
 from modelling.inference.chains import Chains
-from modelling.inference.diagnostics import has_converged
+from modelling.inference.diagnostics import effective_draws, has_converged, split
 from modelling.inference.marginal import Groups, OnePerson, given_groups
 from modelling.inference.model import Model
 from modelling.inference.sampling import mixing_of, sample
@@ -88,7 +88,7 @@ def _fails(found: Estimate, logs: Floats, most_k: float) -> bool:
 
 def _relative_error(draws: Floats) -> float:
     """Of the mean of (chains, draws), which is the error of its log."""
-    effective = min(float(array_stats.ess(draws / draws.mean(), method="mean")), draws.size)
+    effective = min(effective_draws(split(draws[None] / draws.mean()))[0], draws.size)
     return float(draws.std() / draws.mean() / np.sqrt(effective))
 
 

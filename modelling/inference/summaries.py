@@ -22,13 +22,13 @@ _OWN_UNITS = ("own_units", "own_units_ci_low", "own_units_ci_high")
 _OF_EFFECTS = ["parameter", "term", "against", "at", "asked", *_OWN_UNITS]
 
 
-def summarised(draws: Floats) -> pd.DataFrame:
+def summarised(draws: Floats, tails: bool = False) -> pd.DataFrame:
     """A row for each quantity of (chains, draws, quantities), with its central 95% interval."""
     pooled = draws.reshape(-1, draws.shape[-1])
     low, high = np.quantile(pooled, [0.025, 0.975], axis=0)
     mean, sd = pooled.mean(axis=0, dtype=float), pooled.std(axis=0, ddof=1, dtype=float)
     return pd.DataFrame({"mean": mean, "sd": sd, "ci_low": low, "ci_high": high}).join(
-        diagnosed(draws)
+        diagnosed(draws, tails)
     )
 
 
@@ -46,7 +46,7 @@ class Posterior:
 
     @cached_property
     def _group(self) -> Floats:
-        """Means are in their parameters' own units, and all else is on the unbounded scale."""
+        """Means are in their parameters' own units, and all else is of the unbounded scale."""
         draws, priors = self.model.hierarchy.plain(self.chains.groups), self.model.priors
         means = np.flatnonzero(priors["term"] == "mean")
         for parameter, place in zip(self.model.designs, means, strict=True):
@@ -54,7 +54,7 @@ class Posterior:
         return draws
 
     def group(self) -> pd.DataFrame:
-        table = self.model.priors[["parameter", "term"]].join(summarised(self._group))
+        table = self.model.priors[["parameter", "term"]].join(summarised(self._group, tails=True))
         is_effect = (self.model.priors["distribution"] == "normal") & (table["term"] != "mean")
         table["p_positive"] = pd.Series((self._group > 0).mean(axis=(0, 1))).where(is_effect)
         table = table.merge(pd.DataFrame(self._effects(), columns=_OF_EFFECTS), how="left")
@@ -114,7 +114,7 @@ class Posterior:
     def people(self, conditions: Mapping[str, str]) -> pd.DataFrame:
         table = pd.concat([keys.join(summarised(draws)) for keys, draws in self._people()])
         table.insert(1, "condition", table["participant"].map(conditions))
-        return table.drop(columns="ess_tail")
+        return table
 
     def for_arviz(self) -> Any:
         """An xarray DataTree. Each parameter has a variable for the group, and one for people."""

@@ -88,7 +88,7 @@ class GroupLikelihood:
     def simulate(self, unbounded: Floats, rng: np.random.Generator) -> Integers:
         """For up to eight of (points, people, values), everyone's responses end to end.
 
-        The learner is left to itself on their trials, but misses those that they missed.
+        The learner is left to itself on their trials, where its response scores them.
         """
         if self.lanes:
             return self.lanes.simulate(unbounded, rng)
@@ -105,7 +105,7 @@ class GroupLikelihood:
             return learner.sample(values, noise, shown, named)
 
         if learner.needs_closed_loop(trials):
-            return closed_loop(sample, trials, ~trials.answered, sample(trials))[0]
+            return closed_loop(sample, trials, ~person.scorer.scored, sample(trials))[0]
         return sample(trials)[0]
 
     def log_likelihoods(self, unbounded: Floats) -> Floats:

@@ -22,7 +22,7 @@ from modelling.responses.race import Race
 from modelling.sbl.engine.functions import sigmoid  # noqa: F401  Its edits must reach the cache.
 from modelling.sbl.engine.lanes import WIDTH, filled, if_positive, load, logarithm, store
 from modelling.trials import NO_RESPONSE, Trials
-from study.arrays import Floats, Integers
+from study.arrays import Floats, Integers, Mask
 
 # By the functions that give their values and any habit.
 LEARNERS: dict[Any, Any] = {
@@ -50,8 +50,10 @@ class Cohort(NamedTuple):
     ends: Integers  # of each person's steps, after a 0
     states: int  # the most that anyone has
     response: Integers
+    scored: Mask
     seen: Floats  # (trials, 2 × options), as `parts` describes it
     paid_after: Floats  # (trials, responses, options)
+    paid_if_missed: Floats
     ranges: Floats  # for each free row: the low end, the span, and whether those are of its log
     constants: Floats
 
@@ -60,8 +62,9 @@ class Cohort(NamedTuple):
 def _pick(cohort: Any, t: int, values: Floats, noise: Any, seen: Floats) -> Any:
     """Draw each lane's response from the chances in `values`, and fill `seen` with what follows."""
     options, picked = len(seen) // 2, filled(1.0 * NO_RESPONSE)
-    for k in range(2 * options):
+    for k in range(options):
         store(seen, k, filled(math.nan))
+        store(seen, options + k, filled(cohort.paid_if_missed[t, k]))
     for k in range(options):
         left = noise - load(values, k)
         is_it = if_positive(noise, if_positive(left, 0.0, 1.0), 0.0)
@@ -98,7 +101,7 @@ def _person(
                 store(seen, k, filled(cohort.seen[t, k]))
             if not len(noise):
                 product *= likelihood(response, p, t, values, cohort.response[t])
-            elif cohort.response[t] != NO_RESPONSE:
+            elif cohort.scored[t]:
                 chances(response, p, t, values)
                 store(noise, t, _pick(cohort, t, values, load(noise, t), seen))
         learn(learner, p, t, state, at, seen)
@@ -151,6 +154,10 @@ def _paid_after(trials: Trials) -> Floats:
     return trials.replacing(feedback=trials.feedback_after).payoff.swapaxes(0, 1)
 
 
+def _paid_if_missed(trials: Trials) -> Floats:
+    return trials.payoff if trials.feedback_after is None else trials.payoff * np.nan
+
+
 @dataclass
 class OnLanes:
     parts: tuple[Any, Any, Cohort]
@@ -176,7 +183,9 @@ class OnLanes:
         ranges = np.column_stack([ends_of[:, 0], np.diff(ends_of), [float(p.log) for p in rows]])
         states, after = int(steps[:, _STATE].max()) + 1, layout.by_option(_paid_after, np.nan)
         constants = np.array(layout.constants, float)
-        cohort = Cohort(steps, ends, states, chose, seen, after, ranges, constants)
+        scored = layout.joined(model.rule.scored, bool)
+        if_missed = layout.by_option(_paid_if_missed, np.nan)
+        cohort = Cohort(steps, ends, states, chose, scored, seen, after, if_missed, ranges, constants)
         return cls((learner, response, cohort), threads)
 
     def log_likelihoods(self, who: Integers, unbounded: Floats) -> Floats:
@@ -198,10 +207,10 @@ class OnLanes:
 
     def simulate(self, unbounded: Floats, rng: np.random.Generator) -> Integers:
         """Everyone's responses end to end, for up to eight of (points, people, values)."""
-        chose, (points, people) = self.parts[2].response, unbounded.shape[:2]
-        noise, given = 1 - rng.random((len(chose), WIDTH)), np.ascontiguousarray(unbounded)
+        scored, (points, people) = self.parts[2].scored, unbounded.shape[:2]
+        noise, given = 1 - rng.random((len(scored), WIDTH)), np.ascontiguousarray(unbounded)
         _run(*self.parts, np.arange(people), given, noise, np.empty((points, people)), 0, people)
-        return np.where(chose == NO_RESPONSE, NO_RESPONSE, noise.T[:points].astype(np.int64))
+        return np.where(scored, noise.T[:points].astype(np.int64), NO_RESPONSE)
 
 
 _NO_NOISE = np.empty((0, WIDTH))

@@ -133,7 +133,8 @@ class _Bridge:
             people[self.who] = people[self.who]._replace(power=power)
             model = self.model._replace(likelihood=replace(self.model.likelihood, people=people))
             label = f"{model.name} without {people[self.who].id}"
-            self.chains[power] = sample(model, self.run._replace(settings=settings), label)
+            run = self.run._replace(settings=settings)
+            self.chains[power] = sample(model, run, label, like=self.chains[1.0])
             self.faults.append(not has_converged(mixing_of(model, self.chains[power]), settings))
         return self.chains[power]
 

@@ -4,10 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from modelling.inference.hierarchy import Hierarchy
 from study.arrays import Floats
 
 _POINTS = 128  # that are remembered of each person
-_FRESH = 0.15
+_FRESH = 0.1
+BL=1.3
+INF=1.15
 
 
 class Guide(NamedTuple):
@@ -19,7 +22,7 @@ class Guide(NamedTuple):
     offset: Floats
     reach: Floats  # how far each of its axes is moved, relative to the others
     # Some people have two modes, so they are also offered points near those of any chain so far.
-    visited: Floats  # (people, size, points), each multiplied by `unmixing`
+    visited: Floats  # (people, size, points), straightened and multiplied by `unmixing`
     unmixing: Floats  # (people, size, size): it makes the scatter around a point standard
     fresh: float  # This share of those offers are drawn from the group instead, to find new modes.
 
@@ -41,7 +44,7 @@ def _frame(centre: Floats, covariance: Floats) -> tuple[Floats, Floats]:
     return root, offset
 
 
-def improved(guide: Guide, tried: Floats, jumps: Floats, groups: Floats, latents: Floats) -> Guide:
+def improved(guide: Guide, tried: Floats, jumps: Floats, groups: Floats) -> Guide:
     """From what the chains met in warm-up: see `Stretch`."""
     each = zip(guide.precision, guide.shift, tried.swapaxes(0, 1), strict=True)
     fitted = [_quadratic(precision, shift, own.astype(float)) for precision, shift, own in each]
@@ -53,25 +56,25 @@ def improved(guide: Guide, tried: Floats, jumps: Floats, groups: Floats, latents
     slowness = np.diag(covariance) / (np.quantile(jumps**2, 0.3, axis=0) + 1e-300)
     reach = np.cbrt(slowness / slowness.max())
     frame = _frame(groups.mean(axis=0), covariance)
-    return revisited(Guide(precision, shift, *frame, reach, *guide[5:]), latents)
+    return Guide(precision, shift, *frame, reach, *guide[5:])
 
 
-def revisited(guide: Guide, latents: Floats) -> Guide:
+def revisited(guide: Guide, hierarchy: Hierarchy, latents: Floats) -> Guide:
     """With points from all along (chains, draws, people, size).
 
     The more values a person has, the less a few points describe. So they are then blurred more, and
     drawn in to make up for it, until the mixture is little more than one Gaussian.
     """
     pooled, size = latents.reshape(-1, *latents.shape[2:]), latents.shape[-1]
-    own = pooled[:: max(len(pooled) // 1024, 1)].swapaxes(0, 1).astype(float)
+    own = hierarchy.straightened(pooled[:: max(len(pooled) // 512, 1)].swapaxes(0, 1))
     centre = own.mean(axis=1, keepdims=True)
     covariance = (own - centre).mT @ (own - centre) / own.shape[1]
     covariance += np.eye(size) * (covariance * 2 * size / own.shape[1] + 1e-10)
     blur = _POINTS ** (-1 / size)
-    blur = min(max(1.3 * blur, 0.3), 0.9)
+    blur = min(max(BL * blur, 0.3), 0.9)
     unmixing = np.linalg.inv(np.linalg.cholesky(covariance)) / blur
     picked = own[:, ((np.arange(_POINTS) + 0.5) * own.shape[1] / _POINTS).astype(int)]
-    picked = centre + (picked - centre) * min(np.sqrt(1.15 - blur**2), 1)
+    picked = centre + (picked - centre) * min(np.sqrt(INF - blur**2), 1)
     return guide._replace(visited=unmixing @ picked.mT, unmixing=unmixing, fresh=_FRESH)
 
 

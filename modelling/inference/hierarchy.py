@@ -13,7 +13,7 @@ their partial correlations, each given the parameters before. Any values of thes
 matrix, and independent beta priors on them make it LKJ (Lewandowski, Kurowicka and Joe, 2009).
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -24,7 +24,7 @@ from scipy.special import expit, logit
 from modelling.inference.effects import Design
 from modelling.inference.settings import InferenceSettings, OwnPrior
 from modelling.parameters import Parameter
-from study.arrays import Floats, Integers
+from study.arrays import Floats, Integers, Mask
 from study.errors import InputError
 
 CORRELATION = "correlation"
@@ -76,6 +76,7 @@ class Hierarchy(NamedTuple):
     spans: Integers  # (coefficients, 2): where the latent values of its parameter begin and end
     products: Floats  # (cells, coefficients, coefficients): of the predictors, summed over people
     rotation: Floats  # latent @ rotation gives the value in each cell of each parameter in turn
+    is_log: Mask  # for each of those values
     loadings: Floats  # loadings @ spreads² gives the latent values' variances
     centres: Floats  # of the priors of the coefficients and the spreads, as are `sds`
     sds: Floats
@@ -84,8 +85,9 @@ class Hierarchy(NamedTuple):
 
     @classmethod
     def of(
-        cls, designs: Sequence[Design], priors: pd.DataFrame, settings: InferenceSettings
+        cls, of: Mapping[Parameter, Design], priors: pd.DataFrame, settings: InferenceSettings
     ) -> "Hierarchy":
+        designs = [*of.values()]
         sizes = np.array([design.matrix.shape[1] for design in designs])
         rotations = [helmert(size, full=True) for size in sizes]
         blocks = [
@@ -105,8 +107,8 @@ class Hierarchy(NamedTuple):
         paired = np.column_stack([ends - sizes, loadings[ends - sizes].argmax(axis=1)])[:count]
         shapes = settings.prior.correlation_shape + (count - 2 - np.tril_indices(count, -1)[1]) / 2
         centres, sds = priors[["centre", "sd"]].to_numpy()[: len(priors) - len(shapes)].T.copy()
-        rotation = block_diag(*rotations)
-        return cls(predictors, spans, products, rotation, loadings, centres, sds, paired, shapes)
+        scales = block_diag(*rotations), np.repeat([p.log for p in of], sizes)
+        return cls(predictors, spans, products, *scales, loadings, centres, sds, paired, shapes)
 
     def means(self, groups: Floats, who: int | slice = slice(None)) -> Floats:
         """Of the latent values of one person, or of everyone under one group."""
@@ -134,6 +136,15 @@ class Hierarchy(NamedTuple):
         coefficients, roots, _ = np.split(groups, [len(self.spans), len(self.sds)], axis=-1)
         correlations = self._correlations(groups)[..., *np.tril_indices(len(self.paired), -1)]
         return np.concatenate([coefficients, roots**2, correlations], axis=-1)
+
+    def straightened(self, latents: Floats) -> Floats:
+        """In effect, the logs of the parameters in each cell.
+
+        Choices often fix only a product, as of a rate and an inverse temperature. That ridge is
+        straight here, while on the unbounded scale it bends, and runs on without end.
+        """
+        shares = expit(latents @ self.rotation)
+        return np.where(self.is_log, shares, np.log(shares))
 
     def start(self, rng: np.random.Generator) -> Floats:
         """Scattered, but where the choices can still pull a chain in."""

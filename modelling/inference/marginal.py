@@ -17,7 +17,7 @@ from modelling.inference.model import Model
 from modelling.inference.steps.algebra import TAILS
 from study.arrays import Floats
 
-_SAMPLES, _SAMPLES_ON_LANES = 8, 16
+_SAMPLES = 8  # and twice as many for someone with over five values
 _FROM_THE_GROUP = 0.25  # This share of the samples bounds the weights where the guide is poor.
 
 
@@ -63,7 +63,7 @@ class OnePerson(NamedTuple):
 def given_groups(one: OnePerson, powers: tuple[float, ...], rng: np.random.Generator) -> Floats:
     """(powers, chains, draws): the log of the mean of their likelihood, raised to each power."""
     given, means, (draws, size) = one.given, one.means[:, None], one.means.shape
-    samples = _SAMPLES_ON_LANES if one.likelihood.lanes else _SAMPLES
+    samples = _SAMPLES if size <= 5 else 2 * _SAMPLES
     root = np.linalg.cholesky(one.precision + given.precisions)
     inverse = np.linalg.inv(root)
     centre = (one.shift + means @ given.precisions) @ inverse.mT @ inverse

@@ -97,7 +97,7 @@ def build_model(
     sizes = tuple(design.matrix.shape[1] for design in designs.values())
     priors = priors_of(designs, run.settings)
     likelihood = GroupLikelihood(learner, parameters, sizes, people, run.settings.lapse)
-    hierarchy = Hierarchy.of([*designs.values()], priors, run.settings)
+    hierarchy = Hierarchy.of(designs, priors, run.settings)
     return Model(likelihood.on_lanes(run.workers.cores), hierarchy, designs, priors, effects, held)
 
 

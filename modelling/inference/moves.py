@@ -22,12 +22,13 @@ from modelling.inference.hierarchy import Hierarchy
 from modelling.inference.likelihood import GroupLikelihood
 from modelling.inference.steps.algebra import TAILS
 from modelling.inference.steps.group import SWEEPS, move_group
-from modelling.inference.steps.people import offer, settle, tuned
+from modelling.inference.steps.people import NEAR_TAILS, SHORT, offer, settle, tuned
 from modelling.inference.steps.together import carry, offer_groups
 from study.arrays import Floats
 from study.errors import InputError
 
 _TRIES = 2
+_SHORTEST = 3.0  # A short step is up to e to this power times shorter.
 
 
 class State(NamedTuple):
@@ -82,9 +83,10 @@ class _Chain:
 
     def offer_people(self, points: Floats) -> None:
         rng, (people, size) = self.rng, self.state.latent.shape
-        self.uniform = rng.random((people, 4))
-        wide, narrow = rng.chisquare(TAILS + size, people), rng.chisquare(TAILS + size % 2, people)
-        noise = rng.standard_normal((people, 2 * size + 1)), self.uniform, wide, narrow
+        self.uniform = rng.random((people, 5))
+        shortened = np.exp(_SHORTEST * np.minimum(self.uniform[:, 4] / SHORT - 1, 0))
+        wide, narrow = rng.chisquare(TAILS + size, people), rng.chisquare(NEAR_TAILS + size % 2, people)
+        noise = rng.standard_normal((people, 2 * size)), self.uniform, shortened, wide, narrow
         offer(self.hierarchy, self.guide, self.state, noise, points, self.of_people)
 
     def settle_people(self, points: Floats, logs: Floats, tried: Floats) -> None:

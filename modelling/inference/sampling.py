@@ -14,7 +14,7 @@ from modelling.inference.chains import Chains
 from modelling.inference.diagnostics import diagnosed, fewest_draws, has_converged
 from modelling.inference.guide import first_guide, improved, revisited
 from modelling.inference.model import Model
-from modelling.inference.moves import Stretch, advance, first_state
+from modelling.inference.moves import State, Stretch, advance, first_state
 from modelling.inference.settings import Run
 from modelling.workers import Progress, seeded_rng
 from study.arrays import Floats
@@ -25,6 +25,7 @@ _MOST_KEPT = 2048  # of each chain. Past this, every other draw is dropped.
 # The list ends, since a sampler that never stops adapting need not find the posterior.
 _FRESH_LOOKS = (1, 2, 3, 4, 6, 8, 12)
 _WORTH_PROCESSES = 0.002  # seconds for one likelihood of everyone in every chain
+_WARM_UP_AGAIN = [16, 48]
 _STORE_EVERY = 5.0  # seconds
 
 
@@ -33,20 +34,23 @@ def warm_up(size: int) -> list[int]:
     return [12, 12, 20, 32, 48, 64] + [128] * min((size - 4) // 2, 4)
 
 
-def sample(model: Model, run: Run, label: str = "") -> Chains:
+def sample(model: Model, run: Run, label: str = "", like: Chains | None = None) -> Chains:
+    """With the chains of a posterior that is much `like` this one, it needs little warm-up."""
     store = run.store
-    data, name = _names(model, run.settings.chains, run.seed) if store else ("", "")
+    data, name = _names(model, run, like) if store else ("", "")
     stored = store.get(name, Chains.from_arrays) if store else None
     if stored and store and not label:
         store.reused.append(model.name)
-    chains, stored_at = stored or _started(model, run.settings.chains, run.seed), time.monotonic()
+    chains = stored or (_adopted(model, like) if like else _started(model, run))
+    lengths = _WARM_UP_AGAIN if like else warm_up(chains.latents.shape[-1])
+    stored_at = time.monotonic()
 
     def keep() -> None:
         if store and chains is not stored:
             store.put(name, chains.arrays())
             store.keep_only([data])
 
-    rounds = _rounds(model, chains, run, label or model.name)
+    rounds = _rounds(model, chains, lengths, run, label or model.name)
     try:
         for chains in rounds:
             if time.monotonic() > stored_at + _STORE_EVERY:
@@ -57,9 +61,9 @@ def sample(model: Model, run: Run, label: str = "") -> Chains:
     return chains
 
 
-def _rounds(model: Model, chains: Chains, run: Run, label: str) -> Iterator[Chains]:
+def _rounds(model: Model, chains: Chains, lengths: list[int], run: Run, label: str) -> Iterator[Chains]:
     settings, seed, workers, _ = run
-    lengths, quiet = warm_up(chains.latents.shape[-1]), replace(workers, progress=lambda *_: None)
+    quiet = replace(workers, progress=lambda *_: None)
     # On lanes the chains share each call, whose people are split between threads.
     together = len(chains.states) if model.likelihood.lanes else 1
     long = together == 1 and _is_slow(model, chains)
@@ -87,7 +91,7 @@ def _rounds(model: Model, chains: Chains, run: Run, label: str) -> Iterator[Chai
         ]
         stretches = [one for some in quiet.map("", move, pieces, long=long) for one in some]
         chains = chains._replace(states=[s.state for s in stretches], rounds=chains.rounds + 1)
-        chains = _adapted(chains, stretches) if warming else _extended(chains, stretches)
+        chains = (_adapted if warming else _extended)(model, chains, stretches)
         yield chains
 
 
@@ -95,13 +99,14 @@ def mixing_of(model: Model, chains: Chains) -> pd.DataFrame:
     return diagnosed(model.hierarchy.plain(chains.groups))
 
 
-def _names(model: Model, chains: int, seed: int) -> tuple[str, str]:
+def _names(model: Model, run: Run, like: Chains | None) -> tuple[str, str]:
     """In the store: that of the data, and that of these chains."""
     likelihood, hierarchy = model.likelihood, model.hierarchy
     # A user's file may import others, or read some: what it does counts.
     typical = hierarchy.predictors @ hierarchy.centres[: len(hierarchy.spans)]
     does = likelihood.log_likelihoods(typical @ hierarchy.rotation).round(6)
-    parts = [*learner_parts(likelihood.learner), does, likelihood.lapse, chains, seed]
+    parts = [*learner_parts(likelihood.learner), does, likelihood.lapse, run.settings.chains]
+    parts += [run.seed, like and like.draws]
     parts += [hierarchy.predictors, hierarchy.loadings, hierarchy.centres, hierarchy.sds]
     parts += [hierarchy.shapes]
     parts += [cells for person in likelihood.people for cells in person.cells.values()]
@@ -110,8 +115,21 @@ def _names(model: Model, chains: int, seed: int) -> tuple[str, str]:
     return data, f"{data}-{digest(*parts)}"
 
 
-def _started(model: Model, count: int, seed: int) -> Chains:
-    rngs = (seeded_rng(seed, "start", number) for number in range(count))
+def _adopted(model: Model, like: Chains) -> Chains:
+    def rescored(state: State) -> State:
+        logs = model.likelihood.log_likelihoods(state.latent @ model.hierarchy.rotation)
+        return state._replace(logs=logs)
+
+    power = np.array([[person.power] for person in model.likelihood.people])
+    guide = like.guide._replace(
+        precision=like.guide.precision * power[..., None], shift=like.guide.shift * power
+    )
+    return Chains(guide, [*map(rescored, like.states)], 0, 1, like.groups[:, :0], like.latents[:, :0])
+
+
+def _started(model: Model, run: Run) -> Chains:
+    count = run.settings.chains
+    rngs = (seeded_rng(run.seed, "start", number) for number in range(count))
     states = [first_state(model.likelihood, model.hierarchy, rng) for rng in rngs]
     group, (people, size) = states[0].group, states[0].latent.shape
     latents: Any = np.empty((count, 0, people, size), np.float32)
@@ -127,22 +145,22 @@ def _is_slow(model: Model, chains: Chains) -> bool:
     return (time.perf_counter() - began) * len(chains.states) > _WORTH_PROCESSES
 
 
-def _adapted(chains: Chains, stretches: list[Stretch]) -> Chains:
+def _adapted(model: Model, chains: Chains, stretches: list[Stretch]) -> Chains:
     def late(name: str) -> list[Floats]:
         """The start of a round may still be on its way to where the posterior lies."""
         parts = [getattr(each, name) for each in stretches]
         return [part[len(part) // 4 :] for part in parts]
 
     tried, jumps, groups = (np.concatenate(late(name)) for name in ("tried", "jumps", "groups"))
-    guide = improved(chains.guide, np.concatenate(tried), jumps, groups, np.array(late("latents")))
-    return chains._replace(guide=guide)
+    guide = improved(chains.guide, np.concatenate(tried), jumps, groups)
+    return chains._replace(guide=revisited(guide, model.hierarchy, np.array(late("latents"))))
 
 
-def _extended(chains: Chains, stretches: list[Stretch]) -> Chains:
+def _extended(model: Model, chains: Chains, stretches: list[Stretch]) -> Chains:
     groups = np.concatenate([chains.groups, [each.groups for each in stretches]], axis=1)
     latents = np.concatenate([chains.latents, [each.latents for each in stretches]], axis=1)
     if groups.shape[1] // _ROUND in _FRESH_LOOKS and chains.thinning == 1:
-        chains = chains._replace(guide=revisited(chains.guide, latents))
+        chains = chains._replace(guide=revisited(chains.guide, model.hierarchy, latents))
     if groups.shape[1] < _MOST_KEPT:
         return chains._replace(groups=groups, latents=latents)
     groups, latents = groups[:, 1::2].copy(), latents[:, 1::2].copy()

@@ -12,7 +12,7 @@ import numpy as np
 
 from modelling.compiling import helper, inlined, kernel
 from modelling.inference.lanes import responses, rote, spreading
-from modelling.inference.lanes.parts import Layout, begin, chances, learn, likelihood, predict
+from modelling.inference.lanes.parts import Layout, Options, begin, chances, learn, likelihood, predict
 from modelling.learners import attention, configural, habit, q_learning, similarity
 from modelling.parameters import Parameter
 from modelling.responses.diffusion import Diffusion
@@ -41,7 +41,8 @@ RESPONSES: dict[type, Any] = {
 # A step is of one trial in one state. If it opens the state, `_ANCHOR` is a trial that has its
 # parameters, and `_BEFORE` is any state that it follows on from.
 _TRIAL, _STATE, _IS_OWN, _ANCHOR, _BEFORE = range(5)
-_VAST = 1e100  # A product is brought back within this, since a log on every trial would be dear.
+_BATCH = 16  # steps
+_VAST = 1e75  # A product is brought back within this, since a log on every trial would be dear.
 _WORTH_A_THREAD = 2e-4  # seconds
 
 
@@ -49,6 +50,7 @@ class Cohort(NamedTuple):
     steps: Any
     ends: Integers  # of each person's steps, after a 0
     states: int  # the most that anyone has
+    options: Options
     response: Integers
     scored: Mask
     seen: Floats  # (trials, 2 × options), as `parts` describes it
@@ -61,7 +63,7 @@ class Cohort(NamedTuple):
 @inlined
 def _pick(cohort: Any, t: int, values: Floats, noise: Any, seen: Floats) -> Any:
     """Draw each lane's response from the chances in `values`, and fill `seen` with what follows."""
-    options, picked = len(seen) // 2, filled(1.0 * NO_RESPONSE)
+    options, picked = len(cohort.options), filled(1.0 * NO_RESPONSE)
     for k in range(options):
         store(seen, k, filled(math.nan))
         store(seen, options + k, filled(cohort.paid_if_missed[t, k]))
@@ -78,38 +80,47 @@ def _pick(cohort: Any, t: int, values: Floats, noise: Any, seen: Floats) -> Any:
 
 @helper
 def _person(
-    learner: Any, response: Any, cohort: Any, who: int, work: Floats, noise: Floats
+    learner: Any, response: Any, cohort: Any, who: int, work: Any, noise: Floats
 ) -> Any:
     """The log likelihood. Or with `noise`, (trials, lanes), it is replaced by their own responses."""
-    options, free = cohort.seen.shape[1] // 2, len(cohort.ranges)
-    seen, p = work[: 2 * options], work[5 * options + 1 :]
-    values = work[2 * options : 5 * options + 1]
-    state = p[free + len(cohort.constants) :]
+    (p, state, seen, values), free = work, len(cohort.ranges)
     for row in range(free):
         x = cohort.ranges[row, 0] + cohort.ranges[row, 1] / (1.0 + exponential(0.0 - load(p, row)))
         store(p, row, exponential(x) if cohort.ranges[row, 2] else x)
-    for row in range(len(cohort.constants)):
-        store(p, free + row, filled(cohort.constants[row]))
-    product, scaled, steps = filled(1.0), filled(0.0), cohort.steps[cohort.ends[who] :]
-    for n in range(cohort.ends[who + 1] - cohort.ends[who]):
-        t, at = np.uint32(steps[n, _TRIAL]), steps[n, _STATE] * learner.rows
-        if steps[n, _ANCHOR] >= 0:
-            begin(learner, p, steps[n, _ANCHOR], state, at, steps[n, _BEFORE] * learner.rows)
-        predict(learner, p, t, state, at, values)
-        if steps[n, _IS_OWN]:
-            for k in range(2 * options):
-                store(seen, k, filled(cohort.seen[t, k]))
-            if not len(noise):
-                product *= likelihood(response, p, t, values, cohort.response[t])
-            elif cohort.scored[t]:
-                chances(response, p, t, values)
-                store(noise, t, _pick(cohort, t, values, load(noise, t), seen))
-        learn(learner, p, t, state, at, seen)
-        if n % 8 == 7:
-            way = if_positive(product - _VAST, 1.0, if_positive(1 / _VAST - product, -1.0, 0.0))
-            product *= if_positive(way, 1 / _VAST, if_positive(0.0 - way, _VAST, 1.0))
-            scaled += way
-    return logarithm(product) + scaled * math.log(_VAST)
+    product, scaled, steps = filled(1.0), filled(0.0), cohort.steps
+    for first in range(cohort.ends[who], cohort.ends[who + 1], _BATCH):
+        count = min(_BATCH, cohort.ends[who + 1] - first)
+        for n in range(count):
+            step = steps[np.uint64(first + n)]
+            t, at = np.uint32(step[_TRIAL]), step[_STATE] * learner.rows
+            if step[_ANCHOR] >= 0:
+                begin(learner, p, step[_ANCHOR], state, at, step[_BEFORE] * learner.rows)
+            predict(learner, p, t, state, at, values[n])
+            if step[_IS_OWN] or not len(noise):
+                for k in range(2 * len(cohort.options)):
+                    store(seen, k, filled(cohort.seen[t, k]))
+            if len(noise) and step[_IS_OWN] and cohort.scored[t]:
+                chances(response, p, t, values[n])
+                store(noise, t, _pick(cohort, t, values[n], load(noise, t), seen))
+            learn(learner, p, t, state, at, seen)
+        # In a loop of their own, the responses do not wait for each other.
+        for n in range(0 if len(noise) else count):
+            step = steps[np.uint64(first + n)]
+            if step[_IS_OWN]:
+                t = np.uint32(step[_TRIAL])
+                product *= likelihood(response, p, t, values[n], cohort.response[t])
+        way = if_positive(product - _VAST, 1.0, if_positive(1 / _VAST - product, -1.0, 0.0))
+        product *= if_positive(way, 1 / _VAST**2, if_positive(0.0 - way, _VAST**2, 1.0))
+        scaled += way
+    return logarithm(product) + scaled * math.log(_VAST**2)
+
+
+@kernel
+def _rows(count: int) -> Floats:
+    """Of zeros. One that straddled two lines of the processor's cache would be twice as slow."""
+    flat = np.zeros((count + 1) * WIDTH)
+    start = -np.int64(flat.ctypes.data // 8) % WIDTH
+    return flat[start : start + count * WIDTH].reshape(count, WIDTH)
 
 
 @kernel
@@ -125,22 +136,20 @@ def _run(
     last: int,
 ) -> None:
     """Fill these columns of `found`, (points, who), from (points, who, values)."""
-    points, _, free = unbounded.shape
-    skipped = 5 * cohort.seen.shape[1] // 2 + 1
-    rows = skipped + free + len(cohort.constants) + cohort.states * learner.rows
-    # A row that straddles two lines of the processor's cache takes twice as long to store.
-    flat = np.zeros((rows + 1) * WIDTH)
-    start = -np.int64(flat.ctypes.data // 8) % WIDTH
-    work = flat[start : start + rows * WIDTH].reshape(rows, WIDTH)
+    (points, _, free), options = unbounded.shape, len(cohort.options)
+    p, state = _rows(free + len(cohort.constants)), _rows(cohort.states * learner.rows)
+    values = _rows(_BATCH * (3 * options + 1)).reshape(_BATCH, 3 * options + 1, WIDTH)
+    work = p, state, _rows(2 * options), values
+    for row in range(len(cohort.constants)):
+        store(p, free + row, filled(cohort.constants[row]))
     for n in range(first, last):
         for block in range(0, points, WIDTH):
             for lane in range(WIDTH):
                 for row in range(free):
-                    work[skipped + row, lane] = unbounded[min(block + lane, points - 1), n, row]
-            store(work, 0, _person(learner, response, cohort, who[n], work, noise))
+                    p[row, lane] = unbounded[min(block + lane, points - 1), n, row]
+            store(p, 0, _person(learner, response, cohort, who[n], work, noise))
             for lane in range(min(WIDTH, points - block)):
-                log = work[0, lane]
-                found[block + lane, n] = log if math.isfinite(log) else -math.inf
+                found[block + lane, n] = p[0, lane] if math.isfinite(p[0, lane]) else -math.inf
 
 
 @cache
@@ -185,7 +194,8 @@ class OnLanes:
         constants = np.array(layout.constants, float)
         scored = layout.joined(model.rule.scored, bool)
         if_missed = layout.by_option(_paid_if_missed, np.nan)
-        cohort = Cohort(steps, ends, states, chose, scored, seen, after, if_missed, ranges, constants)
+        history = chose, scored, seen, after, if_missed
+        cohort = Cohort(steps, ends, states, layout.numbered, *history, ranges, constants)
         return cls((learner, response, cohort), threads)
 
     def log_likelihoods(self, who: Integers, unbounded: Floats) -> Floats:

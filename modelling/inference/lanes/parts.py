@@ -12,6 +12,7 @@ them out, and its other methods are compiled. They are given:
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,10 @@ from modelling.learner import Learner
 from modelling.sbl.engine.lanes import Lanes, if_positive, load
 from modelling.trials import Trials
 from study.arrays import Floats, Integers
+
+
+# The options' numbers. The compiler knows a tuple's length, and so unrolls each loop over them.
+Options = tuple[int, ...]
 
 
 def _method(name: str) -> Callable[..., Any]:
@@ -63,9 +68,13 @@ class Layout:
     constants: list[float] = field(default_factory=list)
     asked: set[str] = field(default_factory=set)
 
-    @property
+    @cached_property
     def options(self) -> int:
         return max(trials.options for trials in self.everyone)
+
+    @property
+    def numbered(self) -> Options:
+        return tuple(range(self.options))
 
     def joined(self, column: Callable[[Trials], Any], kind: Any = float) -> Any:
         return np.ascontiguousarray(np.concatenate([*map(column, self.everyone)]), kind)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from modelling.compiling import helper, inlined
-from modelling.inference.lanes.parts import Layout, chances, parameter
+from modelling.inference.lanes.parts import Layout, Options, chances, parameter
 from modelling.responses.passage import (
     exponential,
     wald,
@@ -63,6 +63,7 @@ class OwnRule(NamedTuple):
 class Softmax(NamedTuple):
     places: Any
     offered: Mask
+    options: Options
     is_paired: bool
     lapse: float
 
@@ -70,23 +71,24 @@ class Softmax(NamedTuple):
     def of(cls, layout: Layout) -> "Softmax":
         offered = layout.by_option(lambda trials: trials.offered, False)
         is_paired = layout.options == 2 and bool(offered.all())
-        return cls(layout.places(("inverse_temperature", "bias")), offered, is_paired, layout.lapse)
+        places = layout.places(("inverse_temperature", "bias"))
+        return cls(places, offered, layout.numbered, is_paired, layout.lapse)
 
     def chances(self, p: Floats, t: int, values: Floats) -> None:
         beta, bias, lapse = parameter(self, p, t, 0), parameter(self, p, t, 1), self.lapse
         bias += _habit(values)
-        if self.is_paired:
+        if len(self.options) == 2 and self.is_paired:
             first = sigmoid(beta * (load(values, 0) - load(values, 1)) + bias)
             store(values, 0, first * (1 - lapse) + lapse / 2)
             store(values, 1, 1.0 - load(values, 0))
             return
         total, offered, count = filled(0.0), self.offered[t], 0
-        for k in range(len(offered)):
+        for k in range(len(self.options)):
             drive = beta * load(values, k) + (filled(0.0) if k else bias)
             store(values, k, exponential(drive) if offered[k] else filled(0.0))
             total, count = total + load(values, k), count + offered[k]
         scale = (1 - lapse) / total
-        for k in range(len(offered)):
+        for k in range(len(self.options)):
             store(values, k, load(values, k) * scale + offered[k] * lapse / count)
 
     likelihood = _of_the_choice
@@ -162,13 +164,13 @@ _SUM_WEIGHT, _URGENCY, _BIAS = range(3, 6)
 @inlined
 def _set_speeds(race: Any, p: Floats, t: int, values: Floats) -> None:
     offered, summed, count = race.offered[t], filled(0.0), 0
-    for k in range(len(offered)):
+    for k in range(len(race.options)):
         if offered[k]:
             summed, count = summed + load(values, k), count + 1
     scale, bias = parameter(race, p, t, _DRIFT_SCALE), parameter(race, p, t, _BIAS) + _habit(values)
     shared = parameter(race, p, t, _URGENCY) + parameter(race, p, t, _SUM_WEIGHT) * summed
     evidence, share = scale * summed + bias * (1.0 * offered[0]), 1 / max(count - 1, 1)
-    for k in range(len(offered)):
+    for k in range(len(race.options)):
         own = scale * load(values, k) + (filled(0.0) if k else bias)
         store(values, k, shared + (own * (1.0 * count) - evidence) * share)
 
@@ -206,17 +208,19 @@ class Race(NamedTuple):
     places: Any
     times: Times
     offered: Mask
+    options: Options
 
     @classmethod
     def of(cls, layout: Layout) -> "Race":
         places = layout.places((*_TIMED, "sum_weight", "urgency", "bias"))
-        return cls(places, Times.of(layout), layout.by_option(lambda trials: trials.offered, False))
+        offered = layout.by_option(lambda trials: trials.offered, False)
+        return cls(places, Times.of(layout), offered, layout.numbered)
 
     def chances(self, p: Floats, t: int, values: Floats) -> None:
         _set_speeds(self, p, t, values)
         limit = self.times.deadline[t] - parameter(self, p, t, _NON_DECISION)
         _set_wins(self.offered[t], limit, parameter(self, p, t, _BOUNDARY), values)
-        for k in range(self.offered.shape[1]):
+        for k in range(len(self.options)):
             stray = self.times.in_time[t] * self.offered[t, k]
             store(values, k, load(values, k) * self.times.kept + stray)
 
@@ -226,7 +230,7 @@ class Race(NamedTuple):
             return load(values, response) if response >= 0 else filled(1.0)
         _set_speeds(self, p, t, values)
         time, found = self.times.time[t] - parameter(self, p, t, _NON_DECISION), filled(1.0)
-        for k in range(self.offered.shape[1]):
+        for k in range(len(self.options)):
             if self.offered[t, k]:
                 density, survival = wald(time, load(values, k), parameter(self, p, t, _BOUNDARY))
                 found *= density if k == response else survival

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from modelling.inference.lanes.parts import Layout, if_known, parameter
+from modelling.inference.lanes.parts import Layout, Options, if_known, parameter
 from modelling.learners.options import cells
 from modelling.responses.passage import exponential
 from modelling.sbl.engine.lanes import filled, if_positive, larger, load, logarithm, store
@@ -27,6 +27,7 @@ class QLearning(NamedTuple):
     cell: Any  # (trials, options): its first row, or −1 where nothing is offered
     is_new: Mask
     start: Floats  # NaN where that is `initial_value`
+    options: Options
     rows: int
     forgets: bool
 
@@ -40,7 +41,7 @@ class QLearning(NamedTuple):
             start[:] = np.nan
         cell, rows = np.where(index < 0, -1, _CELLS + 2 * index), _CELLS + 2 * int(index.max()) + 2
         is_new = layout.by_option(_is_new, False)
-        part = cls(places, cell, is_new, start, rows, layout.has("forgetting"))
+        part = cls(places, cell, is_new, start, layout.numbered, rows, layout.has("forgetting"))
         return part, *layout.steps(places[:, _INITIAL_VALUE:], by_task=False, linked=False)
 
     def begin(self, p: Floats, t: int, state: Floats, at: int, before: int) -> None:
@@ -49,7 +50,7 @@ class QLearning(NamedTuple):
         store(state, at + _STEP, filled(-1.0))
 
     def predict(self, p: Floats, t: int, state: Floats, at: int, values: Floats) -> None:
-        for k in range(self.cell.shape[1]):
+        for k in range(len(self.options)):
             value, row = filled(0.0), at + self.cell[t, k]
             if row >= at:
                 value = load(state, row)
@@ -64,9 +65,9 @@ class QLearning(NamedTuple):
 
     def learn(self, p: Floats, t: int, state: Floats, at: int, seen: Floats) -> None:
         gain, loss = parameter(self, p, t, _GAIN), parameter(self, p, t, _LOSS)
-        for k in range(self.cell.shape[1]):
+        for k in range(len(self.options)):
             if self.cell[t, k] >= 0:
-                value, paid = load(state, at + self.cell[t, k]), load(seen, self.cell.shape[1] + k)
+                value, paid = load(state, at + self.cell[t, k]), load(seen, len(self.options) + k)
                 error = if_known(paid, paid - value, 0.0)
                 store(state, at + self.cell[t, k], value + if_positive(error, gain, loss) * error)
         if self.forgets:

@@ -8,7 +8,7 @@ import math
 from modelling.compiling import helper
 from study.arrays import Floats
 
-TAILS = 8  # the degrees of freedom of the t distributions that proposals come from
+TAILS = 6  # the degrees of freedom of the t distributions that proposals come from
 
 
 @helper

@@ -21,6 +21,8 @@ from modelling.sbl.engine.lanes import WIDTH, filled, load, total
 from study.arrays import Floats
 
 WANTED = 0.3  # the share of proposals that are accepted
+NEAR_TAILS = 8
+SHORT = 0.4  # the share of steps that are cut short, to find the way back from a long thin tail
 
 
 @helper
@@ -29,14 +31,22 @@ def tuned(step: float, chance: float) -> float:
 
 
 @helper
-def _log_near(visited: Floats, unmixing: Floats, x: Floats, white: Floats) -> float:
-    """Of the mixture of t distributions around the points that someone has visited."""
-    size, rows = len(x), visited.shape[1] // WIDTH
-    tails = TAILS + size % 2  # so that the power is a whole number
+def _log_near(hierarchy: Any, visited: Floats, unmixing: Floats, x: Floats, white: Floats) -> float:
+    """The density of the mixture of t distributions around the points that someone has visited."""
+    size, rows, stretch = len(x), visited.shape[1] // WIDTH, 1.0
+    tails = NEAR_TAILS + size % 2  # so that the power is a whole number
     for j in range(size):
-        white[j] = 0.0
-        for k in range(j + 1):
-            white[j] += unmixing[j, k] * x[k]
+        unbounded = 0.0
+        for k in range(size):
+            unbounded += x[k] * hierarchy.rotation[k, j]
+        odds = math.exp(-unbounded)
+        share = 1 / (1 + odds)
+        white[j] = share if hierarchy.is_log[j] else math.log(share)
+        stretch *= odds * share * (share if hierarchy.is_log[j] else 1.0)
+    for j in range(size - 1, -1, -1):
+        white[j] *= unmixing[j, j]
+        for k in range(j):
+            white[j] += unmixing[j, k] * white[k]
     density = filled(1e-300)
     for row in range(rows):
         spread = filled(1.0 * tails)
@@ -49,7 +59,22 @@ def _log_near(visited: Floats, unmixing: Floats, x: Floats, white: Floats) -> fl
                 term *= base
             base, power = base * base, power >> 1
         density += term
-    return math.log(total(density))
+    return math.log(total(density)) + math.log(stretch)
+
+
+@helper
+def _unstraightened(hierarchy: Any, straight: Floats, x: Floats) -> bool:
+    """The inverse of `Hierarchy.straightened`, if these are within the parameters' ranges."""
+    for j in range(len(x)):
+        share = straight[j] if hierarchy.is_log[j] else math.exp(straight[j])
+        if not 0 < share < 1:
+            return False
+        straight[j] = math.log(share / (1 - share))
+    for k in range(len(x)):
+        x[k] = 0.0
+        for j in range(len(x)):
+            x[k] += hierarchy.rotation[k, j] * straight[j]
+    return True
 
 
 @kernel
@@ -57,7 +82,7 @@ def offer(
     hierarchy: Any,
     guide: Any,
     state: Any,
-    noise: tuple[Floats, Floats, Floats, Floats],
+    noise: tuple[Floats, ...],
     points: Floats,
     weights: Floats,
 ) -> None:
@@ -70,7 +95,7 @@ def offer(
     A weight is the log of the group's density over the proposal's. They are of the present point
     and the first under the first proposal, and then of those and the second under the second.
     """
-    (normal, uniform, wide, narrow), (people, size) = noise, state.latent.shape
+    (normal, uniform, shortened, wide, narrow), (people, size) = noise, state.latent.shape
     work = np.empty((3, len(hierarchy.paired), len(hierarchy.paired)))
     precision, of_group, root = np.empty((size, size)), np.empty((size, size)), np.empty((size, size))
     means, offset, white = np.empty((people, size)), np.empty(size), np.empty(size)
@@ -83,7 +108,7 @@ def offer(
         frame(guide.precision[i], guide.shift[i], precision, mean, root, offset)
         whiten(root, offset, now, white)
         before = log_t(white)
-        share = min(state.steps[i] * math.exp(0.4 * normal[i, 2 * size]), 1.0)
+        share = min(state.steps[i] * shortened[i], 1.0)
         kept = math.sqrt(1 - share * share)
         scale = share * math.sqrt((TAILS + squared(white)) / wide[i])
         for j in range(size):
@@ -102,16 +127,22 @@ def offer(
             weights[i, 2] = weights[i, 3] = weights[i, 4] = 0.0
             continue
         visited, unmixing = guide.visited[i], guide.unmixing[i]
-        near, scale = int(uniform[i, 1] * visited.shape[1]), math.sqrt((TAILS + size % 2) / narrow[i])
+        near = int(uniform[i, 1] * visited.shape[1])
+        scale = math.sqrt((NEAR_TAILS + size % 2) / narrow[i])
         for j in range(size):
             rest = visited[j, near] + scale * normal[i, size + j]
             for k in range(j):
-                rest -= unmixing[j, k] * second[k]
-            second[j] = rest / unmixing[j, j]
-        weights[i, 2] -= _log_near(visited, unmixing, now, white)
-        weights[i, 3] -= _log_near(visited, unmixing, first, white)
-        weights[i, 4] = log_gaussian(second, mean, precision)
-        weights[i, 4] -= _log_near(visited, unmixing, second, white)
+                rest -= unmixing[j, k] * white[k]
+            white[j] = rest / unmixing[j, j]
+        if _unstraightened(hierarchy, white, second):
+            weights[i, 2] -= _log_near(hierarchy, visited, unmixing, now, white)
+            weights[i, 3] -= _log_near(hierarchy, visited, unmixing, first, white)
+            weights[i, 4] = log_gaussian(second, mean, precision)
+            weights[i, 4] -= _log_near(hierarchy, visited, unmixing, second, white)
+        else:
+            weights[i, 4] = -math.inf
+            for j in range(size):
+                second[j] = now[j]
 
 
 @kernel
@@ -133,7 +164,8 @@ def settle(
         if uniform[i, 3] < second:
             now, at = logs[1, i], 1
         if len(tried):
-            state.steps[i] = tuned(state.steps[i], first)
+            if uniform[i, 4] > SHORT:
+                state.steps[i] = tuned(state.steps[i], first)
             for j in range(size):
                 tried[0, i, j] = state.latent[i, j]
                 tried[1, i, j], tried[2, i, j] = points[0, i, j], points[1, i, j]

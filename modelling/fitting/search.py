@@ -17,7 +17,7 @@ from modelling.responses.timed import NON_DECISION
 from study.arrays import Floats, Mask
 
 _MOST_STEPS = 100
-_OTHER_PEAKS = (-0.04, -0.015, 0.015)  # as shares of the range of the non-decision time
+_OTHER_PEAKS = (-0.15, -0.04, -0.015, 0.015)  # as shares of the non-decision time's range
 _GENERATIONS = 20
 _EDGE = 1e-4  # as a share of a range
 _FARTHEST = 12.0  # on the logit scale
@@ -37,7 +37,7 @@ def maximise(
     surface = Profile(likelihood, scored, quick) if quick else Joint(likelihood, scored, prior)
     best = climb(surface, _evolved(surface, starts) if learner.jagged else starts)
     delays = [p.name.startswith(NON_DECISION.name) for p in likelihood.parameters]
-    if len(starts) > 1 and any(delays):
+    if any(delays):
         # Each of the fastest RTs may be a decision or a contaminant, so other peaks lie close by.
         near = np.clip(best + np.outer(_OTHER_PEAKS, delays), NUDGE, 1 - NUDGE)
         best = climb(surface, np.vstack([best, near]))

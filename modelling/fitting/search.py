@@ -18,7 +18,6 @@ from study.arrays import Floats, Mask
 
 _MOST_STEPS = 100
 _OTHER_PEAKS = (-0.15, -0.04, -0.015, 0.015)  # as shares of the non-decision time's range
-_OTHER_PEAKS = (-0.15, -0.04, -0.015, 0.015)  # as shares of the non-decision time's range
 _GENERATIONS = 20
 _EDGE = 1e-4  # as a share of a range
 _FARTHEST = 12.0  # on the logit scale

@@ -50,17 +50,21 @@ NULLS = dict.fromkeys([*SHIPPED, *OBSERVED], (FLAT,)) | {
     # Under a criterion, a group that varies more really does take another number of blocks.
     **dict.fromkeys(["curriculum", "retest-to-criterion"], (Null("flat"),)),
     "criterion": (Null("learners", learning=True),),
+    # Where people vary more, they really do make longer runs of errors.
+    "reversal": (Null("flat"),),
     "klein4": (Null("rote"),),
     "models": (FLAT,),
 }
 
 _ARMS = "(blocked_interleaved|warned_unwarned|graded_mixed|calm_hurried)"
 _PHASE = "(_[a-z-]+)?"
+_OF_REVERSALS = r"reversal_accuracy_\w+?|\w+_errors|\w+_criterion|win_stay|lose_shift"
 # The ids of the tests, by what makes their effect a real one. The first pattern that fits counts.
 REAL_IF = {
     "learning": [
         r"F_task2_block|b_progress|change_(within|between)_blocks|interference",
         r"gap\d_task\d",
+        r"above_chance(_[a-z-]+)?|own-chance|sessions_accuracy|(F_)?accuracy_session(_\d+_\d+)?",
         r"held_out_task1_over_chance|accuracy_test_learning|mixed.*_progress|growth(_task1|_[a-z-]+)?",
     ],
     "related": [
@@ -79,6 +83,8 @@ REAL_IF = {
         r"online_minus_lab_(accuracy|missed|rt)|mood\.\w+_after_before|maps:\w+|mixed_.*",
         rf"(F_)?(accuracy|errors|rt){_PHASE}_(condition|cue|task)(_[\w-]+)?",
         r"transfer_second(_condition_[\w-]+)?|F_transfer_second_condition",
+        r"own-[\w-]+|sessions_(rt|reward)|(F_)?(rt|reward)_session(_\d+_\d+)?",
+        rf"(F_)?(reward|{_OF_REVERSALS})_condition(_[\w-]+)?",
         r"(errors|trials)_saved|transfer_(gain|over_chance)|end_minus_start|best_learner_lead",
         r"accuracy_(end|operator|start)_over_chance|(cv|evidence)_behind_\S+",
     ],

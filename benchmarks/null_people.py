@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
-from itertools import combinations
+from itertools import combinations, product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -215,6 +215,8 @@ class Layout(NamedTuple):
     tasks: int = 1
     test: bool = False  # The last block has no feedback.
     criterion: bool = False
+    contrasts: Sequence[str] = ()  # the lab's own
+    bandit: bool = False  # Four options pay by chance. Each block is a session, with a new best.
 
 
 OBSERVED = {
@@ -228,12 +230,41 @@ OBSERVED = {
         [(n, "".join(x), "") for n, x in zip((6, 10, 14), combinations("abc", 2), strict=True)]
     ),
     "criterion": Layout([(10, "a", ""), (20, "b", "")], tasks=2, criterion=True),
+    "own-between": Layout(
+        [
+            (n, c, cue)
+            for n, (c, cue) in zip((4, 6, 8, 10, 12, 16), product("abc", "xy"), strict=True)
+        ],
+        tasks=2,
+        contrasts=[
+            "condition * cue",
+            "cue * task",
+            "condition * cue * task",
+            "condition * cue * block",
+        ],
+    ),
+    "own-2x2": Layout(
+        [(3, "a", "x"), (6, "a", "y"), (8, "b", "x"), (16, "b", "y")],
+        tasks=2,
+        contrasts=["condition", "condition * cue", "condition * cue * task"],
+    ),
+    "own-mixed": Layout(
+        [(6, "a", "xyz"), (18, "b", "xyz")],
+        tasks=2,
+        contrasts=["", "cue", "condition * task", "cue * task", "condition * cue * task"],
+    ),
+    "reversal": Layout([(8, "a", ""), (20, "b", "")], bandit=True),
 }
 _TRIALS, _BLOCK = 96, 24
 
 
 def observed_rules(layout: Layout) -> dict[str, object]:
-    return {"factors": ["cue"], "to_criterion": layout.criterion}
+    own = {
+        f"own-{test.replace(' * ', '-') or 'chance'}{ending}": {"test": test, "measure": measure}
+        for test in layout.contrasts
+        for ending, measure in (("", "accuracy"), ("-rt", "rt"))[: 2 if test else 1]
+    }
+    return {"factors": ["cue"], "to_criterion": layout.criterion, "contrasts": own}
 
 
 def observed(layout: Layout) -> Draw:
@@ -251,12 +282,23 @@ def observed(layout: Layout) -> Draw:
     names = ["participant", "task", "trial", "order", "block", "phase", "feedback", "condition"]
     plan = pd.DataFrame(rows, columns=[*names, "cue"]).assign(choice=1, rt=1.0, origin="simulated")
     plan["outcome"] = plan["u1"] = np.random.default_rng(0).integers(1, 3, len(plan))
+    if layout.bandit:
+        plan = plan.drop(columns="u1").assign(
+            session=plan["block"], options=4, reward=plan["u1"] - 1
+        )
+        plan["outcome"] = 2 - plan["block"] % 2
     data, people = subspace.read_data(plan, "observed"), sizes.sum()
     plan = stacked([each.trials for each in data.participants])(range(people))
     spread = np.repeat(np.interp(sizes, [sizes.min(), sizes.max()], [2, 1]), sizes)
 
     def draw(rng: Rng, null: Null) -> Dataset:
         trials, _ = behave(rng, null, plan, spread, ["condition", "cue"])
+        if layout.bandit:  # Half of all choices go to the two options that are never the best.
+            astray = trials["choice"].notna() & (rng.random(len(trials)) < 0.5)
+            trials["choice"] += 2 * astray
+            trials["correct"] = trials["correct"].mask(astray, 0)
+            paid = rng.random(len(trials)) < 0.2 + 0.6 * trials["correct"]
+            trials["reward"] = paid.astype(float).where(trials["choice"].notna())
         if layout.criterion:
             trials = to_criterion(trials, 1, "task")
         own = zip(data.participants, per_person(trials, people), strict=True)

@@ -42,7 +42,7 @@ def find_reversals(sample: Sample) -> Reversals | None:
     ended = lengths[lengths.index.get_level_values(0).duplicated("last")]
     best = trials["right"]
     if estimated := not planned and (binned or (ended < _SHORTEST_RUN).mean() > _FEW_FLICKERS):
-        if (best := _usual_answers(trials)) is None:
+        if (best := _usual_answers(trials, bool(sample.features))) is None:
             return None
         trials = trials.loc[best.index]
     trials = _with_reversals(trials.assign(best=best), bool(sample.features))
@@ -86,7 +86,7 @@ def _questions(sample: Sample) -> tuple[pd.DataFrame, bool, bool]:
     return found, planned, binned
 
 
-def _usual_answers(trials: pd.DataFrame) -> pd.Series | None:
+def _usual_answers(trials: pd.DataFrame, has_features: bool) -> pd.Series | None:
     """The commonest outcome of each question between changes, on the trials where one is clear."""
     runs = trials.groupby("run").indices.values()
     question, answer = trials["question"].to_numpy(), pd.factorize(trials["right"])[0]
@@ -118,7 +118,10 @@ def _usual_answers(trials: pd.DataFrame) -> pd.Series | None:
         pd.get_dummies(trials["right"], dtype=int).groupby([question, segment]).transform("sum")
     )
     ranked = np.sort(counts.to_numpy(), axis=1)
-    best = counts.idxmax(axis=1)[ranked[:, -1] - ranked[:, -2] >= 2]
+    # Of many stimuli some lie on the boundary, where either answer leads only by chance.
+    many = has_features and question.max() >= 2 * len(runs)
+    lead = np.maximum(2, 1.5 * np.sqrt(ranked.sum(axis=1))) if many else 2
+    best = counts.idxmax(axis=1)[ranked[:, -1] - ranked[:, -2] >= lead]
     odd = (trials["right"][best.index] != best).astype(float)
     after_odd = odd[odd.groupby(trials["question"]).shift() == 1]
     # Odd outcomes that come in streaks are a drift, or reversals too close together to place.

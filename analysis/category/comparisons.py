@@ -1,6 +1,6 @@
 """Conditions, tasks and other factors compared, in each phase."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import combinations
@@ -11,6 +11,7 @@ import pandas as pd
 
 from analysis.category.sample import (
     ACCURACY,
+    ERRORS,
     MOST_LEVELS,
     REWARD,
     RT,
@@ -23,6 +24,7 @@ from analysis.category.sample import (
 )
 from analysis.page.blocks import Heading, Picture, Section, Table
 from analysis.page.style import GUIDE, LINES, Figure, grid_of_panels
+from analysis.stats import simple
 from analysis.stats.factorial import Factorial
 from analysis.stats.levels import (
     any_difference,
@@ -61,7 +63,7 @@ def conditions_compared(sample: Sample) -> Section:
         for factor in factors if measures else ():
             scores = {measure: part.level_scores(measure, factor) for measure in measures}
             chance = part.chance(factor.column).groupby(factor.column).mean()
-            section.add(_means(part, factor, scores, chance))
+            section.add(_means(sample, part, factor, scores, chance))
             if chance.max() - chance.min() > 0.01:
                 text = f"Chance was from {chance.min():.0%} to {chance.max():.0%}, by {factor.name}"
                 section.say(f"{text}, which is part of any difference in accuracy.", for_paper=True)
@@ -190,7 +192,11 @@ def _pair_sentence(what: str, factor: Factor, scores: pd.DataFrame, found: Stati
 
 
 def _means(
-    part: Part, factor: Factor, scores: dict[Measure, pd.DataFrame], chance: pd.Series
+    sample: Sample,
+    part: Part,
+    factor: Factor,
+    scores: dict[Measure, pd.DataFrame],
+    chance: pd.Series,
 ) -> Table:
     first, found = next(iter(scores.values())), Section("")
     shown = {"Level": list(first), "People": list(first.count())}
@@ -202,11 +208,36 @@ def _means(
             label, values = f"{measure.title}, {where}", own.get(level, [])
             mean = found.mean(key, label, values, measure.on_average, f"With {where}")
             cells.append(estimate(*mean.with_ci, measure.places) if mean else "–")
+    for key, title, each in _as_papers_give(sample, part, factor, scores):
+        shown[title] = [number(each[level].value, 3) if level in each else "–" for level in first]
+        for level, own in each.items():
+            id = statistic_id(key, part.name, factor.key, level)
+            found.state(id, f"{title}, {factor.name} {level}", own, title)
     if (chance != 0.5).any():
         shown["Chance"] = [number(chance.get(level, np.nan), 3) for level in first]
     layout = LAYOUTS[layout_of(first.notna().to_numpy())]
     caption = f"By {factor.name} ({layout}): the mean over people, with its 95% interval"
     return Table(caption, pd.DataFrame(shown), findings=found.findings)
+
+
+def _as_papers_give(
+    sample: Sample, part: Part, factor: Factor, scores: dict[Measure, pd.DataFrame]
+) -> Iterator[tuple[str, str, dict[str, Statistic]]]:
+    """Two summaries at each level that are not tested, for checking data against their paper."""
+    if sample.data.study.HAS_SESSIONS:
+        return
+    if RT in scores:
+        rts = part.trials.dropna(subset="rt").groupby(factor.column)
+        medians = {
+            level: Statistic("Mdn", own["rt"].median(), own["participant"].nunique())
+            for level, own in rts
+            if level
+        }
+        yield "pooled_rt", "Median of all RTs", medians
+    if ERRORS in scores and sample.to_criterion:  # The trials that were never run count as right.
+        longest = part.trials.groupby(["participant", "task"]).size().max()
+        rates = {level: simple.mean(own / longest) for level, own in scores[ERRORS].items()}
+        yield "error_rate", f"Error rate in {longest:,} trials", rates
 
 
 def _add_interaction(section: Section, part: Part, a: Factor, b: Factor, classical: bool) -> None:

@@ -87,7 +87,9 @@ def transfer(sample: Sample) -> Section:
     by_task = runs.groupby(["participant", "task"])
     for factor in (each for each in sample.factors if each.key not in ("task", "session")):
         if by_task[factor.column].first().groupby("participant").nunique().max() > 1:
-            text = f"A person's tasks also differed in {factor.name}, which is part of their scores."
+            text = (
+                f"A person's tasks also differed in {factor.name}, which is part of their scores."
+            )
             section.say(text, for_paper=True)
     for later in range(2, min(runs["met"].max(), len(_PLACES)) + 1):
         _to_later_task(section, sample, runs, later)

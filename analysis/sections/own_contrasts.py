@@ -74,6 +74,8 @@ def _add(section: Section, name: str, scores: Scores, classical: bool) -> pd.Dat
         section.say(f"It leaves out {people} with no score in some cell.", for_paper=True)
     if scores.levels and len(values):
         _means(section, name, scores)
+    if design and len(scores.levels) > 1:
+        _simple_effects(section, name, scores, design, classical)
     return (
         values.rename("score")
         .reset_index()
@@ -136,7 +138,11 @@ def _sentence(scores: Scores, found: Statistic) -> str:
     if found.kind == "F":
         return text
     steps = [f"{first} − {second}" for first, second in scores.levels.values()]
-    return f"{text}, as {' × '.join(f'({step})' for step in steps)}" if steps[1:] else f"{text} ({steps[0]})"
+    return (
+        f"{text}, as {' × '.join(f'({step})' for step in steps)}"
+        if steps[1:]
+        else f"{text} ({steps[0]})"
+    )
 
 
 def _means(section: Section, name: str, scores: Scores) -> None:
@@ -144,7 +150,7 @@ def _means(section: Section, name: str, scores: Scores) -> None:
     cells = dict(iter(scores.values.groupby([*scores.levels])))
     for cell in (each for each in product(*scores.levels.values()) if each in cells):
         where = ", ".join(f"{n} {level}" for n, level in zip(scores.levels, cell, strict=True))
-        id = "_".join([name, *("-".join(level.split()) for level in cell)])
+        id = _id(name, *cell)
         label = f"{_title(scores.measure)}, {where}"
         if mean := found.mean(id, label, cells[cell], "The mean was {:.3f}", f"With {where}"):
             rows.append((*cell, mean.n, estimate(*mean.with_ci, 4), number(cells[cell].std(), 4)))
@@ -154,6 +160,38 @@ def _means(section: Section, name: str, scores: Scores) -> None:
     shown = pd.DataFrame(rows, columns=[*scores.levels, "People", "Mean [95% CI]", "SD"])
     caption = f"{_title(scores.measure)} in each cell (each person's is in contrasts.csv)"
     section.add(Table(caption, shown, len(rows) > 24, found.findings))
+
+
+def _simple_effects(
+    section: Section, name: str, scores: Scores, design: Factorial, classical: bool
+) -> None:
+    """Of the last factor that has two levels, within people if one is, in each cell of the rest."""
+    pairs = [each for each in (*design.between, *design.within) if len(scores.levels[each]) == 2]
+    if not pairs:
+        return
+    factor, found, rows = pairs[-1], Section(""), []
+    (first, second), rest = (
+        scores.levels[factor],
+        [each for each in scores.levels if each != factor],
+    )
+    cells = dict(iter(scores.values.unstack(factor)[[first, second]].groupby(rest)))
+    for cell in (each for each in product(*(scores.levels[n] for n in rest)) if each in cells):
+        where = ", ".join(f"{n} {level}" for n, level in zip(rest, cell, strict=True))
+        test = partial(pair_difference, cells[cell].to_numpy(), pooled=classical)
+        own = found.find(
+            _id(name, *cell, first, second),
+            f"{first} − {second}, {where}",
+            test,
+            "Scores [were higher|were lower|did not clearly differ]",
+        )
+        rows.append((*cell, own.apa() if own else found.findings[-1].sentence))
+    shown = pd.DataFrame(rows, columns=[*rest, f"{first} − {second}"])
+    caption = f"The simple effects of {factor}, not corrected for their number"
+    section.add(Table(caption, shown, len(rows) > 24, found.findings))
+
+
+def _id(*words: str) -> str:
+    return "_".join("-".join(word.split()) for word in words)
 
 
 def _draw(scores: Scores, design: Factorial | None) -> Figure:

@@ -8,7 +8,7 @@ from typing import Literal
 NAN = math.nan
 ALPHA = 0.05
 Kind = Literal[
-    "M", "SD", "difference", "r", "z", "F", "χ²", "b", "share", "posterior", "probability"
+    "M", "Mdn", "SD", "difference", "r", "z", "F", "χ²", "b", "share", "posterior", "probability"
 ]
 
 

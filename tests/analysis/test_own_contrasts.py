@@ -167,20 +167,20 @@ def test_a_designs_own_contrasts_can_be_written_as_a_labs():
 
 
 @pytest.mark.slow
-def test_confidence_and_a_surveys_item_are_measures():
-    data = drawing("weather")(np.random.default_rng(0), Null("", learning=True))
-    item = data.study.rated_items[0]
-    own = {
-        "sure": {"test": "correct", "measure": "confidence"},
-        "mood": {"test": "phase", "measure": item},
-    }
-    found = reported(data, own).statistics.set_index("id")["p"]
-    assert found["sure"] == pytest.approx(found["confidence_right_wrong"])
-    assert found["mood"] == pytest.approx(found[f"{item}_after_before"])
-    table = subspace.power(
-        study=data.study, changes={"contrasts": own}, pool=20, sizes=40, replications=200
-    )
-    assert [*table["test"][:2]] == [*own] and table["detectable_effect"][:2].between(0.4, 0.5).all()
+@pytest.mark.parametrize(
+    ("design", "contrast", "same"),
+    [
+        ("curriculum", {"test": "correct", "measure": "confidence"}, "confidence_right_wrong"),
+        ("weather", {"test": "phase", "measure": "mood.calm"}, "mood.calm_after_before"),
+    ],
+)
+def test_confidence_and_a_surveys_item_are_measures(design, contrast, same):
+    data = drawing(design)(np.random.default_rng(0), Null("", learning=True))
+    found = reported(data, {"mine": contrast}).statistics.set_index("id")["p"]
+    assert found["mine"] == pytest.approx(found[same])
+    changes = {"contrasts.mine": contrast}
+    table = subspace.power(study=data.study, changes=changes, pool=20, sizes=40, replications=200)
+    assert table["test"][0] == "mine" and 0.4 < table["detectable_effect"][0] < 0.5
 
 
 @pytest.mark.slow

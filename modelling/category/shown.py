@@ -114,7 +114,7 @@ def _items(rows: pd.DataFrame) -> Integers:
     if "item1" in rows:
         names = rows[numbered_columns(rows, "item")].to_numpy(object)
         names = names[:, : max(2, np.flatnonzero((names != "").any(axis=0))[-1] + 1)]
-        return pd.factorize(np.where(names == "", None, names).ravel())[0].reshape(names.shape)
+        return pd.factorize(pd.Series(names.ravel()).replace("", None))[0].reshape(names.shape)
     count = options_of(rows)
     places = np.arange(count.max())
     return np.where(places < count[:, None], places, -1)
@@ -201,12 +201,12 @@ def _generator(rows: pd.DataFrame) -> np.random.Generator:
 
 def _observed(
     rows: pd.DataFrame, study: ObservedStudy
-) -> tuple[Floats, FeatureSpace | None, Integers | None]:
+) -> tuple[Floats, FeatureSpace, Integers | None]:
     """The features and their space, or else the names."""
     if study.features:
         return rows[study.feature_columns].to_numpy(float), _observed_space(study), None
     names = pd.factorize(rows["stimulus"])[0] if "stimulus" in rows else np.zeros(len(rows), int)
-    return np.zeros((len(rows), 1)), None, names
+    return np.zeros((len(rows), 1)), FeatureSpace.of([0]), names
 
 
 def _designed(study: CategoryStudy, stimulus: Integers) -> tuple[Floats, FeatureSpace]:

@@ -1,13 +1,11 @@
 """What each trial of observed data brought: the choice, whether it was right, and what was seen."""
 
-import re
-
 import numpy as np
 import pandas as pd
 
 from study.arrays import Floats, Mask
 from study.category import options
-from study.category.options import ITEMS, REWARDS, WORTHS, numbered_columns
+from study.category.options import FURTHER, ITEMS, REWARDS, WORTHS, numbered_columns
 from study.reading import cells
 from study.reading.cells import FLAG, NeedsMapping
 from study.reading.labels import code_key
@@ -18,7 +16,6 @@ from study.reading.sheet import Sheet
 Columns = dict[str, np.ndarray]
 _TOLD = {1: 1, "correct": 1, "right": 1, 0: 0, "incorrect": 0, "wrong": 0, "error": 0}
 _REWARD = "a number. Give each word a number under [codes] in columns.toml"
-_FURTHER = re.compile(r"(item|reward|worth)\d+|reward|options|deadline|watched|feedback_shown")
 _CODES = (99, 999, 9999, 99999)
 
 
@@ -27,7 +24,7 @@ def without_namesakes(sheet: Sheet) -> Sheet:
 
     So one that only has the name of one of them is set aside, unless columns.toml names it.
     """
-    if not {"u1", "outcome"} <= sheet.ours or not any(map(_FURTHER.fullmatch, sheet.ours)):
+    if not {"u1", "outcome"} <= sheet.ours or not any(map(FURTHER.fullmatch, sheet.ours)):
         return sheet
     number = sheet.numbers_or_infinity
     choice, outcome = number("choice"), number("outcome")

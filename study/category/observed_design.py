@@ -10,7 +10,7 @@ import pandas as pd
 from pydantic import Field
 
 from study.category.features import FEATURES, Feature
-from study.category.options import REWARDS
+from study.category.options import FURTHER, REWARDS
 from study.design.base import Study
 from study.design.settings import Name, read_toml
 from study.errors import InputError
@@ -34,6 +34,7 @@ class ObservedStudy(Study):
     ranges: list[tuple[float, float]] | None = None
     features: list[Feature] = Field(default_factory=list)
     tasks: list[str] = Field(default_factory=list)
+    further_columns: list[str] = Field(default_factory=list)  # They are ours when read again.
     reward_range: tuple[float, float] | None = None  # of the rewards that anyone saw
     # These two come from analysis.toml, if it has them.
     feedback_shows: FeedbackShows | None = None
@@ -59,6 +60,13 @@ class ObservedStudy(Study):
     def _design(self) -> dict[str, Any]:
         return {"ranges": self.ranges}
 
+    def differences(self, other: Study) -> list[str]:
+        """Fits are stale once the feedback is said to have shown something else."""
+        found = super().differences(other)
+        if isinstance(other, ObservedStudy) and self.feedback_shows and other.feedback_shows:
+            found += ["feedback_shows"] if self.feedback_shows != other.feedback_shows else []
+        return found
+
     def check_feedback(self, shows: str | None = None) -> None:
         if self.doubt and not (shows or self.feedback_shows):
             raise InputError(self.doubt)
@@ -74,6 +82,9 @@ class ObservedStudy(Study):
         tasks = {str(task) for own in tables for task in own["task"].unique()}
         seen: dict[str, Any] = {"features": features, "tasks": in_natural_order(tasks)}
         seen |= {"reward_range": _reward_range(tables), **_from_rules(folder)}
+        seen["further_columns"] = [
+            *filter(FURTHER.fullmatch, (n for n in tables[0] if n not in log.others))
+        ]
         seen["doubt"] = _doubt(tables, log, "feedback_shows" in seen)
         return self.model_copy(update=seen)
 

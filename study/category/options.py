@@ -18,6 +18,7 @@ from study.reading.sheet import Sheet
 ITEMS, REWARDS, WORTHS = (
     tuple(f"{stem}{n + 1}" for n in range(MOST_OPTIONS)) for stem in ("item", "reward", "worth")
 )
+FURTHER = re.compile(r"(item|reward|worth)\d+|reward|options|deadline|watched|feedback_shown")
 _ENOUGH_TO_TELL = 50  # answers, to show that a task had fewer options than another
 
 

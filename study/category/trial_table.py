@@ -61,8 +61,7 @@ def read_trials(sheet: Sheet, study: CategoryStudy | ObservedStudy) -> pd.DataFr
 
 
 def _observed_columns(sheet: Sheet, study: ObservedStudy) -> dict[str, np.ndarray]:
-    if study.tasks:  # The table has been read before, so its columns are ours.
-        sheet = replace(sheet, stated=sheet.stated | {*COLUMNS} - {"correct"})
+    sheet = replace(sheet, stated=sheet.stated | {*study.further_columns})
     check_learnable(sheet)
     sheet, features = without_namesakes(sheet), feature_columns(sheet)
     columns = {"participant": participant_ids(sheet), "task": _tasks(sheet)}

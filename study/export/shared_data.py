@@ -44,11 +44,8 @@ def shared_files(data: Dataset) -> Iterator[tuple[str, bytes]]:
     if not all(person.session for person in data.participants):
         lines = ["allow_copies = true  # Any that were not meant are gone already.", "[columns]"]
         lines += [f"{ours} = {json.dumps(x, ensure_ascii=False)}" for ours, x in headings.items()]
-        if records_of(data.study.kind).any_options:  # Named, they are read as ours without doubt.
-            ours = records_of(data.study.kind).row._fields
-            further = ours[ours.index("options") :]
-            there = (name for name in further if name in data.participants[0].trials)
-            lines += [f'{name} = "{name}"' for name in there if name not in headings]
+        further = getattr(data.study, "further_columns", ())  # Named, they are surely ours.
+        lines += [f'{name} = "{name}"' for name in further if name not in headings]
         yield COLUMNS_FILE, "\n".join([*lines, ""]).encode()
 
 

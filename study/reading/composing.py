@@ -50,7 +50,7 @@ def composed(sheet: Sheet, ours: str, pattern: str) -> list[str]:
             for n, part in enumerate(parts)
         ]
         cells = [*map("".join, zip(*pieces, strict=True))]
-    return [cell if any_part else "" for cell, any_part in zip(cells, filled.any(0), strict=True)]
+    return np.where(filled.any(axis=0), np.array(cells, object), "").tolist()
 
 
 def _spelt_alike(cells: list[str]) -> list[str]:

@@ -188,7 +188,7 @@ def _of_fields(name: str, fields: dict[str, Any]) -> Iterator[tuple[str, pd.Data
 
 def _places(length: int, by_shape: dict[tuple[int, ...], dict[str, Any]]) -> dict[str, Any]:
     """A narrow matrix called stim, beside vectors, is the columns stim1, stim2 and so on."""
-    found = {}
+    found: dict[str, Any] = {}
     for shape, group in by_shape.items():
         if len(shape) == 2 and max(shape) == length and min(shape) <= _MOST_PLACES:
             for field, own in group.items():
@@ -217,8 +217,8 @@ def _are_names(value: Any) -> bool:
 
 def as_text(column: pd.Series) -> list[str]:
     """As a CSV of it would hold each cell."""
-    if column.dtype == object:
-        column = column.map(_single)
+    if column.dtype in (object, "category"):
+        column = column.astype(object).map(_single)
     codes, distinct = pd.factorize(column)
     texts = [
         str(int(own)) if isinstance(own, float | np.floating) and own.is_integer() else str(own)
@@ -229,7 +229,7 @@ def as_text(column: pd.Series) -> list[str]:
 
 def _single(cell: Any) -> Any:
     """A table's cell may itself be an array, of one value or of none."""
-    if isinstance(cell, np.ndarray | list | dict):
+    if isinstance(cell, np.ndarray | list | tuple | dict):
         cell = _plain(cell, 0)
     if isinstance(cell, bytes):
         return cell.decode("utf-8", "replace")

@@ -104,6 +104,13 @@ def test_more_options_show_just_what_the_feedback_did(options):
     assert answer.feedback_after is None
 
 
+def test_fits_are_stale_once_the_feedback_is_said_to_have_shown_more(cli):
+    where = "--data", folder(categories(), analysis=RIGHT_OR_WRONG), "--study", "observed"
+    cli("fit", *where, "--models", "chance", "--jobs", 1)
+    folder(analysis='feedback_shows = "answer"')
+    assert "another design" in cli("report", *where, status=2)
+
+
 def test_a_report_asks_what_feedback_showed_too(cli):
     assert "feedback_shows" in cli(
         "report", "--data", folder(categories()), "--study", "observed", status=2
@@ -326,6 +333,7 @@ def test_a_column_that_only_has_one_of_our_names_changes_nothing(namesake):
     assert all(name.endswith("_in_file") for name in {*data.trials()} - {*plain.trials()})
     assert_array_equal(shown(data).feedback, shown(plain).feedback)
     assert "was not read as our" in data.notes[0]
+    assert subspace.read_data("lab", data.study).trials().equals(data.trials())
 
 
 @pytest.mark.parametrize("counter", ["", "rows_in_order = true"])

@@ -52,6 +52,9 @@ def sorting() -> None:
             own = pd.Series([classed(kind, degrees, rng, noisier) for _ in range(PEOPLE)])
             pools[degrees, kind, noisier] = own
             print(f"{degrees}°, {kind}, noise × {noisier}:", own.value_counts().to_dict())
+    for degrees in (0, 45):
+        own = pd.Series([classed(CONJUNCTION, degrees, rng) for _ in range(PEOPLE // 2)])
+        print(f"{degrees}°, {CONJUNCTION}:", own.value_counts().to_dict())
     usual, noisy = (pd.concat([pools[45, k, n] for k in (SINGLE, LINEAR)]) for n in (1, 2))
     everyone = pd.concat([usual, noisy])
     for name, sources in {"alike": (everyone, everyone), "one noisier": (usual, noisy)}.items():
@@ -69,12 +72,13 @@ def crossley() -> None:
     more = Path(os.environ["SUBSPACE_OTHER_LABS"], "more")
     with TemporaryDirectory() as folder:
         shutil.copytree("docs/examples/crossley_switching", folder, dirs_exist_ok=True)
-        shutil.copy(more / "crossley_switching.csv", folder)
+        rows = pd.read_csv(more / "crossley_switching.csv").query("trial > 448")
+        rows.to_csv(Path(folder, "trials.csv"), index=False)
         data, settings = subspace.read_data(folder, "observed"), fit_settings({"bounds_by": 112})
-        ours = bounds_by_stretch(data, KINDS, settings, subspace.Workers())
+        ours = bounds_by_stretch(data, KINDS, settings, subspace.Workers(1))
     keys, theirs = ["participant", "task"], pd.read_csv(more / "crossley_switching_bounds.csv")
     one = theirs.set_index(["participant", "cue"])["best_model"].str.startswith("uni")
-    ours = ours[ours["first_row"] > 448].astype({"participant": int})
+    ours = ours[ours["weight"] > 0].astype({"participant": int})
     bounds = ours[ours["model"] != GUESSING]
     by_112 = bounds["n_parameters"] * np.log(112) - 2 * bounds["log_likelihood"]
     cases = {

@@ -11,7 +11,7 @@ from analysis.category.sample import MOST_LEVELS, Factor, Sample, statistic_id
 from analysis.category.strategy_plots import GUESS, NAMES, Strategies, courses, overview
 from analysis.page.blocks import Section, Table
 from analysis.stats.statistic import Statistic, Unavailable, counted, listed
-from modelling.bounds.equations import GUESSING, SINGLE
+from modelling.bounds.equations import CONJUNCTION, GUESSING, SINGLE
 from study.reading.labels import in_natural_order
 from study.results import Results
 
@@ -89,6 +89,11 @@ def _method(stored: Results, kinds: list[str]) -> str:
         f"maximum likelihood to {where}, with a lapse rate of {settings['lapse']:g}. Their rival "
         "was guessing, evenly or with a bias. A person's strategy is the model with the lowest BIC "
         "in their last stretch of a task."
+        + (
+            " A conjunction counted only if each criterion decided a tenth of the stimuli."
+            if CONJUNCTION in kinds
+            else ""
+        )
     )
 
 
@@ -136,7 +141,7 @@ def _tests(section: Section, last: pd.DataFrame, factor: Factor, task_name: str)
 
 
 def _questions(own: pd.DataFrame) -> Iterator[tuple[str, str, pd.DataFrame, pd.Series]]:
-    yield "strategies", "Strategies", own, own["strategy"]
+    yield "strategies", "Best-fitting strategies", own, own["strategy"]
     bounded = own[own["strategy"] != GUESS]
     subject = "The share of bounds that were on one feature"
     yield "one_feature", subject, bounded, bounded["model"] == SINGLE

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from modelling.bounds.equations import COLUMNS, GUESSING, chances, free_parameters
+from modelling.bounds.equations import COLUMNS, CONJUNCTION, GUESSING, chances, free_parameters
 from modelling.bounds.model import categories_of, choices_in
 from modelling.bounds.search import Search
 from modelling.bounds.shapes import Choices
@@ -21,6 +21,7 @@ from study.reading.dataset import Dataset
 FEWEST_CHOICES = 10
 _SHORTEST_BLOCK = 50  # trials of one task
 _USUAL_BLOCK = 100
+_LEAST_DECIDED = 0.1  # of the stimuli, by each criterion of a conjunction
 
 
 def bounds_by_stretch(
@@ -107,11 +108,12 @@ def fit_stretches(
         search = Search(data)
         fits = [_guessing(data), *(_fit(kind, search.best(kind), data) for kind in kinds)]
         bics = np.array([size * np.log(count) - 2 * score for _, score, size, _ in fits])
-        weights = np.exp((bics.min() - bics) / 2)
+        rivals = np.where([_is_an_exception(fit[0], fit[3], data) for fit in fits], np.inf, bics)
+        weights = np.exp((rivals.min() - rivals) / 2)
         counts = {"n_trials": count, "n_slips": int((rows & trials.answered).sum()) - count}
         for n, (model, score, size, named) in enumerate(fits):
             scores = {"log_likelihood": score, "n_parameters": size, "bic": bics[n]}
-            scores |= {"weight": weights[n] / weights.sum(), "best": int(n == bics.argmin())}
+            scores |= {"weight": weights[n] / weights.sum(), "best": int(n == rivals.argmin())}
             found.append(keys | counts | {"model": model} | scores | named)
     return found
 
@@ -121,6 +123,21 @@ def _fit(kind: str, named: dict[str, float], data: Choices) -> tuple[str, float,
     chosen = p[np.arange(len(p)), np.array(data.categories)[data.chosen]]
     score = np.log(data.lapse / data.options + (1 - data.lapse) * chosen).sum()
     return kind, score, free_parameters(kind, data.x.shape[1], len(data.categories)), named
+
+
+def _is_an_exception(kind: str, named: dict[str, float], data: Choices) -> bool:
+    """Whether it is a conjunction, one of whose criteria decides hardly any of the stimuli.
+
+    Such a criterion gains more than BIC charges by fencing off one lapse at the edge.
+    """
+    if kind != CONJUNCTION:
+        return False
+    ignoring = ({f"criterion{n}": far} for n in (1, 2) for far in (-np.inf, np.inf))
+    whole, *without = (
+        chances(kind, data.x, data.options, named | {"noise": 1e-6} | change).argmax(axis=1)
+        for change in ({}, *ignoring)
+    )
+    return min((each != whole).mean() for each in without) < _LEAST_DECIDED
 
 
 def _guessing(data: Choices) -> tuple[str, float, int, dict]:

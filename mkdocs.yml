@@ -47,6 +47,8 @@ nav:
       - Model:
           - how-to/fitting.md
           - how-to/inference.md
+          - how-to/strategies.md
+          - how-to/regressors.md
           - how-to/own-learner.md
       - Share or erase:
           - how-to/exports.md

@@ -208,13 +208,17 @@ def refuse_pooling(learners: Sequence[Learner], what: str) -> None:
 def _personal(
     kind: str, ideal: dict[str, float], x: Floats, rng: np.random.Generator, spread: float
 ) -> dict[str, float]:
-    """Someone whose bound has two features really uses both, even where one would do."""
+    """They really use each feature of their bound, even where the task rewards no such rule."""
     own = ideal | {"noise": _TYPICAL_NOISE * float(np.exp(rng.normal(0, spread)))}
     if kind == CONJUNCTION:
         for n in (1, 2):
             limits = np.quantile(x[:, round(own[f"feature{n}"]) - 1], [0.25, 0.75])
             own[f"criterion{n}"] = float(np.clip(own[f"criterion{n}"], *limits))
-    elif kind != SINGLE:
+    elif kind == SINGLE:
+        if "criterion2" not in own:
+            limits = np.quantile(x[:, round(own["feature"]) - 1], [0.25, 0.75])
+            own["criterion1"] = float(np.clip(own["criterion1"], *limits))
+    else:
         weights = [name for name in own if name.startswith("weight")]
         ranked = equations.features_by_weight(kind, x.shape[1], own)
         if kind == LINEAR:
@@ -227,6 +231,9 @@ def _personal(
                 own[f"offset{ending}"] += (raised - now) * float(x[:, ranked[1]].mean() - 0.5)
         length = float(np.linalg.norm([own[name] for name in weights])) or 1.0
         own |= {n: value / length for n, value in own.items() if n.startswith(("weight", "offset"))}
+        if "offset" in own:
+            sums = equations.expand(kind, x) @ [own[n] for n in equations.terms(kind, x.shape[1])]
+            own["offset"] = float(np.clip(own["offset"], *np.quantile(sums, [0.25, 0.75])))
     for name, value in own.items():
         if name.startswith(("criterion", "offset")) and value:
             own[name] = value + float(rng.normal(0, 0.08 * spread))

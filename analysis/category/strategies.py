@@ -35,8 +35,8 @@ def association(levels: pd.Series, strategies: pd.Series) -> Statistic:
     margins, people = (counts.sum(axis=1), counts.sum(axis=0)), int(counts.sum())
     expected = np.outer(*margins) / people
     shuffled = stats.random_table(*margins).rvs(_SHUFFLES, random_state=np.random.default_rng(0))
-    found, *by_chance = ((np.array([counts, *shuffled]) - expected) ** 2 / expected).sum((1, 2))
-    p = (1 + np.sum(np.array(by_chance) >= found - 1e-9)) / (1 + _SHUFFLES)
+    found, by_chance = (((x - expected) ** 2 / expected).sum((-2, -1)) for x in (counts, shuffled))
+    p = (1 + np.sum(by_chance >= found - 1e-9)) / (1 + _SHUFFLES)
     df, size = np.prod(np.subtract(counts.shape, 1)), found / people / (min(counts.shape) - 1)
     return Statistic("χ²", found, people, int(df), p=p, effect="V", effect_size=size**0.5)
 

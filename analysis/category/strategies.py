@@ -61,7 +61,7 @@ def decision_bounds(sample: Sample, stored: Results | None) -> Section:
     section.say(_summary(last), for_paper=True)
     factors = [f for f in dict.fromkeys([sample.group_factor, *sample.factors]) if f.key != "task"]
     factors = [f for f in factors if 1 < last[f.column].nunique() <= 2 * MOST_LEVELS]
-    for factor in factors or [None]:
+    for factor in factors or (None,):
         section.add(_table(last, factor, found))
         if factor:
             _tests(section, last[last[factor.column] != ""], factor, found.task_name)

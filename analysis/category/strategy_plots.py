@@ -115,8 +115,9 @@ class Strategies:
         for side, values in zip(sides, (steps[:, None], steps), strict=False):
             x[..., side] = values
         options = 2 if "offset" in named else MOST_OPTIONS
-        x, sharp = x.reshape(_GRID**2, -1), named | {"noise": 1e-6}
-        return equations.chances(fit["model"], x, options, sharp).argmax(axis=1).reshape(_GRID, -1)
+        places, sharp = x.reshape(_GRID**2, -1), named | {"noise": 1e-6}
+        chances = equations.chances(fit["model"], places, options, sharp)
+        return chances.argmax(axis=1).reshape(_GRID, -1)
 
     def edge(self, fit: Mapping[str, Any], sides: list[int]) -> Floats:
         """(points, 2): close together along the bound."""

@@ -41,7 +41,7 @@ def categories_of(trials: Trials, rows: Mask) -> tuple[int, ...]:
 
 def _other_keys(trials: Trials, rows: Mask) -> Mask:
     """Those that could be pressed and are never right, such as another task's."""
-    others = trials.offered[rows].any(axis=0)
+    others = np.array(trials.offered[rows].any(axis=0))
     others[[*categories_of(trials, rows)]] = False
     return others
 
@@ -179,7 +179,7 @@ class Bound(Learner):
         """A simulated person's: as `fitted`, or else near the best of its kind for the task."""
         if why := self.why_unsuited([trials]):
             raise InputError(f"{self.name} cannot do this task, because {why}.")
-        ideal, named = self._fitted_to(trials, right_answers(trials), 0.02), {}
+        ideal, named = self._fitted_to(trials, right_answers(trials), 0.02), dict[str, float]()
         for ending, rows, _ in _tasks(trials):
             own, theirs = _of_task(ideal, ending), _of_task(fitted, ending)
             if theirs.keys() != own.keys():
@@ -187,7 +187,7 @@ class Bound(Learner):
             named |= {name + ending: x for name, x in theirs.items()}
         return named
 
-    def refuse_change(self, *_: object) -> NoReturn:
+    def refuse_change(self, *_: Any, **named: Any) -> NoReturn:
         raise InputError(
             f"{self.name} takes no changes with +. Each task has a bound of its own, and "
             "--set bounds_by=session, or phase, or a number of trials, parts a task further."

@@ -85,7 +85,7 @@ def weights(trials: Trials, attention: Floats | float) -> Floats:
     """(trials, features), adding up to 1. `attention` is each later feature's, over the first's."""
     found = np.ones(trials.derived(stimuli).shown.shape)
     found[:, 1:] = attention
-    return found / (found @ np.ones(found.shape[1]))[:, None]
+    return found / (found @ np.ones(len(found.T)))[:, None]
 
 
 def named_weights(trials: Trials, shares: Floats) -> dict[str, Floats]:

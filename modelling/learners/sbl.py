@@ -31,7 +31,7 @@ class Lessons(NamedTuple):
     counts: Floats  # what each trial adds to its batch
 
     def batch(self, rows: slice | list[int]) -> Batch:
-        return batch_of(*(column[rows] for column in self))
+        return batch_of(self.task[rows], self.inputs[rows], self.counts[rows])
 
     def teaches(self, trial: int) -> bool:
         return bool(self.counts[trial, :, TRIALS].any())

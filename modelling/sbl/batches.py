@@ -124,7 +124,7 @@ def _counted(task: Integers, stimuli: Floats, shown: Integers, lessons: Floats) 
     height = math.prod(size[3:])
     each = cells[..., None] * height + np.arange(height)
     counts = np.bincount(each.ravel(), lessons.ravel(), math.prod(size))
-    return Batch(list(places), stimuli, counts.reshape(size))
+    return Batch(list(places), stimuli, np.asarray(counts, float).reshape(size))
 
 
 def _distinct_rows(rows: Floats) -> tuple[Floats, Integers]:

@@ -7,7 +7,7 @@ what is (S,) below is (S, K): each option has log-odds of its own, against all t
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy
@@ -241,9 +241,10 @@ def posterior_precision(prior: Floats, theta: Floats, net: Architecture, batch: 
     if np.any(batch.answers):
         trials = trials - batch.answers + np.sum(batch.answers, 1, keepdims=True) * (1 - v)
     eta = sensitivity(theta, net, batch.inputs, batch.offered)
-    curvature = np.tensordot(trials * v * (1 - v), eta**2, v.ndim)
-    places = unpack(np.arange(len(theta)), net)
-    curvature[np.append(places.w, places.b)] /= freedom(net.outputs)
+    curvature: Any = np.tensordot(trials * v * (1 - v), eta**2, v.ndim)
+    parts = unpack(curvature, net)  # These are views, so this changes `curvature`.
+    for each in (parts.w, parts.b):
+        each /= freedom(net.outputs)
     return prior + curvature
 
 

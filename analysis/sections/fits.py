@@ -95,7 +95,7 @@ def _method(
     how = (
         "under a Gaussian prior estimated from the group (empirical Bayes)"
         if settings["group_prior"]
-        else "by maximum likelihood, or with weak priors for learners that use earlier choices"
+        else "by maximum likelihood, or with weak priors for learners that have many parameters"
     )
     who = f"learners {listed(models)} were" if len(models) > 1 else f"learner {models[0]} was"
     text = (

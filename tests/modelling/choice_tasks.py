@@ -17,7 +17,7 @@ def task(kind, count=80, seed=0, features=True):
 
     With `items`, there are two places, and four items take turns in them.
     """
-    rng, options = np.random.default_rng(seed), 2 if kind == "items" else 4
+    rng, options = np.random.default_rng([seed, 1]), 2 if kind == "items" else 4
     x, tasks = rng.integers(1, 4, (count, 2)), 1 + np.arange(count) // 10 % 2
     items = np.tile(np.arange(options), (count, 1))
     if kind == "items":

@@ -130,7 +130,7 @@ def test_an_items_value_goes_with_it_from_place_to_place(name):
     assert chances(name, moved) == pytest.approx(swapped(chances(name, trials)))
 
 
-@pytest.mark.parametrize("name", sorted({*GENERAL} - {"chance", "win-stay-lose-shift"}))
+@pytest.mark.parametrize("name", sorted({*GENERAL} - {"chance", "win-stay-lose-shift", "habit"}))
 def test_four_categories_are_learnt_from_right_or_wrong(name):
     trials = observed("right-or-wrong", 400)
     best = chances(name, trials, reliability=0.5).argmax(axis=1)

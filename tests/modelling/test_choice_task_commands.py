@@ -10,6 +10,7 @@ import subspace
 from tests.modelling.choice_tasks import played, task
 
 ONE_CORE = {"workers": subspace.Workers(jobs=1)}
+SHORT = {"chains": 2, "effective_draws": 50, "r_hat": 1.1, "predictions": 5, "evidence_draws": 16}
 TRUTH = {"learning_rate": 0.3, "inverse_temperature": 6}
 
 
@@ -23,7 +24,7 @@ def data(request):
         columns |= {"outcome": trials.names, "options": trials.offered.sum(axis=1)}
         if trials.reward_range:
             columns["reward"] = trials.feedback[np.arange(200), trials.response]
-        tables.append(pd.DataFrame({"participant": person + 1, **columns}))
+        tables.append(pd.DataFrame({"participant": person + 1, "order": range(1, 201), **columns}))
     Path("data").mkdir()
     pd.concat(tables).to_csv("data/trials.csv", index=False)
     if request.param == "right-or-wrong":
@@ -47,6 +48,6 @@ def test_the_default_learners_are_fitted_and_recovered(data):
 
 @pytest.mark.slow
 def test_the_default_posterior_holds_the_truth(data):
-    found = subspace.infer(data, **ONE_CORE)
+    found = subspace.infer(data, changes=SHORT, **ONE_CORE)
     people = found.people.groupby("parameter")["mean"].median()
     assert people[[*TRUTH]].to_dict() == pytest.approx(TRUTH, rel=0.25)

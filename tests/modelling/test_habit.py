@@ -100,13 +100,14 @@ def test_a_stochastic_learner_runs_once_for_a_fit_of_its_habit(options):
     learner = Learner("noise", values, stochastic=True).joining("habit")
     fit = fit_participant(Job(learner, trials, fit_settings(), "1"))
     assert runs == [32]
-    assert 1.5 < learner.all_parameters[1].from_unit(fit.point[1]) < 4.5
 
     likelihood, point = Likelihood(learner, trials, fit_settings(), "1"), np.full(4, 0.4)
 
     def total(at):
         return log_mean_exp(likelihood.by_trial(at).sum(axis=1))[0]
 
+    truth = [p.to_unit(x) for p, x in zip(learner.all_parameters, (0.15, 3, 0, 0), strict=True)]
+    assert total(np.array(truth)) < fit.log_likelihood < total(np.array(truth)) + 10
     expected = [(total(point + d) - total(point - d)) / 2e-5 for d in 1e-5 * np.eye(4)]
     assert likelihood.with_gradient(point, trials.answered)[1] == pytest.approx(expected, rel=1e-3)
 

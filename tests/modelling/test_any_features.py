@@ -15,6 +15,8 @@ CORNERS = np.array([*product((0, 1), repeat=3)])
 # Shepard, Hovland and Jenkins's (1961) six types, by the category of each corner.
 TYPES = ["00001111", "00111100", "00011011", "00010111", "00011110", "01101001"]
 
+BY_ROTE = ("configural", "q-learning", "working-memory")
+
 
 def run(name, trials, **changes):
     learner = shipped()[name].on([trials])
@@ -114,7 +116,7 @@ def test_a_features_units_change_nothing(name):
 
 
 @pytest.mark.parametrize(
-    "name", sorted(set(shipped()) - {"chance", "configural", "win-stay-lose-shift"})
+    "name", sorted(set(shipped()) - {"chance", *BY_ROTE, "win-stay-lose-shift"})
 )
 @pytest.mark.parametrize("feature", [0, 3])
 def test_any_one_of_four_continuous_features_is_learnt(name, feature):
@@ -155,11 +157,11 @@ def test_gaussian_process_off_the_grid_agrees_with_a_batch_solve(count):
 @pytest.mark.parametrize(
     ("features", "skipped"),
     [
-        (1, {"configural", "subspace"}),
+        (1, {*BY_ROTE, "subspace"}),
         (
             9,
             {
-                "configural",
+                *BY_ROTE,
                 "subspace",
                 "bayesian-rule",
                 "hidden-rule",

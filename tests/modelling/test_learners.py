@@ -15,6 +15,7 @@ LEARNING = [name for name in NAMES if shipped()[name].learns]
 IN_BATCHES = ["sbl", "sbl-increased", "sbl-reduced-precision", "sbl-loosening"]
 IN_BATCHES += ["sbl-mixture", "sbl-spread"]
 TRANSFERRING = ["subspace", *(name for name in NAMES if name.startswith("sbl"))]
+UNTIMED = sorted({*NAMES} - {"working-memory"})  # Its memory fades, and fills, on every trial.
 NAN = np.nan
 SUM, DIFFERENCE = 1, -1
 
@@ -88,7 +89,7 @@ def test_with_no_feedback_every_value_is_a_half(name):
     np.testing.assert_allclose(run(name, random_trials([1] * 40 + [2] * 40, missed=1)), 0.5)
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", UNTIMED)
 def test_the_stimulus_of_a_trial_with_no_feedback_teaches_nothing(name):
     trials = random_trials([1] * 60 + [2] * 60, missed=0.3)
     seen = ~np.isnan(trials.outcome)
@@ -96,7 +97,7 @@ def test_the_stimulus_of_a_trial_with_no_feedback_teaches_nothing(name):
     np.testing.assert_array_equal(run(name, changed)[:, seen], run(name, trials)[:, seen])
 
 
-@pytest.mark.parametrize("name", sorted(set(NAMES) - set(IN_BATCHES)))
+@pytest.mark.parametrize("name", sorted(set(UNTIMED) - set(IN_BATCHES)))
 @pytest.mark.slow
 def test_a_trial_with_no_feedback_might_as_well_not_have_happened(name):
     trials = random_trials([1] * 60 + [2] * 60, missed=0.3)

@@ -156,7 +156,7 @@ def test_a_fit_of_three_options_is_the_one_that_scipy_finds(bandit):
     chosen = [own[f"p_choice{arm:.0f}"][t] for t, arm in rows["choice"][:TRIALS].dropna().items()]
     assert np.log(chosen).sum() == pytest.approx(fit["log_likelihood"])
     assert own.filter(like="simulated_option").sum(axis=1).tolist() == [1] * TRIALS
-    assert "similarity was skipped, because it chooses between two options" in fitted.notes[0]
+    assert "similarity was skipped, because it learns from the features" in fitted.notes[0]
 
 
 @pytest.mark.slow

@@ -118,6 +118,16 @@ def estimates(model: str, trials: Trials, halves: bool) -> Floats:
     return np.log(np.hstack([[*map(of_learning, named)], timing]))
 
 
+def held_out(model: str, trials: Trials) -> float:
+    """The score that `fit` ranks by, without the rest of its work."""
+    job = Job(find_learner(model).on([trials]), trials, SETTINGS, "0")
+    likelihood, total = Likelihood(*job[:4]), 0.0
+    prior, starts = weak_prior(likelihood.parameters, SETTINGS.prior_sd), starting_points(job)[:1]
+    for fold in folds_of(job):
+        total -= likelihood.of_choices(maximise(likelihood, fold, starts, prior))[0, ~fold].sum()
+    return total / trials.answered.sum()
+
+
 def compare_correlations(title: str, without: Floats, timed: Floats) -> None:
     """Each is (people, 2, parameters). The interval is from resampling people."""
 
@@ -135,14 +145,8 @@ def added(folder: str) -> None:
     """What RTs add to what choices say about learning."""
     data, pair = subspace.read_data(folder), ("similarity", "similarity+diffusion")
     real = [trials_shown(person.trials, data.study) for person in data.participants]
-    for base in ("similarity", "attention"):
-        models = [base, f"{base}+diffusion", f"{base}+race"]
-        fitted = subspace.fit(data, models=models, **QUICK)
-        nats = held_out_nats(fitted.fits)
-        for model in models:
-            print(f"{model}: {nats[model].mean():.4f}", with_margin(nats[model] - nats[base], 4))
-        if base == "similarity":
-            population = population_of(find_learner(pair[1]), fitted.results)
+    fitted = subspace.fit(data, models=pair[1], **QUICK)
+    population = population_of(find_learner(pair[1]), fitted.results)
     halves = (np.array([estimates(model, trials, True) for trials in real]) for model in pair)
     compare_correlations("Split-half reliability", *halves)
     made = [population.replay(real[n % len(real)], n, 0) for n in range(3 * len(real))]
@@ -154,6 +158,12 @@ def added(folder: str) -> None:
     )
     found = (np.array([estimates(model, p.trials, False)[0] for p in made]) for model in pair)
     compare_correlations("Recovery", *(np.stack([truth, each], axis=1) for each in found))
+    for base in ("similarity", "attention"):
+        plain = pd.Series([held_out(base, trials) for trials in real])
+        print(f"{base}: {plain.mean():.4f} nats a held-out choice")
+        for model in (f"{base}+diffusion", f"{base}+race"):
+            nats = pd.Series([held_out(model, trials) for trials in real])
+            print(f"{model}, less that:", with_margin(nats - plain, 4))
 
 
 if __name__ == "__main__":

@@ -16,12 +16,12 @@ from analysis.stats.levels import need_three_at_each_level, pair_difference
 from analysis.stats.statistic import Statistic, counted, some_of
 from study.category.maps import RELATIONS
 from study.design.gaps import length_in_words
-from study.records.days import due_of
+from study.records.days import is_expected_back
 from study.records.schema import Session
 
 _DONE, _CUT_SHORT, _ABSENT, _EXPECTED = _FATES = (
-    "Finished it",
-    "Began, but did not finish",
+    "Returned and finished",
+    "Returned, did not finish",
     "Did not return",
     "Can still come",
 )
@@ -52,7 +52,8 @@ def across_the_gaps(sample: DesignedSample) -> Section:
 
 def _fate(session: Session, number: int) -> str:
     """What became of their session of this number. Empty if they never finished the one before."""
-    is_over = session.status in ("waiting", "complete") or bool(session.days[-1].finished)
+    expected = is_expected_back(session)
+    is_over = session.status in ("waiting", "complete") or expected is not None
     finished = session.day - (not is_over)
     if finished >= number:
         return _DONE
@@ -60,7 +61,7 @@ def _fate(session: Session, number: int) -> str:
         return _CUT_SHORT
     if finished < number - 1:
         return ""
-    return _EXPECTED if (due := due_of(session)) and due.standing != "overdue" else _ABSENT
+    return _EXPECTED if expected else _ABSENT
 
 
 def _who_returned(
@@ -100,6 +101,8 @@ def _who_returned(
     )
     section.say(f"They are: {some_of(lost)}.")
     factors = {"arm": sample.study.arms, "sign": sample.signs, "relation": RELATIONS}
+    # The trials of someone who stayed away do not tell what their later task would have been.
+    people = people.assign(relation=[_relation(sample, name) for name in people["condition"]])
     for column, levels in factors.items():
         own = people[column].reindex(returned.index)
         for pair in combinations([level for level in levels if (own == level).any()], 2):
@@ -122,6 +125,13 @@ def _who_returned(
         "Those who came back had done [better|worse] than those who did not",
         "Those who came back had not done clearly better or worse than those who did not",
     )
+
+
+def _relation(sample: DesignedSample, condition: str) -> str:
+    cell = sample.study.cell(condition)
+    met = sample.study.tasks_in_order(cell)
+    maps = [cell.map_of(met[task - 1]) for task in sample.pair if task <= len(met)]
+    return sample.study.relation(maps) if len(maps) == 2 else ""
 
 
 def _between(scores: np.ndarray) -> Statistic:

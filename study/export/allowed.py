@@ -21,6 +21,7 @@ from study.reading.log import ReadingLog
 from study.reading.numbers import parse_number
 from study.reading.sheet import column_name
 from study.reading.surveys import as_asked, own_study, quiz_lengths
+from study.records.days import is_expected_back
 from study.records.schema import IN_A_BROWSER, Day, Session
 from study.records.versions import oldest_first
 
@@ -208,6 +209,7 @@ class AllowList:
                     finished=noted("started", day.finished),
                     booth=noted("booth", day.booth, ""),
                     override=noted("warnings", day.override, WITHHELD),
+                    expected_back=is_expected_back(session) if day is session.days[-1] else None,
                 )
                 for day in session.days
             ],

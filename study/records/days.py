@@ -66,6 +66,13 @@ def due_of(session: Session, clock_ahead: float | None = None) -> Due | None:
     return Due(session.day + 1, session.gaps[session.day - 1], since)
 
 
+def is_expected_back(session: Session) -> bool | None:
+    """None unless their last session is over."""
+    if due := due_of(session):
+        return due.standing != "overdue"
+    return False if session.days[-1].finished else session.days[-1].expected_back
+
+
 def goodbye_text(session: Session, earliest: str, latest: str) -> str:
     """For someone who is between sessions."""
     numbers = {"session": session.day, "sessions": session.study.n_sessions}

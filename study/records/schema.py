@@ -87,6 +87,8 @@ class Day(BaseModel):
     places: list[tuple[str, str]] = Field(default_factory=list)
     clock_ahead: float | None = None  # in seconds, of the clock of the drive that has the copy
     override: str | None = None  # the reason for beginning it too early or too late
+    # An export withholds times, so it says whether they could still come back after this one.
+    expected_back: bool | None = None
 
 
 def may_be_mixed(one: Origin, other: Origin) -> bool:

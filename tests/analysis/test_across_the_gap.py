@@ -1,6 +1,7 @@
 """The shipped study of two days, from its cohort to its report and its export."""
 
 import json
+import shutil
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -55,11 +56,20 @@ def test_the_change_and_who_did_not_return():
     chi2 = stats.chi2_contingency([[7, 7], [12, 0]], correction=False).statistic * 25 / 26
     row = found.loc["returned_session2_add_sub"]
     assert (row["value"], row["p"]) == pytest.approx((-0.5, stats.chi2.sf(chi2, 1)))
+    rates = pd.Series(cells.index.isin(back), cells.index).drop(expected)
+    rates = rates.groupby(cells.str.match("Add1-Add2|Sub1-Sub2")).mean()
+    row = found.loc["returned_session2_same_different"]
+    assert (row["value"], row["n"]) == pytest.approx((rates[True] - rates[False], 26))
     first = trials[trials["session"] == 1].groupby("participant")["correct"].mean()
     welch = stats.ttest_ind(first[back], first[absent], equal_var=False)
     assert found.loc["returned_session2_accuracy", "p"] == pytest.approx(welch.pvalue)
     reasons = report.tables["participants"].set_index("participant")["exclusion"]
     assert reasons[absent].str.startswith("has not returned for session 2").all()
+
+    subspace.export("bundle", "data", out="bundle.zip")  # It has no times.
+    shutil.unpack_archive("bundle.zip", "shared")
+    again = subspace.analyse(next(Path("shared").rglob("sub-001")).parent).statistics
+    assert again.set_index("id").loc["returned_session2", "value"] == pytest.approx(19 / 26)
 
     assert len(subspace.fit("data", models="configural").fits)
     subspace.export("bids", "data", out="bids")

@@ -172,7 +172,7 @@ def test_simulated_people_who_use_one_feature_or_both_are_sorted_and_reported():
 
     again = subspace.cohort(None, study, SINGLE, 1, results="out", parameters={"feature": 2})
     assert again.participants[0].session.source["parameters"]["feature_task1"] == 2
-    recovered = subspace.recover(None, [SINGLE, LINEAR], "out", 4, workers=ONE_CORE)
+    recovered = subspace.recover(None, [SINGLE, LINEAR], None, 6, study=study, workers=ONE_CORE)
     assert recovered.confusion.query("generator == best")["share"].mean() > 0.7
     Path("d/analysis.toml").write_text("rt_floor = 0.9", encoding="utf-8")
     subspace.report("d", "out", workers=ONE_CORE)

@@ -100,7 +100,7 @@ def _who_returned(
         for_paper=True,
     )
     section.say(f"They are: {some_of(lost)}.")
-    factors = {"arm": sample.study.arms, "sign": sample.signs, "relation": RELATIONS}
+    factors = {"arm": [*sample.study.arms], "sign": [*sample.signs], "relation": [*RELATIONS]}
     # The trials of someone who stayed away do not tell what their later task would have been.
     people = people.assign(relation=[_relation(sample, name) for name in people["condition"]])
     for column, levels in factors.items():

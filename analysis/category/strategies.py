@@ -16,7 +16,7 @@ from study.reading.labels import in_natural_order
 from study.results import Results
 
 _SHUFFLES = 19_999
-_FEWEST = 3  # people at each level
+_FEWEST = 3  # people, at two of the levels
 _STRETCHES = {
     "block": "each block of each task, with short ones joined into stretches of at least 50 trials",
     "session": "each session of each task",
@@ -28,7 +28,7 @@ _STRETCHES = {
 def association(levels: pd.Series, strategies: pd.Series) -> Statistic:
     """Pearson's χ², with p from shuffling people, since most cells of such a table are small."""
     counts = pd.crosstab(levels.to_numpy(), strategies.to_numpy()).to_numpy()
-    if len(counts) < 2 or counts.sum(axis=1).min() < _FEWEST:
+    if (counts.sum(axis=1) >= _FEWEST).sum() < 2:
         raise Unavailable(f"it needs {_FEWEST} people or more at each of two levels")
     if counts.shape[1] < 2:
         raise Unavailable("everyone is in the same class")
@@ -116,7 +116,7 @@ def _table(last: pd.DataFrame, factor: Factor | None, found: Strategies) -> Tabl
         keys = keys if last["task"].nunique() > 1 else {}
         keys |= {factor.name.capitalize(): level} if factor else {}
         shares = {name: counts.get(name, 0) for name in found.names}
-        cells = {name: f"{n} ({n / len(own):.0%})" for name, n in shares.items()}
+        cells = {name: f"{n}\u00a0({n / len(own):.0%})" for name, n in shares.items()}
         rows.append(keys | {"People": len(own)} | cells)
     caption = f"Strategies in the last stretch{f', by {factor.name}' if factor else ''}"
     return Table(caption, pd.DataFrame(rows), folded=len(rows) > 2 * MOST_LEVELS)

@@ -11,8 +11,8 @@ from study.category.checks import check_design
 from study.category.inherited import made_neutral, untrue_passages
 from study.category.maps import RELATIONS
 from study.category.phases import IllustratedPage, InstructionsPhase
-from study.category.stimuli import image_path
-from study.category.structure import REVISION, Structure
+from study.category.stimuli import Stimuli, image_path
+from study.category.structure import REVISION, Structure, Task
 from study.design.base import Cell
 from study.design.settings import Table
 from study.errors import InputError
@@ -74,7 +74,8 @@ class CategoryStudy(Structure):
 
     def picture_files(self) -> list[Path]:
         of_stimuli = (file for stimuli, _ in self.looks for file in stimuli.image_files())
-        return [*dict.fromkeys([*of_stimuli, *(file for _, file in self._pictures())])]
+        of_options = (file for task in self.tasks for file in task.image_files())
+        return [*dict.fromkeys([*of_stimuli, *of_options, *(file for _, file in self._pictures())])]
 
     def with_materials(self, source: object) -> Self:
         def checksums(files: list[Path], key: str) -> Table:
@@ -96,14 +97,19 @@ class CategoryStudy(Structure):
         key = "stimuli.images" if self.stimuli.is_grid else "stimuli.table"
         parts = {
             "stimuli": self.stimuli.model_copy(update=checksums(self.stimuli.image_files(), key)),
+            "tasks": [
+                task.model_copy(update=checksums(task.image_files(), f"task {task.name}: images"))
+                for task in self.tasks
+            ],
             "phases": [own(phase, f"phase {phase.name}") for phase in self.phases],
             "arms": {name: own(arm, f"arms.{name}") for name, arm in self.arms.items()},
         }
         return self.model_copy(update=parts)
 
     def check_images_unchanged(self) -> None:
-        for stimuli, _ in self.looks:
-            for file, stored in zip(stimuli.image_files(), stimuli.image_checksums, strict=True):
+        shown: list[Stimuli | Task] = [*(stimuli for stimuli, _ in self.looks), *self.tasks]
+        for each in shown:
+            for file, stored in zip(each.image_files(), each.image_checksums, strict=True):
                 if not file.is_file() or checksum(file) != stored:
                     raise InputError(
                         f"{file} is not the picture that this session began with. Restore it."
@@ -128,7 +134,8 @@ class CategoryStudy(Structure):
         return materials.without_paths(super().shareable(), keep_names=True)
 
     def _design(self) -> dict[str, Any]:
-        design = {key: getattr(self, key) for key in ("name", "map_orders", "breaks", "timing")}
+        whole = ("name", "map_orders", "breaks", "timing", "responses", "rewards")
+        design = {key: getattr(self, key) for key in whole}
         unsaid = {"text", "blocks", "trials_per_block"}
         arms = {name: arm.model_dump(exclude={"skip", *unsaid}) for name, arm in self.arms.items()}
         phases = {

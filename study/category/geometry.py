@@ -25,7 +25,8 @@ class _Drawing(NamedTuple):
 def stimulus_parts(stimuli: Stimuli, colours: Colours) -> list[list[Shape | Picture]]:
     """For each stimulus, by its number."""
     if not stimuli.is_grid:
-        return [[Picture("deg", file, stimuli.diameter_deg)] for file in stimuli.image_files()]
+        pictures = stimuli.image_files()
+        return [[Picture("deg", file, stimuli.diameter_deg)] for file in pictures] or [[]]
 
     @cache
     def placed(side: int, level: int) -> list[Shape | Picture]:

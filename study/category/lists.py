@@ -15,7 +15,7 @@ from study.csv_text import as_typed
 from study.design.base import MAX_TRIALS
 from study.design.settings import Table
 from study.errors import InputError
-from study.reading.cells import COUNTER, FLAG, known_names
+from study.reading.cells import COUNTER, FLAG, MOST_OPTIONS, known_names
 from study.reading.delimited import read_sheet
 from study.reading.sheet import Sheet
 
@@ -48,9 +48,7 @@ def read_stimuli(folder: Path, name: object) -> list[Table]:
     features = np.column_stack([*values.values()])
     chances = {c: sheet.numbers(c) for c in sheet.columns if c == "p" or c.startswith("p_")}
     for column, p in chances.items():
-        sheet.refuse_cells(
-            column, ~((p >= 0) & (p <= 1)), "the probability of option 1, from 0 to 1"
-        )
+        sheet.refuse_cells(column, ~((p >= 0) & (p <= 1)), "a probability, from 0 to 1")
     images = sheet.text("image")
     sheet.refuse_cells("image", np.array(images) == "", "the path of a PNG or JPEG file")
     names = [
@@ -89,7 +87,8 @@ def read_trial_list(folder: Path, name: object, stimuli: Stimuli, key: str) -> l
         sheet = _sheet(folder, name, ["stimulus"], key, MAX_TRIALS)
     _refuse_unknown_columns(sheet, ["block", "outcome", "feedback"])
     numbers = list(stimuli_in(sheet, stimuli))
-    outcomes = sheet.whole_numbers("outcome", 1, 2, "1 or 2, or empty to draw it", optional=True)
+    expected = "the right option's number, or empty to draw it"
+    outcomes = sheet.whole_numbers("outcome", 1, MOST_OPTIONS, expected, optional=True)
     feedback = sheet.whole_numbers("feedback", *FLAG, optional=True)
     blocks = sheet.whole_numbers("block", 0, *COUNTER[1:], optional=not any(sheet.text("block")))
     sheet.refuse_cells("block", np.diff(blocks, prepend=0) < 0, "no lower than on the row above")

@@ -1,6 +1,7 @@
 """The files that a study names: found on loading, checked, and left out on sharing."""
 
 import re
+from itertools import count, takewhile
 from pathlib import Path
 
 from study.category.lists import read_stimuli, read_trial_list
@@ -20,7 +21,8 @@ def note_folder(table: Table, folder: Path) -> None:
     if isinstance(stimuli, dict) and stimuli.get("table") and not stimuli.get("rows"):
         stimuli["rows"] = read_stimuli(folder, stimuli["table"])
         stimuli |= {"shape": "table", "images": [], "right_images": [], "image_folder": str(folder)}
-    for own in nested(dict, [stimuli, table.get("phases"), [*nested(dict, table.get("arms"))][1:]]):
+    arms = [*nested(dict, table.get("arms"))][1:]
+    for own in nested(dict, [stimuli, table.get("phases"), table.get("tasks"), arms]):
         has_new_rows = own.get("rows") and "image_folder" not in own
         if own.get("images") or own.get("picture") or has_new_rows:
             own["image_folder"] = str(folder)
@@ -46,17 +48,22 @@ def listed_maps(table: Table) -> Table:
         return table  # Validation will say what is wrong, if there is a table at all.
     maps = {}
     for name in map(str, names):
-        column = f"p_{name.lower()}" if f"p_{name.lower()}" in columns or len(names) > 1 else "p"
-        if column not in columns:
+        column = f"p_{name.lower()}"
+        if not {column, f"{column}_1"} & {*columns} and len(names) == 1:
+            column = "p"
+        of_each = [*takewhile(columns.__contains__, (f"{column}_{n}" for n in count(1)))]
+        if column not in columns and not of_each:
             raise ValueError(
                 f"map_orders: {table['stimuli'].get('table')} has no column p_{name}. Add it, with "
-                "the probability of option 1, or name maps that it has: "
+                f"the probability of option 1, or p_{name}_1, p_{name}_2, … with each option's. Or "
+                "name maps that it has: "
                 f"{', '.join(columns) or 'none'}."
             )
         own = given.get(name, {})
         if own.get("kind", "listed") != "listed":
             own = {"subspace": own.get("subspace", "")}
-        maps[name] = own | {"kind": "listed", "p": [row["p"][column] for row in rows]}
+        p = [row["p"].get(column, [row["p"][each] for each in of_each]) for row in rows]
+        maps[name] = own | {"kind": "listed", "p": p}
     if all(_has_made_up_subspace(name, given.get(name, {})) for name in maps):
         maps = {name: own | {"subspace": ""} for name, own in maps.items()}
     return table | {"maps": maps}
@@ -70,7 +77,8 @@ def _has_made_up_subspace(name: str, stored: Table) -> bool:
 
 def without_paths(table: Table, *, keep_names: bool) -> Table:
     """Changes the table. Checksums still say which pictures were shown."""
-    for own in list(nested(dict, [table.get(key) for key in ("stimuli", "phases", "arms")])):
+    parts = [table.get(key) for key in ("stimuli", "phases", "arms", "tasks")]
+    for own in list(nested(dict, parts)):
         own.pop("image_folder", None)
         for key in own.keys() & _NAMES_OF_FILES:
             if not keep_names:

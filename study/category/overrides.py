@@ -6,7 +6,7 @@ from pydantic import Field
 
 from study.design.settings import Role, Settings, Table, merged, validate
 
-PARTS = ("timing", "stimuli", "fixation", "keys", "text")
+PARTS = ("timing", "stimuli", "fixation", "keys", "responses", "text")
 FIXED_FOR_A_STUDY = {"stimuli": ("levels", "table", "rows"), "text": ("font",)}
 Part = TypeVar("Part", bound=Settings)
 
@@ -18,6 +18,7 @@ class Overrides(Settings):
     stimuli: dict[str, Any] = Field(default_factory=dict)
     fixation: dict[str, Any] = Field(default_factory=dict)
     keys: dict[str, Any] = Field(default_factory=dict)
+    responses: dict[str, Any] = Field(default_factory=dict)
     text: Annotated[dict[str, Any], Role.WORDING] = Field(default_factory=dict)
 
     @property

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
+from pydantic import BeforeValidator, Discriminator, Field, StrictBool, Tag, model_validator
 
 from study.category.overrides import Overrides
 from study.category.stimuli import Selection, Stimuli, StimulusName
@@ -86,7 +86,7 @@ class Criterion(Settings):
 class ListedTrial(Settings):
     stimulus: int = Field(ge=0)  # its place among the study's stimuli
     block: int | None = None
-    outcome: Literal[1, 2] | None = None  # None to draw it from the map
+    outcome: Count | None = None  # None to draw it from the map
     feedback: bool = True
 
 
@@ -103,6 +103,10 @@ class TrialsPhase(TaskPhase):
     feedback: bool = True
     retest: bool = False  # scored apart from the task's first learning
     shown_as: Count | None = None  # the task that the participant believes this is
+    # Trials that ask for no answer: true for all, or how many in each block.
+    watched: StrictBool | Annotated[int, Field(ge=0)] = False
+    # After so many of the phase's trials of a task, its map is reversed, until it is again.
+    reversals: list[Annotated[int, Field(ge=0)]] = Field(default_factory=list)
 
     only: Selection | None = None
     without: Selection = Field(default_factory=list)
@@ -138,6 +142,10 @@ class TrialsPhase(TaskPhase):
             raise ValueError(
                 "nobody can learn to a criterion with no feedback. Remove one of them."
             )
+        if self.criterion and self.watched:
+            raise ValueError("a criterion needs an answer on every trial. Remove it, or watched.")
+        if self.reversals != sorted({*self.reversals}):
+            raise ValueError("list the reversals in order, each once, as [40, 80].")
         own = ["only", "without", "frequencies", "blocks", "probes_per_block", "interleaved_with"]
         given = [name for name in own if getattr(self, name)]
         if self.order != "random":

@@ -1,19 +1,30 @@
 """What a category study shows: the screens of a trial, and the pictures on its instructions."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import chain, product
+from pathlib import Path
 
 from PIL import Image
 
+from study.category.buttons import ButtonRow, answer_keys, buttons_for
 from study.category.design import CategoryStudy
 from study.category.geometry import fixation_parts, stimulus_parts
 from study.category.phases import IllustratedPage, InstructionsPhase
-from study.category.screens import Confirmation, Feedback, PracticeWord, Stimulus, rating_screen
+from study.category.screens import (
+    NO_BUTTONS,
+    Confirmation,
+    Feedback,
+    PracticeWord,
+    Stimulus,
+    rating_screen,
+)
 from study.category.stimuli import image_path
 from study.design.images import read_image
+from study.design.wording import fill
 from study.scenes.canvas import Canvas
-from study.scenes.parts import Part, Scenery, Words
+from study.scenes.parts import Part, Picture, Scenery, Words
 from study.scenes.screens import Fixation, Rating, TrialScreen
 from study.typesetting.rooms import LABEL, PAGE, Room
 
@@ -27,23 +38,37 @@ def scenery(study: CategoryStudy) -> Scenery:
     looks = [stimuli for stimuli, _ in study.looks]
     marks = [fixation_parts(*look, study.colours) for look in study.looks]
     stimuli = [stimulus_parts(each, study.colours) for each in looks]
+    rows = [ButtonRow(study, each) for each in looks]
 
     def beside(look: int, text: str, side: int) -> list[Part]:
         edge = side * (looks[look].diameter_deg + _WORD_DEG) / 2
         return [Words("deg", text, _WORD, (0, edge), side)] if text else []
+
+    def shown(look: int, number: int, above: str) -> list[Part]:
+        return [*beside(look, above, _ABOVE), *stimuli[look][number]]
+
+    def alone(look: int, what: str | Path) -> list[Part]:
+        if isinstance(what, Path):
+            return [Picture("deg", what, min(2 * rows[look].top - 0.4, 3))]
+        return [Words("deg", what, _WORD)] if what else []
 
     def parts(screen: TrialScreen) -> list[Part]:
         look = screen.look
         match screen:
             case Fixation(cue):
                 return [*marks[look], *beside(look, cue, _ABOVE)]
-            case Stimulus(number, _, cue, with_fixation):
+            case Stimulus(number, _, cue, with_fixation, buttons):
                 mark = marks[look] if with_fixation else []
-                return [*mark, *beside(look, cue, _ABOVE), *stimuli[look][number]]
-            case PracticeWord(word) | Feedback(word):
-                return [Words("deg", word, _WORD)]
-            case Confirmation(prompt, chosen):
-                return [*(parts(prompt) if prompt else ()), *beside(look, chosen, _BELOW)]
+                return [*mark, *shown(look, number, cue), *rows[look].parts(buttons)]
+            case PracticeWord(word, buttons, image):
+                return [*alone(look, image or word), *rows[look].parts(buttons)]
+            case Confirmation(prompt, chosen, buttons, option):
+                kept = parts(replace(prompt, buttons=NO_BUTTONS)) if prompt else []
+                return [*kept, *beside(look, chosen, _BELOW), *rows[look].parts(buttons, option)]
+            case Feedback(text, buttons, option, number, answer, rewards):
+                middle = alone(look, text) if number is None else shown(look, number, text)
+                row = rows[look].parts(buttons, option, rewards)
+                return [*middle, *beside(look, answer, _BELOW), *row]
             case Rating():
                 return [Words("height", screen.text, PAGE)]
         raise TypeError(f"{screen} is no part of a trial of category learning.")
@@ -52,22 +77,50 @@ def scenery(study: CategoryStudy) -> Scenery:
     everything: list[Part] = [*dict.fromkeys(drawn)]
     across = max(each.diameter_deg + 2 * each.offset_deg * each.is_grid for each in looks)
     down = max(each.diameter_deg for each in looks) + 4 * _WORD_DEG
+    if any(version.has_buttons for version in study.versions().values()):
+        across, down = max(across, rows[0].width), max(down, *(2 * row.bottom for row in rows))
     return Scenery(parts, everything, (across, down), _illustrations(study))
 
 
 def _worded_screens(study: CategoryStudy) -> Iterator[TrialScreen]:
     options = [option for task in study.tasks for option in task.options]
-    looks = range(len(study.looks))
+    looks, tasks = range(len(study.looks)), range(1, len(study.tasks) + 1)
     yield from (PracticeWord(option) for option in options)
     for look in looks:
         yield from (Confirmation(None, option, look=look) for option in options)
     for version in study.versions().values():
         for verdict in ("correct", "incorrect", "too_slow", "no_feedback"):
             yield Feedback(getattr(version.text, verdict))
-        for look, task in product(looks, range(1, len(study.tasks) + 1)):
+        for look, task in product(looks, tasks):
             yield Fixation(version.cue(task), look=look)
+        if any(phase.watched for phase in study.every_trial_phase):
+            yield from (
+                Fixation(version.watching(t), look=n) for n, t in product(looks, [0, *tasks])
+            )
+        if version.feedback_shows == "answer" or any(p.watched for p in study.every_trial_phase):
+            for look, option in product(looks, options):
+                answer = fill(version.text.answer, answer=option)
+                for verdict in (version.text.correct, version.text.incorrect):
+                    yield Feedback(verdict, stimulus=0, answer=answer, look=look)
+        if version.has_buttons:
+            yield from _every_button(version, study.looks.index(version.look))
         if any(phase.confidence for phase in study.every_trial_phase):
             yield rating_screen(version)
+
+
+def _every_button(study: CategoryStudy, look: int) -> Iterator[TrialScreen]:
+    """Words are made once for all places, but a picture or a shape for each."""
+    amounts = study.rewards.amounts if study.rewards else ()
+    for task, own in enumerate(study.tasks, 1):
+        yield from (PracticeWord("", image=file, look=look) for file in own.image_files())
+        offers = [offer for offer in study.offers(task) if max(offer) <= len(own.options)]
+        for option, count in {(option, len(offer)) for offer in offers for option in offer}:
+            for usable, marked in product((answer_keys(study, count), ()), (0, option)):
+                buttons = buttons_for(study, task, [option] * count, usable)
+                yield Confirmation(None, "", buttons, marked, look=look)
+        for amount, count in product(amounts, {*map(len, offers)}):
+            paid = (fill(study.text.reward, points=amount),)
+            yield Feedback("", buttons_for(study, task, [1] * count, ()), rewards=paid, look=look)
 
 
 def illustration_key(look: int, phase: InstructionsPhase, page: int) -> str:

@@ -1,9 +1,10 @@
 """Seeded, balanced trial schedules."""
 
 import math
+from bisect import bisect
 from collections import Counter
-from collections.abc import Sequence
-from itertools import accumulate, chain, pairwise
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import accumulate, chain, pairwise, repeat
 from random import Random
 from typing import NamedTuple
 
@@ -23,12 +24,28 @@ class PlannedTrial(NamedTuple):
     u1: int | float
     u2: int | float
     p_option1: float
-    outcome: int
+    outcome: int  # the place of the right option, or of the first that is best
     feedback: bool  # False on a probe
     cued_task: int  # the task that the participant is shown it as
     round: int  # counts the phase's blocks, however many tasks share them
     stimulus: int  # its number among the study's
     session: int = 1
+    # Each of these has an entry for each place.
+    offered: tuple[int, ...] = (1, 2)  # the option that is there
+    chances: tuple[float, ...] = ()
+    rewards: tuple[int, ...] = ()  # what it would pay
+    watched: bool = False
+    choice_watched: int | None = None  # the place that is chosen for them
+    reversals: int = 0  # of this task, so far
+
+    def outcome_after(self, choice: int | None) -> int | None:
+        """Of several options that pay best, it is the one chosen. If all are alike, none is."""
+        if not self.rewards:
+            return self.outcome
+        best = [place for place, p in enumerate(self.chances, 1) if p == max(self.chances)]
+        if len(best) == len(self.chances):
+            return None
+        return choice if choice in best else self.outcome
 
 
 class _Card(NamedTuple):
@@ -51,19 +68,37 @@ def make_schedule(
     sessions = study.session_numbers(cell)
     trials_of: Counter[int] = Counter()
     blocks_of: Counter[int] = Counter()
+    reversals: Counter[int] = Counter()
+    maps = {t: [*map(tuple, study.chances(name).tolist())] for t, name in enumerate(cell.maps, 1)}
     for phase in (each for each in study.phases_of(cell) if isinstance(each, TrialsPhase)):
         rng, starts = schedule_rng(study.seed, participant, phase.name), [len(schedule)]
-        maps = {
-            t: study.maps[cell.map_of(t)].probabilities(study.stimuli.levels).tolist()
-            for t in phase.tasks
-        }
         blocks = (
             _listed_blocks(study, phase) if phase.listed else _mixed_blocks(study, phase, maps, rng)
         )
+        own, before = study.during(phase, cell), trials_of.copy()
+        # Each has a generator of its own, so that using one changes nothing else.
+        luck, placing, watching = (
+            schedule_rng(study.seed, participant, phase.name, purpose)
+            for purpose in ("rewards", "places", "watched")
+        )
+        offers = {task: _offers(own, task, placing) for task in phase.tasks}
         for number, block in enumerate(blocks, 1):
-            for task, stimulus, feedback, outcome in block:
+            watched = _watched(phase, block, watching)
+            for place, (task, stimulus, feedback, outcome) in enumerate(block):
+                reversals[task] += trials_of[task] - before[task] in phase.reversals
                 trials_of[task] += 1
-                p = maps[task][stimulus]
+                p, offered = maps[task][stimulus], next(offers[task])
+                if study.rewards and study.rewards.drift:
+                    p = maps[task][stimulus] = tuple(study.rewards.drifted(x, luck) for x in p)
+                p = p[::-1] if reversals[task] % 2 else p
+                chances = tuple([p[option - 1] for option in offered])
+                if study.rewards:
+                    paid = [study.rewards.paid(each, luck) for each in p]
+                    rewards = tuple(paid[option - 1] for option in offered)
+                    outcome = 1 + chances.index(max(chances))
+                else:
+                    rewards, outcome = (), 1 + offered.index(outcome or _drawn(p, rng))
+                led = place in watched and own.feedback_shows == "reward"
                 schedule.append(
                     PlannedTrial(
                         order=len(schedule) + 1,
@@ -74,13 +109,19 @@ def make_schedule(
                         trial=trials_of[task],
                         u1=features[stimulus][0],
                         u2=features[stimulus][1],
-                        p_option1=p,
-                        outcome=outcome or (1 if rng.random() < p else 2),
+                        p_option1=chances[0],
+                        outcome=outcome,
                         feedback=feedback and phase.feedback,
                         cued_task=phase.shown_as or task,
                         round=number,
                         stimulus=stimulus,
                         session=sessions[phase.name],
+                        offered=offered,
+                        chances=chances,
+                        rewards=rewards,
+                        watched=place in watched,
+                        choice_watched=1 + int(watching.random() * len(offered)) if led else None,
+                        reversals=reversals[task],
                     )
                 )
             starts.append(len(schedule))
@@ -90,6 +131,35 @@ def make_schedule(
                     break
         blocks_of.update(dict.fromkeys(phase.tasks, len(blocks)))
     return schedule
+
+
+def _drawn(chances: Sequence[float], rng: Random) -> int:
+    return 1 + bisect([*accumulate(chances[:-1])], rng.random())
+
+
+def _offers(study: CategoryStudy, task: int, rng: Random) -> Iterator[tuple[int, ...]]:
+    """Each set comes once a round. If they are shuffled, each option is as often in each place."""
+    deck = study.offers(task)
+    if not study.responses.moves_options:
+        yield from repeat(deck[0])
+    while study.responses.shuffle:
+        orders, turns = [shuffled(offer, rng) for offer in deck], math.lcm(*map(len, deck))
+        rounds = [
+            shuffled([(*own[n % len(own) :], *own[: n % len(own)]) for own in orders], rng)
+            for n in range(turns)
+        ]
+        yield from chain(*shuffled(rounds, rng))
+    while True:
+        yield from shuffled(deck, rng)
+
+
+def _watched(phase: TrialsPhase, block: list[_Card], rng: Random) -> set[int]:
+    """Their places in the block. Probes are the last to be taken, as nothing would be seen."""
+    if isinstance(phase.watched, bool):
+        return {*range(len(block))} if phase.watched else set()
+    places = sorted(shuffled(range(len(block)), rng), key=lambda n: not block[n].feedback)
+    by_task = ([n for n in places if block[n].task == task] for task in phase.tasks)
+    return {place for own in by_task for place in own[: phase.watched]}
 
 
 def is_met(criterion: Criterion, blocks: Sequence[Sequence[object]]) -> bool:
@@ -116,17 +186,20 @@ def _listed_blocks(study: CategoryStudy, phase: TrialsPhase) -> list[list[_Card]
 
 
 def _mixed_blocks(
-    study: CategoryStudy, phase: TrialsPhase, maps: dict[int, list[float]], rng: Random
+    study: CategoryStudy,
+    phase: TrialsPhase,
+    maps: Mapping[int, Sequence[Sequence[float]]],
+    rng: Random,
 ) -> list[list[_Card]]:
     by_task = [_balanced_blocks(study, phase, task, rng) for task in phase.tasks]
     blocks = [shuffled(chain(*own), rng) for own in zip(*by_task, strict=True)]
     if phase.order == "random":
         return blocks
     queues = {}
-    for task, p in maps.items():
+    for task in phase.tasks:
         # The easier stimulus is the one whose outcome is more certain. Ties stay shuffled.
         # Rounded, so that no computer's last digit decides an order.
-        ease = [round(abs(each - 0.5), 9) for each in p]
+        ease = [round(max(each) - 0.5, 9) for each in maps[task]]
         own = [card.stimulus for block in blocks for card in block if card.task == task]
         queues[task] = iter(
             sorted(own, key=ease.__getitem__, reverse=phase.order == "easy-to-hard")

@@ -49,7 +49,7 @@ class FixationMark(Settings):
 
 
 class Stimuli(Settings):
-    shape: Literal["pies", "bars", "dots", "images", "table"] = "pies"
+    shape: Literal["pies", "bars", "dots", "images", "table", "none"] = "pies"
     levels: int = Field(ge=2, le=20)
     slices: int = Field(ge=2, le=24)  # of a pie or a bar, or places for a dot
     diameter_deg: float = Field(gt=0, le=30)
@@ -64,24 +64,24 @@ class Stimuli(Settings):
 
     @property
     def is_grid(self) -> bool:
-        return self.shape != "table"
+        return self.shape not in ("table", "none")
 
     @property
     def features(self) -> list[tuple[int | float, ...]]:
         """Of each stimulus. Its place in this list is its number."""
         if self.is_grid:
             return list(product(range(1, self.levels + 1), repeat=2))
-        return [tuple(row.features) for row in self.rows]
+        return [tuple(row.features) for row in self.rows] or [(0,)]
 
     @property
     def names(self) -> list[str]:
         if self.is_grid:
             return [f"[{u1}, {u2}]" for u1, u2 in self.features]
-        return [row.name for row in self.rows]
+        return [row.name for row in self.rows] or ["none"]
 
     @property
     def frequencies(self) -> list[int]:
-        return [1] * self.levels**2 if self.is_grid else [row.frequency for row in self.rows]
+        return [row.frequency for row in self.rows] or [1] * len(self.features)
 
     def called(self, name: Any) -> list[int]:
         """The numbers of the stimuli that a study file means by this. There is at least one."""
@@ -112,7 +112,7 @@ class Stimuli(Settings):
 
     @model_validator(mode="after")
     def _can_be_drawn(self) -> Self:
-        if bool(self.rows) == self.is_grid or bool(self.table) == self.is_grid:
+        if {bool(self.rows), bool(self.table)} != {self.shape == "table"}:
             raise ValueError(
                 'a table of stimuli is named in a study file, as table = "stimuli.csv", and has '
                 "no other shape."

@@ -4,16 +4,20 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable
 from itertools import product
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
+import numpy as np
 from pydantic import Field
 
+from study.arrays import Floats
 from study.category.maps import RewardMap
 from study.category.markers import MarkerCodes
 from study.category.overrides import Overrides, changed
 from study.category.phases import Phase, QuestionnairePhase, TaskPhase, TrialsPhase
 from study.category.points import Points
-from study.category.stimuli import FixationMark, Stimuli
+from study.category.responses import MOST_OPTIONS, Responses, Rewards
+from study.category.stimuli import FixationMark, Stimuli, image_path
 from study.category.wording import Confidence, Practice, Questionnaire, Scanner, Text
 from study.design import base
 from study.design.settings import Count, Name, Role, Settings
@@ -36,7 +40,18 @@ class Timing(SessionTiming):
 
 
 class Keys(base.SessionKeys):
-    options: tuple[base.Key, base.Key]
+    options: tuple[base.Key, ...] = Field(min_length=2, max_length=MOST_OPTIONS)
+
+    def first(self, count: int) -> tuple[str, ...]:
+        """The key of each option, where a trial has this many."""
+        return self.options[:count]
+
+
+class SwappedKeys(Keys):
+    """Those of a cell that has them in the reverse order."""
+
+    def first(self, count: int) -> tuple[str, ...]:
+        return self.options[-count:]
 
 
 class Colours(base.SessionColours):
@@ -46,7 +61,14 @@ class Colours(base.SessionColours):
 
 class Task(Settings):
     name: Annotated[Label, Role.DESIGN]
-    options: Annotated[tuple[Label, Label], Role.DESIGN]
+    options: Annotated[tuple[Label, ...], Role.DESIGN, Field(min_length=2, max_length=MOST_OPTIONS)]
+    images: Annotated[list[str], Role.FILE] = Field(default_factory=list)  # one for each option
+    # Filled in on loading.
+    image_folder: Annotated[str, Role.FILE] = ""
+    image_checksums: list[str] = Field(default_factory=list)
+
+    def image_files(self) -> list[Path]:
+        return [image_path(self.image_folder, name) for name in self.images]
 
 
 class Arm(Overrides):
@@ -69,6 +91,8 @@ class Structure(base.Study):
     blocks: Blocks
     timing: Timing
     keys: Keys
+    responses: Responses = Responses()
+    rewards: Rewards | None = None
     stimuli: Stimuli
     fixation: FixationMark = FixationMark()
     colours: Colours
@@ -114,6 +138,60 @@ class Structure(base.Study):
             if not any(getattr(phase, name) for phase in self.every_trial_phase):
                 parts[name] = None
         return super().in_use().model_copy(update=parts)
+
+    def chances(self, name: str) -> Floats:
+        """A map's, as (stimuli, options)."""
+        p = self.maps[name].chances(self.stimuli.levels)
+        return np.broadcast_to(p, (len(self.stimuli.features), p.shape[1]))
+
+    def offers(self, task: int) -> list[tuple[int, ...]]:
+        """The sets of options that a trial may have, by their numbers."""
+        return self.responses.offers or [(*range(1, len(self.tasks[task - 1].options) + 1),)]
+
+    def places(self, task: int) -> int:
+        return max(map(len, self.offers(task)))
+
+    def _each_task_as_met(self, arms: Collection[str] = ()) -> list[tuple[Self, TrialsPhase, int]]:
+        cells = [base.Cell("", arm=arm) for arm in arms or self.arms or [""]]
+        met = [(self.during(p, cell), p) for cell in cells for p in self.trial_phases(cell.arm)]
+        return [(own, phase, task) for own, phase in met for task in phase.tasks]
+
+    @property
+    def most_places(self) -> int:
+        if all(len(task.options) == 2 for task in self.tasks):
+            return 2
+        return max(own.places(task) for own, _, task in self._each_task_as_met())
+
+    @property
+    def has_items(self) -> bool:
+        """Whether an option is ever in a place other than its own."""
+        layers = [*self.arms.values(), *self.every_trial_phase]
+        given = (each.responses.get(name) for each in layers for name in ("shuffle", "offers"))
+        return self.responses.moves_options or any(given)
+
+    @property
+    def is_two_way(self) -> bool:
+        """Whether a map says, of every trial, how likely the first of two keys is to be right."""
+        has_two = all(len(task.options) == 2 for task in self.tasks)
+        changes = self.has_items or any(phase.reversals for phase in self.every_trial_phase)
+        return has_two and not (self.rewards or changes or self.stimuli.shape == "none")
+
+    @property
+    def feedback_shows(self) -> str:
+        return self.responses.feedback_shows or ("reward" if self.rewards else "right-or-wrong")
+
+    @property
+    def needs_buttons(self) -> bool:
+        own, has_images = self.responses, any(task.images for task in self.tasks)
+        return bool(self.rewards or own.by == "clicks" or own.moves_options or has_images)
+
+    @property
+    def has_buttons(self) -> bool:
+        """Whether the options are on the screen during a trial."""
+        if self.responses.buttons is not None:
+            return self.responses.buttons
+        many = any(len(task.options) > 2 for task in self.tasks)
+        return self.needs_buttons or many or self.stimuli.shape == "none"
 
     def relation(self, maps: Iterable[str]) -> str:
         """Whether these maps' subspaces are the "same" or "different". Empty if one is unknown."""
@@ -229,9 +307,10 @@ class Structure(base.Study):
         for layer in (each for each in layers if isinstance(each, Overrides)):
             for name, own in layer.changes.items():
                 parts[name] = changed(parts.get(name, getattr(self, name)), own, name)
-        if cell.swapped_keys:
+        # Options that move are counted from the left, whatever the cell.
+        if cell.swapped_keys and not parts.get("responses", self.responses).moves_options:
             keys = parts.get("keys", self.keys)
-            parts["keys"] = keys.model_copy(update={"options": keys.options[::-1]})
+            parts["keys"] = SwappedKeys(**dict(keys) | {"options": keys.options[::-1]})
         return self.model_copy(update=parts) if parts else self
 
     def versions(self) -> dict[tuple[str, str], Self]:
@@ -241,10 +320,6 @@ class Structure(base.Study):
             for arm in self.arms or [""]
             for phase in self.phases_in(arm)
         }
-
-    def _during_trials(self, arms: Collection[str]) -> list[Self]:
-        cells = [base.Cell("", arm=arm) for arm in arms or [""]]
-        return [self.during(p, cell) for cell in cells for p in self.trial_phases(cell.arm)]
 
     @property
     def look(self) -> tuple[Stimuli, FixationMark]:
@@ -265,23 +340,27 @@ class Structure(base.Study):
 
     @property
     def longest_response(self) -> float:
-        return max(ends_of(own.timing.response)[1] for own in self._during_trials(self.arms))
+        return max(ends_of(own.timing.response)[1] for own, _, _ in self._each_task_as_met())
 
     def in_cell(self, condition: str) -> Self:
         return self.during(None, self.cell(condition))
 
-    def timing_in(self, condition: str, phase: str) -> Timing:
+    def in_phase(self, condition: str, phase: str) -> Self:
+        """By their names, which a lab's own file may lack."""
         cell = next((each for each in self.cells if each.name == condition), base.Cell(""))
-        return self.during(next((p for p in self.phases if p.name == phase), None), cell).timing
+        return self.during(next((p for p in self.phases if p.name == phase), None), cell)
+
+    def timing_in(self, condition: str, phase: str) -> Timing:
+        return self.in_phase(condition, phase).timing
 
     @property
     def answer_keys(self) -> tuple[str, ...]:
         return self.keys_checked("")
 
     def keys_checked(self, condition: str) -> tuple[str, ...]:
-        arms = [cell.arm for cell in self.cells if cell.name == condition] or self.arms
-        own = self._during_trials(arms)
-        return tuple(dict.fromkeys(key for each in own for key in each.keys.options))
+        met = self._each_task_as_met([cell.arm for cell in self.cells if cell.name == condition])
+        used = (own.keys.first(own.places(t)) for own, _, t in met if own.responses.by == "keys")
+        return tuple(dict.fromkeys(key for keys in used for key in keys))
 
     def overridden_wording(self) -> dict[str, object]:
         layers = {f"arms.{name}": arm for name, arm in self.arms.items()}
@@ -294,11 +373,29 @@ class Structure(base.Study):
 
     def placeholders(self, task: int | None) -> dict[str, object]:
         values: dict[str, object] = {"seconds": in_words(self.timing.response).replace(" to ", "–")}
+        keys = [*map(self.key_name, self.keys.first(self.places(task or 1)))]
+        values |= {f"key{n}": key for n, key in enumerate(keys, 1)}
         if task is not None:
-            own = self.tasks[task - 1]
-            values |= {"task": own.name, "option1": own.options[0], "option2": own.options[1]}
+            values |= self._names_in(task) | {"how_to_answer": self._how_to_answer(task, keys)}
             values["blocks"] = len(self.block_lengths(task, retests=False))
         return values
+
+    def _names_in(self, task: int) -> dict[str, object]:
+        own = self.tasks[task - 1]
+        listed = fill(
+            self.text.last_option, others=", ".join(own.options[:-1]), last=own.options[-1]
+        )
+        each = {f"option{n}": option for n, option in enumerate(own.options, 1)}
+        return {"task": own.name, "options": listed, **each}
+
+    def _how_to_answer(self, task: int, keys: list[str]) -> str:
+        if self.responses.by == "clicks":
+            return self.text.by_click
+        if self.responses.moves_options:
+            return self.text.by_place
+        pairs = zip(keys, self.tasks[task - 1].options, strict=False)
+        lines = (fill(self.text.each_key, key=key, option=option) for key, option in pairs)
+        return fill(self.text.by_key, keys="\n".join(lines))
 
     def worded(self, text: str, task: int | None = None, **values: object) -> str:
         if isinstance(self.timing.response, str) and "seconds" not in values:
@@ -306,8 +403,11 @@ class Structure(base.Study):
         return super().worded(text, task, **values)
 
     def cue(self, task: int) -> str:
-        own = self.tasks[task - 1]
-        return fill(self.text.cue, task=own.name, option1=own.options[0], option2=own.options[1])
+        return fill(self.text.cue, **self._names_in(task))
+
+    def watching(self, task: int) -> str:
+        """What stands above a trial that is only watched. `task` is 0 unless it has a cue."""
+        return f"{self.cue(task)}  {self.text.watch}" if task else self.text.watch
 
     def strategies_in(self, phase: QuestionnairePhase) -> list[str]:
         """One task's list leaves out the right answers of the others, which it would give away."""

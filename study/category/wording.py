@@ -4,11 +4,16 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
+from study.category.responses import MOST_OPTIONS
 from study.design.base import Key
 from study.design.settings import Settings
 from study.design.wording import Label, Option, PlainPage, SessionText, Wording, allowing
 
-TASK_PLACEHOLDERS = ("task", "option1", "option2", "key1", "key2", "seconds", "blocks", "proceed")
+_OPTIONS, _KEYS = ([f"{stem}{n + 1}" for n in range(MOST_OPTIONS)] for stem in ("option", "key"))
+TASK_PLACEHOLDERS = (
+    *("task", "options", "how_to_answer", "seconds", "blocks", "proceed"),
+    *(*_OPTIONS, *_KEYS),
+)
 TaskText = Annotated[str, allowing(*TASK_PLACEHOLDERS)]
 TaskQuestion = Annotated[str, Wording("question", TASK_PLACEHOLDERS)]
 
@@ -57,7 +62,7 @@ class Scanner(Settings):
 class Text(SessionText):
     too_slow: Label
     no_feedback: Label
-    cue: Annotated[str, Wording("label", ("task", "option1", "option2"))]
+    cue: Annotated[str, Wording("label", ("task", "options", *_OPTIONS))]
     rest: Annotated[str, allowing("block", "blocks")]
     countdown: Annotated[str, Wording("footer", ("seconds",))]
     reminder: Annotated[str, Wording("page", TASK_PLACEHOLDERS)] = ""  # of the keys, in breaks
@@ -68,3 +73,14 @@ class Text(SessionText):
     begin: Annotated[str, Wording("footer", ("proceed",))] = (
         "Put your fingers on the keys, then press {proceed} to begin."
     )
+    answer: Annotated[str, Wording("label", ("answer",))] = "The answer is {answer}."
+    reward: Annotated[str, Wording("label", ("points",))] = "{points} points"
+    watch: Label = "Just watch."
+    # {options} and {how_to_answer} are made from these.
+    last_option: Annotated[str, Wording("label", ("others", "last"))] = "{others} or {last}"
+    by_key: Annotated[str, allowing("keys")] = "Press\n\n{keys}"
+    each_key: Annotated[str, allowing("key", "option")] = "{key} for {option}"
+    by_place: PlainPage = (
+        "The options change places. Press the key that is shown under your choice."
+    )
+    by_click: PlainPage = "Click on your choice with the mouse."

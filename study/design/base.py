@@ -253,7 +253,6 @@ class Study(Settings):
         """The text as a participant reads it, with names in place of its {placeholders}."""
         keys = self.keys
         named = {"proceed": keys.proceed, "yes": keys.yes, "no": keys.no}
-        named |= {"key1": keys.options[0], "key2": keys.options[1]}
         values |= {name: self.key_name(key) for name, key in named.items()}
         return fill(text, **self.placeholders(task) | values)
 

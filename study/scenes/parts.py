@@ -16,6 +16,7 @@ from study.typesetting.rooms import Room
 
 Unit = Literal["deg", "height"]  # a degree of visual angle, or the window's height
 Point = tuple[float, float]
+CLICK = "click"  # Among the keys, a click on the second button is called click2.
 
 
 class Shape(NamedTuple):
@@ -26,6 +27,7 @@ class Shape(NamedTuple):
     line_px: float = 1
     closed: bool = True
     at: Point = (0, 0)
+    key: str = ""  # If it is a button, a click within its bounds is a press of this.
 
     @property
     def vertices(self) -> Floats:

@@ -10,6 +10,7 @@ from analysis.page.saving import DOTS_AN_INCH, StyledFigure
 from analysis.page.style import WIDTH, Figure
 from study.design.base import Study
 from study.scenes.canvas import Canvas
+from study.scenes.grating import Grating
 from study.scenes.pages import Illustration, PageLayout, PagePart, Text, set_words
 from study.scenes.parts import Part, Picture, Scenery, Shape, Words
 from study.scenes.screens import Form, Message, TrialScreen
@@ -23,7 +24,7 @@ _SHEET_PX, _STIMULUS_PX = round(WIDTH * DOTS_AN_INCH), 220  # across
 _GAP_PX, _TITLE_PX, _TITLE_LETTERS_PX = 16, 40, 20
 _MARGIN = 1.15  # around what a close-up shows
 
-Parts = Sequence[PagePart | Picture]
+Parts = Sequence[PagePart | Picture | Grating]
 
 
 class Tile(NamedTuple):
@@ -44,7 +45,7 @@ class Painter:
             return [self._set(part) for part in self._scenery.parts(screen)]
         return self._pages.parts(screen)
 
-    def _set(self, part: Part) -> Text | Shape | Picture:
+    def _set(self, part: Part) -> Text | Shape | Picture | Grating:
         if isinstance(part, Words):
             return set_words(part, self._typesetter, self._degree, ASPECT)
         return part
@@ -63,7 +64,7 @@ class Painter:
         reaches = (self._reach(part) / (aspect, 1) for tile in tiles for part in tile.parts)
         return 2 * _MARGIN * max((float(each.max()) for each in reaches), default=0.5)
 
-    def _reach(self, part: PagePart | Picture) -> np.ndarray:
+    def _reach(self, part: PagePart | Picture | Grating) -> np.ndarray:
         """How far it goes from the middle of the window, across and up."""
         if isinstance(part, Text):
             width = part.block.letters * max((line.width for line in part.block.lines), default=0)

@@ -1,11 +1,13 @@
 """Whether a screen is fit for a real session."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 from statistics import fmean, median, stdev
 
 from experiment.rig.monitor import Profile
+from study.scenes.grating import PIXELS_A_CYCLE
 
 _GOOD_FLIPS = 50
 _MOST_FLIPS = 400
@@ -91,6 +93,18 @@ def missing_screen(profile: Profile, screens: int) -> list[str]:
     return [
         f"Screen {profile.screen} is not connected: this computer has {found}. Switch it on and "
         "extend the desktop to it, or choose another with `subspace check --screen 0`."
+    ]
+
+
+def too_coarse(profile: Profile, least_degree_px: float) -> list[str]:
+    degree_px = math.radians(profile.distance_cm) * profile.width_px / profile.width_cm
+    if degree_px >= least_degree_px:
+        return []
+    farther = math.ceil(profile.distance_cm * least_degree_px / degree_px)
+    return [
+        f"The finest grating needs {least_degree_px:.3g} pixels a degree, and this screen has "
+        f"{degree_px:.1f}. Keep stimuli.frequency below {degree_px / PIXELS_A_CYCLE:.3g}, or seat "
+        f"people at least {farther} cm away and run `subspace check` again."
     ]
 
 

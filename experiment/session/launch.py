@@ -11,7 +11,7 @@ from typing import Any
 
 from experiment.paradigm import sessions_of
 from experiment.rig.monitor import load_profile
-from experiment.rig.screen_test import missing_screen, refresh_problems, size_problems
+from experiment.rig.screen_test import missing_screen, refresh_problems, size_problems, too_coarse
 from experiment.session.copier import Copier
 from experiment.session.enrolment import NewSession, ResumedSession
 from experiment.session.flow import run_session, say_goodbye
@@ -57,12 +57,15 @@ def run_in_window(
 ) -> Ending:
     """`override` is the reason for running a real session on a rig that fails its tests."""
     planned, resuming = enrolment.plan(), isinstance(enrolment, ResumedSession)
-    sessions_of(planned.study.kind).check_materials(planned.study)
+    sessions = sessions_of(planned.study.kind)
+    sessions.check_materials(planned.study)
     typesetter, unread = typesetter_for(planned.study), unreadable(planned.study)
     if unread and not resuming:  # One that has begun must be able to end.
         raise InputError(unread[0])
     require_a_screen()
     profile, pilot = load_profile(monitor), planned.origin == "pilot"
+    for problem in too_coarse(profile, sessions.scenery(planned.study).least_degree_px):
+        raise InputError(problem)
     problems: list[str] = []
 
     def note(*found: str) -> None:

@@ -3,7 +3,7 @@
 import hashlib
 import io
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from PIL import Image
@@ -18,6 +18,7 @@ from study.scenes.parts import Part, Picture, Shape
 from study.scenes.screens import TrialScreen
 
 _MOST_PIXELS = 1600  # across a picture, which has to come over the participant's connection
+_MOST_KEPT = 5000  # descriptions of parts, since each participant may have stimuli of their own
 
 
 class Gallery:
@@ -42,7 +43,7 @@ class Artwork:
         self.illustrations = {name: self._kept(make()) for name, make in makers.items()}
         files = {part.file for part in self.scenery.everything if isinstance(part, Picture)}
         self._addresses = {file: self._kept(read_image(file)) for file in files}
-        self._described = cache(self._describe)
+        self._described = lru_cache(_MOST_KEPT)(self._describe)
 
     def _kept(self, image: Image.Image) -> str:
         image.thumbnail((_MOST_PIXELS, _MOST_PIXELS))

@@ -47,6 +47,7 @@ def welcome(study: Study, art: Artwork, pilot: bool) -> Json:
         "distanceCm": online.distance_cm,
         "smallestWindow": online.smallest_window,
         "extentDeg": art.scenery.extent_deg,
+        "leastDegreePx": art.scenery.least_degree_px,
     }
 
 

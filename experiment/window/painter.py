@@ -8,11 +8,13 @@ from psychopy import visual
 from psychopy.tools.monitorunittools import convertToPix
 
 from experiment.paradigm import sessions_of
+from experiment.window.grating import GratingProp
 from experiment.window.lettering import Lettering
 from study.design.base import Study
 from study.design.images import read_image
+from study.scenes.grating import Grating
 from study.scenes.pages import Illustration, PageLayout, Text, pointed_at, set_words
-from study.scenes.parts import Part, Point, Shape, Unit, Words, rectangle
+from study.scenes.parts import Part, Picture, Point, Shape, Unit, Words, rectangle
 from study.scenes.screens import Form, Message, Screen, TrialScreen, Typing
 from study.typesetting.legibility import typesetter_for
 
@@ -44,7 +46,7 @@ class Painter:
         self._aspect, self._degree = window.size[0] / window.size[1], self._in_heights("deg")
         self._scale = min(1, self._aspect / _NARROWEST)
         self._props: dict[Part, tuple[Any, float]] = {}
-        self._slots: dict[object, Any] = {}  # for the parts of pages
+        self._slots: dict[object, Any] = {}  # for parts that change: a page's, a grating, a line
         self._written: dict[int, Text] = {}
         self._patches = {lit: self._patch(photodiode, lit) for lit in (False, True)}
         for part in self._scenery.everything:  # The first drawing of anything is slow.
@@ -69,7 +71,18 @@ class Painter:
         patch = Shape("height", rectangle(_PATCH, _PATCH), "white" if lit else "black", at=(x, y))
         return [self._shape_stim(patch)]
 
-    def _placed(self, part: Part) -> _Placed:
+    def _placed(self, part: Part) -> Any:
+        if isinstance(part, Grating):
+            if Grating not in self._slots:
+                self._slots[Grating] = GratingProp(
+                    (2 * self._degree / self._aspect, 2 * self._degree)
+                )
+            return self._slots[Grating].showing(part)
+        if isinstance(part, Shape) and part.is_a_line:  # A trial has one, which may be new.
+            if (slot := part._replace(points=b"")) not in self._slots:
+                self._slots[slot] = self._shape_stim(part)
+            self._slots[slot].vertices = part.vertices
+            return self._slots[slot]
         # Words are made once for all places. Moving a shape would work out its vertices again.
         key = part._replace(at=(0, 0)) if part.unit == "height" or isinstance(part, Words) else part
         if key not in self._props:
@@ -78,7 +91,7 @@ class Painter:
         scale = self._degree if isinstance(part, Words) and part.unit == "deg" else 1
         return _Placed(prop, (x * scale, y * scale + rise))
 
-    def _prop(self, part: Part) -> tuple[Any, float]:
+    def _prop(self, part: Shape | Words | Picture) -> tuple[Any, float]:
         """With how far its middle is above its place."""
         if isinstance(part, Shape):
             return self._shape_stim(part), 0

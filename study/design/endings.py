@@ -15,7 +15,8 @@ _WAYS = {
     "stopped": "stopped",
     "away": "timed_out",
     **dict.fromkeys(("full", "no_place"), "full"),
-    **dict.fromkeys(("phone", "too_small", "no_storage", "old_browser"), "wrong_device"),
+    **dict.fromkeys(("phone", "no_storage", "old_browser"), "wrong_device"),
+    **dict.fromkeys(("too_small", "too_coarse"), "wrong_device"),
 }
 _OF_A_SESSION = ("finished", "stopped", "away")
 _WITH_NO_WAY_BACK = ("no_id", "bad_link", "taken", "ended", "other_tab")

@@ -19,6 +19,11 @@ class OnlineText(Settings):
         "in, zoom out with Ctrl and − (⌘ and − on a Mac). Otherwise make the window larger, or "
         "open the same link on a computer with a larger screen."
     )
+    too_coarse: PlainPage = (
+        "Sorry, this screen cannot show the study's fine stripes.\n\nIf the box was smaller than "
+        "your card, go back and match it again. Otherwise open the same link on a computer with a "
+        "sharper screen."
+    )
     old_browser: PlainPage = (
         "Sorry, this browser is too old for the study.\n\n"
         "Please update it, or open the same link in another browser."

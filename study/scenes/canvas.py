@@ -7,6 +7,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from study.design.images import read_image
+from study.scenes.grating import PIXELS_A_CYCLE, Grating
 from study.scenes.pages import Illustration, PagePart, Text
 from study.scenes.parts import Picture, Point, Shape
 
@@ -27,7 +28,7 @@ class Canvas:
         self.image = Image.new("RGBA", size, background)
         self._px, self._line_scale = {"height": height_px, "deg": degree_px}, line_scale
 
-    def paint(self, parts: Iterable[PagePart | Picture], text_colour: str) -> Image.Image:
+    def paint(self, parts: Iterable[PagePart | Picture | Grating], text_colour: str) -> Image.Image:
         for part in parts:
             if isinstance(part, Text):
                 self._write(part, text_colour)
@@ -35,6 +36,11 @@ class Canvas:
                 self._draw(part)
             elif isinstance(part, Illustration):
                 self._paste(part.image, max(part.size), part.at, self._px["height"])
+            elif isinstance(part, Grating):
+                # In a small picture, stripes that are too fine fade and do not turn into others.
+                px = self._px[part.unit]
+                image = part.image(fine := max(px, PIXELS_A_CYCLE * part.frequency))
+                self._paste(image, image.width / fine, part.at, px)
             else:
                 self._paste(read_image(part.file), part.size, part.at, self._px[part.unit])
         return self.image

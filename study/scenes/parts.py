@@ -11,6 +11,7 @@ import numpy as np
 from PIL import Image
 
 from study.arrays import Floats
+from study.scenes.grating import Grating
 from study.scenes.screens import TrialScreen
 from study.typesetting.rooms import Room
 
@@ -33,6 +34,10 @@ class Shape(NamedTuple):
     def vertices(self) -> Floats:
         return np.frombuffer(self.points).reshape(-1, 2).copy()
 
+    @property
+    def is_a_line(self) -> bool:
+        return not self.closed and len(self.points) == 4 * 8
+
 
 class Words(NamedTuple):
     unit: Unit
@@ -50,15 +55,17 @@ class Picture(NamedTuple):
     at: Point = (0, 0)
 
 
-Part = Shape | Words | Picture
+Part = Shape | Words | Picture | Grating
 
 
 class Scenery(NamedTuple):
     parts: Callable[[TrialScreen], list[Part]]  # from back to front
-    everything: list[Part]  # that a trial may show, so that each can be made beforehand
+    # All that a trial may show, to be made beforehand. One grating or line stands for any other.
+    everything: list[Part]
     extent_deg: Point = (0, 0)  # across and down, of all that is measured in degrees
     # What makes each image that a page can show, by the name that the page gives it.
     illustrations: Mapping[str, Callable[[], Image.Image]] = {}
+    least_degree_px: float = 0  # for the finest grating
 
 
 def points_of(vertices: Iterable[Any]) -> bytes:

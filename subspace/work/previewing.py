@@ -10,6 +10,8 @@ from analysis.paradigm import analyses_of
 from analysis.preview.painter import Painter
 from analysis.preview.screens import add_screens
 from experiment.paradigm import sessions_of
+from experiment.rig.monitor import load_profile
+from experiment.rig.screen_test import too_coarse
 from experiment.walkthrough import storyboard_of
 from study.design.base import Study
 from study.design.loading import DEFAULT_STUDY, StudyLike, load_study
@@ -95,7 +97,16 @@ def _preview(study: Study) -> Section:
         typesetter = typesetter_for(lettered := study.model_copy(update={"text": text}))
     problems += (f"In a booth, {each}" for each in unreadable(lettered))
     storyboard = storyboard_of(study, typesetter.pages)
-    painter = Painter(study, sessions_of(study.kind).scenery(study), typesetter)
+    scenery = sessions_of(study.kind).scenery(study)
+    coarse = (
+        too_coarse(load_profile("default"), scenery.least_degree_px)
+        if scenery.least_degree_px
+        else []
+    )
+    problems += (
+        f"With the default monitor profile, no session would start. {each}" for each in coarse
+    )
+    painter = Painter(study, scenery, typesetter)
     section = overview(study, storyboard, painter)
     for problem in problems:
         section.warn(problem)

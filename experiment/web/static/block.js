@@ -49,7 +49,9 @@ export class BlockPlayer {
     const unseen = element("div", "scene");
     unseen.style.visibility = "hidden";
     document.body.append(unseen);
-    this.#parts = await Promise.all(this.#turn.ask.parts.map((part) => madeFrom(part, unseen)));
+    const { dotsPerDeg } = this.#session.screen;
+    const making = this.#turn.ask.parts.map((part) => madeFrom(part, unseen, dotsPerDeg));
+    this.#parts = await Promise.all(making);
     unseen.remove();
   }
 

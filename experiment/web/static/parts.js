@@ -35,6 +35,37 @@ async function picture(part) {
   return made;
 }
 
+/**
+ * The formula is in study/scenes/grating.py. Each of its pixels is one of the screen's.
+ * @param {GratingPart} part
+ * @param {number} dotsPerDeg
+ */
+export function grating(part, dotsPerDeg) {
+  const half = Math.ceil((part.size * dotsPerDeg) / 2);
+  const side = 2 * half;
+  const image = new ImageData(side, side);
+  const mean = [1, 3, 5].map((at) => Number.parseInt(part.colour.slice(at, at + 2), 16));
+  const angle = (part.angle * Math.PI) / 180;
+  const [across, up] = [-part.frequency * Math.sin(angle), part.frequency * Math.cos(angle)];
+  for (let pixel = 0; pixel < side * side; pixel += 1) {
+    const x = ((pixel % side) + 0.5 - half) / dotsPerDeg;
+    const y = (half - Math.floor(pixel / side) - 0.5) / dotsPerDeg;
+    const squared = x * x + y * y;
+    if (squared > part.size ** 2 / 4) continue;
+    const stripe = Math.sin(2 * Math.PI * (across * x + up * y + part.phase / 360));
+    const light = 1 + part.contrast * Math.exp(-part.falloff * squared) * stripe;
+    const factor = light ** (1 / part.gamma);
+    for (let each = 0; each < 3; each += 1) image.data[4 * pixel + each] = mean[each] * factor;
+    image.data[4 * pixel + 3] = 255;
+  }
+  const made = Object.assign(document.createElement("canvas"), { width: side, height: side });
+  made.getContext("2d")?.putImageData(image, 0, 0);
+  // A margin puts it on whole pixels. Translated, it could lie between them and lose contrast.
+  const [width, margin] = [side, -half].map((dots) => length(dots / dotsPerDeg, part));
+  Object.assign(made.style, { width, height: width, margin, imageRendering: "pixelated" });
+  return made;
+}
+
 /** In ems. @param {string[]} texts */
 function widest(texts) {
   const pen = /** @type {CanvasRenderingContext2D} */ (element("canvas", "").getContext("2d"));
@@ -61,13 +92,15 @@ function words(part, scene) {
   return made;
 }
 
-/** @param {Part} part @param {HTMLElement} scene */
-export async function madeFrom(part, scene) {
+/** @param {Part} part @param {HTMLElement} scene @param {number} dotsPerDeg */
+export async function madeFrom(part, scene, dotsPerDeg) {
   const made = await (part.kind === "words"
     ? words(part, scene)
     : part.kind === "shape"
       ? shape(part)
-      : picture(part));
+      : part.kind === "grating"
+        ? grating(part, dotsPerDeg)
+        : picture(part));
   made.style.left = `calc(50% + ${length(part.at[0], part)})`;
   made.style.top = `calc(50% - ${length(part.at[1], part)})`;
   return made;

@@ -59,8 +59,17 @@ export class Screen {
     return this.#pxPerCm * this.study.distanceCm * CM_PER_DEG_AT_1_CM;
   }
 
+  /** In the screen's own pixels. */
+  get dotsPerDeg() {
+    return this.#pxPerDeg * dotsPerPx();
+  }
+
+  get #isTooCoarse() {
+    return !this.#sizeWaived && this.card.dots > 0 && this.dotsPerDeg < this.study.leastDegreePx;
+  }
+
   get isTooSmall() {
-    return this.#lacksRoom([innerWidth, innerHeight]);
+    return this.#isTooCoarse || this.#lacksRoom([innerWidth, innerHeight]);
   }
 
   /** @param {number[]} room */
@@ -137,8 +146,9 @@ export class Screen {
     const mayFill = this.card.dots && document.fullscreenEnabled && !document.fullscreenElement;
     if (pilot || mayFill) buttons.push([text.next, goOn]);
     if (offersCard) buttons.push([text.back, goBack]);
-    const ending = this.hasSession ? undefined : endings.too_small;
-    const page = { text: ending?.text ?? text.too_small, footer: pilot ? text.proceed : "" };
+    const reason = this.#isTooCoarse ? "too_coarse" : "too_small";
+    const ending = this.hasSession ? undefined : endings[reason];
+    const page = { text: ending?.text ?? text[reason], footer: pilot ? text.proceed : "" };
     this.#sheets.show(page, ending ? wayBack(ending, this.study) : [], buttons);
     this.#sheets.listen((key) => key === keys.proceed && goOn());
     while (isTooSmall() && !goesBack) await sleep(50);

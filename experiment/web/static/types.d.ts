@@ -26,6 +26,7 @@ type Welcome = {
   distanceCm: number;
   smallestWindow: Point;
   extentDeg: Point;
+  leastDegreePx: number;
 };
 
 type Placed = { unit: "deg" | "height"; at: Point };
@@ -45,7 +46,11 @@ type WordsPart = Placed & {
   fitting: string[];
 };
 type PicturePart = Placed & { kind: "picture"; file: string; size: number };
-type Part = ShapePart | WordsPart | PicturePart;
+type GratingPart = Placed & { kind: "grating"; colour: string } & Record<
+    "size" | "frequency" | "angle" | "contrast" | "phase" | "falloff" | "gamma",
+    number
+  >;
+type Part = ShapePart | WordsPart | PicturePart | GratingPart;
 
 type TrialNode = {
   scene: number;

@@ -123,9 +123,10 @@ def _usual_answers(trials: pd.DataFrame, has_features: bool) -> pd.Series | None
     lead = np.maximum(2, 1.5 * np.sqrt(ranked.sum(axis=1))) if many else 2
     best = counts.idxmax(axis=1)[ranked[:, -1] - ranked[:, -2] >= lead]
     odd = (trials["right"][best.index] != best).astype(float)
-    after_odd = odd[odd.groupby(trials["question"]).shift() == 1]
+    each = odd.groupby(trials["question"])
+    excess = (odd - each.transform("mean"))[each.shift() == 1]
     # Odd outcomes that come in streaks are a drift, or reversals too close together to place.
-    return None if best.empty or after_odd.mean() - odd.mean() > _MOST_STICKY else best
+    return None if best.empty or excess.mean() > _MOST_STICKY else best
 
 
 def _changes_over_time(question: Integers, answer: Integers) -> bool:

@@ -268,5 +268,5 @@ def dots(shown: list[_Panel], chances: Sequence[pd.Series] = ()) -> Figure:
         panel.set(title=fill(title[:48], 26), ylabel=measure.title, xlim=(-0.6, len(names) - 0.4))
         if measure == ACCURACY:
             chance = chances[count].reindex(scores.columns) if chances else [0.5] * len(names)
-            panel.stairs(chance, np.arange(len(names) + 1) - 0.5, baseline=None, **GUIDE)
+            panel.hlines(chance, np.subtract(places, 0.5), np.add(places, 0.5), **GUIDE)
     return figure

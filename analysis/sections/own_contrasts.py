@@ -199,7 +199,7 @@ def _draw(scores: Scores, design: Factorial | None) -> Figure:
     from analysis.page.saving import shared_legend  # Only a figure waits for matplotlib.
 
     within = design.within if design else {}
-    levels = dict(scores.levels) or {"": [""]}
+    levels = dict(scores.in_time) or {"": [""]}
     across, *rest = sorted(levels, key=lambda name: (-len(levels[name]), name not in within))
     rest.sort(key=lambda name: name in within)
     rows = scores.values.rename("_score").reset_index().assign(**{"": ""})

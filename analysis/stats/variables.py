@@ -30,6 +30,7 @@ class Scores(NamedTuple):
     chosen: Levels  # by `where`
     without_retests: bool
     chance: float  # of a right answer, if that is the measure and all of the trials share it
+    in_time: Levels  # as `levels`, but with phases in the order in which they came
 
     @property
     def factorial(self) -> Factorial:
@@ -114,7 +115,8 @@ class Variables:
         chances = rows["_chance"].unique() if measure == "accuracy" else []
         chance = chances[0] if len(chances) == 1 else np.nan
         found = grouped.median() if measure == "rt" else grouped.mean()
-        return Scores(found, levels, measure, chosen, apart, chance)
+        in_time = levels | ({"phase": [*rows["phase"].unique()]} if "phase" in levels else {})
+        return Scores(found, levels, measure, chosen, apart, chance, in_time)
 
     def _column(self, given: str, place: str, *more: str) -> str:
         own = [each for each in self.trials if each != "participant"]

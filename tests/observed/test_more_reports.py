@@ -16,7 +16,7 @@ def each(stem, levels, values):
     return dict(zip((f"{stem}_{level}" for level in levels), values.split(), strict=True))
 
 
-# As printed, by their ids in statistics.csv.
+# By their ids in statistics.csv, as worked out from the files without the product.
 FIGURES = {
     "collins2012": each("accuracy_set_size", "23456", ".8749 .8631 .8064 .7776 .7457")
     | each("pooled_rt_set_size", "23456", ".494 .597 .641 .692 .731"),
@@ -32,7 +32,7 @@ FIGURES = {
     },
     "flesch2018_exp1b": each("accuracy_test_condition", ("b200", "interleaved"), ".7911 .7919"),
     "lewandowsky2011": each("error_rate_task", "16", ".210 .087"),
-    "crossley_unlearning": each("accuracy_test_condition", ("relearn", "new_learn"), ".719 .651"),
+    "crossley_unlearning": each("accuracy_test_condition", ("relearn", "new_learn"), ".718 .653"),
     "conaway2017": each("accuracy_training_condition", ("full", "partial"), ".8236 .9302"),
 }
 

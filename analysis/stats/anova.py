@@ -3,7 +3,7 @@
 statsmodels has no mixed ANOVA, and pingouin's takes one between factor and weights by cell size.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import reduce
 from itertools import combinations, product
@@ -57,14 +57,19 @@ def split_plot(
             for name, (levels, _) in between.items()
         )
         if id := ":".join((*prefix, *names)):
-            term = reduce(lambda left, right: np.kron(left, right), parts, np.ones((1, 1)))
+            term = np.atleast_2d(crossed(parts))
             effects[id] = _test([cell @ contrasts.T for cell in cells], term, classical)
     return effects
 
 
+def crossed(parts: Iterable[Floats]) -> Floats:
+    """The weights of every cell, from those of each factor's levels."""
+    return reduce(lambda left, right: np.kron(left, right), parts, np.ones(1))
+
+
 def term_of(levels: Sequence[int]) -> Floats:
     """Orthonormal contrasts for the interaction of factors with these numbers of levels."""
-    return reduce(np.kron, map(scipy.linalg.helmert, levels), np.ones((1, 1)))
+    return np.atleast_2d(crossed(map(scipy.linalg.helmert, levels)))
 
 
 def highest_term(contrasts: Floats, between: Factors, *, classical: bool = False) -> Statistic:
@@ -109,14 +114,14 @@ def _test(cells: list[Floats], term: Floats, classical: bool) -> Statistic:
 
 def pooled_f(
     means: Floats, scatters: Floats, sizes: Floats, term: Floats
-) -> tuple[Floats, int, int, Floats]:
+) -> tuple[Floats, Floats, Floats, Floats]:
     """The textbook's F, its degrees of freedom, and Greenhouse and Geisser's epsilon."""
     pooled, contrasts, gaps = scatters.sum(axis=-3), means.shape[-1], term @ means
     error = np.trace(pooled, axis1=-2, axis2=-1)
     explained = (gaps * (np.linalg.inv(term / sizes @ term.T) @ gaps)).sum(axis=(-2, -1))
     df1, df2 = contrasts * len(term), contrasts * int(sizes.sum() - len(sizes))
     epsilon = error**2 / (contrasts * (pooled**2).sum(axis=(-2, -1)))
-    return explained / error * df2 / df1, df1, df2, epsilon
+    return explained / error * df2 / df1, np.array(df1), np.array(df2), epsilon
 
 
 def unpooled_f(

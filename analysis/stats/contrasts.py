@@ -3,15 +3,14 @@
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
-from itertools import combinations
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 import scipy
 
 from analysis.stats import simple
-from analysis.stats.anova import pooled_f, term_of, unpooled_f
+from analysis.stats.anova import crossed, pooled_f, term_of, unpooled_f
 from analysis.stats.factorial import Factorial, differencing
 from analysis.stats.levels import layout_of, pair_difference, pair_tests
 from analysis.stats.statistic import NAN, number
@@ -169,7 +168,7 @@ class Term(Difference):
     def effect(self) -> float:
         gaps = self._means.reshape(*self.between, *self.within)
         for axis, levels in enumerate(gaps.shape):
-            first, second = np.transpose([*combinations(range(levels), 2)])
+            first, second = np.triu_indices(levels, 1)
             gaps = gaps.take(first, axis) - gaps.take(second, axis)
         return float(gaps.item() if self._has_one_df else abs(gaps).max())
 
@@ -187,7 +186,7 @@ class Term(Difference):
         if abs(self.effect) > 1e-12:
             pattern = self._means / self.effect
         else:
-            pattern = reduce(np.kron, ((np.eye(n)[0] - np.eye(n)[1]) / 2 for n in levels))
+            pattern = crossed((np.eye(n)[0] - np.eye(n)[1]) / 2 for n in levels)
         return replace(self, scores=self.scores - self._means + effect * pattern)
 
     def tested(self, studies: Floats) -> tuple[Floats, Floats]:

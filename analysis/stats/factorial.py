@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from analysis.stats import simple
-from analysis.stats.anova import Factors, cells_of, highest_term, term_of
+from analysis.stats.anova import Factors, cells_of, crossed, highest_term, term_of
 from analysis.stats.statistic import Statistic, Unavailable, listed
 from study.arrays import Floats
 
@@ -18,7 +18,7 @@ Levels = Mapping[str, Sequence[str]]
 
 def differencing(factors: int) -> Floats:
     """The weights of the first level less the second, of each of some factors in turn."""
-    return reduce(np.kron, [np.array([1.0, -1.0])] * factors, np.ones(1))
+    return crossed([np.array([1.0, -1.0])] * factors)
 
 
 @dataclass(frozen=True)

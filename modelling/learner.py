@@ -276,6 +276,8 @@ class Learner:
         settings = self._settings(self._defaults, given[0], named)
         if self.habit and self._asks_for_habit:
             function = partial(function, habit=self._habit_drives(self.habit, given[0], named))
+        if not self.varies:
+            return function(*given, **settings)
         return self._call(function, given, settings, self.by_trial)
 
     def _call(
@@ -331,6 +333,8 @@ class Learner:
     def run(self, trials: Trials, named: Mapping[str, float]) -> Floats:
         """The `trajectories` of a learner that is not stochastic, unchecked, for inner loops."""
         values = np.ascontiguousarray(self.call(self.values, (trials,), named), float)
+        if values.ndim == 1 and is_paired(trials):
+            return values.reshape(1, len(trials.response))
         if values.shape == trials.feedback.shape or self.filters_on_rt:
             return self.for_rule(values[None], trials)
         return self.for_rule(values.reshape(1, len(trials.response)), trials)

@@ -2,8 +2,6 @@
 
 from collections.abc import Callable, Sequence
 
-import numpy as np
-
 from modelling.trials import Trials
 
 Check = Callable[[Sequence[Trials]], str]
@@ -11,33 +9,21 @@ Check = Callable[[Sequence[Trials]], str]
 
 def is_paired(trials: Trials) -> bool:
     """Whether every trial offers just two options, so that one number says which is preferred."""
-    return trials.derived(_is_paired)
+    return trials.options_kind.paired
 
 
 def has_items(trials: Trials) -> bool:
     """Whether anything is ever on offer in a place other than its own."""
-    return trials.derived(_has_items)
+    return trials.options_kind.moving
 
 
 def is_plain(trials: Trials) -> bool:
     """Whether `trials.outcome` says all there is to learn: which of two fixed options was right."""
-    return trials.derived(_is_plain)
+    return trials.options_kind.plain
 
 
 def has_features(trials: Trials) -> bool:
     return max(trials.space.levels) > 1 or 0 in trials.space.levels
-
-
-def _is_paired(trials: Trials) -> bool:
-    return trials.options == 2 and bool(trials.offered.all())
-
-
-def _has_items(trials: Trials) -> bool:
-    return bool((trials.offered & (trials.items != np.arange(trials.options))).any())
-
-
-def _is_plain(trials: Trials) -> bool:
-    return is_paired(trials) and not trials.reward_range and not has_items(trials)
 
 
 def two_options(everyone: Sequence[Trials]) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -17,6 +17,14 @@ MOST_TRIALS = 50_000  # of one participant
 NO_RESPONSE = -1
 Derived = TypeVar("Derived")
 _FILLED_IN: Any = None
+
+
+class OptionsKind(NamedTuple):
+    """What decides whether a learner can take its quick way. `modelling.needs` explains each."""
+
+    paired: bool
+    moving: bool
+    plain: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -206,6 +214,12 @@ class Trials:
     @cached_property
     def offered(self) -> Mask:
         return self.items >= 0
+
+    @cached_property
+    def options_kind(self) -> OptionsKind:
+        paired = self.options == 2 and bool(self.offered.all())
+        moving = bool((self.offered & (self.items != np.arange(self.options))).any())
+        return OptionsKind(paired, moving, paired and not moving and not self.reward_range)
 
     @cached_property
     def payoff(self) -> Floats:

@@ -35,7 +35,7 @@ class Choices(NamedTuple):
     odd: Mask  # the fold
 
     def of(self, rows: Mask) -> "Choices":
-        return Choices(*(each[rows] for each in self))
+        return Choices(self.x[rows], self.offset[rows], self.odd[rows])
 
 
 class Layout(NamedTuple):

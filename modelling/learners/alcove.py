@@ -67,7 +67,8 @@ def _run(
     mirrored = 2 if item.shape[1] == 1 else 1  # A single output stands for −o too.
     points = np.empty((tasks, features, most))
     output, attended = np.zeros(target.shape), np.empty(shown.shape)
-    weights = np.zeros((tasks, item.max() + 1, most))
+    items = item.max() + 1
+    weights = np.zeros((tasks * items, most))
     attention, slopes = np.full((tasks, features), 1 / features), np.zeros(features)
     stored, is_stored = np.zeros(tasks, np.int64), np.zeros(slot.max() + 1, np.bool_)
     apart, active, pull = np.empty((features, most)), np.empty(most), np.empty(most)
@@ -90,18 +91,18 @@ def _run(
         for column in range(item.shape[1]):
             if item[t, column] < 0:
                 continue
-            w, goal = weights[own, item[t, column]], 2 * target[t, column] - 1
-            o = output[t, column] = min(max(dot(w[:count], active), -_LARGEST), _LARGEST)
+            row, goal = np.uint64(own * items + item[t, column]), 2 * target[t, column] - 1
+            o = output[t, column] = min(max(dot(weights[row, :count], active), -_LARGEST), _LARGEST)
             if np.isnan(goal):
                 continue
-            error = (max(o, goal) if goal >= 1 else min(o, goal) if goal <= -1 else goal) - o
+            error = (goal * max(goal * o, 1.0) if abs(goal) == 1 else goal) - o
             for j in range(count):
-                pull[j] = w[j] * active[j]
-                w[j] += at(rate, t) * error * active[j]
+                pull[j] = weights[row, j] * active[j]
+                weights[row, j] += at(rate, t) * error * active[j]
             for i in range(features):
                 slopes[i] += mirrored * error * c * dot(pull[:count], apart[i])
             if not is_stored[slot[t]]:
-                w[count] = at(rate, t) * error
+                weights[row, count] = at(rate, t) * error
             learnt = True
         if learnt:
             for i in range(features):

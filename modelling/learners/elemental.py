@@ -19,7 +19,8 @@ import numpy as np
 
 from modelling.compiling import PerTrial, at, kernel
 from modelling.learner import Learner
-from modelling.learners.options import from_feedback
+from modelling.learners.options import by_item
+from modelling.needs import is_plain
 from modelling.parameters import Parameter
 from modelling.trials import Trials
 from study.arrays import Floats, Integers
@@ -62,7 +63,10 @@ def _run(
 
 
 def values(trials: Trials, learning_rate: PerTrial) -> Floats:
-    return from_feedback(trials, partial(_run, *trials.derived(_elements), learning_rate))
+    given = *trials.derived(_elements), learning_rate
+    if is_plain(trials):
+        return _run(*given, trials.outcome, 0.5)
+    return by_item(trials, trials.payoff, partial(_run, *given))
 
 
 PARAMETERS = (Parameter("learning_rate", 0.01, 5, 0.25, log=True),)

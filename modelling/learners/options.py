@@ -13,7 +13,8 @@ from study.arrays import Floats, Integers
 class Cells(NamedTuple):
     """One for each item that is offered with each stimulus in each task."""
 
-    index: Integers  # (trials, options), and -1 where nothing is offered
+    # (trials, options), and -1 where nothing is offered
+    index: Integers  # type: ignore[assignment]
     start: Floats  # each one's value before anything is learnt
 
 

@@ -26,7 +26,8 @@ from modelling.learners.likeness import (
     spread,
     too_many_stimuli,
 )
-from modelling.learners.options import from_feedback
+from modelling.learners.options import by_item
+from modelling.needs import is_plain
 from modelling.parameters import Parameter
 from modelling.trials import Trials
 from study.arrays import Floats, Integers
@@ -89,7 +90,11 @@ def delta_rule(
 
 
 def values(trials: Trials, learning_rate: PerTrial, width: float) -> Floats:
-    return from_feedback(trials, partial(delta_rule, trials, rate=learning_rate, width=width))
+    if is_plain(trials):
+        return delta_rule(trials, trials.outcome, learning_rate, width)
+    return by_item(
+        trials, trials.payoff, partial(delta_rule, trials, rate=learning_rate, width=width)
+    )
 
 
 PARAMETERS = (

@@ -112,7 +112,8 @@ def values(
 def states(trials: Trials, **parameters: Any) -> dict[str, Floats]:
     """`value` is Q, whose errors are the ones that teach."""
     value, _, weight = _systems(trials, **parameters)
-    return {"value": value, "memory_weight": weight, "set_size": trials.derived(set_sizes)[1]}
+    size = trials.derived(set_sizes)[1].astype(float)
+    return {"value": value, "memory_weight": weight, "set_size": size}
 
 
 PARAMETERS = (

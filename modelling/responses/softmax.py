@@ -105,7 +105,7 @@ class OwnChances(AnyOptions):
 
     def chances(self, values: Floats, settings: Mapping[str, Any]) -> Floats:
         # Nobody's choice is certain, whatever a user's rule says.
-        least = settings["lapse"] * _shares(1.0 * self.offered)
+        least = settings["lapse"] * _shares(self.offered.astype(float))
         chances = _shares(np.where(self.offered, np.maximum(values, 1e-300), 0.0))
         if "habit" in settings:
             meant = np.maximum(chances - least, 0) * np.exp(settings["habit"])

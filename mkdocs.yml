@@ -49,6 +49,7 @@ nav:
           - how-to/inference.md
           - how-to/strategies.md
           - how-to/regressors.md
+          - how-to/response-times.md
           - how-to/own-learner.md
       - Share or erase:
           - how-to/exports.md
@@ -56,6 +57,7 @@ nav:
   - Findings:
       - findings/reproduction.md
       - findings/comparison.md
+      - findings/response-times.md
       - findings/klein-learners.md
       - findings/false-alarms.md
       - findings/performance.md

@@ -103,6 +103,8 @@ def check_at(
     count, seen = len(trials), ~np.isnan(trials.feedback).all(axis=1)
     if not trials.answered.any():
         trials = trials.after(_next_offered(trials, rng.integers(0, trials.options, count)), None)
+    if learner.filters_on_rt:  # With no contaminants, an RT could rule out every state.
+        named = {"lapse": fit_settings().lapse, **named}
     if np.isnan(trials.rt).all():
         trials = trials.replacing(rt=rng.uniform(0.3, 2, count))
     another = np.where(trials.answered, _next_offered(trials, trials.response), NO_RESPONSE)
@@ -120,7 +122,8 @@ def check_at(
         for name in watched:
             if not np.array_equal(getattr(shown, name), getattr(given, name), equal_nan=True):
                 raise InputError(f"{learner.name} changes trials.{name}. Work on a copy of it.")
-        return np.where(trials.offered, values, 0) if values.ndim == 3 else values
+        by_option = values.ndim == 3 and not learner.filters_on_rt
+        return np.where(trials.offered, values, 0) if by_option else values
 
     expected = run(trials)
     if not np.allclose(run(trials), expected, rtol=0, atol=1e-9):

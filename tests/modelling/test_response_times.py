@@ -1,7 +1,10 @@
 """`+diffusion` and `+race`, joined to learners, through every command."""
 
+import re
 from dataclasses import replace
 from itertools import product
+from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -9,6 +12,7 @@ import pytest
 from scipy import stats
 
 import subspace
+from modelling.category.playing import player
 from modelling.category.shown import trials_shown
 from modelling.fitting.settings import fit_settings
 from modelling.learner import Draws
@@ -17,6 +21,7 @@ from modelling.responding import respond
 from modelling.responses.scorers import scorer_for
 from modelling.trials import Trials
 from subspace import Learner, Parameter
+from tests.helpers import ROOT
 
 ONE_CORE = {"workers": subspace.Workers(1)}
 QUICK = {"changes": {"yardstick": False, "starts": 2}, **ONE_CORE}
@@ -145,6 +150,28 @@ def test_a_cohort_takes_its_rts_and_misses_from_the_model():
     waited = (rows["feedback_onset"] - rows["stimulus_onset"])[missed]
     shown = [trials_shown(person.trials, data.study) for person in data.participants]
     np.testing.assert_allclose(np.concatenate([t.deadline for t in shown])[missed], waited)
+
+
+def test_a_resumed_session_has_the_same_rts_and_misses():
+    changes = ["timing.response=1.2"]
+    whole = subspace.cohort(None, "quick", "habit+race", 1, changes=changes).participants[0]
+    recorded = [SimpleNamespace(choice=None if np.isnan(x) else x) for x in whole.trials["choice"]]
+    record = SimpleNamespace(session=whole.session, trials=recorded[:37])
+    answers = player(whole.session.study, "habit+race", None, {})(record)
+    rest = np.array([each or (np.nan, np.nan) for each in answers[37:]])
+    np.testing.assert_allclose(rest, whole.trials[["choice", "rt"]][37:].astype(float), atol=1e-5)
+    assert np.isnan(rest).any()
+
+
+@pytest.mark.slow
+def test_the_manuals_learner_with_hidden_states_is_simulated_and_recovered():
+    page = (ROOT / "docs/how-to/response-times.md").read_text(encoding="utf-8")
+    Path("learners").mkdir()
+    code = re.search(r"```python\n(.*?)```", page, re.DOTALL)[1]
+    Path("learners/drifter.py").write_text(code, encoding="utf-8")
+    data = subspace.cohort(None, "quick", "drifter+diffusion", 1, parameters={"boundary": 2.2})
+    fits = subspace.fit(data, models="drifter,drifter+diffusion", **QUICK).fits
+    assert fits["boundary"][1] == pytest.approx(2.2, rel=0.2)
 
 
 def test_what_cannot_be_done_is_refused():

@@ -51,7 +51,7 @@ def with_margin(values: pd.Series, digits: int) -> str:
 
 
 def fall(folder: str) -> None:
-    """With the controls: the same starting values, no sum, and a boundary that falls by practice."""
+    """With the controls: the same starting values, no sum, and a boundary for each third."""
     rows = subspace.read_data(folder, "observed").trials()
     rows = rows[["participant", "trial", "choice", "outcome", "reward", "rt", "item1", "item2"]]
     third = 3 * rows.groupby("participant").cumcount() // rows["trial"].max()

@@ -1,12 +1,11 @@
 """When a Wiener process with unit noise first reaches a bound, for eight trials or people at once.
 
 Every argument is a `Lanes`, and nothing branches. `time` has had the non-decision time taken off,
-and may be zero or less. Densities are within a part in 10¹⁰ of the exact ones, and probabilities
-within 10⁻¹¹.
+and may be zero or less. Densities are within a part in 10¹⁰ of RWiener's, and probabilities within
+10⁻¹¹.
 
-Between two bounds, the series are those that Navarro and Fuss (2009) and Blurton, Kesselmeier and
-Gondan (2012) compare. With time in units of the boundary's square, a few terms of one series
-suffice before `_EARLY`, and three of the other after it.
+Between two bounds there are two series, of mirror images and of sine waves. With time in units of
+the boundary's square, five terms of one suffice before `_EARLY`, and three of the other after.
 """
 
 import math

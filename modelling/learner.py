@@ -16,6 +16,7 @@ from modelling.needs import NEEDS, is_paired
 from modelling.parameters import BIAS, FACTORS, INVERSE_TEMPERATURE, Parameter, Varying, expanded
 from modelling.responses.logistic import Logistic, OwnRule, towards_option1
 from modelling.responses.response import Response, Sampled
+from modelling.responses.timed import Timed
 from modelling.trials import Trials
 from study.arrays import Floats
 from study.errors import InputError, pick
@@ -247,6 +248,11 @@ class Learner:
         return self.adapt(learner, everyone) if self.adapt else learner
 
     @property
+    def has_own_response(self) -> bool:
+        """Whether a user wrote its response, which may then take any values."""
+        return bool(self.response) and not isinstance(self.response, Timed)
+
+    @property
     def filters_on_rt(self) -> bool:
         """Whether its values are hidden states, and depend on its response's parameters too."""
         return bool(self.hidden_states and self.own_rule and self.response)
@@ -356,13 +362,13 @@ class Learner:
             values = values[None]
         if len(values) != copies or values.shape[1:] not in shapes:
             raise InputError(f"learner {self.name} must give one value for each trial.")
-        if values.ndim == 2 and trials.options > 2 and not self.response:
+        if values.ndim == 2 and trials.options > 2 and not self.has_own_response:
             raise InputError(
                 f"learner {self.name} gives one value a trial, and there are {trials.options} "
                 'options. Give one for each option, or give it needs=("two options",).'
             )
         used = values[:, trials.offered] if values.ndim == 3 else values
-        if self.response:
+        if self.has_own_response:
             if np.isnan(used).any():
                 raise ImproperValues(f"learner {self.name} must give numbers, and gave NaN.")
         elif not -1e-9 <= used.min() <= used.max() <= 1 + 1e-9:

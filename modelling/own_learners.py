@@ -7,6 +7,7 @@ import runpy
 import traceback
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -70,9 +71,13 @@ def checked(learner: Learner, taken: Collection[str], source: str = "") -> Learn
 
 def functions_of(learner: Learner) -> list[Callable[..., object]]:
     """Those that a user wrote."""
-    if response := learner.response:
-        return [learner.values, response.log_likelihood, response.sample]
-    return [learner.values]
+    values = learner.values
+    if learner.response and learner.has_own_response:
+        return [values, learner.response.log_likelihood, learner.response.sample]
+    # A model of RTs wraps a rule of the user's own.
+    while learner.response and isinstance(values, partial) and any(map(callable, values.args[:1])):
+        values = values.args[0]
+    return [values]
 
 
 def _check_definition(learner: Learner, taken: Collection[str]) -> None:
@@ -80,7 +85,8 @@ def _check_definition(learner: Learner, taken: Collection[str]) -> None:
         raise InputError(f"name {learner.name!r} with small letters, digits, - and _.")
     if learner.name in (*taken, "all", YARDSTICK):
         raise InputError(f"there is already a learner called {learner.name}. Rename this one.")
-    if learner.response and (learner.own_rule or not isinstance(learner.response, Response)):
+    is_response = isinstance(learner.response, Response)
+    if learner.has_own_response and (learner.own_rule or not is_response):
         raise InputError(
             f"give {learner.name} either own_rule=True or response=YourResponse(), where that is "
             "a subclass of subspace.Response."

@@ -17,7 +17,6 @@ from modelling.learners import Learners, find_learners
 from modelling.own_files import files_record
 from modelling.paradigm import fitting_of, lacks_features
 from modelling.replaying import FITTED_TRIALS, fitted_trials
-from modelling.responses.timed import Timed
 from modelling.sbl.settings import network_settings
 from modelling.store import Store
 from modelling.workers import Workers
@@ -153,7 +152,7 @@ def fit(
         "fitting": settings.model_dump(),
         "models": {learner.name: learner.source for learner in learners},
         "files": files_record(out, learners),
-        "own_rules": [x.name for x in learners if x.source and _has_own_rule(x)],
+        "own_rules": [x.name for x in learners if x.source and (x.own_rule or x.has_own_response)],
         "network_defaults": network_settings().model_dump(),
         "study": dataset.study.model_dump(mode="json", exclude={"online"}),
     }
@@ -195,7 +194,3 @@ def fit(
     # Copies, so that a user's changes to these tables never reach a report.
     tables = found.fits.copy(), found.predictions.copy(), comparison.copy()
     return Fitted(*tables, notes, results, learners)
-
-
-def _has_own_rule(learner: Learner) -> bool:
-    return learner.own_rule or bool(learner.response and not isinstance(learner.response, Timed))

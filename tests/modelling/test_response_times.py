@@ -97,6 +97,10 @@ def test_a_rule_of_its_own_keeps_its_choices_under_a_diffusion():
     assert names == ["epsilon", "bias", "boundary", "start", "non_decision"]
     chances = likelihoods(timed, trials, typical(timed, boundary=2.3))[1]
     np.testing.assert_allclose(chances[:, 0], 0.01 + 0.98 * greedy(trials, 0.2, 0), atol=1e-9)
+    data = subspace.cohort(None, "quick", timed, 1, parameters={"non_decision": 0.6})
+    assert subspace.fit(data, models=timed, **QUICK).fits["non_decision"][0] == pytest.approx(
+        0.6, 0.1
+    )
 
 
 @pytest.mark.slow

@@ -204,10 +204,10 @@ def test_the_report_shows_which_model_catches_a_fall_in_rt(tmp_path):
 
     medians = rows.groupby([rows["trial"] // 40, "participant"])["rt"].median()
     change = stats.ttest_1samp(1000 * (medians[4] - medians[0]), 0)
-    assert found.loc["rt_change", ["value", "p"]].tolist() == pytest.approx([*change], rel=1e-4)
+    assert found.loc["rt_change", ["t", "p"]].tolist() == pytest.approx([*change], rel=1e-4)
     nats = -fits["cv_joint_log_likelihood"] / fits["n_trials"]
     behind = stats.ttest_rel(nats[models[1]], nats[models[2]]).statistic
-    assert found.loc[f"cv_joint_behind_{models[1]}", "value"] == pytest.approx(behind, rel=1e-4)
+    assert found.loc[f"cv_joint_behind_{models[1]}", "t"] == pytest.approx(behind, rel=1e-4)
     table = fitted.results.computed["response_times.csv"].query("answer == 'any'")
     for model in models[1:]:
         played = table[table["model"] == model].set_index(["stage", "participant"])["model_q50"]
@@ -215,5 +215,5 @@ def test_the_report_shows_which_model_catches_a_fall_in_rt(tmp_path):
             (played[5] - played[1]).to_numpy(), (medians[4] - medians[0]).to_numpy()
         )
         row = found.loc[f"rt_change_missed_{model}"]
-        assert row["value"] == pytest.approx(gap.statistic, rel=1e-4)
+        assert row["t"] == pytest.approx(gap.statistic, rel=1e-4)
         assert (row["p"] < 0.01) == (model == "q-learning+diffusion")

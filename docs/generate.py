@@ -38,6 +38,7 @@ DOCS = Path(__file__).parent
 MEANINGS = tomllib.loads((DOCS / "meanings.toml").read_text(encoding="utf-8"))
 NOTICE = "<!-- Made by docs/generate.py, which says where to change it. -->"
 LONGEST_DEFAULT = 24  # characters that fit the column
+_TO = r" to \1"  # as in {key1} to {key9}
 
 Row = tuple[str, ...]
 
@@ -167,7 +168,8 @@ def _default_and_meaning(setting: Setting, meaning: str) -> Row:
     field, default = setting.model.model_fields[setting.name], setting.default
     wording = wording_of(field)
     if wording and wording.placeholders:
-        meaning += f" May use {_codes(f'{{{name}}}' for name in wording.placeholders)}."
+        names = _codes(f"{{{name}}}" for name in wording.placeholders)
+        meaning += f" May use {re.sub(r', `.[a-z]+2.*?, (`.[a-z]+9)', _TO, names)}."
     if default is None:
         return "required" if field.is_required() else "", meaning
     if wording and isinstance(default, str) and default:

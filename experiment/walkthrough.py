@@ -16,7 +16,16 @@ from study.design.endings import ending
 from study.design.timing import SELF_PACED, in_words
 from study.records.journal import Record
 from study.scenes import storyboard
-from study.scenes.screens import Choosing, Form, Marking, Message, Screen, TrialScreen, Typing
+from study.scenes.screens import (
+    Choosing,
+    Form,
+    Marking,
+    Message,
+    Prompt,
+    Screen,
+    TrialScreen,
+    Typing,
+)
 from study.scenes.storyboard import Shown, Storyboard
 
 Split = Callable[[str], list[str]]  # a text into the parts that each fit a page
@@ -132,10 +141,13 @@ class _StandIn(SimulatedStage):
 
 def _title(screen: TrialScreen, study: Study) -> str:
     duration = getattr(study.timing, screen.timed_by, SELF_PACED)
+    answer = "a click" if isinstance(screen, Prompt) and study.is_clicked else "a key"
     if duration == SELF_PACED:
-        return "Until a key"
+        return f"Until {answer}"
+    if getattr(screen, "is_watched", False):
+        return f"Watched, {in_words(duration)} s"
     if screen.timed_by == "response":
-        return f"Until a key, or {in_words(duration)} s"
+        return f"Until {answer}, or {in_words(duration)} s"
     return f"{screen.timed_by.capitalize()}, {in_words(duration)} s"
 
 

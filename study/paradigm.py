@@ -1,6 +1,6 @@
 """What a paradigm declares about its studies and its data."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -30,7 +30,7 @@ class RecordDeclaration(DataFormat):
     write_coding_sheet: Callable[[Dataset, Path, Path], int] | None = None
     own_rules: type[Rules] = Rules  # with more settings, or other defaults
     # From a study and each trial's `correct`: what a participant has won, if it has points.
-    winnings: Callable[[Any, Sequence[object]], dict[str, object]] = lambda study, correct: {}
+    winnings: Callable[[Any, Iterable[Any]], dict[str, object]] = lambda study, trials: {}
 
 
 def records_of(kind: str) -> RecordDeclaration:

@@ -27,7 +27,7 @@ def participants(data: Dataset, found: Findings) -> Section:
         | {"exclusion": each.exclusion, "origin": each.participant.origin}
         | found.row_of(each)
         | ({} if each.at_chance is None else {"at_chance": int(bool(each.at_chance))})
-        | winnings(data.study, each.participant.trials["correct"].tolist())
+        | winnings(data.study, each.participant.trials.itertuples())
         for each in found.scored
     ]
     rows += [

@@ -3,23 +3,27 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from experiment.category.trials import Trial, play
 from experiment.session.live import LiveSession
 from experiment.session.stage import ESCAPE
+from study.category.buttons import answer_keys, buttons_for
 from study.category.design import CategoryStudy
 from study.category.phases import PracticePhase, TrialsPhase
-from study.category.schedule import PlannedTrial, held_out, make_schedule
+from study.category.responses import MOST_OPTIONS
+from study.category.schedule import PlannedTrial, held_out, make_schedule, practice_trials
 from study.category.screens import PracticeWord, Stimulus
 from study.design.timing import drawn
-from study.randomness import schedule_rng, shuffled
+from study.randomness import schedule_rng
 from study.records.schema import Break, PracticeTrial
 from study.scenes.screens import Message
 
 
 def before_trials(study: CategoryStudy, page: str | Message) -> Message:
     message = Message(page) if isinstance(page, str) else page
-    footer = study.worded(study.text.unless_translated("begin", study.text.proceed))
+    begin = study.text.unless_translated("begin", study.text.proceed)
+    footer = study.worded(study.text.proceed if study.is_clicked else begin)
     return replace(message, footer=footer, before_trials=True)
 
 
@@ -42,7 +46,8 @@ class Blocks:
         while True:
             if self._phase.criterion or not schedule:
                 correct = [row.correct for row in done]
-                schedule = make_schedule(live.study, live.cell, live.session.participant, correct)
+                who = live.session.participant
+                schedule = make_schedule(live.whole_study, live.cell, who, correct)
             left = [trial for trial in schedule[len(done) :] if trial.phase == self._phase.name]
             if not left:
                 return
@@ -65,27 +70,29 @@ class Blocks:
         durations = self._live.durations(planned.order)
         cue = study.cue(planned.task) if phase.interleaved_with else ""
         stays = study.fixation_stays and study.stimuli.is_grid
-        stimulus = Stimulus(planned.stimulus, planned.order, cue, stays, look=self._look)
-        tasks = planned.task, planned.cued_task
-        return Trial(
-            stimulus, *tasks, planned.outcome, durations, planned.feedback, phase.confidence
+        keys = answer_keys(study, len(planned.offered))
+        if planned.watched:
+            cue, keys = study.watching(planned.task if phase.interleaved_with else 0), ()
+        buttons = buttons_for(study, planned.cued_task, planned.offered, keys)
+        stimulus = Stimulus(
+            planned.stimulus, planned.order, cue, stays, buttons, planned.watched, look=self._look
         )
+        return Trial(stimulus, planned, durations, phase.confidence)
 
     def _play(self, planned: PlannedTrial, follows_a_trial: bool) -> None:
         live, trial = self._live, self._trial(planned)
         study, session, durations = live.study, live.session, trial.durations
         played = play(live, trial, follows_a_trial)
-        known = planned._asdict() | played | self._run
+        known = planned._asdict() | played | self._run | _of_each_place(study, planned, played)
         known |= {f"u{n}": x for n, x in enumerate(self._features[planned.stimulus], 1)}
         known |= {
             "participant": session.participant,
             "condition": session.condition,
             "origin": session.origin,
-            "feedback": int(planned.feedback and played["choice"] is not None),
             "stimulus": self._names[planned.stimulus],
             "held_out": int(planned.stimulus in self._held_out[planned.task]),
             "deadline": durations.response if durations.response < math.inf else None,
-            "points": study.points and study.points.of(played["correct"]),
+            "points": study.points and study.points.of(played, bool(study.rewards)),
         }
         live.save(self._row(*map(known.get, self._row._fields)), holding=durations.feedback)
 
@@ -112,8 +119,8 @@ class Blocks:
         parts = [study.worded(study.text.rest, block=block, blocks=study.shape(self._phase)[0])]
         if study.points:
             # Points from trials with no feedback would be feedback, so they wait for the end.
-            told = [row.correct for row in trials if row.feedback or row.choice is None]
-            parts.append(study.worded(study.points.score, points=study.points.total(told)))
+            told = [row for row in trials if row.feedback or row.choice is None]
+            parts.append(study.worded(study.points.score, points=study.points_of(told)))
         return self._with_reminders(*parts)
 
     def _ready_text(self) -> str:
@@ -144,28 +151,44 @@ class Blocks:
         self._run = {"run": max(runs, default=0) + 1, "trigger_onset": live.clock(triggers[-1])}
 
 
+def _of_each_place(
+    study: CategoryStudy, planned: PlannedTrial, played: dict[str, Any]
+) -> dict[str, Any]:
+    names, rewards = study.tasks[planned.cued_task - 1].options, study.rewards
+    all_shown = played["feedback"] and study.feedback_shows == "all-rewards"
+    columns: dict[str, Sequence[object]] = {
+        "item": [*(names[option - 1] for option in planned.offered), *[""] * MOST_OPTIONS],
+        "p_option": [None] if rewards else planned.chances,
+        "worth": [*map(rewards.worth, planned.chances)] if rewards else (),
+        "reward": planned.rewards if all_shown else (),
+    }
+    each = {f"{stem}{n}": x for stem, own in columns.items() for n, x in enumerate(own, 1)}
+    return each | {"options": len(planned.offered)}
+
+
 def run_practice(live: LiveSession[CategoryStudy], phase: PracticePhase, trials_next: bool) -> None:
     """It goes on from the last practice trial that is recorded."""
     study, session, look = live.study, live.session, live.whole_study.looks.index(live.study.look)
     phases = study.phases_of(live.cell)
     earlier = sum(p.kind == "practice" and p.name in session.phases_done for p in phases)
     done = max(len(session.practice) - earlier * study.practice.trials, 0)
-    rng = schedule_rng(study.seed, session.participant, phase.name)
-    options = shuffled((1 + i % 2 for i in range(study.practice.trials)), rng)
-    trials = [
-        Trial(
-            PracticeWord(study.tasks[phase.task - 1].options[option - 1], look=look),
-            *(phase.task, phase.task, option, live.durations(f"{phase.name}/{number}")),
+    task, trials = study.tasks[phase.task - 1], list[Trial]()
+    for number, planned in [*enumerate(practice_trials(study, session.participant, phase))][done:]:
+        option, keys = (
+            planned.offered[planned.outcome - 1],
+            answer_keys(study, len(planned.offered)),
         )
-        for number, option in enumerate(options)
-    ][done:]
+        buttons = buttons_for(study, phase.task, planned.offered, keys)
+        image = task.image_files()[option - 1] if task.images else None
+        word = PracticeWord(task.options[option - 1], buttons, image, look=look)
+        trials.append(Trial(word, planned, live.durations(f"{phase.name}/{number}")))
     if trials:
         live.page(before_trials(study, study.worded(study.practice.before, phase.task)))
         live.announce(trial.upcoming() for trial in trials)
     for trial in trials:
         played = play(live, trial, False)
         session.practice.append(
-            PracticeTrial(option=trial.outcome, choice=played["choice"], rt=played["rt"])
+            PracticeTrial(option=trial.planned.outcome, choice=played["choice"], rt=played["rt"])
         )
         live.save(holding=trial.durations.feedback)
         live.attend_to_requests()

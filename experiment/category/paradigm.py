@@ -69,14 +69,14 @@ class CategoryProcedure:
             case phases.QuestionnairePhase():
                 ask_strategy(live, phase)
             case phases.BonusPhase() if study.points:
-                points = study.points.total(row.correct for row in live.record.trials)
-                live.page(bonus_text(study, points))
+                live.page(bonus_text(study, study.points_of(live.record.trials)))
         self._enter(None)
 
 
 def _follows_schedule(study: CategoryStudy, record: Record) -> bool:
     done = [(row.order, row.u1, row.u2, row.outcome) for row in record.trials]
-    return done == [(t.order, t.u1, t.u2, t.outcome) for t in _schedule(study, record)[: len(done)]]
+    pairs = zip(_schedule(study, record), record.trials, strict=False)
+    return done == [(t.order, t.u1, t.u2, t.outcome_after(row.choice)) for t, row in pairs]
 
 
 def _needs_hardware(study: CategoryStudy) -> list[str]:
@@ -101,7 +101,7 @@ def bonus_text(study: CategoryStudy, points: int) -> str:
 def _bonus(study: CategoryStudy, record: Record) -> str:
     if not (study.points and study.points.worth):
         return ""
-    return bonus_text(study, study.points.total(row.correct for row in record.trials))
+    return bonus_text(study, study.points_of(record.trials))
 
 
 SESSIONS = SessionDeclaration(

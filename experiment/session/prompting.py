@@ -10,6 +10,24 @@ from study.design.timing import Durations
 from study.scenes.screens import Fixation, Prompt, TrialScreen
 
 
+def fixate(
+    live: LiveSession[Any],
+    fixation: Fixation,
+    prompt: Prompt,
+    durations: Durations,
+    follows_a_trial: bool,
+) -> tuple[float, dict[str, Any]]:
+    """Leaves the prompt up. Returns its onset, and the trial file's columns of times so far."""
+    stage = live.stage
+    fixation_onset = stage.show(fixation)
+    if not follows_a_trial:
+        stage.take_dropped_frames()  # Frames lost on an untimed page do not matter.
+    stage.hold(durations.fixation)
+    onset = stage.show(prompt)
+    times = {"fixation_onset": live.clock(fixation_onset), "stimulus_onset": live.clock(onset)}
+    return onset, times
+
+
 def fixate_and_ask(
     live: LiveSession[Any],
     fixation: Fixation,
@@ -24,11 +42,7 @@ def fixate_and_ask(
     """
     stage = live.stage
     while True:
-        fixation_onset = stage.show(fixation)
-        if not follows_a_trial:
-            stage.take_dropped_frames()  # Frames lost on an untimed page do not matter.
-        stage.hold(durations.fixation)
-        onset = stage.show(prompt)
+        onset, times = fixate(live, fixation, prompt, durations, follows_a_trial)
         if durations.response < math.inf:
             press = stage.wait_for_key(keys, durations.response)
         else:
@@ -37,7 +51,6 @@ def fixate_and_ask(
             break
         live.attend_to_requests(press.key)
         follows_a_trial = False
-    times = {"fixation_onset": live.clock(fixation_onset), "stimulus_onset": live.clock(onset)}
     return (press.key, times | {"rt": round(press.time - onset, 6)}) if press else (None, times)
 
 

@@ -151,8 +151,8 @@ class Visit:
         self.playback.drop()
         record, seen = flow.writer.record, self.attendance.seen or time()
         if flow.ask is None:
-            study, correct = record.session.study, [row.correct for row in record.trials]
-            bonus = str(records_of(study.kind).winnings(study, correct).get("bonus", ""))
+            study = record.session.study
+            bonus = str(records_of(study.kind).winnings(study, record.trials).get("bonus", ""))
             if bonus and (earlier := self.ticket.earlier):  # A limit on it holds for all sessions.
                 rest = Decimal(bonus) - sum(Decimal(each.bonus or 0) for each in earlier)
                 bonus = f"{max(rest, Decimal(0)):f}"

@@ -18,7 +18,7 @@ _FLAT, _TALL = 1.4, 3.0  # the height of a button with a word, and the most of o
 
 def answer_keys(study: CategoryStudy, places: int) -> tuple[str, ...]:
     """What chooses each place."""
-    if study.responses.by == "keys":
+    if not study.is_clicked:
         return study.keys.first(places)
     return tuple(f"{CLICK}{place + 1}" for place in range(places))
 
@@ -30,7 +30,7 @@ def buttons_for(
     if not study.has_buttons:
         return NO_BUTTONS
     row = [
-        Button(option, key, study.key_name(key) if key and study.responses.by == "keys" else "")
+        Button(option, key, study.key_name(key) if key and not study.is_clicked else "")
         for option, key in zip(offered, keys or [""] * len(offered), strict=True)
     ]
     return Buttons(task, tuple(row[::-1] if isinstance(study.keys, SwappedKeys) else row))

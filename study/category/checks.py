@@ -3,12 +3,16 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from study.arrays import Floats
 from study.category import phases
-from study.category.maps import ListedMap, TableMap
+from study.category.maps import FixedMap, ListedMap, TableMap
 from study.category.overrides import FIXED_FOR_A_STUDY, Overrides, changed
-from study.category.structure import Structure
+from study.category.structure import Structure, Task
 from study.design import base
+from study.design.timing import SELF_PACED
 from study.errors import InputError, message_of
+
+_ROUNDING = 0.0101  # Thirds may be written as 0.33.
 
 
 @contextmanager
@@ -45,6 +49,9 @@ def _check_maps(study: Structure) -> None:
             known = ", ".join(study.maps)
             raise ValueError(f"map_orders: there is no map {name}. Use one of: {known}.")
     levels, strategies = study.stimuli.levels, study.questionnaire.strategies
+    for task in study.tasks:
+        if task.images and len(task.images) != len(task.options):
+            raise ValueError(f"task {task.name}: images needs a file for each of its options.")
     for name, own in study.maps_used.items():
         if own.right_strategy not in (None, *strategies):
             raise ValueError(
@@ -53,8 +60,27 @@ def _check_maps(study: Structure) -> None:
             )
         if isinstance(own, TableMap) and {levels} != {len(own.table), *map(len, own.table)}:
             raise ValueError(f"maps.{name}.table needs {levels} rows of {levels} probabilities.")
-        if isinstance(own, ListedMap) and study.stimuli.is_grid:
+        if isinstance(own, ListedMap) and not study.stimuli.rows:
             raise ValueError(f"maps.{name} is a column of a table of stimuli. Add stimuli.table.")
+        if study.stimuli.shape == "none" and not isinstance(own, FixedMap):
+            raise ValueError(f'maps.{name}: with no stimuli, it must have kind = "fixed".')
+    for name, number in dict.fromkeys((m, n) for o in study.map_orders for n, m in enumerate(o)):
+        with _at(f"maps.{name}"):
+            _check_chances(study.chances(name), study.tasks[number], bool(study.rewards))
+
+
+def _check_chances(chances: Floats, task: Task, pays_rewards: bool) -> None:
+    if chances.shape[1] != len(task.options):
+        raise ValueError(
+            f"it has {chances.shape[1]} options, and the task {task.name} has "
+            f"{len(task.options)}. Give the task a map for that many, of the kind nearest, fixed "
+            "or table."
+        )
+    if not pays_rewards and abs(chances.sum(axis=1) - 1).max() > _ROUNDING:
+        raise ValueError(
+            "one option is right on each trial, so each stimulus's probabilities must add up to 1. "
+            "If they are chances of being paid, add [rewards]."
+        )
 
 
 def _check_phase(study: Structure, phase: phases.Phase) -> None:
@@ -81,6 +107,17 @@ def _check_trials(study: Structure, phase: phases.TrialsPhase) -> None:
         raise ValueError(f"a session may have {base.MAX_TRIALS:,} trials at most. Use fewer.")
     if phase.probes_per_block > length:
         raise ValueError(f"probes_per_block may be {length} at most.")
+    if phase.watched > length:
+        raise ValueError(f"watched may be {length} at most, or true.")
+    if max(phase.reversals, default=0) >= (trials := sum(study.lengths(phase))):
+        raise ValueError(f"reversals: each must come before the last of its {trials} trials.")
+    options = len(study.tasks[phase.task - 1].options)
+    if options != len(study.tasks[(phase.shown_as or phase.task) - 1].options):
+        raise ValueError("shown_as must name a task with as many options.")
+    listed = max((trial.outcome or 0 for trial in phase.listed), default=0)
+    if listed > (0 if study.rewards else options):
+        cure = "Rewards follow the map: empty it" if study.rewards else f"Use 1 to {options}"
+        raise ValueError(f"trial_list has the outcome {listed}. {cure}.")
     if bool(phase.trial_list) != bool(phase.listed):
         raise ValueError("a trial_list is named in a study file, and not with --set.")
     if phase.criterion and phase.criterion.in_a_row > blocks:
@@ -130,7 +167,9 @@ def _check_arm(study: Structure, arm: str) -> None:
             _check_overrides(of_arm, changing)
     for place, phase in enumerate(own):
         with _at(f"phase {phase.name} in the arm {arm}" if arm else f"phase {phase.name}"):
-            _check_keys(study.during(phase, cell), phase)
+            _check_keys(met := study.during(phase, cell), phase)
+            if isinstance(phase, phases.TrialsPhase | phases.PracticePhase):
+                _check_responses(met, phase)
             if isinstance(phase, phases.QuizPhase):
                 instructions_for(phase, own[:place])
     _check_sessions(study, arm)
@@ -180,6 +219,37 @@ def _check_keys(study: Structure, phase: phases.Phase) -> None:
             f"the scanner sends {study.scanner.key} with every volume, and that key has another "
             "use here. Change scanner.key, or the other."
         )
+
+
+def _check_responses(study: Structure, phase: phases.TrialsPhase | phases.PracticePhase) -> None:
+    own, pays = study.responses, bool(study.rewards)
+    if pays != study.feedback_shows.endswith(("reward", "rewards")):
+        cure = 'Use "reward" or "all-rewards", or remove' if pays else "Add"
+        raise ValueError(f'responses.feedback_shows is "{own.feedback_shows}". {cure} [rewards].')
+    if own.offers and not pays:
+        raise ValueError("responses.offers could leave out the right answer. Add [rewards].")
+    if study.needs_buttons and not study.has_buttons:
+        raise ValueError(
+            "clicks, rewards, images and options that move are all shown on buttons. Remove "
+            "responses.buttons."
+        )
+    if getattr(phase, "watched", False) and study.timing.response == SELF_PACED:
+        raise ValueError("a watched stimulus stays for timing.response. Give that in seconds.")
+    for number in getattr(phase, "tasks", [phase.task]):
+        task, places = study.tasks[number - 1], study.places(number)
+        if study.has_buttons:
+            base.no_repeats(f"the options of {task.name}", task.options)
+        for offer in own.offers:
+            if max(offer) > len(task.options) or len({*offer}) < len(offer):
+                raise ValueError(
+                    f"responses.offers: {list(offer)} must name different options of "
+                    f"{task.name}, from 1 to {len(task.options)}."
+                )
+        if not study.is_clicked and len(study.keys.options) < places:
+            raise ValueError(
+                f"{task.name} offers {places} options, and keys.options has "
+                f'{len(study.keys.options)}. Add keys, or set responses.by = "clicks".'
+            )
 
 
 def _check_task(study: Structure, task: int, arm: str) -> None:

@@ -58,7 +58,7 @@ def _events_of(person: Participant, study: CategoryStudy) -> Iterator[dict[str, 
         zero = trial["trigger_onset"] if trial.get("run", 0) > 0 else day
         response_times = {"stimulus": trial["rt"], "confidence": trial.get("confidence_rt")}
         for (screen, onset), (_, end) in pairwise(times):
-            result = result_of(trial["correct"], screen != "feedback" or trial["feedback"] == 1)
+            result = result_of(trial, screen, study.rewards)
             yield trial | {
                 "onset": round(onset - zero, 6),
                 "duration": round(end - onset, 6),

@@ -1,12 +1,14 @@
 """The codes that recording equipment is sent as each screen appears."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BeforeValidator
 
+from study.category.responses import Rewards
 from study.design.settings import Settings
 
-Result = Literal["correct", "incorrect", "missed", "withheld"]
+Result = Literal["correct", "incorrect", "missed", "withheld", "watched"]
 RESULTS = get_args(Result)
 
 
@@ -25,7 +27,7 @@ def _by_result(given: object) -> object:
         return _code(given)
     if given.keys() - {*RESULTS} or {*RESULTS[:2]} - given.keys():
         raise ValueError(
-            "give codes for correct and incorrect, and for missed or withheld if wanted."
+            "give codes for correct and incorrect, and for missed, withheld or watched if wanted."
         )
     return {result: _code(code) for result, code in given.items()}
 
@@ -57,8 +59,15 @@ class MarkerCodes(Settings):
                     )
 
 
-def result_of(correct: object, has_feedback: bool = True) -> Result:
-    """`correct` is 1 or 0, and anything else for a miss."""
-    if correct not in (0, 1):
+def result_of(trial: Mapping[str, Any], screen: str = "", rewards: Rewards | None = None) -> Result:
+    """From its row. A reward's screen goes by what was paid, and not by which option was best."""
+    if trial.get("watched"):
+        return "watched"
+    if not (trial.get("choice") or 0) > 0:  # A miss is None or NaN.
         return "missed"
-    return ("correct" if correct else "incorrect") if has_feedback else "withheld"
+    if screen == "feedback" and not trial["feedback"]:
+        return "withheld"
+    won = (
+        rewards.is_a_win(trial["reward"]) if rewards and screen == "feedback" else trial["correct"]
+    )
+    return "correct" if won == 1 else "incorrect"

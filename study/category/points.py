@@ -1,8 +1,8 @@
 """Points, and the bonus that they earn."""
 
-from collections.abc import Iterable
+from collections.abc import Mapping
 from decimal import ROUND_HALF_UP, Decimal
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import Field
 
@@ -25,11 +25,13 @@ class Points(Settings):
         "You won {points} points in all, which earns a bonus of {bonus}."
     )
 
-    def of(self, correct: object) -> int:
-        return getattr(self, result_of(correct))
-
-    def total(self, correct: Iterable[object]) -> int:
-        return sum(map(self.of, correct))
+    def of(self, trial: Mapping[str, Any], pays_rewards: bool) -> int:
+        """From its row."""
+        if (result := result_of(trial)) == "watched":
+            return 0
+        return (
+            int(trial["reward"]) if pays_rewards and result != "missed" else getattr(self, result)
+        )
 
     def money(self, points: int) -> str:
         """Never below 0. Half of the smallest coin is rounded up."""

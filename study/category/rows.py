@@ -1,11 +1,14 @@
 """A row of the trial file. A study has further columns only for what it uses."""
 
+import re
 from functools import cache
 from typing import Any, NamedTuple
 
 from study.category.design import CategoryStudy
 from study.export.contents import Column, yes_or_no
 from study.records.schema import Origin
+
+NAMING = re.compile(r"stimulus|item\d")  # the further columns that hold text
 
 
 class TrialRow(NamedTuple):
@@ -18,7 +21,7 @@ class TrialRow(NamedTuple):
     u1: int | float
     u2: int | float
     choice: int | None
-    outcome: int
+    outcome: int | None
     order: int
     phase: str
     condition: str
@@ -48,6 +51,7 @@ def further_columns(study: CategoryStudy) -> dict[str, Column]:
         found["held_out"] = yes_or_no(
             "Whether the stimulus was held out of training.", untaught, "Trained."
         )
+    found |= _of_options(study)
     if study.revision > 1 and _deadline_varies(study):
         found["deadline"] = Column("The time allowed for the choice. Missing if self-paced.", "s")
     if any(phase.confidence for phase in phases):
@@ -65,6 +69,34 @@ def further_columns(study: CategoryStudy) -> dict[str, Column]:
     return found
 
 
+def _of_options(study: CategoryStudy) -> dict[str, Column]:
+    """The same columns as another lab's task would have, as observed data."""
+    places, phases, found = study.most_places, study.every_trial_phase, {}
+    shows = {own.feedback_shows for own, _, _ in study.each_task_as_met()}
+
+    def of_each(stem: str, about: str, first: int = 1) -> dict[str, Column]:
+        return {f"{stem}{n}": Column(about.format(n)) for n in range(first, places + 1)}
+
+    if places > 2:
+        found["options"] = Column("How many options were on offer.")
+    if study.has_items:
+        found |= of_each("item", "The option that was in place {}, by its name.")
+    if study.rewards:
+        found["reward"] = Column("What the chosen option paid, whether or not it was shown.")
+        if "all-rewards" in shows:
+            found |= of_each("reward", "What option {} was shown to pay.")
+        found |= of_each("worth", "What option {} was worth, which the participant was not shown.")
+    elif places > 2:
+        found |= of_each("p_option", "The probability of option {} for this stimulus.", 2)
+    if any(phase.watched for phase in phases):
+        found["watched"] = yes_or_no("Whether the trial asked for no answer.")
+        if "reward" in shows:
+            found["choice_watched"] = Column("The option whose reward was shown, if watched.")
+    if any(phase.reversals for phase in phases):
+        found["reversals"] = Column("How often the task's map had been reversed by then.")
+    return found
+
+
 def _deadline_varies(study: CategoryStudy) -> bool:
     layers = [*study.arms.values(), *study.every_trial_phase]
     return isinstance(study.timing.response, tuple) or any("response" in x.timing for x in layers)
@@ -76,6 +108,6 @@ def row_type(study: CategoryStudy) -> type[Any]:
 
 @cache
 def _with_columns(names: tuple[str, ...]) -> type[Any]:
-    further = [(name, str if name == "stimulus" else int | float | None) for name in names]
+    further = [(name, str if NAMING.fullmatch(name) else int | float | None) for name in names]
     fields = [*TrialRow.__annotations__.items(), *further]
     return NamedTuple("TrialRow", fields) if names else TrialRow  # type: ignore[return-value]

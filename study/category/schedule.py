@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate, chain, pairwise, repeat
 from random import Random
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from study.category.design import CategoryStudy
-from study.category.phases import Criterion, TrialsPhase, deck_of
+from study.category.phases import Criterion, TaskPhase, TrialsPhase, deck_of
 from study.design.base import Cell
 from study.randomness import schedule_rng, shuffled
 
@@ -46,6 +46,18 @@ class PlannedTrial(NamedTuple):
         if len(best) == len(self.chances):
             return None
         return choice if choice in best else self.outcome
+
+    def result(self, choice: int | None) -> dict[str, Any]:
+        """What follows from the choice, by the names of the trial file's columns."""
+        outcome, acted = self.outcome_after(choice), choice or self.choice_watched
+        return {
+            "choice": choice,
+            "outcome": outcome,
+            "correct": int(choice == outcome) if choice and outcome else None,
+            "feedback": int(self.feedback and bool(choice or self.watched)),
+            "watched": int(self.watched),
+            "reward": self.rewards[acted - 1] if acted and self.rewards else None,
+        }
 
 
 class _Card(NamedTuple):
@@ -131,6 +143,20 @@ def make_schedule(
                     break
         blocks_of.update(dict.fromkeys(phase.tasks, len(blocks)))
     return schedule
+
+
+def practice_trials(study: CategoryStudy, participant: str, phase: TaskPhase) -> list[PlannedTrial]:
+    """Each option is named in turn, among those of an offer that has it."""
+    rng, task = schedule_rng(study.seed, participant, phase.name), phase.task
+    named = [*dict.fromkeys(chain(*study.offers(task)))]
+    options = shuffled((named[n % len(named)] for n in range(study.practice.trials)), rng)
+    offers = _offers(study, task, rng)
+    blank = PlannedTrial(0, phase.name, task, "", 0, 0, 0, 0, 0, 0, True, task, 0, 0)
+    offered = (next(offer for offer in offers if option in offer) for option in options)
+    return [
+        blank._replace(offered=own, outcome=1 + own.index(option))
+        for option, own in zip(options, offered, strict=True)
+    ]
 
 
 def _drawn(chances: Sequence[float], rng: Random) -> int:

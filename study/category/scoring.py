@@ -1,8 +1,9 @@
 """Which trials count, how each is scored, and whom the rules leave out."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -120,10 +121,10 @@ def has_planned_trials(person: Participant, study: CategoryStudy) -> bool:
     return len(correct) == len(make_schedule(study, cells[0], person.id, correct))
 
 
-def winnings(study: CategoryStudy, correct: Sequence[object]) -> dict[str, object]:
+def winnings(study: CategoryStudy, trials: Iterable[Any]) -> dict[str, object]:
     if not (points := study.points):
         return {}
-    total = points.total(correct)
+    total = study.points_of(trials)
     return {"points": total} | ({"bonus": points.money(total)} if points.worth else {})
 
 

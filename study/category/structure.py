@@ -151,7 +151,7 @@ class Structure(base.Study):
     def places(self, task: int) -> int:
         return max(map(len, self.offers(task)))
 
-    def _each_task_as_met(self, arms: Collection[str] = ()) -> list[tuple[Self, TrialsPhase, int]]:
+    def each_task_as_met(self, arms: Collection[str] = ()) -> list[tuple[Self, TrialsPhase, int]]:
         cells = [base.Cell("", arm=arm) for arm in arms or self.arms or [""]]
         met = [(self.during(p, cell), p) for cell in cells for p in self.trial_phases(cell.arm)]
         return [(own, phase, task) for own, phase in met for task in phase.tasks]
@@ -160,7 +160,7 @@ class Structure(base.Study):
     def most_places(self) -> int:
         if all(len(task.options) == 2 for task in self.tasks):
             return 2
-        return max(own.places(task) for own, _, task in self._each_task_as_met())
+        return max(own.places(task) for own, _, task in self.each_task_as_met())
 
     @property
     def has_items(self) -> bool:
@@ -177,13 +177,17 @@ class Structure(base.Study):
         return has_two and not (self.rewards or changes or self.stimuli.shape == "none")
 
     @property
+    def is_clicked(self) -> bool:
+        return self.responses.by == "clicks"
+
+    @property
     def feedback_shows(self) -> str:
         return self.responses.feedback_shows or ("reward" if self.rewards else "right-or-wrong")
 
     @property
     def needs_buttons(self) -> bool:
-        own, has_images = self.responses, any(task.images for task in self.tasks)
-        return bool(self.rewards or own.by == "clicks" or own.moves_options or has_images)
+        has_images = any(task.images for task in self.tasks)
+        return bool(self.rewards or self.is_clicked or self.responses.moves_options or has_images)
 
     @property
     def has_buttons(self) -> bool:
@@ -289,6 +293,11 @@ class Structure(base.Study):
     def has_criterion(self) -> bool:
         return any(phase.criterion for phase in self.every_trial_phase)
 
+    def points_of(self, trials: Iterable[Any]) -> int:
+        """Of rows that are named tuples."""
+        own, pays = self.points, bool(self.rewards)
+        return sum(own.of(row._asdict(), pays) for row in trials) if own else 0
+
     def progress(self, trials: int) -> str:
         return f"{trials} of {'up to ' if self.has_criterion else ''}{self.n_trials} trials"
 
@@ -340,7 +349,7 @@ class Structure(base.Study):
 
     @property
     def longest_response(self) -> float:
-        return max(ends_of(own.timing.response)[1] for own, _, _ in self._each_task_as_met())
+        return max(ends_of(own.timing.response)[1] for own, _, _ in self.each_task_as_met())
 
     def in_cell(self, condition: str) -> Self:
         return self.during(None, self.cell(condition))
@@ -358,8 +367,8 @@ class Structure(base.Study):
         return self.keys_checked("")
 
     def keys_checked(self, condition: str) -> tuple[str, ...]:
-        met = self._each_task_as_met([cell.arm for cell in self.cells if cell.name == condition])
-        used = (own.keys.first(own.places(t)) for own, _, t in met if own.responses.by == "keys")
+        met = self.each_task_as_met([cell.arm for cell in self.cells if cell.name == condition])
+        used = (own.keys.first(own.places(t)) for own, _, t in met if not own.is_clicked)
         return tuple(dict.fromkeys(key for keys in used for key in keys))
 
     def overridden_wording(self) -> dict[str, object]:
@@ -389,7 +398,7 @@ class Structure(base.Study):
         return {"task": own.name, "options": listed, **each}
 
     def _how_to_answer(self, task: int, keys: list[str]) -> str:
-        if self.responses.by == "clicks":
+        if self.is_clicked:
             return self.text.by_click
         if self.responses.moves_options:
             return self.text.by_place

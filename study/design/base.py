@@ -245,6 +245,11 @@ class Study(Settings):
     def answer_keys(self) -> tuple[str, ...]:
         return self.keys.options
 
+    @property
+    def is_clicked(self) -> bool:
+        """Whether trials are answered with the mouse."""
+        return False
+
     def placeholders(self, task: int | None) -> dict[str, object]:
         """What this kind of study puts into its wording."""
         return {}

@@ -132,7 +132,7 @@ def participants_table(data: Dataset) -> Described:
     rows = []
     for person in people:
         row = {"participant": person.id, "origin": person.origin, "n_trials": len(person.trials)}
-        row |= winnings(study, person.trials["correct"].tolist())
+        row |= winnings(study, person.trials.itertuples())
         if session := person.session:
             row |= {name: getattr(session, name) for name in ("status", "condition", "booth")}
             row["started"] = None if WITHHELD in (session.started or "") else session.started

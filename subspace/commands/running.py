@@ -230,8 +230,9 @@ def report(ending: launch.Ending) -> None:
         return say(f"  subspace run --session {due.session} {_flags_for(session, paths)}")
     if not ending.problem:
         say(f"Participant {session.participant} is complete: {saved} are in {paths.folder}.")
-        correct = [getattr(row, "correct", None) for row in ending.writer.record.trials]
-        if won := records_of(session.study.kind).winnings(session.study, correct):
+        if won := records_of(session.study.kind).winnings(
+            session.study, ending.writer.record.trials
+        ):
             bonus = f", for a bonus of {won['bonus']}" if "bonus" in won else ""
             say(f"They won {won['points']} points{bonus}.")
         return

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import timedelta
 from typing import Any
 
 from rich import box
@@ -54,11 +55,18 @@ def working(jobs: int | None = None, scheduler: str | None = None) -> Iterator["
         task = bar.add_task("Starting", total=None)
 
         def update(label: str, done: int, total: int) -> None:
+            before = bar.tasks[0].completed
             if done == 0:
-                bar.reset(task, total=total, description=label)
-            bar.update(task, completed=done)
-            passed = total >= 100 and done < total and 4 * done // total > 4 * (done - 1) // total
+                bar.reset(task, total=total)
+            bar.update(task, completed=done, description=label)
+            passed = total >= 100 and done < total and 4 * done // total > 4 * before // total
             if not live and (done == 0 or passed):
-                console.print(f"{label}: {done} of {total}" if done else label, markup=False)
+                left = bar.tasks[0].time_remaining
+                wait = f", about {timedelta(seconds=left)} left" if left else ""
+                console.print(
+                    f"{label}: {done} of {total}{wait}" if done else label,
+                    markup=False,
+                    soft_wrap=True,
+                )
 
         yield subspace.Workers(jobs, update, scheduler)

@@ -1,5 +1,6 @@
 """The group's parameters, and how they differ between conditions."""
 
+import re
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -28,7 +29,7 @@ ABOUT_TERMS = (
     "level, and in own units it is that difference for a typical person. Only effects are tests: "
     "a mean or a spread is not set against 0."
 )
-_OF_THE_GROUP = ("mean", "spread", "spread_within")
+_OF_THE_GROUP = re.compile("mean|spread|spread_within|correlation with .*")
 _MOST_DRAWN = 3  # models
 
 
@@ -41,7 +42,7 @@ def _in_own_units(row: Any) -> str:
 
 
 def _is_effect(group: pd.DataFrame) -> pd.Series:
-    return ~group["term"].isin(_OF_THE_GROUP)
+    return ~group["term"].str.fullmatch(_OF_THE_GROUP.pattern)
 
 
 def effect_tables(group: pd.DataFrame) -> list[pd.DataFrame]:
@@ -67,7 +68,7 @@ def _where(row: Any) -> str:
 
 
 def group_table(group: pd.DataFrame) -> pd.DataFrame:
-    """The means and spreads."""
+    """The means, the spreads and any correlations."""
     rows = [
         (
             *(row.model, row.parameter, row.term),
@@ -170,6 +171,11 @@ def _method(stored: Results) -> str:
             "Where a parameter changed within people, each person had a further normal deviation "
             "in each cell"
         )
+    if settings.get("correlations"):
+        sentences.append(
+            "People's deviations could correlate between parameters, under an LKJ prior of shape "
+            f"{prior['correlation_shape']:g}"
+        )
     others = f", with others for {listed([*settings['priors']])}" if settings["priors"] else ""
     sentences.append(
         f"Priors were normal for means (SD {prior['mean_sd']:g}, around the learner's typical "
@@ -209,7 +215,7 @@ def _terms(section: Section, group: pd.DataFrame, people: int) -> None:
     """What was asked has sentences. The rest is in tables."""
     allowed, tabled = Section(""), Section("")
     for row in group.itertuples():
-        is_effect = row.term not in _OF_THE_GROUP
+        is_effect = not _OF_THE_GROUP.fullmatch(row.term)
         id = f"{'effect' if is_effect else 'group'}_{row.model}_{row.parameter}_{row.term}"
         id, label = id.replace(" ", "-"), f"{row.parameter}, {row.term}"
         target = section if row.asked else allowed if is_effect else tabled
@@ -225,7 +231,9 @@ def _terms(section: Section, group: pd.DataFrame, people: int) -> None:
             section.say(_besides(allowed.findings), for_paper=True)
         shown = effect_tables(group)[-1]
         section.add(Table("The effects that were not asked for", shown, findings=allowed.findings))
-    caption = "The group's means and spreads (also in group.csv)"
+    paired = group["term"].str.startswith("correlation with ").any()
+    terms = "means, spreads and correlations" if paired else "means and spreads"
+    caption = f"The group's {terms} (also in group.csv)"
     section.add(Table(caption, group_table(group), findings=tabled.findings))
 
 
@@ -240,7 +248,7 @@ def _besides(others: Sequence[Finding]) -> str:
 
 def _sentence(row: Any, found: Statistic) -> str:
     what = f"The parameter “{row.parameter.replace('_', ' ')}”"
-    if row.term in _OF_THE_GROUP:
+    if _OF_THE_GROUP.fullmatch(row.term):
         term = row.term.replace("_", " ")
         return f"{what} of {row.model} had this {term}, which is an estimate and not a test"
     way = ("higher" if found.value > 0 else "lower") if found.clear else "not clearly different"

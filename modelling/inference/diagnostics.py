@@ -67,7 +67,9 @@ def effective_draws(draws: Floats) -> Floats:
     power = (spectrum.real**2 + spectrum.imag**2).mean(axis=1)
     covariance = fft.irfft(power, padded)[:, : 2 * max((length - 1) // 2, 1)] / length
     variance = covariance[:, :1] + means.var(axis=1, ddof=1)
-    rho = 1 - (covariance[:, :1] * length / (length - 1) - covariance) / np.maximum(variance, 1e-300)
+    rho = 1 - (covariance[:, :1] * length / (length - 1) - covariance) / np.maximum(
+        variance, 1e-300
+    )
     rho[:, 0] = 1
     pairs = rho[:, ::2] + rho[:, 1::2]
     ends = np.column_stack([pairs[:, :-1] <= 0, np.ones(count, bool)]).argmax(axis=1)

@@ -9,8 +9,6 @@ from study.arrays import Floats
 
 _POINTS = 128  # that are remembered of each person
 _FRESH = 0.1
-BL=1.3
-INF=1.15
 
 
 class Guide(NamedTuple):
@@ -71,11 +69,11 @@ def revisited(guide: Guide, hierarchy: Hierarchy, latents: Floats) -> Guide:
     covariance = (own - centre).mT @ (own - centre) / own.shape[1]
     covariance += np.eye(size) * (covariance * 2 * size / own.shape[1] + 1e-10)
     blur = _POINTS ** (-1 / size)
-    blur = min(max(BL * blur, 0.3), 0.9)
+    blur = min(max(1.6 * blur, 0.3), 0.9)
     unmixing = np.linalg.inv(np.linalg.cholesky(covariance)) / blur
     picked = own[:, ((np.arange(_POINTS) + 0.5) * own.shape[1] / _POINTS).astype(int)]
-    picked = centre + (picked - centre) * min(np.sqrt(INF - blur**2), 1)
-    return guide._replace(visited=unmixing @ picked.mT, unmixing=unmixing, fresh=_FRESH)
+    picked = centre + (picked - centre) * min(np.sqrt(1.05 - blur**2), 1)
+    return guide._replace(visited=(unmixing @ picked.mT).copy(), unmixing=unmixing, fresh=_FRESH)
 
 
 def _quadratic(precision: Floats, shift: Floats, tried: Floats) -> tuple[Floats, Floats]:

@@ -27,8 +27,6 @@ from modelling.parameters import Parameter
 from study.arrays import Floats, Integers, Mask
 from study.errors import InputError
 
-CORRELATION = "correlation"
-
 
 def natural(parameter: Parameter, unbounded: Floats) -> Floats:
     share, low, high = expit(unbounded), parameter.low, parameter.high
@@ -64,7 +62,7 @@ def priors_of(designs: Mapping[Parameter, Design], settings: InferenceSettings) 
     # This is the SD of each correlation, on its own scale.
     lkj = f"LKJ({shape:g})", 0.0, (2 * shape + len(names) - 1) ** -0.5
     pairs = zip(*np.tril_indices(len(names) if settings.correlations else 0, -1), strict=True)
-    correlations = [(names[b], f"{CORRELATION}[{names[a]}]", *lkj) for a, b in pairs]
+    correlations = [(names[b], f"correlation with {names[a]}", *lkj) for a, b in pairs]
     columns = ["parameter", "term", "distribution", "centre", "sd"]
     return pd.DataFrame(coefficients + spreads + correlations, columns=columns)
 
@@ -97,7 +95,9 @@ class Hierarchy(NamedTuple):
         rotated = [each @ design.matrix for each, design in zip(rotations, designs, strict=True)]
         ends, terms = np.cumsum(sizes), [len(design.terms) for design in designs]
         spans = np.column_stack([ends - sizes, ends]).repeat(terms, axis=0)
-        stacked = np.dstack([np.pad(x, [(0, 0), (0, max(sizes) - len(x[0])), (0, 0)]) for x in rotated])
+        stacked = np.dstack(
+            [np.pad(x, [(0, 0), (0, max(sizes) - len(x[0])), (0, 0)]) for x in rotated]
+        )
         predictors = np.zeros((len(stacked), ends[-1], len(spans)))
         for c, (begin, end) in enumerate(spans):
             predictors[:, begin:end, c] = stacked[:, : end - begin, c]

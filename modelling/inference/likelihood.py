@@ -16,7 +16,7 @@ from modelling.parameters import Parameter, Varying
 from modelling.responding import closed_loop
 from modelling.responses.response import Sampled, draw_noise
 from modelling.responses.scorers import Scorer
-from modelling.trials import Trials
+from modelling.trials import NO_RESPONSE, Trials
 from study.arrays import Floats, Integers
 from study.errors import InputError
 
@@ -104,9 +104,10 @@ class GroupLikelihood:
             values = learner.run(shown, named)[0] if copy is None else copy
             return learner.sample(values, noise, shown, named)
 
+        played, missed = sample(trials), ~person.scorer.scored
         if learner.needs_closed_loop(trials):
-            return closed_loop(sample, trials, ~person.scorer.scored, sample(trials))[0]
-        return sample(trials)[0]
+            played = closed_loop(sample, trials, missed, played)
+        return np.where(missed, NO_RESPONSE, played[0])
 
     def log_likelihoods(self, unbounded: Floats) -> Floats:
         """(..., people), from (..., people, values).

@@ -44,7 +44,9 @@ class Stretch(NamedTuple):
     state: State
     groups: Floats  # (draws, group)
     latents: Floats  # (draws, people, size)
-    tried: Floats  # in warm-up, (draws, 3, people, size + 2): a point, its log likelihood and weight
+    tried: (
+        Floats  # in warm-up, (draws, 3, people, size + 2): a point, its log likelihood and weight
+    )
     jumps: Floats  # in warm-up, (draws, group): how far the first move went
 
 
@@ -85,7 +87,10 @@ class _Chain:
         rng, (people, size) = self.rng, self.state.latent.shape
         self.uniform = rng.random((people, 5))
         shortened = np.exp(_SHORTEST * np.minimum(self.uniform[:, 4] / SHORT - 1, 0))
-        wide, narrow = rng.chisquare(TAILS + size, people), rng.chisquare(NEAR_TAILS + size % 2, people)
+        wide, narrow = (
+            rng.chisquare(TAILS + size, people),
+            rng.chisquare(NEAR_TAILS + size % 2, people),
+        )
         noise = rng.standard_normal((people, 2 * size)), self.uniform, shortened, wide, narrow
         offer(self.hierarchy, self.guide, self.state, noise, points, self.of_people)
 
@@ -101,7 +106,7 @@ class _Chain:
     def settle_all(self, points: Floats, logs: Floats, warming: bool) -> None:
         """One of the two is picked by its weight, and then faces a Metropolis test."""
         state, (pick, test) = self.state, self.rng.random(2)
-        found = (self.of_groups + (state.logs.sum(), *logs.sum(axis=1))).tolist()
+        found = np.add(self.of_groups, [state.logs.sum(), *logs.sum(axis=1)]).tolist()
         found = [x if math.isfinite(x) else -math.inf for x in found]
         now, *others = (math.exp(x - max(found)) for x in found)
         picked = int(pick * sum(others) >= others[0])

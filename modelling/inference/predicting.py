@@ -11,9 +11,11 @@ from modelling.inference.model import Model
 from modelling.inference.settings import Run
 from modelling.trials import responses_of
 from modelling.workers import seeded_rng
+from study.arrays import Mask
 from study.reading.dataset import Participant
 
 _PARTS = 10
+_MOST_OPTIONS = 9
 _PIECE = 8  # draws, which fill the lanes
 KEYS = ["level", "task", "tenth"]
 
@@ -22,14 +24,19 @@ def predicted_curves(
     model: Model, chains: Chains, people: Sequence[Participant], level: Sequence[str], run: Run
 ) -> pd.DataFrame:
     """Accuracy in each tenth of each task, by each trial's `level`, with a 95% interval."""
-    trials = pd.concat(
-        [p.trials[["participant", "task", "choice", "outcome"]] for p in people], ignore_index=True
-    )
+    trials = pd.concat([p.trials for p in people], ignore_index=True)
     runs = trials.groupby(["participant", "task"])["choice"]
     trials["level"], trials["tenth"] = level, 1 + _PARTS * runs.cumcount() // runs.transform("size")
     scored = trials.dropna(subset=["choice", "outcome"])
-    groups = (scored["choice"] == scored["outcome"]).groupby([scored[key] for key in KEYS])
+    # Where an error does not say which option was right, no other choice can be marked.
+    if (trials["outcome"].isna() & trials["choice"].notna() & (trials["correct"] == 0)).any():
+        scored = scored[:0]
+    is_right = _right_options(trials)
+    observed = is_right[scored.index, responses_of(scored["choice"])]
+    groups = pd.Series(observed, scored.index).groupby([scored[key] for key in KEYS])
     table = groups.agg(n="size", observed="mean").reset_index()
+    if table.empty:
+        return table.assign(predicted=[], ci_low=[], ci_high=[])
     bins = groups.ngroup().reindex(trials.index, fill_value=len(table)).to_numpy()
     latents = chains.latents.reshape(-1, *chains.latents.shape[2:])
     unbounded = latents[spaced(len(latents), run.settings.predictions)] @ model.hierarchy.rotation
@@ -37,14 +44,22 @@ def predicted_curves(
         (model.likelihood, unbounded[n : n + _PIECE], seeded_rng(run.seed, "predicted", n))
         for n in range(0, len(unbounded), _PIECE)
     ]
-    answers, label = responses_of(trials["outcome"]), f"Simulating {model.name}"
+    label, rows = f"Simulating {model.name}", np.arange(len(trials))
     threads = bool(model.likelihood.lanes)
     # A model of RTs may miss the deadline, and accuracy is among the answers, as people's is.
     right = [
-        np.bincount(bins, chose == answers) / np.maximum(np.bincount(bins, chose >= 0), 1)
+        np.bincount(bins, is_right[rows, chose]) / np.maximum(np.bincount(bins, chose >= 0), 1)
         for played in run.workers.map(label, GroupLikelihood.simulate, pieces, threads=threads)
         for chose in played
     ]
     right = [each[: len(table)] for each in right]
     low, high = np.quantile(right, [0.025, 0.975], axis=0)
     return table.assign(predicted=np.mean(right, axis=0), ci_low=low, ci_high=high)
+
+
+def _right_options(trials: pd.DataFrame) -> Mask:
+    """(trials, options), with a last column for a miss. Several may tie for the greatest worth."""
+    worths = trials.reindex(columns=[f"worth{n + 1}" for n in range(_MOST_OPTIONS + 1)])
+    best = worths.eq(worths.max(axis=1), axis=0).to_numpy()
+    named = np.arange(1, _MOST_OPTIONS + 2) == trials[["outcome"]].to_numpy(float)
+    return named | (best & (best & named).any(axis=1, keepdims=True))

@@ -61,7 +61,9 @@ def sample(model: Model, run: Run, label: str = "", like: Chains | None = None) 
     return chains
 
 
-def _rounds(model: Model, chains: Chains, lengths: list[int], run: Run, label: str) -> Iterator[Chains]:
+def _rounds(
+    model: Model, chains: Chains, lengths: list[int], run: Run, label: str
+) -> Iterator[Chains]:
     settings, seed, workers, _ = run
     quiet = replace(workers, progress=lambda *_: None)
     # On lanes the chains share each call, whose people are split between threads.
@@ -124,7 +126,9 @@ def _adopted(model: Model, like: Chains) -> Chains:
     guide = like.guide._replace(
         precision=like.guide.precision * power[..., None], shift=like.guide.shift * power
     )
-    return Chains(guide, [*map(rescored, like.states)], 0, 1, like.groups[:, :0], like.latents[:, :0])
+    return Chains(
+        guide, [*map(rescored, like.states)], 0, 1, like.groups[:, :0], like.latents[:, :0]
+    )
 
 
 def _started(model: Model, run: Run) -> Chains:

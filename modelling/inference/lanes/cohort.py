@@ -12,7 +12,15 @@ import numpy as np
 
 from modelling.compiling import helper, inlined, kernel
 from modelling.inference.lanes import responses, rote, spreading
-from modelling.inference.lanes.parts import Layout, Options, begin, chances, learn, likelihood, predict
+from modelling.inference.lanes.parts import (
+    Layout,
+    Options,
+    begin,
+    chances,
+    learn,
+    likelihood,
+    predict,
+)
 from modelling.learners import attention, configural, habit, q_learning, similarity
 from modelling.parameters import Parameter
 from modelling.responses.diffusion import Diffusion
@@ -79,10 +87,8 @@ def _pick(cohort: Any, t: int, values: Floats, noise: Any, seen: Floats) -> Any:
 
 
 @helper
-def _person(
-    learner: Any, response: Any, cohort: Any, who: int, work: Any, noise: Floats
-) -> Any:
-    """The log likelihood. Or with `noise`, (trials, lanes), it is replaced by their own responses."""
+def _person(learner: Any, response: Any, cohort: Any, who: int, work: Any, noise: Floats) -> Any:
+    """The log likelihood. Any `noise`, (trials, lanes), is replaced by the model's responses."""
     (p, state, seen, values), free = work, len(cohort.ranges)
     for row in range(free):
         x = cohort.ranges[row, 0] + cohort.ranges[row, 1] / (1.0 + exponential(0.0 - load(p, row)))

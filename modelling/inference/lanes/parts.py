@@ -24,7 +24,6 @@ from modelling.sbl.engine.lanes import Lanes, if_positive, load
 from modelling.trials import Trials
 from study.arrays import Floats, Integers
 
-
 # The options' numbers. The compiler knows a tuple's length, and so unrolls each loop over them.
 Options = tuple[int, ...]
 
@@ -111,7 +110,7 @@ class Layout:
         return np.full(sum(map(len, self.everyone)), self.free + len(self.constants) - 1)
 
     def steps(self, held: Integers, by_task: bool, linked: bool) -> tuple[Any, Integers]:
-        """The order of the work, with the columns that `cohort` names, and where each person's ends.
+        """The steps in order, with the columns that `cohort` names, and where each person's end.
 
         `held` are the places of the parameters that a learner cannot change in mid-run. Each trial
         comes from a run that has its own values of them, so one trial may take a step in several

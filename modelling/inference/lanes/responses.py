@@ -95,7 +95,9 @@ class Softmax(NamedTuple):
 
 
 class Times(NamedTuple):
-    time: Floats  # the RT, or a miss's deadline. It is 0 for a choice with none, and −1 if unscored.
+    time: (
+        Floats  # the RT, or a miss's deadline. It is 0 for a choice with none, and −1 if unscored.
+    )
     stray: Floats  # the likelihood of a contaminant, times their share
     deadline: Floats
     in_time: Floats  # the probability of a contaminant's choosing any one option by then

@@ -71,7 +71,10 @@ class QLearning(NamedTuple):
                 error = if_known(paid, paid - value, 0.0)
                 store(state, at + self.cell[t, k], value + if_positive(error, gain, loss) * error)
         if self.forgets:
-            if state[at + _STEP, 0] < 0 or self.places[t, _FORGETTING] != self.places[t - 1, _FORGETTING]:
+            if (
+                state[at + _STEP, 0] < 0
+                or self.places[t, _FORGETTING] != self.places[t - 1, _FORGETTING]
+            ):
                 kept = larger(1.0 - parameter(self, p, t, _FORGETTING), 1e-17)
                 store(state, at + _STEP, 0.0 - logarithm(kept))
             store(state, at + _FADED, load(state, at + _FADED) + load(state, at + _STEP))

@@ -1,4 +1,4 @@
-"""The learners whose lessons spread to like stimuli. Their equations are in `modelling.learners`."""
+"""The learners whose lessons spread to like stimuli. `modelling.learners` has their equations."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -34,7 +34,9 @@ class Units(NamedTuple):
         for view in views:
             code = np.zeros(len(view), np.int64)
             for feature in view.T:
-                code = np.unique(code * len(view) + np.unique(feature, False, True)[1], False, True)[1]
+                code = np.unique(
+                    code * len(view) + np.unique(feature, False, True)[1], False, True
+                )[1]
             points = view[np.unique(code, True)[1]]
             if len(points) > _MOST_STIMULI:
                 return None
@@ -214,7 +216,9 @@ class Attention(NamedTuple):
         sequence = parameter(self, p, t, _REPEAT) * load(state, at + _LAST)
         sequence += parameter(self, p, t, _RECENCY) * load(state, at + _RECENTLY)
         whole = _drive(self, p, t, state, learnt, habits, shown[views - 1])
-        shared = parameter(self, p, t, _WHOLE_SHARE) * whole + sequence + parameter(self, p, t, _BIAS)
+        shared = (
+            parameter(self, p, t, _WHOLE_SHARE) * whole + sequence + parameter(self, p, t, _BIAS)
+        )
         for view in range(views):
             own = _drive(self, p, t, state, learnt, habits, shown[view])
             more = own * load(state, at + _STRENGTH)
@@ -236,9 +240,14 @@ class Attention(NamedTuple):
     def learn(self, p: Floats, t: int, state: Floats, at: int, seen: Floats) -> None:
         units, states, beliefs = self.units, self.states, at + _BELIEFS
         choice, outcome, total = load(seen, 0), load(seen, 2), filled(0.0)
-        weight, sign = if_known(choice, 1.0 - choice, 1.0), if_known(choice, choice * 2.0 - 1.0, 0.0)
+        weight, sign = (
+            if_known(choice, 1.0 - choice, 1.0),
+            if_known(choice, choice * 2.0 - 1.0, 0.0),
+        )
         for k in range(states):
-            belief = load(state, beliefs + k) * (weight + sign * load(state, beliefs + 2 * states + k))
+            belief = load(state, beliefs + k) * (
+                weight + sign * load(state, beliefs + 2 * states + k)
+            )
             store(state, beliefs + k, belief)
             total += belief
         scale = 1.0 / total

@@ -97,7 +97,11 @@ def offer(
     """
     (normal, uniform, shortened, wide, narrow), (people, size) = noise, state.latent.shape
     work = np.empty((3, len(hierarchy.paired), len(hierarchy.paired)))
-    precision, of_group, root = np.empty((size, size)), np.empty((size, size)), np.empty((size, size))
+    precision, of_group, root = (
+        np.empty((size, size)),
+        np.empty((size, size)),
+        np.empty((size, size)),
+    )
     means, offset, white = np.empty((people, size)), np.empty(size), np.empty(size)
     fill_means(hierarchy, state.group, means)
     fill_precision(hierarchy, state.group, precision, work)

@@ -97,7 +97,7 @@ def simulated(truth, rng):
     )
 
 
-def trial(seed, effect=None):
+def trial(seed, effect=None, changes=QUICK):
     """A row for each term. With no `effect`, the truth is drawn from the prior."""
     rng = np.random.default_rng([seed, effect is None, bool(effect)])
     truth = from_the_prior(rng) if effect is None else with_effects(effect)
@@ -108,13 +108,18 @@ def trial(seed, effect=None):
             effects=EFFECTS,
             study="observed",
             seed=seed,
-            changes=QUICK | {"same_effects": False},
+            changes=changes | {"same_effects": False},
             workers=subspace.Workers(jobs=1),
         )
+    means = {(name, "mean"): natural(name, truth[name, "mean"]) for name in RANGES}
+    return ranked(found, truth | means)
+
+
+def ranked(found, truth):
+    """With the true means in their own units."""
     posterior, rows = found.posterior().posterior, []
     for row in found.group.itertuples():
         true = truth[row.parameter, row.term]
-        true = natural(row.parameter, true) if row.term == "mean" else true
         draws = posterior[row.parameter].sel({f"{row.parameter}_term": row.term}).to_numpy().ravel()
         rank = (draws[np.linspace(0, len(draws) - 1, RANKS).astype(int)] < true).sum()
         covered = row.ci_low <= true <= row.ci_high
@@ -140,6 +145,19 @@ def with_beta_doubled(rng, people=16, trials=120):
                 value[stimulus] += rate * (came_1 - value[stimulus])
                 rows.append((person + 1, task, len(rows), stimulus, 2 - chose_1, 2 - came_1))
     return pd.DataFrame(rows, columns=["participant", "task", "order", "u1", "choice", "outcome"])
+
+
+def choices_of(people, trials, rng):
+    """From each person's three parameters, on the unbounded scale."""
+    rows = []
+    for person, own in enumerate(people):
+        (rate, beta, bias), value = map(natural, RANGES, own), np.full(4, 0.5)
+        for stimulus in rng.integers(4, size=trials):
+            chose_1 = rng.random() < 0.01 + 0.98 * expit(beta * (2 * value[stimulus] - 1) + bias)
+            came_1 = rng.random() < 0.1 + 0.8 * stimulus / 3
+            value[stimulus] += rate * (came_1 - value[stimulus])
+            rows.append((person + 1, len(rows), stimulus, 2 - chose_1, 2 - came_1))
+    return pd.DataFrame(rows, columns=["participant", "trial", "u1", "choice", "outcome"])
 
 
 def rate_by_task(data, *ruled_out, seed=0, out=None):

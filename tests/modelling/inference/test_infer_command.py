@@ -86,8 +86,8 @@ def test_a_stopped_run_goes_on_to_the_same_numbers(cohort, monkeypatch):
     resumed = run(cohort, "cut", workers=subspace.Workers(jobs=1))
     for name in whole.results.outputs:
         assert Path("cut", name).read_bytes() == Path("whole", name).read_bytes(), name
-    of_everyone = [n for chain, n, _ in calls if all(p.power == 1 for p in chain.likelihood.people)]
-    assert of_everyone.count(20) == 4  # The first two rounds were not run again.
+    of_everyone = [given[4] for given in calls if all(p.power == 1 for p in given[0].people)]
+    assert of_everyone.count(12) == 4  # The first two rounds were not run again.
     assert "went on from the stored chains" in resumed.notes[-1]
 
     stored = list(Path("cut/.chains").iterdir())  # Refits for the evidence are stored too.

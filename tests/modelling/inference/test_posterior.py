@@ -5,20 +5,22 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from arviz_stats.base import array_stats
 from scipy import stats
+from scipy.signal import lfilter
 from scipy.special import expit, logit, logsumexp
 
 import subspace
+from benchmarks import compiled_learner
 from modelling.fitting.likelihood import Likelihood
 from modelling.fitting.settings import fit_settings
 from modelling.inference import moves
 from modelling.inference.diagnostics import diagnosed
 from modelling.inference.formulas import parse_effect
-from modelling.inference.guide import Frame, Guide
+from modelling.inference.guide import first_guide, revisited
 from modelling.inference.likelihood import GroupLikelihood
 from modelling.inference.model import build_model
 from modelling.inference.settings import Run, inference_settings
-from modelling.inference.slow_mixers import SlowMixers
 from modelling.inference.variables import Variables
 from modelling.learners import find_learner, shipped
 from modelling.paradigm import fitting_of
@@ -33,7 +35,7 @@ def people():
     return subspace.cohort(study="quick", model="similarity", participants=4)
 
 
-def model_of(data, learner, formula=None):
+def model_of(data, learner, formula=None, settings=SETTINGS):
     known = Variables.of(data.participants, data)
     effect = formula and parse_effect(formula, known)
     shown = fitting_of(data.study).trials_shown
@@ -41,7 +43,7 @@ def model_of(data, learner, formula=None):
     effects = dict.fromkeys(effect.parameters, effect) if effect else {}
     table = known.table(effect.variables if effect else [])
     return build_model(
-        learner.on([*everyone.values()]), everyone, effects, table, Run(SETTINGS, 0, ONE_CORE)
+        learner.on([*everyone.values()]), everyone, effects, table, Run(settings, 0, ONE_CORE)
     )
 
 
@@ -82,30 +84,26 @@ def test_an_effect_of_task_is_a_parameter_for_each_task(people, name, parameter)
 
 @pytest.mark.slow
 def test_with_no_information_and_a_wrong_guide_the_chain_draws_the_prior(people, monkeypatch):
-    model = model_of(people, find_learner("chance"), "bias ~ task * first_map")
-    monkeypatch.setattr(GroupLikelihood, "log_likelihoods", lambda self, x: np.zeros(len(x)))
+    settings = SETTINGS.model_copy(update={"correlations": True})
+    model = model_of(people, find_learner("configural"), "bias ~ task * first_map", settings)
+    monkeypatch.setattr(GroupLikelihood, "log_likelihoods", lambda self, x: np.zeros(x.shape[:-1]))
     rng, hierarchy = np.random.default_rng(2), model.hierarchy
-    state = moves.first_state(model.likelihood, hierarchy, rng)
-    state = state._replace(steps=np.full(5, 0.7))
-    axes = Frame(
-        np.full((1, 6), 0.5), np.linalg.cholesky(np.diag([0.5, 1, 1, 1, 6, 6]) + 0.1)[None]
+    state = moves.first_state(model.likelihood, hierarchy, rng)._replace(steps=np.full(5, 0.4))
+    guide = first_guide(4, 4, np.full(13, 0.5))._replace(
+        precision=np.tile(np.eye(4) / 2 + 0.2, (4, 1, 1)),
+        shift=rng.normal(size=(4, 4)),
+        root=np.eye(13) * 0.8 + np.tri(13, k=-1) / 20,
+        offset=np.full(13, 0.5),
     )
-    guide = Guide(
-        np.tile([[1, 0.3], [0.3, 0.5]], (4, 1, 1)),
-        rng.normal(size=(4, 2)),
-        axes,
-        np.ones(6),
-        SlowMixers.among(rng.normal(0.5, 1, (2, 20, 4, 2))),
-    )
-    found = moves.advance(
-        moves.Chain(model.likelihood, hierarchy, guide, state, False, rng), 16_000, 1
-    )
+    guide = revisited(guide, hierarchy, rng.normal(0.5, 2, (2, 100, 4, 4)))
+    (found,) = moves.advance(model.likelihood, hierarchy, guide, [(state, rng)], 30_000, 1, False)
     draws = hierarchy.plain(found.groups)
-    priors = [stats.norm(0, 1.5), *[stats.norm()] * 3, *[stats.halfnorm()] * 2]
+    priors = [stats.norm(calibration.typical(name), 1.5) for name in calibration.RANGES]
+    priors += [*[stats.norm()] * 3, *[stats.halfnorm()] * 4, *[stats.beta(2.5, 2.5, -1, 2)] * 3]
     quantiles = np.column_stack(
         [prior.cdf(own) for prior, own in zip(priors, draws.T, strict=True)]
     )
-    errors = diagnosed(quantiles.reshape(2, -1, 6))["ess"].to_numpy() ** -0.5
+    errors = diagnosed(quantiles.reshape(2, -1, 13))["ess"].to_numpy() ** -0.5
     assert errors.max() < 0.07
     for share in (0.1, 0.5, 0.9):
         gaps = abs((quantiles < share).mean(axis=0) - share)
@@ -184,3 +182,40 @@ def test_values_that_are_no_probabilities_are_never_accepted(people):
         False,
         False,
     ]
+
+
+@pytest.mark.parametrize("length", [9, 40, 301])
+def test_the_diagnostics_are_those_of_arviz(length):
+    noise = np.random.default_rng(length).normal(size=(3, length, 12))
+    pulls = np.linspace(-0.6, 0.99, 12)
+    draws = np.stack([lfilter([1], [1, -x], noise[..., n]) for n, x in enumerate(pulls)], axis=-1)
+    draws[..., ::3] = draws[..., ::3].round(1)  # A chain that stays put makes ties.
+    draws[0, :, 4] += 3
+    found, tails = diagnosed(draws), {"method": "tail", "prob": (0.05, 0.95)}
+    assert found["ess"].to_numpy() == pytest.approx(array_stats.ess(draws, 0, 1))
+    assert found["ess_tail"].to_numpy() == pytest.approx(array_stats.ess(draws, 0, 1, **tails))
+    assert found["r_hat"].to_numpy() == pytest.approx(array_stats.rhat(draws, 0, 1))
+
+
+@pytest.mark.slow
+def test_correlations_between_parameters_are_recovered_and_reported():
+    rng = np.random.default_rng(0)
+    own = rng.multivariate_normal([0, 0, 0], [[1, 0, 0], [0, 1, 0.8], [0, 0.8, 1]], 40)
+    data = calibration.choices_of([0.5, -2.3, 0] + own * [0.4, 0.6, 0.3], 300, rng)
+    changes = calibration.QUICK | {"correlations": True}
+    found = subspace.infer(data, None, "configural", None, study="observed", changes=changes)
+    terms = found.group.set_index(["parameter", "term"])
+    planted = terms.loc["inverse_temperature", "correlation with bias"]
+    absent = terms.loc["learning_rate", "correlation with bias"]
+    assert 0.4 < planted["ci_low"] < np.corrcoef(own.T)[1, 2] < planted["ci_high"]
+    assert absent["ci_low"] < 0 < absent["ci_high"]
+    assert "correlation with bias" in repr(found)
+    shown = subspace.analyse(data, inference=found, study="observed").statistics.set_index("id")
+    id = "group_configural_inverse_temperature_correlation-with-bias"
+    assert shown["ci_low"][id] == pytest.approx(planted["ci_low"])
+
+
+def test_the_manuals_compiled_learner_gives_the_numbers_of_its_plain_one(people, tmp_path):
+    plain, compiled = compiled_learner.likelihoods(people, tmp_path)
+    points = np.random.default_rng(0).normal(size=(4, 3))
+    assert compiled.log_likelihoods(points) == pytest.approx(plain.log_likelihoods(points))

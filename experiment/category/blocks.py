@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 from experiment.category.trials import Trial, play
 from experiment.session.live import LiveSession
@@ -11,7 +10,6 @@ from experiment.session.stage import ESCAPE
 from study.category.buttons import answer_keys, buttons_for
 from study.category.design import CategoryStudy
 from study.category.phases import PracticePhase, TrialsPhase
-from study.category.responses import MOST_OPTIONS
 from study.category.schedule import PlannedTrial, held_out, make_schedule, practice_trials
 from study.category.screens import PracticeWord, Stimulus
 from study.design.timing import drawn
@@ -83,7 +81,7 @@ class Blocks:
         live, trial = self._live, self._trial(planned)
         study, session, durations = live.study, live.session, trial.durations
         played = play(live, trial, follows_a_trial)
-        known = planned._asdict() | played | self._run | _of_each_place(study, planned, played)
+        known = planned._asdict() | played | self._run | planned.of_each_place(study, played)
         known |= {f"u{n}": x for n, x in enumerate(self._features[planned.stimulus], 1)}
         known |= {
             "participant": session.participant,
@@ -151,21 +149,6 @@ class Blocks:
         self._run = {"run": max(runs, default=0) + 1, "trigger_onset": live.clock(triggers[-1])}
 
 
-def _of_each_place(
-    study: CategoryStudy, planned: PlannedTrial, played: dict[str, Any]
-) -> dict[str, Any]:
-    names, rewards = study.tasks[planned.cued_task - 1].options, study.rewards
-    all_shown = played["feedback"] and study.feedback_shows == "all-rewards"
-    columns: dict[str, Sequence[object]] = {
-        "item": [*(names[option - 1] for option in planned.offered), *[""] * MOST_OPTIONS],
-        "p_option": [None] if rewards else planned.chances,
-        "worth": [*map(rewards.worth, planned.chances)] if rewards else (),
-        "reward": planned.rewards if all_shown else (),
-    }
-    each = {f"{stem}{n}": x for stem, own in columns.items() for n, x in enumerate(own, 1)}
-    return each | {"options": len(planned.offered)}
-
-
 def run_practice(live: LiveSession[CategoryStudy], phase: PracticePhase, trials_next: bool) -> None:
     """It goes on from the last practice trial that is recorded."""
     study, session, look = live.study, live.session, live.whole_study.looks.index(live.study.look)
@@ -174,11 +157,8 @@ def run_practice(live: LiveSession[CategoryStudy], phase: PracticePhase, trials_
     done = max(len(session.practice) - earlier * study.practice.trials, 0)
     task, trials = study.tasks[phase.task - 1], list[Trial]()
     for number, planned in [*enumerate(practice_trials(study, session.participant, phase))][done:]:
-        option, keys = (
-            planned.offered[planned.outcome - 1],
-            answer_keys(study, len(planned.offered)),
-        )
-        buttons = buttons_for(study, phase.task, planned.offered, keys)
+        option, offered = planned.offered[planned.outcome - 1], planned.offered
+        buttons = buttons_for(study, phase.task, offered, answer_keys(study, len(offered)))
         image = task.image_files()[option - 1] if task.images else None
         word = PracticeWord(task.options[option - 1], buttons, image, look=look)
         trials.append(Trial(word, planned, live.durations(f"{phase.name}/{number}")))

@@ -93,7 +93,7 @@ def _feedback(study: CategoryStudy, trial: Trial, row: dict[str, Any]) -> Feedba
         paid = {
             option: fill(text.reward, points=amount)
             for option, amount in zip(planned.offered, planned.rewards, strict=True)
-            if option == marked or study.feedback_shows == "all-rewards"
+            if option == marked or planned.tells_all
         }
         rewards = tuple(paid.get(button.option, "") for button in prompt.buttons.row)
         return replace(screen, text="", stimulus=prompt.number, rewards=rewards)

@@ -39,7 +39,7 @@ def play(
     """A simulated person's session. `recorded` holds the choices of one that is being resumed.
 
     `number` picks their parameters from the population, and `fixed` replaces some of those.
-    Feedback reveals the outcome whatever was chosen, so choices can be made before the session.
+    The schedule holds what any choice would bring, so choices can be made before the session.
     Where a criterion ends a phase early, later ones are made again, with the same random numbers.
     A model of RTs misses a trial by being too slow, and any other at random.
     """
@@ -62,7 +62,8 @@ def play(
         rt = np.concatenate([made_rt, shown.rt[len(made_rt) :]])
         shorter = schedule
         if study.has_criterion:
-            correct = (responses == responses_of([trial.outcome for trial in schedule])).tolist()
+            pairs = zip(schedule, (responses + 1).tolist(), strict=True)
+            correct = [choice == trial.outcome_after(choice) for trial, choice in pairs]
             shorter = _to_first_cut(study, cell, name, schedule, correct)
         if len(shorter) == len(schedule):
             played = shown.replacing(

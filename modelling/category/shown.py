@@ -9,7 +9,7 @@ import pandas as pd
 
 from modelling.category.unseen import stand_ins
 from modelling.features import FeatureSpace
-from modelling.trials import Trials, responses_of
+from modelling.trials import NO_RESPONSE, Trials, responses_of
 from study.arrays import Floats, Integers, Mask
 from study.category.design import CategoryStudy
 from study.category.designed_trials import stimulus_numbers
@@ -30,13 +30,16 @@ def trials_shown(rows: pd.DataFrame, study: CategoryStudy | ObservedStudy) -> Tr
         condition = rows["condition"].iloc[0]
         deadline = _deadlines(study, condition, rows["phase"].tolist())
         deadline = _as_drawn(deadline, rows, study, condition)
-        shows_answer, reward_range = True, None
+        met = {name: study.in_phase(condition, name) for name in rows["phase"].unique()}
+        shown = {name: own.feedback_shows == "answer" for name, own in met.items()}
+        shows_answer, reward_range = rows["phase"].map(shown).to_numpy(bool)[:, None], _range(study)
     else:
         study.check_feedback()
         features, space, names = _observed(rows, study)
         task = pd.Index(study.tasks).get_indexer(rows["task"].astype(str)) + 1
         deadline = np.full(len(rows), study.rt_ceiling or np.inf)
-        shows_answer, reward_range = study.feedback_shows == "answer", study.reward_range
+        shows_answer = np.full((len(rows), 1), study.feedback_shows == "answer")
+        reward_range = study.reward_range
     if "deadline" in rows:
         deadline = np.where(rows["deadline"].isna(), deadline, rows["deadline"].to_numpy(float))
     items, response = _items(rows), responses_of(rows["choice"])
@@ -68,21 +71,49 @@ def trials_planned(
     study: CategoryStudy, schedule: Sequence[PlannedTrial], missed: Any = False, condition: str = ""
 ) -> Trials:
     """A deadline that is drawn from a range is taken at its longest."""
-    columns = [(t.cued_task, t.stimulus, t.outcome, t.feedback) for t in schedule]
-    task, stimulus, outcome, feedback = np.array(columns, dtype=np.int64).T
-    features, space = _designed(study, stimulus)
-    seen = np.where(missed | (feedback == 0), np.nan, outcome == 1)
-    phase = [t.phase for t in schedule]
-    deadline = _deadlines(study, condition, phase)
-    return Trials.from_features(
+    column = dict(zip(PlannedTrial._fields, zip(*schedule, strict=True), strict=True))
+    features, space = _designed(study, np.array(column["stimulus"]))
+    places, watched = np.arange(study.most_places), np.array(column["watched"])
+    items = _planned_items(study, schedule)
+    pays = places == responses_of(column["outcome"])[:, None]
+    if study.rewards:
+        pays = np.array([np.resize(own, len(places)) for own in column["rewards"]])
+    given = (np.array(column["feedback"]) & (watched | ~np.asarray(missed)))[:, None] & (items >= 0)
+    whole = np.array(column["tells_all"])[:, None]
+
+    def seen(acted: Any) -> Floats:
+        return np.where(given & (whole | (places == acted)), pays, np.nan)
+
+    return Trials(
         features,
-        seen,
-        task=task,
-        phase=phase,
-        session=[t.session for t in schedule],
+        np.full(len(schedule), NO_RESPONSE),
+        seen(responses_of(np.array(column["choice_watched"], float))[:, None]),
+        task=np.array(column["cued_task"]),
+        phase=np.array(column["phase"]),
         space=space,
-        deadline=deadline,
+        feedback_after=None if whole.all() else np.array([*map(seen, places)]),
+        session=np.array(column["session"]),
+        items=items,
+        reward_range=_range(study),
+        watched=watched,
+        deadline=_deadlines(study, condition, [*column["phase"]]),
     )
+
+
+def _range(study: CategoryStudy) -> tuple[float, float] | None:
+    return (float(own.least), float(own.most)) if (own := study.rewards) else None
+
+
+def _planned_items(study: CategoryStudy, schedule: Sequence[PlannedTrial]) -> Integers:
+    """As they will be read from the trial file."""
+    places = np.arange(study.most_places)
+    if not study.has_items:
+        return np.where(places < np.array([[len(t.offered)] for t in schedule]), places, -1)
+    items, numbers = np.full((len(schedule), len(places)), -1), dict[str, int]()
+    for row, trial in zip(items, schedule, strict=True):
+        names = [study.tasks[trial.cued_task - 1].options[option - 1] for option in trial.offered]
+        row[: len(names)] = [numbers.setdefault(name, len(numbers)) for name in names]
+    return items
 
 
 def _deadlines(study: CategoryStudy, condition: str, phases: list[str]) -> Floats:
@@ -121,7 +152,7 @@ def _items(rows: pd.DataFrame) -> Integers:
 
 
 def _verdicts(
-    rows: pd.DataFrame, offered: Mask, acted: Integers, shows_answer: bool
+    rows: pd.DataFrame, offered: Mask, acted: Integers, shows_answer: Mask
 ) -> tuple[Floats, Floats | None]:
     """What was seen where answers are right or wrong, and what each response would have brought.
 

@@ -7,9 +7,12 @@ import pandas as pd
 
 from study.arrays import Integers, stimulus_index
 from study.category.design import CategoryStudy
+from study.category.feedback import feedback_given
 from study.category.lists import stimuli_in
+from study.category.options import ITEMS, REWARDS, WORTHS
 from study.category.phases import TrialsPhase
 from study.category.rows import further_columns
+from study.csv_text import as_typed
 from study.errors import InputError
 from study.formats import OtherStudy
 from study.reading import cells
@@ -32,7 +35,7 @@ _MEASURES = ("fixation_onset", "stimulus_onset", "confirmation_onset", "feedback
 # An analysis would take a lab's own text under one of these names for what a study recorded.
 _OF_OTHER_STUDIES = (
     r"u\d+|stimulus|held_out|deadline|confidence.*|points|run|trigger_onset|watched"
-    r"|options|(item|worth)\d+|reward\d*|feedback_shown|choice_watched"
+    r"|options|(item|worth)\d+|reward\d*|feedback_shown|choice_watched|reversals|p_option[2-9]"
 )
 
 
@@ -45,9 +48,9 @@ def designed_columns(sheet: Sheet, study: CategoryStudy) -> dict[str, np.ndarray
     maps = cells.known_names(sheet, "map", list(study.maps), hint)
     trial = sheet.whole_numbers("trial", *cells.COUNTER).astype(int)
     columns = {"participant": people, "task": task, "map": maps, "trial": trial, **stimuli}
-    columns |= cells.two_way_responses(sheet, cells.cells_of_design(sheet))
+    columns |= _responses(sheet, study, task)
     answered = ~np.isnan(columns["choice"])
-    if answered.any() and np.isnan(columns["outcome"]).all():
+    if answered.any() and np.isnan(columns["outcome"]).all() and not study.rewards:
         sheet.refuse(int(answered.argmax()), "outcome is empty here and throughout. Fill it in.")
     if study.n_sessions > 1:
         columns["session"] = _sessions(sheet, study, columns)
@@ -71,6 +74,40 @@ def designed_columns(sheet: Sheet, study: CategoryStudy) -> dict[str, np.ndarray
     _refuse_unknown_order(sheet, study, bool(columns["retest"].any()))
     taken = [n for n in sheet.columns if n not in columns and re.fullmatch(_OF_OTHER_STUDIES, n)]
     return columns | cells.other_columns(sheet, columns, taken)
+
+
+def _responses(sheet: Sheet, study: CategoryStudy, task: Integers) -> dict[str, np.ndarray]:
+    further, places, found = further_columns(study), study.most_places, {}
+    for name in ("item1", "reward", "watched"):
+        if name in further and name not in sheet.columns:
+            raise InputError(
+                f"{sheet.path}: files of the study {study.name} need the column {name}. Add it."
+            )
+    for name in further:
+        if name in ITEMS:
+            found[name] = np.array([*map(as_typed, sheet.text(name))], object)
+        elif name == "watched":
+            found[name] = sheet.whole_numbers(name, *cells.FLAG) == 1
+        elif name == "options" and not sheet.filled(name).any():
+            usual = np.array([study.places(n) for n in range(1, len(study.tasks) + 1)])
+            found[name] = usual[task.clip(max=len(usual)) - 1]
+        elif name == "options":
+            found[name] = sheet.whole_numbers(name, 2, places, f"from 2 to {places}").astype(int)
+        elif name in ("reward", *REWARDS, *WORTHS):
+            found[name] = sheet.numbers(name)
+    choice, outcome = (cells.option_numbers(sheet, name, places) for name in ("choice", "outcome"))
+    options = found.get("options", np.full(len(task), 2))
+    for name, own in (("choice", choice), ("outcome", outcome)):
+        sheet.refuse_cells(name, own > options, "one of the options that were on offer")
+    conditions = cells.cells_of_design(sheet)
+    columns = cells.responses(sheet, conditions, choice, outcome, 1 / options) | found
+    if study.rewards:
+        unpaid = ~np.isnan(choice) & np.isnan(found["reward"])
+        sheet.refuse_cells("reward", unpaid, "what the choice paid")
+    if study.rewards or "watched" in found:
+        watched = found.get("watched", np.zeros(len(task), bool))
+        columns["feedback"] = feedback_given(sheet, columns, watched).astype(int)
+    return columns
 
 
 def _sessions(sheet: Sheet, study: CategoryStudy, columns: dict[str, np.ndarray]) -> Integers:

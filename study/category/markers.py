@@ -67,7 +67,6 @@ def result_of(trial: Mapping[str, Any], screen: str = "", rewards: Rewards | Non
         return "missed"
     if screen == "feedback" and not trial["feedback"]:
         return "withheld"
-    won = (
-        rewards.is_a_win(trial["reward"]) if rewards and screen == "feedback" else trial["correct"]
-    )
-    return "correct" if won == 1 else "incorrect"
+    if rewards and screen == "feedback":
+        return "correct" if rewards.is_a_win(trial["reward"]) else "incorrect"
+    return "correct" if trial["correct"] == 1 else "incorrect"

@@ -29,9 +29,8 @@ class Points(Settings):
         """From its row."""
         if (result := result_of(trial)) == "watched":
             return 0
-        return (
-            int(trial["reward"]) if pays_rewards and result != "missed" else getattr(self, result)
-        )
+        is_paid = pays_rewards and result != "missed"
+        return int(trial["reward"]) if is_paid else getattr(self, result)
 
     def money(self, points: int) -> str:
         """Never below 0. Half of the smallest coin is rounded up."""

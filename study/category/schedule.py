@@ -10,8 +10,11 @@ from typing import Any, NamedTuple
 
 from study.category.design import CategoryStudy
 from study.category.phases import Criterion, TaskPhase, TrialsPhase, deck_of
+from study.category.responses import MOST_OPTIONS
 from study.design.base import Cell
 from study.randomness import schedule_rng, shuffled
+
+_ROUNDS_MIXED = 10  # With fewer, the places on one trial would foretell those on the next.
 
 
 class PlannedTrial(NamedTuple):
@@ -37,6 +40,7 @@ class PlannedTrial(NamedTuple):
     watched: bool = False
     choice_watched: int | None = None  # the place that is chosen for them
     reversals: int = 0  # of this task, so far
+    tells_all: bool = True  # whether its feedback tells of the options that were not chosen
 
     def outcome_after(self, choice: int | None) -> int | None:
         """Of several options that pay best, it is the one chosen. If all are alike, none is."""
@@ -58,6 +62,18 @@ class PlannedTrial(NamedTuple):
             "watched": int(self.watched),
             "reward": self.rewards[acted - 1] if acted and self.rewards else None,
         }
+
+    def of_each_place(self, study: CategoryStudy, result: Mapping[str, Any]) -> dict[str, Any]:
+        """The columns that have a place's number in their names."""
+        names, rewards = study.tasks[self.cued_task - 1].options, study.rewards
+        columns: dict[str, Sequence[object]] = {
+            "item": [*(names[option - 1] for option in self.offered), *[""] * MOST_OPTIONS],
+            "p_option": [None] if rewards else self.chances,
+            "worth": [*map(rewards.worth, self.chances)] if rewards else (),
+            "reward": self.rewards if result["feedback"] and self.tells_all else (),
+        }
+        each = {f"{stem}{n}": x for stem, own in columns.items() for n, x in enumerate(own, 1)}
+        return each | {"options": len(self.offered)}
 
 
 class _Card(NamedTuple):
@@ -134,6 +150,7 @@ def make_schedule(
                         watched=place in watched,
                         choice_watched=1 + int(watching.random() * len(offered)) if led else None,
                         reversals=reversals[task],
+                        tells_all=own.tells_all(len(offered), place in watched),
                     )
                 )
             starts.append(len(schedule))
@@ -169,11 +186,13 @@ def _offers(study: CategoryStudy, task: int, rng: Random) -> Iterator[tuple[int,
     if not study.responses.moves_options:
         yield from repeat(deck[0])
     while study.responses.shuffle:
-        orders, turns = [shuffled(offer, rng) for offer in deck], math.lcm(*map(len, deck))
-        rounds = [
-            shuffled([(*own[n % len(own) :], *own[: n % len(own)]) for own in orders], rng)
-            for n in range(turns)
-        ]
+        rounds: list[list[tuple[int, ...]]] = []
+        while len(rounds) < _ROUNDS_MIXED:
+            orders = [shuffled(offer, rng) for offer in deck]
+            rounds += (
+                shuffled([(*own[n % len(own) :], *own[: n % len(own)]) for own in orders], rng)
+                for n in range(math.lcm(*map(len, deck)))
+            )
         yield from chain(*shuffled(rounds, rng))
     while True:
         yield from shuffled(deck, rng)

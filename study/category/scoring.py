@@ -31,9 +31,8 @@ class CategoryScored(Scored):
 
 def score(data: Dataset, rules: CategoryRules) -> list[CategoryScored]:
     scored, ceiling = [], rt_ceiling(data, rules)
-    has_answers = data.study.HAS_SESSIONS or any(
-        p.trials["correct"].count() for p in data.participants
-    )
+    always_right = data.study.HAS_SESSIONS and not getattr(data.study, "rewards", None)
+    has_answers = always_right or any(p.trials["correct"].count() for p in data.participants)
     for person, analysed in zip(data.participants, _analysed(data, rules), strict=True):
         trials = person.trials
         rt = trials["rt"].to_numpy(float)  # A trial with none is within any limit.
@@ -46,7 +45,8 @@ def score(data: Dataset, rules: CategoryRules) -> list[CategoryScored]:
         guessing = at_chance(trials, scores, rules.chance_percentile) if has_answers else None
         exclusion = unusable(person, data, rules) if analysed.any() else "by leave_out"
         # Other labs' tasks may have no right answers, but every design of ours has.
-        if data.study.HAS_SESSIONS and not (scores[~flagged(trials, "retest")] >= 0).any():
+        counted = in_time & analysed if "worth1" in trials else scores >= 0
+        if data.study.HAS_SESSIONS and not counted[~flagged(trials, "retest")].any():
             exclusion = exclusion or "no response within the RT limits"
         if rules.chance_percentile:
             exclusion = exclusion or guessing or ""

@@ -184,6 +184,12 @@ class Structure(base.Study):
     def feedback_shows(self) -> str:
         return self.responses.feedback_shows or ("reward" if self.rewards else "right-or-wrong")
 
+    def tells_all(self, places: int, watched: bool) -> bool:
+        """Whether a trial's feedback tells of the options that were not chosen."""
+        if self.rewards:
+            return self.responses.feedback_shows == "all-rewards"
+        return watched or places == 2 or self.responses.feedback_shows == "answer"
+
     @property
     def needs_buttons(self) -> bool:
         has_images = any(task.images for task in self.tasks)

@@ -105,12 +105,6 @@ def origins(sheet: Sheet) -> np.ndarray:
     return known_names(sheet, "origin", get_args(Origin) if any(sheet.text("origin")) else [""])
 
 
-def two_way_responses(sheet: Sheet, conditions: np.ndarray) -> dict[str, np.ndarray]:
-    """The columns of any choice between two options."""
-    choice, outcome = option_numbers(sheet, "choice"), option_numbers(sheet, "outcome")
-    return responses(sheet, conditions, choice, outcome, np.full(len(choice), 0.5))
-
-
 def responses(
     sheet: Sheet,
     conditions: np.ndarray,

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from analysis.category.options import answers_are_known, offers, one_hot, right_options
+from analysis.category.options import answers_are_known, by_option, offers, one_hot, right_options
 from analysis.category.sample import Sample
 from study.arrays import Floats, Integers
 
@@ -61,8 +61,9 @@ def _questions(sample: Sample) -> tuple[pd.DataFrame, bool, bool]:
     """The trials, whether a design says which answer was the likelier, and whether it is binned."""
     trials = sample.trials
     if planned := "p_option1" in trials and bool(trials["p_option1"].notna().all()):
-        lean = np.sign(trials["p_option1"] - 0.5)
-        trials = trials.assign(outcome=(1.5 - lean / 2).where(lean != 0))
+        chances = by_option(trials, "p_option", sample.places)
+        is_clear = (chances == chances.max(axis=1, keepdims=True)).sum(axis=1) == 1
+        trials = trials.assign(outcome=np.where(is_clear, chances.argmax(axis=1) + 1, np.nan))
     trials = trials[trials["outcome"].notna()]
     items = offers(trials, sample.places)[1]
     order = np.argsort(items, axis=1, kind="stable")  # An item is the same on either side.

@@ -128,6 +128,10 @@ class DesignedSample(Sample):
         """The included participants', of one of the kinds in `scores`."""
         return self.scores[kind].loc[task].loc[self.people.index]
 
+    def chance(self, task: int) -> float:
+        """The accuracy of guessing."""
+        return self.trials.loc[self.trials["task"] == task, "chance"].mean()
+
     def by_task(self) -> pd.DataFrame:
         """Accuracy, as ANOVAs and means take it."""
         return pd.DataFrame({t: self.accuracy(t, self.rules.anova_accuracy) for t in self.tasks})
@@ -209,6 +213,8 @@ class DesignedSample(Sample):
 
     @cached_property
     def features(self) -> list[Feature]:
+        if self.study.stimuli.shape == "none":
+            return []
         columns = enumerate(np.transpose(self.study.stimuli.features), 1)
         return [Feature.of(f"u{number}", f"u{number}", values) for number, values in columns]
 

@@ -114,7 +114,7 @@ class Pages:
             columns = trials[key][own].T[: None if many else 1]
             shares = np.column_stack([group_means(stimulus, x, levels**2) for x in columns])
             grids[titles[key]] = commonest(shares) if many else shares[:, 0]
-        if isinstance(sample, DesignedSample) and is_grid(sample):
+        if isinstance(sample, DesignedSample) and is_grid(sample) and sample.study.is_two_way:
             grids.pop("Right answers", None)
             grids = {"The map": sample.study.maps[name].probabilities(levels)} | grids
         return [Grid(title, levels, grid.tolist(), many) for title, grid in grids.items()]

@@ -30,10 +30,13 @@ from modelling.learners import find_learner
 from modelling.population import Population, population_of
 from modelling.trials import choices_of
 from study.analysis_rules import Rules
+from study.arrays import Integers
 from study.category.design import CategoryStudy
 from study.category.maps import RELATIONS
+from study.category.options import ITEMS, chance_of
+from study.category.rows import of_options
 from study.category.rules import CategoryRules
-from study.category.schedule import held_out
+from study.category.schedule import PlannedTrial, held_out
 from study.category.scoring import at_chance
 from study.design.base import Cell
 from study.design.loading import load_study
@@ -137,12 +140,16 @@ def _simulate(
     tables, retests = [], [phase.name for phase in study.trial_phases(cell.arm) if phase.retest]
     order = study.tasks_in_order(cell)
     untaught = {task: held_out(study, task, cell.arm) for task in order}
+    further = [*of_options(study).keys() - {"watched", "choice_watched", "reversals"}]
     for number in numbers:
         _, trials, schedule = simulate_person(study, population, cell, number, seed)
         choice = choices_of(trials.response)
         rows = pd.DataFrame(schedule).assign(participant=number, choice=choice, rt=trials.rt)
         rows["retest"] = rows["phase"].isin(retests)
-        rows["correct"] = scores = np.where(np.isnan(choice), np.nan, choice == rows["outcome"])
+        rows["correct"] = np.where(np.isnan(choice), np.nan, choice == rows["outcome"])
+        if further:
+            rows = rows.assign(**_as_recorded(study, schedule, trials.response, further))
+        rows["chance"], scores = chance_of(rows), rows["correct"].to_numpy()
         rows["held_out"] = [trial.stimulus in untaught[trial.task] for trial in schedule]
         rows["task"] = [order.index(trial.task) + 1 for trial in schedule]  # as they were met
         left_out = rules.chance_percentile and at_chance(rows, scores, rules.chance_percentile)
@@ -151,11 +158,22 @@ def _simulate(
     people = _scores(trials, pd.Index(trials["participant"].unique()), rules)
     kind = (*_kind(study, _maps_of(study, rules, cell)), cell.arm)
     trials = trials if rules.contrasts_in(study) else trials.iloc[:0]
-    factors = study.factors_of(cell) | {"subspace": kind[1], "chance": 0.5}
+    factors = study.factors_of(cell) | {"subspace": kind[1]}
     trials = trials.assign(
         participant=cell.name + trials["participant"].map(" {}".format).astype(str), **factors
     )
     return people.assign(cell=[kind for _ in people.index]), trials
+
+
+def _as_recorded(
+    study: CategoryStudy, schedule: list[PlannedTrial], responses: Integers, further: list[str]
+) -> pd.DataFrame:
+    rows = []
+    for trial, response in zip(schedule, responses.tolist(), strict=True):
+        result = trial.result(response + 1 or None)
+        rows.append(result | trial.of_each_place(study, result))
+    table = pd.DataFrame(rows).reindex(columns=["outcome", "correct", *further])
+    return table.astype({name: float for name in table if name not in ITEMS})
 
 
 def _scores(trials: pd.DataFrame, ids: pd.Index, rules: Rules) -> pd.DataFrame:
@@ -174,6 +192,7 @@ def _scores(trials: pd.DataFrame, ids: pd.Index, rules: Rules) -> pd.DataFrame:
         gaps = range(1, int(trials["session"].max()) if "session" in trials else 1)
         kinds |= {gap_id(gap, task): f"gap{gap}" for gap in gaps if f"gap{gap}" in table}
         scores |= {id: table[kind].loc[task] for id, kind in kinds.items()}
+        scores[f"chance_task{task}"] = trials.loc[trials["task"] == task, "chance"].mean()
     return pd.DataFrame(scores, ids)
 
 
@@ -239,12 +258,13 @@ def _every_contrast(study: CategoryStudy, rules: Rules, people: pd.DataFrame) ->
         yield from by_arm("accuracy", "Accuracy over all tasks")
     for task in tasks:
         yield from by_arm(f"accuracy_task{task}", f"Task {task} accuracy")
+        chance = score[f"chance_task{task}"].mean()
         if (key := f"held_out_task{task}") in score:
             yield from by_arm(key, "Held-out stimuli")
-            yield above(0.5, f"{key}_over_chance", "Held-out stimuli above chance", score[key])
+            yield above(chance, f"{key}_over_chance", "Held-out stimuli above chance", score[key])
         for kind in ("probes", "test"):
             if (key := f"accuracy_{kind}_task{task}") in score:
-                yield above(0.5, key, f"Task {task} {kind} above chance", score[key])
+                yield above(chance, key, f"Task {task} {kind} above chance", score[key])
                 yield from by_arm(key, f"Task {task} {kind}")
     before, after = (score.get(f"accuracy_task{task}") for task in (source, target))
     if before is None:
@@ -267,4 +287,5 @@ def _every_contrast(study: CategoryStudy, rules: Rules, people: pd.DataFrame) ->
         return
     if after is not None:
         yield above(0, "change", f"Task {target} better than task {source}", after - before)
-    yield above(0.5, "above_chance", "Accuracy above chance", before)
+    chance = score[f"chance_task{source}"].mean()
+    yield above(chance, "above_chance", "Accuracy above chance", before)

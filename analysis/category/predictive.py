@@ -68,16 +68,16 @@ def predictive_checks(sample: Sample, section: Section, stored: Results, models:
         _preferences(section, sample, trials, chosen)
     if not isinstance(sample, DesignedSample):
         return
-    if is_grid(sample):
-        firsts = {"People": 2 - trials["choice"]} | {
+    if is_grid(sample) and not sample.study.has_items:
+        firsts = {"People": one_hot(trials["choice"], sample.places)[:, 0]} | {
             m: chosen[m][:, 0] for m in models[:_MOST_MAPS]
         }
-        shares = pd.DataFrame(firsts)[~trials["retest"]]
+        shares = pd.DataFrame(firsts, trials.index)[~trials["retest"]]
         draw = share_maps(sample, by_stimulus(sample, shares), {name: name for name in firsts})
-        caption = "What people chose, and what the best models choose."
+        caption = "How often people chose option 1, and how often the best models do."
         section.add(Picture("predicted-choices", caption, draw))
     _transfer(section, sample, stored, models)
-    if is_grid(sample):
+    if is_grid(sample) and sample.study.is_two_way:
         against_self_reports(section, sample, stored)
 
 

@@ -21,7 +21,7 @@ from study.reading.labels import in_natural_order
 MOST_LEVELS = 12
 _MOST_BLOCKS = 12
 _FEW_UNPAID = 0.02
-_IF_PRESENT = re.compile(r"reward|options|feedback_shown|cued_task|p_option1|(item|worth)\d")
+_IF_PRESENT = re.compile(r"reward|options|feedback_shown|cued_task|(p_option|item|worth)\d")
 _BLOCK_LENGTHS = (5, 10, 20, 25, 50, 100, 200, 250, 500, 1000, 2000)
 
 
@@ -141,7 +141,8 @@ class Sample:
     @cached_property
     def has_answers(self) -> bool:
         """Whether any choice was right or wrong, or of a better option or a worse."""
-        return self.data.study.HAS_SESSIONS or bool(self.everyones_trials["correct"].count())
+        always = self.data.study.HAS_SESSIONS and not self.has_rewards
+        return always or bool(self.everyones_trials["correct"].count())
 
     @property
     def to_criterion(self) -> bool:

@@ -150,7 +150,7 @@ def confidence(sample: DesignedSample) -> Section:
     by_rating = rated.pivot_table("correct", "participant", "confidence")
     columns = {"people": by_rating.count(), "accuracy": by_rating.mean(), "sem": by_rating.sem()}
     table = section.files["confidence.csv"] = pd.DataFrame(columns).reset_index()
-    section.add(_calibration(table, options))
+    section.add(_calibration(table, options, rated["chance"].mean()))
     means = rated.groupby("participant")["confidence"].mean()
     section.mean("confidence", "Mean rating", means, "Ratings of confidence averaged {:.1f}")
     by_result = rated.pivot_table("confidence", "participant", "correct").reindex(columns=[0, 1])
@@ -166,8 +166,8 @@ def confidence(sample: DesignedSample) -> Section:
 
 
 @picture("confidence", "Accuracy at each rating: the mean over people, within its standard error.")
-def _calibration(table: pd.DataFrame, options: list[str]) -> Figure:
-    figure, ((axes,),) = panels(1, 1, 2.6, ylabel="Accuracy", chance=0.5)
+def _calibration(table: pd.DataFrame, options: list[str], chance: float) -> Figure:
+    figure, ((axes,),) = panels(1, 1, 2.6, ylabel="Accuracy", chance=chance)
     with_errors(axes, table["confidence"], table["accuracy"], table["sem"], **LINES["same"])
     axes.set_xlabel(f"Confidence, from {options[0][:24]} to {options[-1][:24]}")
     axes.set_xticks(range(1, len(options) + 1))

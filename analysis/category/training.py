@@ -44,11 +44,14 @@ def _held_out(section: Section, sample: DesignedSample, task: int) -> None:
         for arm, own in sample.by_arm(both).items()
         for name in own
     }
-    draw = partial(strips, {name: own for name, own in rows.items() if len(own)}, "Accuracy", 0.5)
+    chance = sample.chance(task)
+    draw = partial(
+        strips, {name: own for name, own in rows.items() if len(own)}, "Accuracy", chance
+    )
     section.add(Picture(f"held-out-task{task}", f"Accuracy with no feedback. {STRIPS}", draw))
     section.mean(key, what, held_out, "On held-out stimuli, {:.1%} of choices were right")
     wording = f"{what} was [better than|worse than|not clearly different from] guessing"
-    section.paired(f"{key}_over_chance", "Held out − guessing", held_out - 0.5, wording)
+    section.paired(f"{key}_over_chance", "Held out − guessing", held_out - chance, wording)
     wording = f"{what} was [higher than|lower than|not clearly different from] that on trained ones"
     section.paired(f"{key}_trained", "Held out − trained", held_out - trained, wording)
     section.say(

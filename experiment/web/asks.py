@@ -135,7 +135,8 @@ class Block:
         keys, text = self.study.keys, self.study.text
         page = Message(text.paused, self.study.worded(text.proceed), before_trials=True)
         pausing = {"key": keys.pause, "page": page_json(page, art), "proceed": keys.proceed}
-        return {"kind": "block", "pause": pausing} | art.block(self.trials)
+        own = {"kind": "block", "pause": pausing, "isClicked": self.study.is_clicked}
+        return own | art.block(self.trials)
 
 
 Ask = Page | Countdown | Question | Block

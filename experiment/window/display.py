@@ -57,8 +57,11 @@ class WindowDisplay:
         self._painter = Painter(self.window, study, profile.photodiode)
         self._screen: Screen = Blank()
         self._parts = self._painter.parts(self._screen)
+        self._clicks: list[Press] = []
         self._typing = TypingEvents(
-            self.window.winHandle, lambda x, y: self._painter.pointed_at(self._screen, x, y)
+            self.window.winHandle,
+            lambda x, y: self._painter.pointed_at(self._screen, x, y),
+            self._note_click,
         )
         # A full collection of PsychoPy's many objects would take several frames.
         gc.collect()
@@ -85,7 +88,8 @@ class WindowDisplay:
         changed = screen != self._screen
         if changed:
             self._screen, self._parts = screen, self._painter.parts(screen)
-            if self.window.mouseVisible != (pointing := isinstance(screen, Choosing | Marking)):
+            pointing = self._painter.has_buttons or isinstance(screen, Choosing | Marking)
+            if self.window.mouseVisible != pointing:
                 self.window.mouseVisible = pointing
         for part in self._parts:
             part.draw()
@@ -97,6 +101,11 @@ class WindowDisplay:
         if changed and self.stream and (code := getattr(screen, "marker", 0)):
             self.stream.send(code, self.now() - onset)
         return onset
+
+    def _note_click(self, x: float, y: float) -> None:
+        """The window hears of a click once a frame, and has no time stamp for it."""
+        if key := self._painter.button_at(self._screen, x, y):
+            self._clicks.append(Press(key, self.now()))
 
     def presses(self) -> list[Press]:
         presses = self.keys.presses()
@@ -112,7 +121,8 @@ class WindowDisplay:
         if self._typing.close_requested:
             self._typing.close_requested = False
             presses.append(Press(ESCAPE, self.now()))
-        return presses
+        clicks, self._clicks = self._clicks, []
+        return presses + clicks
 
     def edits(self) -> list[Edit]:
         return self._typing.take()

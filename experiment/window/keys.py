@@ -87,7 +87,9 @@ class IohubKeys:
             events = self._device.getKeys()
         except (RuntimeError, TypeError):  # what PsychoPy makes of no reply
             raise Stopped("the keyboard's server stopped answering") from None
-        return [Press(key_name(e.key), e.time) for e in events if e.type == "KEYBOARD_PRESS"]
+        down = (event for event in events if event.type == "KEYBOARD_PRESS")
+        # Its names of letters follow the layout already.
+        return [Press(key_name(e.key, "" if e.char.isalpha() else e.char), e.time) for e in down]
 
     def close(self) -> None:
         # It has nothing to save, and after Ctrl-C `quit` would wait for it for ever.

@@ -52,6 +52,7 @@ class Painter:
         for part in self._scenery.everything:  # The first drawing of anything is slow.
             self._placed(part).draw()
         window.clearBuffer()
+        self.has_buttons = any(getattr(part, "key", "") for part in self._scenery.everything)
 
     def parts(self, screen: Screen) -> list[Any]:
         if isinstance(screen, TrialScreen):
@@ -61,6 +62,15 @@ class Painter:
 
     def pointed_at(self, screen: Screen, x: float, y: float) -> int | None:
         return pointed_at(screen, x / self._scale, y / self._scale)
+
+    def button_at(self, screen: Screen, x: float, y: float) -> str:
+        """The key that a click at this place stands for, if any."""
+        for part in self._scenery.parts(screen) if isinstance(screen, TrialScreen) else ():
+            if isinstance(part, Shape) and part.key:
+                corners = (part.vertices + part.at) * (self._degree if part.unit == "deg" else 1)
+                if ((corners.min(axis=0) <= (x, y)) & ((x, y) <= corners.max(axis=0))).all():
+                    return part.key
+        return ""
 
     def _patch(self, corner: str, lit: bool) -> list[Any]:
         """For a photodiode, if there is one."""

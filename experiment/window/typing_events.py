@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any
 
-from pyglet.window import key
+from pyglet.window import key, mouse
 
 from experiment.session.forms import Action, Edit
 
@@ -40,8 +40,14 @@ def _compose_under_pointer(handle: Any) -> None:
 class TypingEvents:
     """pyglet calls the `on_…` methods. Returning True keeps an event from PsychoPy's buffers."""
 
-    def __init__(self, handle: Any, pointed_at: Callable[[float, float], int | None]) -> None:
-        self._handle, self._pointed_at = handle, pointed_at
+    def __init__(
+        self,
+        handle: Any,
+        pointed_at: Callable[[float, float], int | None],
+        clicked: Callable[[float, float], None] = lambda x, y: None,
+    ) -> None:
+        """Both are given a place, in heights of the window from its middle."""
+        self._handle, self._pointed_at, self._clicked = handle, pointed_at, clicked
         self._edits: deque[Edit] = deque(maxlen=1000)
         self._first_half = ""
         self._escape = False
@@ -82,14 +88,19 @@ class TypingEvents:
             )
         return True
 
-    def on_mouse_press(self, x: int, y: int, *_: int) -> bool:
-        width, height = self._handle.get_size()  # in the mouse's units, even on a Retina screen
-        target = self._pointed_at((x - width / 2) / height, y / height - 0.5)
-        if target is not None:
+    def on_mouse_press(self, x: int, y: int, button: int = mouse.LEFT, *_: int) -> bool:
+        if button == mouse.LEFT:
+            self._clicked(*self._place(x, y))
+        return self.on_mouse_drag(x, y)
+
+    def on_mouse_drag(self, x: int, y: int, *_: int) -> bool:
+        if (target := self._pointed_at(*self._place(x, y))) is not None:
             self._edits.append(Edit(pointed_at=target))
         return True
 
-    on_mouse_drag = on_mouse_press
+    def _place(self, x: int, y: int) -> tuple[float, float]:
+        width, height = self._handle.get_size()  # in the mouse's units, even on a Retina screen
+        return (x - width / 2) / height, y / height - 0.5
 
     def on_close(self) -> bool:
         self.close_requested = True

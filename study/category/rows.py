@@ -51,7 +51,7 @@ def further_columns(study: CategoryStudy) -> dict[str, Column]:
         found["held_out"] = yes_or_no(
             "Whether the stimulus was held out of training.", untaught, "Trained."
         )
-    found |= _of_options(study)
+    found |= of_options(study)
     if study.revision > 1 and _deadline_varies(study):
         found["deadline"] = Column("The time allowed for the choice. Missing if self-paced.", "s")
     if any(phase.confidence for phase in phases):
@@ -69,7 +69,7 @@ def further_columns(study: CategoryStudy) -> dict[str, Column]:
     return found
 
 
-def _of_options(study: CategoryStudy) -> dict[str, Column]:
+def of_options(study: CategoryStudy) -> dict[str, Column]:
     """The same columns as another lab's task would have, as observed data."""
     places, phases, found = study.most_places, study.every_trial_phase, {}
     shows = {own.feedback_shows for own, _, _ in study.each_task_as_met()}

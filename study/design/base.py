@@ -21,12 +21,17 @@ from study.errors import InputError, listed_names, pick
 
 MAX_TRIALS = 20_000
 _NAMED_KEYS = ("space", "return", "left", "right", "up", "down")
+PUNCTUATION = (*"`-=[]\\;',./+*^%",)  # The last two need Shift, which scanners send with them.
 
 
 def _key_name(key: str) -> str:
     key = key.lower()
-    if key not in _NAMED_KEYS and not (len(key) == 1 and key.isascii() and key.isalnum()):
-        raise ValueError(f"use a letter from a to z, a digit, or one of {', '.join(_NAMED_KEYS)}.")
+    is_plain = len(key) == 1 and key.isascii() and key.isalnum()
+    if not is_plain and key not in (*_NAMED_KEYS, *PUNCTUATION):
+        raise ValueError(
+            f"use a letter from a to z, a digit, one of {', '.join(_NAMED_KEYS)}, or one of "
+            f"{' '.join(PUNCTUATION)}"
+        )
     return key
 
 

@@ -33,10 +33,15 @@ def run_simulations(
     readings, variants, sweep, runs, changes = cases
     from modelling.category import simulation  # It needs numba, which a report may not.
 
-    if not study.stimuli.is_grid:
+    if study.is_two_way and not study.stimuli.is_grid:
         raise InputError(
             f"The paper's simulations are of a grid, and {study.name} has a table of stimuli. To "
             "let the network play it, use `subspace cohort --model sbl`."
+        )
+    if not study.is_two_way:
+        raise InputError(
+            f"The paper's simulations are of two fixed options, one of them right, unlike "
+            f"{study.name}. To let the network play it, use `subspace cohort --model sbl`."
         )
     readings = _chosen(readings, [*named.sbl_toml()["readings"]], "--reading")
     variants = _chosen(variants, [*named.sbl_toml()["variants"]], "--variant")

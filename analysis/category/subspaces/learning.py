@@ -32,9 +32,13 @@ def beside_the_network(
 ) -> list[Picture]:
     study = sample.study
     # The network's curves are of the whole grid in a random order, and would mislead beside others.
-    as_in_the_paper = study.stimuli.is_grid and not any(
-        phase.chooses_stimuli or phase.criterion or phase.order != "random"
-        for phase in study.every_trial_phase
+    as_in_the_paper = (
+        study.stimuli.is_grid
+        and study.is_two_way
+        and not any(
+            phase.chooses_stimuli or phase.criterion or phase.order != "random"
+            for phase in study.every_trial_phase
+        )
     )
     if sample.signs and as_in_the_paper and "task_order" not in study.counterbalance:
         return [_curves(sample, people, request.seed, Workers(request.workers.jobs))]

@@ -76,13 +76,25 @@ export class BlockPlayer {
       if (key === this.#turn.ask.pause.key) this.#wantsPause = true;
       else this.#presses.push({ key, time: event.timeStamp });
     }, signal);
+    this.#scene.addEventListener("pointerdown", (event) => this.#click(event), { signal });
+  }
+
+  /** Words lie over their button, so it is found by its bounds. @param {PointerEvent} event */
+  #click({ button, clientX: x, clientY: y, timeStamp: time }) {
+    for (const shape of button === 0 ? this.#scene.querySelectorAll("[data-key]") : []) {
+      const { left, right, top, bottom } = shape.getBoundingClientRect();
+      const key = shape.getAttribute("data-key") ?? "";
+      if (left <= x && x <= right && top <= y && y <= bottom) this.#presses.push({ key, time });
+    }
   }
 
   async #begin() {
     const { screen, sheets } = this.#session;
     await sheets.undisturbed();
     await screen.makeReady();
-    while (sheets.handsAway) {
+    const isClicked = this.#turn.ask.isClicked;
+    this.#scene.style.cursor = isClicked ? "default" : "";
+    while (sheets.handsAway && !isClicked) {
       // Someone who has clicked, or waited, needs time to find the keys.
       sheets.handsAway = false;
       await countDown(sheets.show({ text: sheets.study.text.starting }).text, SECONDS_TO_GET_READY);

@@ -12,14 +12,36 @@ const NAMED = {
   End: "end",
 };
 
+/** @type {Record<string, string>} */
+const MARKS = {
+  Backquote: "`",
+  Minus: "-",
+  Equal: "=",
+  BracketLeft: "[",
+  BracketRight: "]",
+  Backslash: "\\",
+  Semicolon: ";",
+  Quote: "'",
+  Comma: ",",
+  Period: ".",
+  Slash: "/",
+  NumpadAdd: "+",
+  NumpadMultiply: "*",
+  NumpadDecimal: ".",
+};
+
 /**
- * Where a key types no Latin letter or digit, as in Russian or on the French top row, its place
- * on the keyboard names it.
+ * Where a key types no Latin letter or punctuation, as in Russian, its place on the keyboard names
+ * it. A digit's key is that digit, even on the French top row or with Num Lock off.
  * @param {KeyboardEvent} event
  */
 function keyName(event) {
   if (/^[a-z0-9]$/i.test(event.key)) return event.key.toLowerCase();
-  return NAMED[event.key] ?? /^(?:Key|Digit|Numpad)(.)$/.exec(event.code)?.[1].toLowerCase() ?? "";
+  const place = /^(?:Key|Digit|Numpad)(.)$/.exec(event.code)?.[1].toLowerCase() ?? "";
+  if (/^[%=*/^]$/.test(event.key)) return event.key;
+  if (/\d/.test(place)) return place;
+  if (Object.values(MARKS).includes(event.key)) return event.key;
+  return NAMED[event.key] ?? MARKS[event.code] ?? place;
 }
 
 /** @param {KeyListener} listener @param {AbortSignal} [signal] It stops the listening. */

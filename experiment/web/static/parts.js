@@ -14,6 +14,7 @@ function shape(part) {
   const path = document.createElementNS(SVG, part.closed ? "polygon" : "polyline");
   made.setAttribute("viewBox", "0 0 1 1");
   path.setAttribute("points", part.points);
+  if (part.key) path.setAttribute("data-key", part.key);
   Object.assign(made.style, { width: length(1, part), height: length(1, part) });
   Object.assign(path.style, {
     fill: part.fill ?? "none",

@@ -37,6 +37,7 @@ type ShapePart = Placed & {
   line: string | null;
   line_px: number;
   closed: boolean;
+  key: string;
 };
 type WordsPart = Placed & {
   kind: "words";
@@ -70,6 +71,7 @@ type CountdownAsk = { kind: "countdown"; page: PageContent; until: number };
 type QuestionAsk = { kind: "question"; form: Form; place: string; item: number; items: number };
 type BlockAsk = {
   kind: "block";
+  isClicked: boolean;
   trials: { order: number; first: number }[];
   nodes: TrialNode[];
   scenes: number[][];

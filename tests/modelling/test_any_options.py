@@ -131,9 +131,10 @@ def test_an_items_value_goes_with_it_from_place_to_place(name):
 
 
 @pytest.mark.parametrize("name", sorted({*GENERAL} - {"chance", "win-stay-lose-shift", "habit"}))
-def test_four_categories_are_learnt_from_right_or_wrong(name):
+def test_the_best_of_four_options_is_learnt_from_right_or_wrong(name):
     trials = observed("right-or-wrong", 400)
-    best = chances(name, trials, reliability=0.5).argmax(axis=1)
+    # The typical widths suit five levels, and blur the middle one of these three.
+    best = chances(name, trials, reliability=0.5, width=1).argmax(axis=1)
     assert (best == trials.features[:, 0] - 1)[200:].mean() > 0.7
 
 

@@ -7,10 +7,14 @@ import pandas as pd
 import pytest
 
 import subspace
+from modelling.fitting.participant import Job, fit_participant
+from modelling.fitting.settings import fit_settings
+from modelling.learners import find_learner
 from tests.modelling.choice_tasks import played, task
+from tests.subspace.test_manual import examples
 
 ONE_CORE = {"workers": subspace.Workers(jobs=1)}
-SHORT = {"chains": 2, "effective_draws": 50, "r_hat": 1.1, "predictions": 5, "evidence_draws": 16}
+SHORT = {"chains": 2, "effective_draws": 50, "r_hat": 1.1, "predictions": 10, "evidence_draws": 32}
 TRUTH = {"learning_rate": 0.3, "inverse_temperature": 6}
 
 
@@ -51,3 +55,16 @@ def test_the_default_posterior_holds_the_truth(data):
     found = subspace.infer(data, changes=SHORT, **ONE_CORE)
     people = found.people.groupby("parameter")["mean"].median()
     assert people[[*TRUTH]].to_dict() == pytest.approx(TRUTH, rel=0.25)
+
+
+@pytest.mark.slow
+def test_the_manuals_learner_of_items_is_played_and_fitted_with_a_habit():
+    Path("learners").mkdir()
+    code = next(x for x in examples("how-to/own-learner.md", "python") if '"mean"' in x)
+    Path("learners/mean.py").write_text(code, encoding="utf-8")
+    trials = played("mean+habit", task("rewards", 120, features=False), inverse_temperature=10)
+    fits = [
+        fit_participant(Job(find_learner(name), trials, fit_settings(), "1"))
+        for name in ("mean+habit", "chance")
+    ]
+    assert fits[0].cv_log_likelihood > fits[1].cv_log_likelihood

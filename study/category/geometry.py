@@ -1,17 +1,21 @@
 """Stimuli and fixation marks as shapes and pictures, in degrees of visual angle."""
 
 import math
+from collections.abc import Callable
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from study.arrays import Floats
-from study.category.stimuli import FixationMark, Stimuli
+from study.category.stimuli import Features, FixationMark, Stimuli
 from study.category.structure import Colours
+from study.scenes.grating import Grating
 from study.scenes.parts import Picture, Shape, points_of
 
+Drawn = list[Shape | Picture | Grating]
 _POINTS_PER_SLICE = 16
+SDS_ACROSS = 6  # a grating's Gaussian window, whose rim is then too faint to see
 
 
 class _Drawing(NamedTuple):
@@ -22,22 +26,41 @@ class _Drawing(NamedTuple):
     outlines: list[Floats]
 
 
-def stimulus_parts(stimuli: Stimuli, colours: Colours) -> list[list[Shape | Picture]]:
-    """For each stimulus, by its number."""
-    if not stimuli.is_grid:
-        pictures = stimuli.image_files()
-        return [[Picture("deg", file, stimuli.diameter_deg)] for file in pictures] or [[]]
+def stimulus_parts(stimuli: Stimuli, colours: Colours) -> Callable[[int | Features], Drawn]:
+    """What draws a stimulus, by its number or else by its features."""
+    every, pictures, places = stimuli.features, stimuli.image_files(), stimuli.places
 
     @cache
-    def placed(side: int, level: int) -> list[Shape | Picture]:
-        at = (side * stimuli.offset_deg, 0)
-        return [part._replace(at=at) for part in one_side(stimuli, colours, side, level)]
+    def placed(place: int, level: int) -> Drawn:
+        side = -1 if place == 0 and stimuli.is_grid else 1
+        own = one_side(stimuli, colours, side, level)
+        return [part._replace(at=places[place]) for part in own]
 
-    return [[*placed(-1, int(u1)), *placed(1, int(u2))] for u1, u2 in stimuli.features]
+    def parts(which: int | Features) -> Drawn:
+        features = which if isinstance(which, tuple) else every[which]
+        if stimuli.is_drawn:
+            return [_drawn(stimuli, colours, stimuli.attributes(features))]
+        if stimuli.has_levels:
+            return [part for n, level in enumerate(features) for part in placed(n, level)]
+        return [Picture("deg", pictures[cast(int, which)], stimuli.diameter_deg)] if pictures else []
+
+    return parts
+
+
+def _drawn(stimuli: Stimuli, colours: Colours, own: dict[str, Any]) -> Grating | Shape:
+    if stimuli.shape == "line":
+        angle = math.radians(own["angle"])
+        end = np.array([math.cos(angle), math.sin(angle)]) * own["length"] / 2
+        return Shape("deg", points_of([-end, end]), None, colours.filled, stimuli.line_px, False)
+    size = stimuli.diameter_deg
+    falloff = 0.5 / (size / SDS_ACROSS) ** 2 if stimuli.edge == "gaussian" else 0
+    return Grating(
+        "deg", size, **own, falloff=falloff, gamma=stimuli.gamma, colour=colours.background
+    )
 
 
 def one_side(stimuli: Stimuli, colours: Colours, side: int, level: int) -> list[Shape | Picture]:
-    """Back to front, and centred. The left one, `side` −1, is the mirror image of the right."""
+    """Back to front, and centred. The left of two, `side` −1, is the mirror image of the right."""
     size = stimuli.diameter_deg
     if stimuli.shape == "images":
         first = stimuli.levels if side > 0 else 0
@@ -93,7 +116,7 @@ def _dots(places: int, level: int) -> _Drawing:
 def fixation_parts(stimuli: Stimuli, mark: FixationMark, colours: Colours) -> list[Shape]:
     """Small enough to clear the stimuli."""
     gap = stimuli.offset_deg - stimuli.diameter_deg / 2
-    radius = (min(0.4 * stimuli.diameter_deg, 1.2 * gap) if stimuli.is_grid else 0.5) / 2
+    radius = (min(0.4 * stimuli.diameter_deg, 1.2 * gap) if stimuli.has_levels else 0.5) / 2
     bar, rim = np.array([(-1, -0.2), (-1, 0.2), (1, 0.2), (1, -0.2)]), _rim(32)
     shapes = {
         "cross": [bar, bar[:, ::-1]],

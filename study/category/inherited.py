@@ -13,7 +13,7 @@ from study.design.wording import Passage, passages
 
 def _claims(study: Structure) -> dict[str, bool]:
     """Words in the shipped studies, and whether they are true of this one."""
-    shapes = {stimuli.shape for stimuli, _ in study.looks}
+    shapes = {stimuli.shape if stimuli.is_grid else "" for stimuli, _ in study.looks}
     marks = {mark.shape for _, mark in study.looks}
     files = [file.name for stimuli, _ in study.looks for file in stimuli.image_files()]
     names, orders = [task.name.casefold() for task in study.tasks], study.map_orders
@@ -36,7 +36,7 @@ def _claims(study: Structure) -> dict[str, bool]:
         "was there sun": "sun" in options[0],
         "the same pies": "task_order" not in study.counterbalance,
         "is different from|a different way": all(len({*order}) == len(order) for order in orders),
-        "complete certainty": not any(m.is_deterministic(study.stimuli.levels) for m in maps),
+        "complete certainty": not any(m.is_deterministic(study.stimuli.points) for m in maps),
         "the sum of": crossed and {each.subspace for each in maps} == {"add", "sub"},
         "wins 10 points": bool(study.points and study.points.correct == 10),
     }

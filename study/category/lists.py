@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from study.arrays import Floats
 from study.category.features import FEATURES, feature_columns, feature_values
 from study.category.stimuli import Stimuli, image_path
 from study.csv_text import as_typed
@@ -82,27 +83,35 @@ def read_trial_list(folder: Path, name: object, stimuli: Stimuli, key: str) -> l
     try:
         sheet = _sheet(folder, name, columns, key, MAX_TRIALS)
     except InputError:
-        if stimuli.is_grid:
+        if not stimuli.rows:
             raise
         sheet = _sheet(folder, name, ["stimulus"], key, MAX_TRIALS)
     _refuse_unknown_columns(sheet, ["block", "outcome", "feedback"])
-    numbers = list(stimuli_in(sheet, stimuli))
+    named: list[Table] = [{"stimulus": 0, "features": own} for own in drawn_in(sheet, stimuli).tolist()] if stimuli.is_drawn else [{"stimulus": number} for number in stimuli_in(sheet, stimuli)]
     expected = "the right option's number, or empty to draw it"
     outcomes = sheet.whole_numbers("outcome", 1, MOST_OPTIONS, expected, optional=True)
     feedback = sheet.whole_numbers("feedback", *FLAG, optional=True)
     blocks = sheet.whole_numbers("block", 0, *COUNTER[1:], optional=not any(sheet.text("block")))
     sheet.refuse_cells("block", np.diff(blocks, prepend=0) < 0, "no lower than on the row above")
     return [
-        {"stimulus": number, "feedback": bool(shown != 0)}
+        stimulus | {"feedback": bool(shown != 0)}
         | {key: int(x) for key, x in (("outcome", outcome), ("block", block)) if x == x}
-        for number, outcome, shown, block in zip(numbers, outcomes, feedback, blocks, strict=True)
+        for stimulus, outcome, shown, block in zip(named, outcomes, feedback, blocks, strict=True)
     ]
+
+
+def drawn_in(sheet: Sheet, stimuli: Stimuli) -> Floats:
+    """Each row's features, which may have any values within their ranges."""
+    columns = [sheet.numbers(column) for column in FEATURES[: len(stimuli.ranges)]]
+    for column, x, (name, (low, high)) in zip(FEATURES, columns, stimuli.ranges.items(), strict=False):
+        sheet.refuse_cells(column, ~((x >= low) & (x <= high)), f"the {name}, {low:g} to {high:g}")
+    return np.column_stack(columns)
 
 
 def stimuli_in(sheet: Sheet, stimuli: Stimuli) -> Iterator[int]:
     """Each row's, by its name or else by its features."""
     columns = FEATURES[: len(stimuli.features[0])]
-    if not stimuli.is_grid and "stimulus" in sheet.columns:
+    if not stimuli.values and "stimulus" in sheet.columns:
         names = replace(sheet, columns={"stimulus": [*map(as_typed, sheet.text("stimulus"))]})
         yield from map(stimuli.names.index, known_names(names, "stimulus", stimuli.names))
         return

@@ -7,7 +7,7 @@ from pydantic import Field
 from study.design.settings import Role, Settings, Table, merged, validate
 
 PARTS = ("timing", "stimuli", "fixation", "keys", "responses", "text")
-FIXED_FOR_A_STUDY = {"stimuli": ("levels", "table", "rows"), "text": ("font",)}
+FIXED_FOR_A_STUDY = {"stimuli": ("levels", "count", "table", "rows"), "text": ("font",)}
 Part = TypeVar("Part", bound=Settings)
 
 

@@ -20,10 +20,11 @@ from study.category.screens import (
     Stimulus,
     rating_screen,
 )
-from study.category.stimuli import image_path
+from study.category.stimuli import Features, image_path
 from study.design.images import read_image
 from study.design.wording import fill
 from study.scenes.canvas import Canvas
+from study.scenes.grating import PIXELS_A_CYCLE
 from study.scenes.parts import Part, Picture, Scenery, Words
 from study.scenes.screens import Fixation, Rating, TrialScreen
 from study.typesetting.rooms import LABEL, PAGE, Room
@@ -36,16 +37,17 @@ _WORD = Room(_LINE_DEG, LABEL.height * _WORD_DEG / LABEL.letters, _WORD_DEG)
 
 def scenery(study: CategoryStudy) -> Scenery:
     looks = [stimuli for stimuli, _ in study.looks]
+    extents = [each.extent_deg for each in looks]
     marks = [fixation_parts(*look, study.colours) for look in study.looks]
     stimuli = [stimulus_parts(each, study.colours) for each in looks]
     rows = [ButtonRow(study, each) for each in looks]
 
     def beside(look: int, text: str, side: int) -> list[Part]:
-        edge = side * (looks[look].diameter_deg + _WORD_DEG) / 2
+        edge = side * (extents[look][1] + _WORD_DEG) / 2
         return [Words("deg", text, _WORD, (0, edge), side)] if text else []
 
-    def shown(look: int, number: int, above: str) -> list[Part]:
-        return [*beside(look, above, _ABOVE), *stimuli[look][number]]
+    def shown(look: int, number: int | Features, above: str) -> list[Part]:
+        return [*beside(look, above, _ABOVE), *stimuli[look](number)]
 
     def alone(look: int, what: str | Path) -> list[Part]:
         if isinstance(what, Path):
@@ -73,13 +75,16 @@ def scenery(study: CategoryStudy) -> Scenery:
                 return [Words("height", screen.text, PAGE)]
         raise TypeError(f"{screen} is no part of a trial of category learning.")
 
-    drawn = chain(*marks, *chain(*stimuli), *map(parts, _worded_screens(study)))
+    counts = [1 if each.is_drawn else len(each.features) for each in looks]
+    every = (own(n) for own, count in zip(stimuli, counts, strict=True) for n in range(count))
+    drawn = chain(*marks, *every, *map(parts, _worded_screens(study)))
     everything: list[Part] = [*dict.fromkeys(drawn)]
-    across = max(each.diameter_deg + 2 * each.offset_deg * each.is_grid for each in looks)
-    down = max(each.diameter_deg for each in looks) + 4 * _WORD_DEG
+    across, down = max(x for x, _ in extents), max(y for _, y in extents) + 4 * _WORD_DEG
     if any(version.has_buttons for version in study.versions().values()):
         across, down = max(across, rows[0].width), max(down, *(2 * row.bottom for row in rows))
-    return Scenery(parts, everything, (across, down), _illustrations(study))
+    finest = max((each.most("frequency") for each in looks if each.shape == "grating"), default=0)
+    pictures = _illustrations(study)
+    return Scenery(parts, everything, (across, down), pictures, PIXELS_A_CYCLE * finest)
 
 
 def _worded_screens(study: CategoryStudy) -> Iterator[TrialScreen]:
@@ -143,9 +148,12 @@ def _illustration(study: CategoryStudy, page: IllustratedPage) -> Image.Image:
     if page.picture:
         return read_image(image_path(page.image_folder, page.picture))
     stimuli, colours = study.stimuli, study.colours
-    number, degree = stimuli.called(page.example)[0], _ACROSS / stimuli.diameter_deg
-    if not stimuli.is_grid:
+    number, (across, down) = stimuli.called(page.example)[0], stimuli.extent_deg
+    if stimuli.rows:
         return read_image(stimuli.image_files()[number])
-    size = (round(2 * stimuli.offset_deg * degree + 1.1 * _ACROSS), round(1.5 * _ACROSS))
-    canvas = Canvas(size, f"{colours.background}00", size[1], degree, _LINE)
-    return canvas.paint(stimulus_parts(stimuli, colours)[number], colours.text)
+    degree = _ACROSS / (stimuli.diameter_deg if stimuli.has_levels else down)
+    margin = _ACROSS / (2 if stimuli.is_grid else 10)
+    size = (round(across * degree + _ACROSS / 10), round(down * degree + margin))
+    line_scale = _LINE if stimuli.has_levels else 1
+    canvas = Canvas(size, f"{colours.background}00", size[1], degree, line_scale)
+    return canvas.paint(stimulus_parts(stimuli, colours)(number), colours.text)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from study.category.design import CategoryStudy
+from study.category.stimuli import Features
 from study.scenes.screens import Prompt, Rating, TrialScreen
 
 
@@ -27,7 +28,7 @@ NO_BUTTONS = Buttons()
 @dataclass(frozen=True)
 class Stimulus(Prompt):
     told_apart_by = ("cue", "is_watched")
-    number: int  # among the study's stimuli
+    number: int | Features  # among the study's stimuli, or else what it is drawn from
     order: int
     cue: str = ""
     with_fixation: bool = False
@@ -62,7 +63,7 @@ class Feedback(TrialScreen):
     text: str
     buttons: Buttons = NO_BUTTONS
     option: int = 0  # whose button is marked
-    stimulus: int | None = None  # if it stays. The text then goes above it.
+    stimulus: int | Features | None = None  # if it stays. The text then goes above it.
     answer: str = ""  # goes below it
     rewards: tuple[str, ...] = ()  # Each goes above its button.
 

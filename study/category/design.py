@@ -8,6 +8,7 @@ from pydantic import model_validator
 
 from study.category import materials
 from study.category.checks import check_design
+from study.category.drawable import check_drawable
 from study.category.inherited import made_neutral, untrue_passages
 from study.category.maps import RELATIONS
 from study.category.phases import IllustratedPage, InstructionsPhase
@@ -28,6 +29,7 @@ class CategoryStudy(Structure):
     @model_validator(mode="after")
     def _check(self) -> Self:
         check_design(self)
+        check_drawable(self)
         return self
 
     @staticmethod
@@ -94,7 +96,7 @@ class CategoryStudy(Structure):
 
         for key, file in self._pictures():
             materials.image_checksum(file, f"{source}: {key}")
-        key = "stimuli.images" if self.stimuli.is_grid else "stimuli.table"
+        key = "stimuli.table" if self.stimuli.rows else "stimuli.images"
         parts = {
             "stimuli": self.stimuli.model_copy(update=checksums(self.stimuli.image_files(), key)),
             "tasks": [

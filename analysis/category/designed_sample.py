@@ -13,7 +13,8 @@ from analysis.category.sample import Factor, Part, Sample
 from analysis.category.task_scores import task_scores
 from study.analysis_rules import Measure
 from study.category.design import CategoryStudy
-from study.category.features import Feature
+from study.category.designed_trials import features_shown
+from study.category.features import FEATURES, Feature
 from study.category.maps import RELATIONS
 from study.category.phases import TrialsPhase
 from study.category.scoring import condition_of
@@ -215,8 +216,11 @@ class DesignedSample(Sample):
     def features(self) -> list[Feature]:
         if self.study.stimuli.shape == "none":
             return []
-        columns = enumerate(np.transpose(self.study.stimuli.features), 1)
-        return [Feature.of(f"u{number}", f"u{number}", values) for number, values in columns]
+        stimuli = self.study.stimuli
+        points = stimuli.points
+        if self.study.is_continuous:
+            points = np.vstack([points, features_shown(self.data.trials(), self.study)])
+        return [*map(Feature.of, FEATURES, stimuli.feature_names, points.T)]
 
     @property
     def to_criterion(self) -> bool:

@@ -8,10 +8,11 @@ import numpy as np
 from analysis.page.style import OPTION_COLOURS, Figure, grid_of_panels, map_tiles
 from study.arrays import Floats, Integers
 from study.category.design import CategoryStudy
-from study.category.stimuli import DRAWN_FROM, Stimuli
+from study.category.stimuli import Stimuli
 
 _MOST_SLICES, _MOST_DOTS, _MOST_PANELS = 5, 1500, 12
 _STEPS = 200  # of each feature, to find a bound
+_UNITS = {"frequency": "cycles a degree", "contrast": "Michelson"}
 _MARKERS = "o^sDvP*Xh"
 
 
@@ -55,10 +56,12 @@ def samples(study: CategoryStudy, shown: Mapping[str, tuple[Floats, Integers]]) 
                 lead = p[:, option] - np.delete(p, option, axis=1).max(axis=1)
                 panel.contour(*mesh, lead.reshape(_STEPS, -1), [0], colors="black", linewidths=0.8)
         panel.set(title=name, xlim=ends[x], xlabel=_label(stimuli, x), box_aspect=1)
-        panel.set(**{"ylim": ends[y], "ylabel": _label(stimuli, y)} if x != y else {"ylabel": "Trial"})
+        panel.set(
+            **{"ylim": ends[y], "ylabel": _label(stimuli, y)} if x != y else {"ylabel": "Trial"}
+        )
     return figure
 
 
 def _label(stimuli: Stimuli, feature: int) -> str:
     name = stimuli.feature_names[feature]
-    return f"{name.capitalize()} ({DRAWN_FROM[stimuli.shape][name][0].split(' anti')[0]})"
+    return f"{name.capitalize()} ({_UNITS.get(name, '°')})"

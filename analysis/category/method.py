@@ -2,10 +2,13 @@
 
 from collections.abc import Callable
 
+import numpy as np
+
 from analysis.stats.statistic import counted, listed
 from study.category.design import CategoryStudy
+from study.category.gaussians import FEWEST_MATCHED
+from study.category.maps import GaussianMap
 from study.category.phases import QuestionnairePhase, QuizPhase, TrialsPhase, deck_of
-from study.category.stimuli import Stimuli
 from study.design.base import Cell
 from study.design.gaps import GapPhase
 from study.design.timing import SELF_PACED, in_words
@@ -60,7 +63,7 @@ def design_text(study: CategoryStudy) -> str:
 
 def _outcomes(study: CategoryStudy) -> str:
     names = [*dict.fromkeys(name for order in study.map_orders for name in order)]
-    sure = [name for name in names if study.maps[name].is_deterministic(study.stimuli.levels)]
+    sure = [name for name in names if study.maps[name].is_deterministic(study.stimuli.points)]
     given = [bool(row.outcome) for phase in study.every_trial_phase for row in phase.listed]
     if all(given) and all(phase.listed for phase in study.every_trial_phase):
         return "each trial's outcome was set by a list"
@@ -110,7 +113,7 @@ def phase_notes(study: CategoryStudy, phase: TrialsPhase, arm: str) -> list[str]
         notes.append(f"presented as the {study.tasks[phase.shown_as - 1].name} task")
     if phase.listed:
         notes.append("from a fixed list")
-    if len({*deck}) < count:
+    if len({*deck}) < count and not (phase.listed and study.stimuli.is_drawn):
         notes.append(f"with {len({*deck})} of the {count} stimuli")
     if len(times) > 1 and not phase.listed:
         notes.append("with unequal frequencies")
@@ -131,7 +134,7 @@ def phase_notes(study: CategoryStudy, phase: TrialsPhase, arm: str) -> list[str]
         if time != getattr(study.timing, name):
             notes.append(SELF_PACED if time == SELF_PACED else f"{name} {in_words(time, 1000)} ms")
     if own.stimuli != study.stimuli:
-        notes.append(f"showing {_stimuli(own.stimuli)}")
+        notes.append(f"showing {own.stimuli.in_words}")
     if own.keys.options != study.keys.options:
         notes.append(f"answered with {_keys(own)}")
     if own.fixation != study.fixation:
@@ -149,19 +152,6 @@ def _phase(study: CategoryStudy, phase: TrialsPhase, arm: str) -> str:
     return f"{text} ({'; '.join(notes)})" if notes else text
 
 
-def _stimuli(stimuli: Stimuli) -> str:
-    filled = f"1 to {stimuli.levels} of its {stimuli.slices}"
-    what = {
-        "pies": f"two mirrored pies, each with {filled} slices filled",
-        "bars": f"two bars, each with {filled} segments filled",
-        "dots": f"two cards, each with 1 to {stimuli.levels} dots",
-        "images": f"two pictures, each one of {stimuli.levels}",
-        "table": f"{len(stimuli.rows)} pictures, shown one at a time",
-    }[stimuli.shape]
-    place = f" and centred {stimuli.offset_deg:g}° to either side" if stimuli.is_grid else ""
-    return f"{what}, {stimuli.diameter_deg:g}° across{place}"
-
-
 def _keys(study: CategoryStudy) -> str:
     arrows = ("left", "right", "up", "down")
     names = [f"{key} arrow" if key in arrows else key for key in study.keys.options]
@@ -174,8 +164,29 @@ def _fixation(study: CategoryStudy) -> str:
 
 
 def _stays(study: CategoryStudy) -> str:
-    stays = study.fixation_stays and study.stimuli.is_grid and study.fixation.shape != "none"
+    stays = study.fixation_stays and study.stimuli.has_levels and study.fixation.shape != "none"
     return ", which then stayed between the stimuli" if stays else ""
+
+
+def _sampling(study: CategoryStudy) -> str:
+    def numbers(each: float | list[float]) -> str:
+        return ", ".join(f"{x:g}" for x in np.atleast_1d(each))
+
+    text, names = "", listed(study.stimuli.feature_names)
+    for name, own in study.maps_used.items():
+        if isinstance(own, GaussianMap):
+            each = (
+                f"option {option}, M = {numbers(c.mean)}, SD = {numbers(c.sd)}"
+                + (f", r = {numbers(c.correlation)}" if len(c.mean) > 1 else "")
+                + (f", {c.frequency} times as often" if c.frequency > 1 else "")
+                for option, c in zip(own.options, own.categories, strict=True)
+            )
+            text += f" The categories of {name} were Gaussian in {names} ({'; '.join(each)})."
+    return text and (
+        f"{text} Each participant's stimuli were sampled afresh, within the ranges. Where a block "
+        f"had {FEWEST_MATCHED} or more of a category, they were transformed linearly to have "
+        "just those moments."
+    )
 
 
 def trial_text(study: CategoryStudy) -> str:
@@ -208,7 +219,7 @@ def trial_text(study: CategoryStudy) -> str:
     text = (
         f"trial began with {usual(_fixation, 'the mark given above')} for {lasting('fixation')}"
         f"{usual(_stays, '')}. The stimuli were "
-        f"{usual(lambda own: _stimuli(own.stimuli), 'as given above')}. They stayed until "
+        f"{usual(lambda own: own.stimuli.in_words, 'as given above')}. They stayed until "
         f"{usual(_keys, 'a key')} was pressed{usual(limit, ' or any time limit had passed')}. "
         f"The choice was confirmed for {lasting('confirmation')}, and feedback followed for "
         f"{lasting('feedback')}."
@@ -216,12 +227,15 @@ def trial_text(study: CategoryStudy) -> str:
     text = f"{'Except as given above, each' if any(exceptions) else 'Each'} {text}"
     if any(each.timing.is_jittered for each in versions):
         text += " Each range was drawn from uniformly, trial by trial."
-    count = len(stimuli.features)
-    if {*stimuli.frequencies} != {1} or any(
-        p.chooses_stimuli or p.order != "random" or p.criterion for p in phases
+    count, text = len(stimuli.features), text + _sampling(study)
+    if (
+        study.is_continuous
+        or {*stimuli.frequencies} != {1}
+        or any(p.chooses_stimuli or p.order != "random" or p.criterion for p in phases)
     ):
         return f"{text} Unless stated, the order was random."
     even = all(sum(study.lengths(phase)) % count == 0 for phase in phases)
     often = "equally often" if even else "as nearly equally often as its length allowed"
-    each = f"each of the {count} {'pairs' if stimuli.is_grid else 'pictures'}"
+    what = "pairs" if stimuli.is_grid else "pictures" if stimuli.rows else "stimuli"
+    each = f"each of the {count} {what}"
     return f"{text} Within a phase, {each} was shown {often}, in a random order."

@@ -32,7 +32,7 @@ class Blocks:
         self._live, self._phase = live, phase
         self._look, self._row = live.whole_study.looks.index(live.study.look), live.record.row_type
         self._held_out = {task: held_out(live.study, task, live.cell.arm) for task in phase.tasks}
-        self._features, self._names = live.study.stimuli.features, live.study.stimuli.names
+        self._names = live.study.stimuli.names
         self._run: dict[str, float] = {}
 
     def run(self, announced: bool) -> None:
@@ -67,13 +67,14 @@ class Blocks:
         study, phase = self._live.study, self._phase
         durations = self._live.durations(planned.order)
         cue = study.cue(planned.task) if phase.interleaved_with else ""
-        stays = study.fixation_stays and study.stimuli.is_grid
+        stays = study.fixation_stays and study.stimuli.has_levels
         keys = answer_keys(study, len(planned.offered))
         if planned.watched:
             cue, keys = study.watching(planned.task if phase.interleaved_with else 0), ()
         buttons = buttons_for(study, planned.cued_task, planned.offered, keys)
+        which = planned.features if study.stimuli.is_drawn else planned.stimulus
         stimulus = Stimulus(
-            planned.stimulus, planned.order, cue, stays, buttons, planned.watched, look=self._look
+            which, planned.order, cue, stays, buttons, planned.watched, look=self._look
         )
         return Trial(stimulus, planned, durations, phase.confidence)
 
@@ -82,7 +83,7 @@ class Blocks:
         study, session, durations = live.study, live.session, trial.durations
         played = play(live, trial, follows_a_trial)
         known = planned._asdict() | played | self._run | planned.of_each_place(study, played)
-        known |= {f"u{n}": x for n, x in enumerate(self._features[planned.stimulus], 1)}
+        known |= {f"u{n}": x for n, x in enumerate(planned.features, 1)}
         known |= {
             "participant": session.participant,
             "condition": session.condition,

@@ -12,7 +12,7 @@ from modelling.features import FeatureSpace
 from modelling.trials import NO_RESPONSE, Trials, responses_of
 from study.arrays import Floats, Integers, Mask
 from study.category.design import CategoryStudy
-from study.category.designed_trials import stimulus_numbers
+from study.category.designed_trials import features_shown
 from study.category.observed_design import ObservedStudy
 from study.category.options import numbered_columns, options_of
 from study.category.schedule import PlannedTrial
@@ -25,7 +25,7 @@ from study.records.schema import id_key
 def trials_shown(rows: pd.DataFrame, study: CategoryStudy | ObservedStudy) -> Trials:
     """From a participant's rows, already in the order of the session."""
     if isinstance(study, CategoryStudy):
-        features, space = _designed(study, stimulus_numbers(rows, study))
+        features, space = features_shown(rows, study), _space(study)
         task, names = rows["cued_task"].to_numpy(), None
         condition = rows["condition"].iloc[0]
         deadline = _deadlines(study, condition, rows["phase"].tolist())
@@ -72,7 +72,7 @@ def trials_planned(
 ) -> Trials:
     """A deadline that is drawn from a range is taken at its longest."""
     column = dict(zip(PlannedTrial._fields, zip(*schedule, strict=True), strict=True))
-    features, space = _designed(study, np.array(column["stimulus"]))
+    features, space = np.array(column["features"], float), _space(study)
     places, watched = np.arange(study.most_places), np.array(column["watched"])
     items = _planned_items(study, schedule)
     pays = places == responses_of(column["outcome"])[:, None]
@@ -240,10 +240,10 @@ def _observed(
     return np.zeros((len(rows), 1)), FeatureSpace.of([0]), names
 
 
-def _designed(study: CategoryStudy, stimulus: Integers) -> tuple[Floats, FeatureSpace]:
-    """The features of these stimuli, and the space of all the study's."""
-    table = np.array(study.stimuli.features, float)
-    return table[stimulus], FeatureSpace.of(table)
+def _space(study: CategoryStudy) -> FeatureSpace:
+    """Of all the study's stimuli."""
+    space = FeatureSpace.of(study.stimuli.points)
+    return space._replace(levels=(0,) * len(space.low)) if study.is_continuous else space
 
 
 def _observed_space(study: ObservedStudy) -> FeatureSpace:

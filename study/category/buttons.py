@@ -45,7 +45,7 @@ class ButtonRow:
         ends = (rewards.least, rewards.most) if rewards else ()
         self._widest_rewards = tuple(fill(study.text.reward, points=each) for each in ends)
         self._height = _TALL if any(self._images) else _FLAT
-        self.top = stimuli.diameter_deg / 2 + _GAP + _LINE  # These two are distances downwards.
+        self.top = stimuli.extent_deg[1] / 2 + _GAP + _LINE  # These two are distances downwards.
         self.bottom = self.top + self._height + _LINE
         self.width = min(_WIDEST_ROW, _WIDEST_STEP * study.most_places)
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from study.arrays import Floats
 from study.category import phases
-from study.category.maps import FixedMap, ListedMap, TableMap
+from study.category.maps import FixedMap, ListedMap
 from study.category.overrides import FIXED_FOR_A_STUDY, Overrides, changed
 from study.category.structure import Structure, Task
 from study.design import base
@@ -48,7 +48,7 @@ def _check_maps(study: Structure) -> None:
         for name in (name for name in order if name not in study.maps):
             known = ", ".join(study.maps)
             raise ValueError(f"map_orders: there is no map {name}. Use one of: {known}.")
-    levels, strategies = study.stimuli.levels, study.questionnaire.strategies
+    strategies = study.questionnaire.strategies
     for task in study.tasks:
         if task.images and len(task.images) != len(task.options):
             raise ValueError(f"task {task.name}: images needs a file for each of its options.")
@@ -58,14 +58,13 @@ def _check_maps(study: Structure) -> None:
                 f"maps.{name}.right_strategy: use one of questionnaire.strategies "
                 f"({', '.join(strategies)})."
             )
-        if isinstance(own, TableMap) and {levels} != {len(own.table), *map(len, own.table)}:
-            raise ValueError(f"maps.{name}.table needs {levels} rows of {levels} probabilities.")
         if isinstance(own, ListedMap) and not study.stimuli.rows:
             raise ValueError(f"maps.{name} is a column of a table of stimuli. Add stimuli.table.")
         if study.stimuli.shape == "none" and not isinstance(own, FixedMap):
             raise ValueError(f'maps.{name}: with no stimuli, it must have kind = "fixed".')
     for name, number in dict.fromkeys((m, n) for o in study.map_orders for n, m in enumerate(o)):
         with _at(f"maps.{name}"):
+            study.maps[name].check(study.stimuli)
             _check_chances(study.chances(name), study.tasks[number], bool(study.rewards))
 
 
@@ -73,8 +72,8 @@ def _check_chances(chances: Floats, task: Task, pays_rewards: bool) -> None:
     if chances.shape[1] != len(task.options):
         raise ValueError(
             f"it has {chances.shape[1]} options, and the task {task.name} has "
-            f"{len(task.options)}. Give the task a map for that many, of the kind nearest, fixed "
-            "or table."
+            f"{len(task.options)}. Give the task a map for that many, of the kind nearest, "
+            "gaussian, fixed or table."
         )
     if not pays_rewards and abs(chances.sum(axis=1) - 1).max() > _ROUNDING:
         raise ValueError(
@@ -124,11 +123,17 @@ def _check_trials(study: Structure, phase: phases.TrialsPhase) -> None:
         raise ValueError(
             f"criterion.in_a_row is more than its {blocks} blocks. Lower it, or add blocks."
         )
-    if phase.listed and max(trial.stimulus for trial in phase.listed) >= len(study.stimuli.names):
+    count, ends = len(study.stimuli.features), [*study.stimuli.ranges.values()]
+    if any(
+        row.stimulus >= count
+        or len(row.features) != len(ends)
+        or not all(low <= x <= high for x, (low, high) in zip(row.features, ends, strict=True))
+        for row in phase.listed
+    ):
         raise ValueError(
             "its trial_list was read for other stimuli. Change them in the study file."
         )
-    if phase.chooses_stimuli or not study.stimuli.is_grid:
+    if phase.chooses_stimuli or study.stimuli.rows:
         phases.deck_of(study.stimuli, phase)
 
 

@@ -5,10 +5,11 @@ import re
 import numpy as np
 import pandas as pd
 
-from study.arrays import Integers, stimulus_index
+from study.arrays import Floats, Integers
 from study.category.design import CategoryStudy
+from study.category.features import FEATURES
 from study.category.feedback import feedback_given
-from study.category.lists import stimuli_in
+from study.category.lists import drawn_in, stimuli_in
 from study.category.options import ITEMS, REWARDS, WORTHS
 from study.category.phases import TrialsPhase
 from study.category.rows import further_columns
@@ -41,7 +42,7 @@ _OF_OTHER_STUDIES = (
 
 def designed_columns(sheet: Sheet, study: CategoryStudy) -> dict[str, np.ndarray]:
     """Who was shown what, what a session measures, and each trial's place and role in it."""
-    stimuli = _on_grid(sheet, study) if study.stimuli.is_grid else _from_table(sheet, study)
+    stimuli = _features(sheet, study) if study.stimuli.values else _from_table(sheet, study)
     people = cells.participant_ids(sheet)
     task = sheet.whole_numbers("task", *cells.TASK_NUMBER).astype(int)
     hint = f" For other maps, give their study file as --study.{ADVICE}"
@@ -140,14 +141,20 @@ def _refuse_unknown_order(sheet: Sheet, study: CategoryStudy, has_retests: bool)
             )
 
 
-def _on_grid(sheet: Sheet, study: CategoryStudy) -> dict[str, np.ndarray]:
-    levels = {name: _levels(sheet, name, study.stimuli.levels) for name in ("u1", "u2")}
-    if more := [name for name in sheet.columns if re.fullmatch(r"u([3-9]|[1-9][0-9])", name)]:
+def _features(sheet: Sheet, study: CategoryStudy) -> dict[str, np.ndarray]:
+    stimuli, names = study.stimuli, FEATURES[: len(study.stimuli.values)]
+    columns: dict[str, np.ndarray] = {"u1": np.empty(0), "u2": np.zeros(len(sheet.lines))}
+    if stimuli.is_drawn:
+        columns |= zip(names, drawn_in(sheet, stimuli).T, strict=True)
+    else:
+        columns |= {name: _levels(sheet, name, stimuli.levels) for name in names}
+    if more := [n for n in sheet.columns if re.fullmatch(r"u[1-9]\d?", n) and n not in columns]:
         sheet.log.remark(
-            f"{', '.join(more)} not used, as the study {study.name} has two features. "
-            "With --study observed, every feature is used"
+            f"{', '.join(more)} not used, as the study {study.name} has "
+            f"{'two' if len(names) == 2 else 'fewer'} features. With --study observed, every "
+            "feature is used"
         )
-    return levels
+    return columns
 
 
 def _from_table(sheet: Sheet, study: CategoryStudy) -> dict[str, np.ndarray]:
@@ -159,10 +166,16 @@ def _from_table(sheet: Sheet, study: CategoryStudy) -> dict[str, np.ndarray]:
 
 
 def stimulus_numbers(trials: pd.DataFrame, study: CategoryStudy) -> Integers:
-    """Each trial's place among the study's stimuli."""
-    if study.stimuli.is_grid:
-        return stimulus_index(trials["u1"], trials["u2"], study.stimuli.levels)
-    return pd.Index(study.stimuli.names).get_indexer(trials["stimulus"])
+    """Each trial's place among the study's stimuli, unless they are drawn."""
+    if (stimuli := study.stimuli).has_levels:
+        levels = features_shown(trials, study).astype(int).T - 1
+        return np.ravel_multi_index((*levels,), [stimuli.levels] * stimuli.count)
+    return pd.Index(stimuli.names).get_indexer(trials["stimulus"])
+
+
+def features_shown(trials: pd.DataFrame, study: CategoryStudy) -> Floats:
+    columns = FEATURES[: len(study.stimuli.features[0])]
+    return np.column_stack([trials[name].to_numpy(float) for name in columns])
 
 
 def _levels(sheet: Sheet, name: str, levels: int) -> Integers:

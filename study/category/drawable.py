@@ -16,12 +16,15 @@ def check_drawable(study: Structure) -> None:
             )
         lightest = int(255 / (1 + look.most("contrast")) ** (1 / look.gamma))
         if look.shape == "grating" and not _DARKEST <= background <= lightest:
+            dark, light = (f"{each:02x}" * 3 for each in (_DARKEST, lightest))
             raise ValueError(
                 "colours.background: a grating's stripes are lighter and darker than it. For this "
-                f'contrast, use a grey from "#{f"{_DARKEST:02x}" * 3}" to "#{f"{lightest:02x}" * 3}".'
+                f'contrast, use a grey from "#{dark}" to "#{light}".'
             )
     if own.is_drawn and study.rewards and study.rewards.drift:
-        raise ValueError(f"rewards.drift follows each stimulus, and no {own.shape} need recur. Remove it.")
+        raise ValueError(
+            f"rewards.drift follows each stimulus, and no {own.shape} need recur. Remove it."
+        )
     for phase in study.every_trial_phase if own.shape == "grating" else ():
         if study.shape(phase)[1] * len(phase.tasks) > MOST_IN_A_BLOCK:
             raise ValueError(

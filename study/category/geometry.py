@@ -8,14 +8,13 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from study.arrays import Floats
-from study.category.stimuli import Features, FixationMark, Stimuli
+from study.category.stimuli import SDS_ACROSS, Features, FixationMark, Stimuli
 from study.category.structure import Colours
 from study.scenes.grating import Grating
 from study.scenes.parts import Picture, Shape, points_of
 
 Drawn = list[Shape | Picture | Grating]
 _POINTS_PER_SLICE = 16
-SDS_ACROSS = 6  # a grating's Gaussian window, whose rim is then too faint to see
 
 
 class _Drawing(NamedTuple):
@@ -42,7 +41,9 @@ def stimulus_parts(stimuli: Stimuli, colours: Colours) -> Callable[[int | Featur
             return [_drawn(stimuli, colours, stimuli.attributes(features))]
         if stimuli.has_levels:
             return [part for n, level in enumerate(features) for part in placed(n, level)]
-        return [Picture("deg", pictures[cast(int, which)], stimuli.diameter_deg)] if pictures else []
+        return (
+            [Picture("deg", pictures[cast(int, which)], stimuli.diameter_deg)] if pictures else []
+        )
 
     return parts
 

@@ -87,14 +87,19 @@ def read_trial_list(folder: Path, name: object, stimuli: Stimuli, key: str) -> l
             raise
         sheet = _sheet(folder, name, ["stimulus"], key, MAX_TRIALS)
     _refuse_unknown_columns(sheet, ["block", "outcome", "feedback"])
-    named: list[Table] = [{"stimulus": 0, "features": own} for own in drawn_in(sheet, stimuli).tolist()] if stimuli.is_drawn else [{"stimulus": number} for number in stimuli_in(sheet, stimuli)]
+    named: list[Table] = (
+        [{"stimulus": 0, "features": own} for own in drawn_in(sheet, stimuli).tolist()]
+        if stimuli.is_drawn
+        else [{"stimulus": number} for number in stimuli_in(sheet, stimuli)]
+    )
     expected = "the right option's number, or empty to draw it"
     outcomes = sheet.whole_numbers("outcome", 1, MOST_OPTIONS, expected, optional=True)
     feedback = sheet.whole_numbers("feedback", *FLAG, optional=True)
     blocks = sheet.whole_numbers("block", 0, *COUNTER[1:], optional=not any(sheet.text("block")))
     sheet.refuse_cells("block", np.diff(blocks, prepend=0) < 0, "no lower than on the row above")
     return [
-        stimulus | {"feedback": bool(shown != 0)}
+        stimulus
+        | {"feedback": bool(shown != 0)}
         | {key: int(x) for key, x in (("outcome", outcome), ("block", block)) if x == x}
         for stimulus, outcome, shown, block in zip(named, outcomes, feedback, blocks, strict=True)
     ]
@@ -103,7 +108,9 @@ def read_trial_list(folder: Path, name: object, stimuli: Stimuli, key: str) -> l
 def drawn_in(sheet: Sheet, stimuli: Stimuli) -> Floats:
     """Each row's features, which may have any values within their ranges."""
     columns = [sheet.numbers(column) for column in FEATURES[: len(stimuli.ranges)]]
-    for column, x, (name, (low, high)) in zip(FEATURES, columns, stimuli.ranges.items(), strict=False):
+    for column, x, (name, (low, high)) in zip(
+        FEATURES, columns, stimuli.ranges.items(), strict=False
+    ):
         sheet.refuse_cells(column, ~((x >= low) & (x <= high)), f"the {name}, {low:g} to {high:g}")
     return np.column_stack(columns)
 

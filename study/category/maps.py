@@ -153,7 +153,9 @@ class AngledMap(_Map):
 
     def per_feature(self) -> dict[str, Any]:
         axes = {f"axes[{n}]": own for n, own in enumerate(self.axes, 1)}
-        return (axes or {"degrees is for two features. In its place, axes": (0, 0)}) | {"centre": self.centre}
+        return (axes or {"degrees is for two features. In its place, axes": (0, 0)}) | {
+            "centre": self.centre
+        }
 
     def check(self, stimuli: Stimuli) -> None:
         super().check(stimuli)
@@ -202,7 +204,9 @@ class GaussianMap(_ManyWayMap):
 
     def check(self, stimuli: Stimuli) -> None:
         if not stimuli.is_drawn:
-            raise ValueError('its samples take any value. Set stimuli.shape to "grating" or "line".')
+            raise ValueError(
+                'its samples take any value. Set stimuli.shape to "grating" or "line".'
+            )
         super().check(stimuli)
         for option in sorted({*range(1, max(2, *self.options) + 1)} - {*self.options}):
             raise ValueError(f"no category has option {option}. Give it one.")
@@ -248,7 +252,9 @@ class TableMap(_ManyWayMap):
 
     def check(self, stimuli: Stimuli) -> None:
         if not stimuli.has_levels:
-            raise ValueError(f"a table has an entry for each level, and no {stimuli.shape} has any.")
+            raise ValueError(
+                f"a table has an entry for each level, and no {stimuli.shape} has any."
+            )
         levels, count, entries = stimuli.levels, stimuli.count, [self.table]
         for _ in range(count):
             if not all(isinstance(each, list) and len(each) == levels for each in entries):
@@ -278,6 +284,13 @@ class ListedMap(_ManyWayMap):
 
 
 RewardMap = Annotated[
-    QuadraticMap | LinearMap | AngledMap | NearestMap | GaussianMap | FixedMap | TableMap | ListedMap,
+    QuadraticMap
+    | LinearMap
+    | AngledMap
+    | NearestMap
+    | GaussianMap
+    | FixedMap
+    | TableMap
+    | ListedMap,
     Field(discriminator="kind"),
 ]

@@ -85,6 +85,7 @@ class Criterion(Settings):
 
 class ListedTrial(Settings):
     stimulus: int = Field(ge=0)  # its place among the study's stimuli
+    features: tuple[float, ...] = ()  # in its place, for a stimulus that is drawn
     block: int | None = None
     outcome: Count | None = None  # None to draw it from the map
     feedback: bool = True

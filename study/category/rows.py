@@ -5,6 +5,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from study.category.design import CategoryStudy
+from study.category.stimuli import Stimuli
 from study.export.contents import Column, yes_or_no
 from study.records.schema import Origin
 
@@ -42,11 +43,11 @@ def further_columns(study: CategoryStudy) -> dict[str, Column]:
     phases, stimuli, found = study.every_trial_phase, study.stimuli, {}
     if study.n_sessions > 1:
         found["session"] = Column("The participant's session, counted from 1.")
-    if not stimuli.is_grid:
+    if not stimuli.values:
         found["stimulus"] = Column("The stimulus, by its name in the study's table.")
-        for number in range(3, len(stimuli.features[0]) + 1):
-            found[f"u{number}"] = Column(f"Feature {number} of the stimulus.")
-    if any(phase.chooses_stimuli for phase in phases) or 0 in stimuli.frequencies:
+    found |= dict([*feature_columns(stimuli).items()][2:])
+    chooses = any(phase.chooses_stimuli for phase in phases) or 0 in stimuli.frequencies
+    if chooses and not study.is_continuous:
         untaught = "Never shown with feedback in this task."
         found["held_out"] = yes_or_no(
             "Whether the stimulus was held out of training.", untaught, "Trained."
@@ -67,6 +68,21 @@ def further_columns(study: CategoryStudy) -> dict[str, Column]:
         found["run"] = Column("The scanner's run, counted from 1. Each begins with a trigger.")
         found["trigger_onset"] = Column("When the run's trigger came, on the session's clock.", "s")
     return found
+
+
+def feature_columns(stimuli: Stimuli) -> dict[str, Column]:
+    """A trial file has at least two."""
+    count, levels = len(stimuli.features[0]), f"from 1 to {stimuli.levels}"
+    about = [f"Feature {number} of the stimulus." for number in range(1, count + 1)]
+    if stimuli.is_grid:
+        about = [f"The level of the {side} stimulus, {levels}." for side in ("left", "right")]
+    elif stimuli.has_levels:
+        where = "counting clockwise from the top left"
+        about = [f"The level of stimulus {n + 1}, {where}, {levels}." for n in range(count)]
+    elif stimuli.is_drawn:
+        about = [f"The {stimuli.shape}'s {stimuli.described(name)}." for name in stimuli.ranges]
+    about += ["Always 0, since the stimuli have one feature."] if count == 1 else []
+    return {f"u{number}": Column(text) for number, text in enumerate(about, 1)}
 
 
 def of_options(study: CategoryStudy) -> dict[str, Column]:

@@ -4,13 +4,17 @@ import math
 from bisect import bisect
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import accumulate, chain, pairwise, repeat
+from itertools import accumulate, chain, cycle, pairwise, repeat
 from random import Random
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from study.category.design import CategoryStudy
+from study.category.maps import GaussianMap, RewardMap
 from study.category.phases import Criterion, TaskPhase, TrialsPhase, deck_of
 from study.category.responses import MOST_OPTIONS
+from study.category.stimuli import Features, Stimuli
 from study.design.base import Cell
 from study.randomness import schedule_rng, shuffled
 
@@ -33,6 +37,7 @@ class PlannedTrial(NamedTuple):
     round: int  # counts the phase's blocks, however many tasks share them
     stimulus: int  # its number among the study's
     session: int = 1
+    features: Features = ()  # All of them. Drawn stimuli are known by these, and by no number.
     # Each of these has an entry for each place.
     offered: tuple[int, ...] = (1, 2)  # the option that is there
     chances: tuple[float, ...] = ()
@@ -81,6 +86,9 @@ class _Card(NamedTuple):
     stimulus: int
     feedback: bool
     outcome: int | None = None  # if a list settles it
+    features: Features = ()  # with their chances, if it is none of the study's numbered stimuli
+    chances: tuple[float, ...] = ()
+    sampled_from: int | None = None  # the option whose category it is of
 
 
 def make_schedule(
@@ -91,7 +99,7 @@ def make_schedule(
     `correct` says which trials so far were answered rightly. A phase ends with the block in which
     they met its criterion. Later blocks keep their numbers, which then mean the same for everyone.
     """
-    features = [(*own, 0)[:2] for own in study.stimuli.features]
+    numbered = study.stimuli.features
     schedule: list[PlannedTrial] = []
     sessions = study.session_numbers(cell)
     trials_of: Counter[int] = Counter()
@@ -100,9 +108,7 @@ def make_schedule(
     maps = {t: [*map(tuple, study.chances(name).tolist())] for t, name in enumerate(cell.maps, 1)}
     for phase in (each for each in study.phases_of(cell) if isinstance(each, TrialsPhase)):
         rng, starts = schedule_rng(study.seed, participant, phase.name), [len(schedule)]
-        blocks = (
-            _listed_blocks(study, phase) if phase.listed else _mixed_blocks(study, phase, maps, rng)
-        )
+        blocks = _blocks(study, cell, phase, maps, rng)
         own, before = study.during(phase, cell), trials_of.copy()
         # Each has a generator of its own, so that using one changes nothing else.
         luck, placing, watching = (
@@ -112,13 +118,17 @@ def make_schedule(
         offers = {task: _offers(own, task, placing) for task in phase.tasks}
         for number, block in enumerate(blocks, 1):
             watched = _watched(phase, block, watching)
-            for place, (task, stimulus, feedback, outcome) in enumerate(block):
+            for place, card in enumerate(block):
+                task, stimulus, feedback, outcome, *_ = card
                 reversals[task] += trials_of[task] - before[task] in phase.reversals
                 trials_of[task] += 1
-                p, offered = maps[task][stimulus], next(offers[task])
+                p, offered = card.chances or maps[task][stimulus], next(offers[task])
+                features = card.features or numbered[stimulus]
                 if study.rewards and study.rewards.drift:
                     p = maps[task][stimulus] = tuple(study.rewards.drifted(x, luck) for x in p)
                 p = p[::-1] if reversals[task] % 2 else p
+                if option := card.sampled_from:
+                    outcome = len(p) + 1 - option if reversals[task] % 2 else option
                 chances = tuple([p[option - 1] for option in offered])
                 if study.rewards:
                     paid = [study.rewards.paid(each, luck) for each in p]
@@ -135,8 +145,8 @@ def make_schedule(
                         map=cell.map_of(task),
                         block=blocks_of[task] + number,
                         trial=trials_of[task],
-                        u1=features[stimulus][0],
-                        u2=features[stimulus][1],
+                        u1=features[0],
+                        u2=(*features, 0)[1],
                         p_option1=chances[0],
                         outcome=outcome,
                         feedback=feedback and phase.feedback,
@@ -144,6 +154,7 @@ def make_schedule(
                         round=number,
                         stimulus=stimulus,
                         session=sessions[phase.name],
+                        features=features,
                         offered=offered,
                         chances=chances,
                         rewards=rewards,
@@ -216,7 +227,7 @@ def is_met(criterion: Criterion, blocks: Sequence[Sequence[object]]) -> bool:
 
 def held_out(study: CategoryStudy, task: int, arm: str) -> set[int]:
     """The stimuli that never come with feedback in this task."""
-    untaught = set(range(len(study.stimuli.features)))
+    untaught = set() if study.is_continuous else set(range(len(study.stimuli.features)))
     for phase in study.trial_phases(arm):
         teaches = phase.feedback and phase.probes_per_block < study.shape(phase)[1]
         if teaches and task in phase.tasks:
@@ -225,38 +236,65 @@ def held_out(study: CategoryStudy, task: int, arm: str) -> set[int]:
     return untaught
 
 
-def _listed_blocks(study: CategoryStudy, phase: TrialsPhase) -> list[list[_Card]]:
-    cards = [_Card(phase.task, each.stimulus, each.feedback, each.outcome) for each in phase.listed]
-    return [cards[start:end] for start, end in pairwise([0, *accumulate(study.lengths(phase))])]
-
-
-def _mixed_blocks(
+def _blocks(
     study: CategoryStudy,
+    cell: Cell,
     phase: TrialsPhase,
     maps: Mapping[int, Sequence[Sequence[float]]],
     rng: Random,
 ) -> list[list[_Card]]:
-    by_task = [_balanced_blocks(study, phase, task, rng) for task in phase.tasks]
+    if phase.listed:
+        cards = [
+            _Card(phase.task, each.stimulus, each.feedback, each.outcome, each.features)
+            for each in phase.listed
+        ]
+        cards = _with_chances(cards, study.maps[cell.map_of(phase.task)])
+        return [cards[a:b] for a, b in pairwise([0, *accumulate(study.lengths(phase))])]
+    by_task = []
+    for task in phase.tasks:
+        own = study.maps[cell.map_of(task)]
+        if isinstance(own, GaussianMap) and not phase.chooses_stimuli:
+            deck = [n for n, each in enumerate(own.categories) for _ in range(each.frequency)]
+            hands = _balanced_blocks(study, phase, task, deck, rng)
+            by_task.append([_sampled(hand, own, study.stimuli, rng) for hand in hands])
+        else:
+            by_task.append(_balanced_blocks(study, phase, task, deck_of(study.stimuli, phase), rng))
     blocks = [shuffled(chain(*own), rng) for own in zip(*by_task, strict=True)]
     if phase.order == "random":
         return blocks
-    queues = {}
-    for task in phase.tasks:
-        # The easier stimulus is the one whose outcome is more certain. Ties stay shuffled.
-        # Rounded, so that no computer's last digit decides an order.
-        ease = [round(max(each) - 0.5, 9) for each in maps[task]]
-        own = [card.stimulus for block in blocks for card in block if card.task == task]
-        queues[task] = iter(
-            sorted(own, key=ease.__getitem__, reverse=phase.order == "easy-to-hard")
-        )
-    return [[card._replace(stimulus=next(queues[card.task])) for card in block] for block in blocks]
+
+    def ease(card: _Card) -> float:
+        """How sure its outcome is. Rounded, so that no computer's last digit decides an order."""
+        return round(max(card.chances or maps[card.task][card.stimulus]) - 0.5, 9)
+
+    in_order = sorted(chain(*blocks), key=ease, reverse=phase.order == "easy-to-hard")
+    queues = {task: iter([c for c in in_order if c.task == task]) for task in phase.tasks}
+    return [[next(queues[c.task])._replace(feedback=c.feedback) for c in block] for block in blocks]
+
+
+def _sampled(hand: list[_Card], own: GaussianMap, stimuli: Stimuli, rng: Random) -> list[_Card]:
+    """The hand was dealt from the map's categories, and each card now gets a stimulus of its."""
+    counts, options = Counter(card.stimulus for card in hand), own.options
+    samples = {n: iter(own.categories[n].sample(counts[n], stimuli, rng)) for n in sorted(counts)}
+    cards = [
+        _Card(task, 0, feedback, features=next(samples[n]), sampled_from=options[n])
+        for task, n, feedback, *_ in hand
+    ]
+    return _with_chances(cards, own)
+
+
+def _with_chances(cards: list[_Card], own: RewardMap) -> list[_Card]:
+    if not cards[0].features:
+        return cards
+    p = own.chances(np.array([card.features for card in cards])).tolist()
+    return [card._replace(chances=tuple(each)) for card, each in zip(cards, cycle(p))]
 
 
 def _balanced_blocks(
-    study: CategoryStudy, phase: TrialsPhase, task: int, rng: Random
+    study: CategoryStudy, phase: TrialsPhase, task: int, deck: list[int], rng: Random
 ) -> list[list[_Card]]:
-    """Deal shuffled decks of the stimuli into blocks, and shuffle each. The last may be cut."""
-    (blocks, length), deck = study.shape(phase), deck_of(study.stimuli, phase)
+    """Deal shuffled decks into blocks, and shuffle each. The last may be cut."""
+    blocks, length = study.shape(phase)
     decks = math.ceil(blocks * length / len(deck))
     dealt = [card for _ in range(decks) for card in shuffled(deck, rng)]
     hands = [shuffled(dealt[i : i + length], rng) for i in range(0, blocks * length, length)]

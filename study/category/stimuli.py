@@ -16,17 +16,19 @@ from study.errors import suggestion
 ANY = "any"
 Features = tuple[int | float, ...]  # of one stimulus
 # What each shape is drawn from, in the order of u1, u2, …, with its unit and its limits.
-_ANGLE = ("degrees anticlockwise from horizontal", -180, 360)
+_ANGLE = ("° anticlockwise from horizontal", -180, 360)
 DRAWN_FROM: dict[str, dict[str, tuple[str, float, float]]] = {
     "grating": {
-        "frequency": ("cycles a degree", 0.01, 60),
+        "frequency": (" cycles a degree", 0.01, 60),
         "angle": _ANGLE,
-        "contrast": ("Michelson", 0, 1),
-        "phase": ("degrees", -360, 360),
+        "contrast": (" (Michelson)", 0, 1),
+        "phase": ("°", -360, 360),
     },
-    "line": {"length": ("degrees", 0.05, 30), "angle": _ANGLE},
+    "line": {"length": ("°", 0.05, 30), "angle": _ANGLE},
 }
 _MOST_COMBINATIONS = 2500
+_COUNTS = ("two", "three", "four", "five", "six", "seven", "eight")
+SDS_ACROSS = 6  # a grating's Gaussian window, whose rim is then too faint to see
 
 
 def _name(given: object) -> object:
@@ -121,6 +123,33 @@ class Stimuli(Settings):
         fixed = {name: getattr(self, name) for name in DRAWN_FROM[self.shape]}
         return fixed | dict(zip(self.ranges, features, strict=True))
 
+    def described(self, name: str) -> str:
+        amount = " to ".join(f"{x:g}" for x in np.atleast_1d(getattr(self, name)))
+        return f"{name} of {amount}{DRAWN_FROM[self.shape][name][0]}"
+
+    @property
+    def in_words(self) -> str:
+        """As a paper's method has it."""
+        size, filled = f"{self.diameter_deg:g}° across", f"1 to {self.levels} of its {self.slices}"
+        if self.is_drawn:
+            *own, last = (self.described(name) for name in DRAWN_FROM[self.shape])
+            having = f"with {', '.join(own)} and {last}"
+            if self.shape == "line":
+                return f"a line, {self.line_px:g} pixels thick, {having}"
+            window = f"in a Gaussian window (SD {self.diameter_deg / SDS_ACROSS:.2g}°)"
+            window = window if self.edge == "gaussian" else "with a hard edge"
+            return f"a sine grating, {size} {window}, {having}, for a gamma of {self.gamma:g}"
+        if not self.has_levels:
+            return f"one of {len(self.rows)} pictures, {size}" if self.rows else "no stimulus"
+        what = {
+            "pies": f"{'mirrored ' if self.is_grid else ''}pies, each with {filled} slices filled",
+            "bars": f"bars, each with {filled} segments filled",
+            "dots": f"cards, each with 1 to {self.levels} dots",
+            "images": f"pictures, each one of {self.levels}",
+        }[self.shape]
+        where = "to either side" if self.is_grid else "from the middle, in a ring"
+        return f"{_COUNTS[self.count - 2]} {what}, {size} and centred {self.offset_deg:g}° {where}"
+
     def most(self, name: str) -> float:
         return float(np.max(getattr(self, name)))
 
@@ -140,7 +169,9 @@ class Stimuli(Settings):
     def values(self) -> list[Features]:
         """The levels of each feature, unless there is a table."""
         if self.is_drawn:
-            steps = self.rounded(np.linspace(*zip(*self.ranges.values(), strict=True), self.levels).tolist())
+            steps = self.rounded(
+                np.linspace(*zip(*self.ranges.values(), strict=True), self.levels).tolist()
+            )
             return [*zip(*steps, strict=True)]
         return [(*range(1, self.levels + 1),)] * self.count if self.has_levels else []
 
@@ -248,7 +279,9 @@ class Stimuli(Settings):
         if gap <= self.diameter_deg:
             times = self.offset_deg / gap
             least = "half of" if self.count == 2 else f"{math.ceil(100 * times) / 100:g} times"
-            raise ValueError(f"the stimuli overlap. Make offset_deg more than {least} diameter_deg.")
+            raise ValueError(
+                f"the stimuli overlap. Make offset_deg more than {least} diameter_deg."
+            )
 
     def _check_attributes(self) -> None:
         own = DRAWN_FROM[self.shape]

@@ -141,8 +141,14 @@ class Structure(base.Study):
 
     def chances(self, name: str) -> Floats:
         """A map's, as (stimuli, options)."""
-        p = self.maps[name].chances(self.stimuli.levels)
+        p = self.maps[name].chances(self.stimuli.points)
         return np.broadcast_to(p, (len(self.stimuli.features), p.shape[1]))
+
+    @property
+    def is_continuous(self) -> bool:
+        """Whether any stimulus may lie between the levels: a sampled one, or one from a list."""
+        sampled = any(own.kind == "gaussian" for own in self.maps_used.values())
+        return sampled or any(row.features for p in self.every_trial_phase for row in p.listed)
 
     def offers(self, task: int) -> list[tuple[int, ...]]:
         """The sets of options that a trial may have, by their numbers."""

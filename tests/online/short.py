@@ -12,6 +12,7 @@ SHORT = dict.fromkeys(
     "menghi2021": f"skip = []\n{_MAPS}",
     "probes": _MAPS.replace("2\ntrials = 3", "1\ntrials = 49"),
     "weather": _MAPS,
+    "gratings": _MAPS,
     "two-days": _MAPS,
     "klein4": f"{_TIMING}[learning]\ninstances = 1\nmax_blocks = 2\n",
 }

@@ -23,7 +23,7 @@ pytest.importorskip("playwright")
 from tests.online.faults import KINDS, Unlucky
 from tests.online.in_the_lab import assert_as_in_the_lab
 from tests.online.served import Server
-from tests.online.short import SHORT, short_study
+from tests.online.short import KILLED_AT, SHORT, short_study
 from tests.online.visitor import BRISK, Visitor
 
 pytestmark = pytest.mark.slow
@@ -44,11 +44,13 @@ def at_a_prompt(order):
 
 def test_every_shipped_study_is_played_or_needs_hardware():
     shipped = {file.stem for file in (CONFIG / "studies").glob("*.toml")}
-    assert shipped - set(SHORT) == {"eeg", "observed"}
+    assert shipped - {*SHORT, *KILLED_AT} == {"eeg", "observed"}
 
 
 # Those that are left out are played in test_forms.py, in Firefox as well, and in test_returning.py.
-@pytest.mark.parametrize("name", sorted({*SHORT} - {"weather", "curriculum", "two-days"}))
+@pytest.mark.parametrize(
+    "name", sorted({*SHORT} - {"weather", "curriculum", "two-days", *KILLED_AT})
+)
 def test_a_session_gives_the_labs_trial_file_and_a_report(browser, name):
     misses = () if name == "klein4" else (2,)
     with (

@@ -14,6 +14,7 @@ WATCH = Path(__file__).with_name("watch.js")
 FINISHED = "all your answers are saved"
 BRISK = ["timing.fixation=0.02", "timing.confirmation=0.02", "timing.feedback=0.02"]
 _KEYS = {"left": "ArrowLeft", "right": "ArrowRight", "up": "ArrowUp", "down": "ArrowDown"}
+_KEYS["+"] = "NumpadAdd"
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 
 
@@ -111,7 +112,7 @@ class Visitor:
             if os.environ.get("SUBSPACE_SCREENSHOTS"):
                 self._photograph(Path(os.environ["SUBSPACE_SCREENSHOTS"]), {"text": f"a {text}"})
             self.press("Enter")
-        elif asked := re.search(r"keyboard, press (?:the )?(\w+)", text):
+        elif asked := re.search(r"keyboard, press (?:the )?(\w+|\S)", text):
             self.press(asked[1].lower())
         elif "Do you agree" in text:
             self.press("y")
@@ -119,7 +120,11 @@ class Visitor:
             self.press("Space")
 
     def press(self, key):
-        self.page.keyboard.press(_KEYS.get(key, key))
+        if not key.startswith("click"):
+            return self.page.keyboard.press(_KEYS.get(key, key))
+        box = self.page.locator(f"[data-key={key}]").bounding_box()
+        self.page.mouse.click(box["x"] + box["width"] / 2, 5)  # beside the buttons
+        self.page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
 
     def __enter__(self):
         return self

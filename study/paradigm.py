@@ -9,11 +9,12 @@ from study.analysis_rules import FOR_ANY_STUDY, Rules, Scored
 from study.design import settings
 from study.design.base import Study
 from study.errors import InputError
-from study.export.contents import Contents
+from study.export.contents import Contents, Described
 from study.files import folder_of
 from study.formats import DataFormat
 from study.reading.dataset import Dataset, Participant
 from study.registry import find_part
+from study.volumes import Volumes
 
 Ability = TypeVar("Ability")
 
@@ -24,6 +25,8 @@ class RecordDeclaration(DataFormat):
 
     score: Callable[[Dataset, Any], Sequence[Scored]]
     export: Callable[[Dataset], Contents]  # It is given data that hold only what may be shared.
+    # Of those data and their trials' columns. The last argument asks for them with no recording.
+    events: Callable[[Dataset, Any, Volumes, bool], Described | None] | None = None
     has_planned_trials: Callable[[Participant, Any], bool] = lambda person, study: True
     rules: Sequence[str] = ("include_unfinished", "include_with_real")  # those that apply
     check_rules: Callable[[Rules, Any, object], None] = lambda rules, study, source: None

@@ -133,7 +133,7 @@ class Blocks:
         return "\n\n".join(filter(None, [*parts, *keys]))
 
     def _wait_for_scanner(self) -> None:
-        """A block that was interrupted goes on as a new run."""
+        """A block that was interrupted goes on as a new run. Each day's count from 1."""
         live, scanner = self._live, self._live.study.scanner
         live.stage.show(Message(scanner.waiting))
         triggers: list[float] = []
@@ -146,7 +146,8 @@ class Blocks:
                 triggers.clear()
             else:
                 triggers.append(press.time)
-        runs = [row.run or 0 for row in live.record.trials]
+        earlier = sum(day.after_trial for day in live.session.days[-1:])
+        runs = [row.run or 0 for row in live.record.trials[earlier:]]
         self._run = {"run": max(runs, default=0) + 1, "trigger_onset": live.clock(triggers[-1])}
 
 

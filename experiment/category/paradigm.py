@@ -23,6 +23,8 @@ class CategoryProcedure:
         self._live, self._whole = live, live.whole_study
         self._announced = ""  # the phase of trials that the last page has led up to
         self._enter(None)
+        if any(phase.scanner for phase in self._whole.every_trial_phase):
+            live.listen_for_triggers(self._whole.scanner.key)
 
     def _enter(self, phase: phases.Phase | None) -> CategoryStudy:
         self._live.study = self._whole.during(phase, self._live.cell)

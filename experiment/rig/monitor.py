@@ -27,6 +27,7 @@ class Profile(Settings):
     max_jitter_ms: float = Field(gt=0, le=5)
     photodiode: Literal["off", "top-left", "top-right", "bottom-left", "bottom-right"]
     marker_port: str
+    marker_box: Literal["auto", "byte", "cedrus"] = "auto"
     marker_baud: int = Field(ge=300)
     marker_pulse_ms: float = Field(default=10, ge=0, le=1000)
     marker_stream: str = Field(default="", pattern=r"^[A-Za-z0-9_ -]{0,60}$")

@@ -108,6 +108,8 @@ class FrameStage(Stage):
     def _poll(self, keys: Collection[str], deadline: float = math.inf) -> Press | None:
         found = None
         for press in self._display.presses():
+            if press.key == self.trigger_key:
+                self._triggers += (press.time,)
             if not found and press.key in keys and self._onset <= press.time <= deadline:
                 found = press
             else:

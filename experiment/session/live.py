@@ -81,7 +81,7 @@ class LiveSession(Generic[OwnStudy]):
 
         With no entry, the session's changed details. The screen is held meanwhile for `holding`.
         """
-        write = partial(self.writer.add, entry or self.session)
+        write = partial(self.writer.add, entry or self.session, self._take_triggers())
         attempt = self._disk.submit(write) if self._disk else write()
         if holding is not None:
             self.stage.hold(holding)
@@ -98,7 +98,18 @@ class LiveSession(Generic[OwnStudy]):
             if stopping:
                 raise failure
 
+    def listen_for_triggers(self, key: str) -> None:
+        self.stage.trigger_key = key
+        self.session.listening.append(self.clock())
+        self.save()
+
+    def _take_triggers(self) -> list[float]:
+        self.session.triggers += (new := [*map(self.clock, self.stage.take_triggers())])
+        return new
+
     def note_interruption(self, reason: str) -> None:
+        """The caller saves the session next."""
+        self._take_triggers()
         self.session.note_interruption(len(self.record.trials), reason)
 
     def page(self, *texts: str | Message) -> None:

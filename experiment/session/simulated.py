@@ -6,7 +6,7 @@ from random import Random
 from typing import Any
 
 from experiment.session.stage import Press, Stage
-from study.scenes.screens import Blank, Choosing, Form, Marking, Prompt, Rating, Screen
+from study.scenes.screens import Blank, Choosing, Form, Marking, Message, Prompt, Rating, Screen
 
 Answer = int | tuple[int, float] | None
 _READING_SECONDS = 2.0
@@ -49,6 +49,8 @@ class SimulatedStage(Stage):
             self._now += _READING_SECONDS * self._rng.triangular(0.4, 3, 0.9)
         elif seconds is None:
             self._now += _READING_SECONDS
+            if self.trigger_key in keys and isinstance(self._screen, Message):
+                self._triggers += (self._now,)
         else:
             self.hold(seconds if choice is None else seconds * self._rng.triangular(0.1, 0.9, 0.3))
         return None if choice is None else Press(list(keys)[choice - 1], self._now)

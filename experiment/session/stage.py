@@ -17,6 +17,9 @@ class Press(NamedTuple):
 class Stage(ABC):
     """The defaults are those of a stage with no screen or keyboard of its own."""
 
+    trigger_key = ""  # that a scanner sends
+    _triggers: tuple[float, ...] = ()
+
     @abstractmethod
     def now(self) -> float: ...
 
@@ -43,6 +46,11 @@ class Stage(ABC):
     def take_stray_keys(self) -> set[str]:
         """Keys pressed since the last call that nothing was waiting for."""
         return set()
+
+    def take_triggers(self) -> tuple[float, ...]:
+        """The time of each since the last call, whether or not anything was waiting for it."""
+        taken, self._triggers = self._triggers, ()
+        return taken
 
     def take_dropped_frames(self) -> int | None:
         """Since the last call; None where frames cannot be counted."""

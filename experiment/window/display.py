@@ -35,7 +35,10 @@ class WindowDisplay:
         self.markers = None
         if profile.marker_port:
             self.markers = Markers(
-                profile.marker_port, profile.marker_baud, profile.marker_pulse_ms
+                profile.marker_port,
+                profile.marker_baud,
+                profile.marker_pulse_ms,
+                profile.marker_box,
             )
             closing.callback(self.markers.close)
         self.stream = MarkerStream(profile.marker_stream) if profile.marker_stream else None

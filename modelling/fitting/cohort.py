@@ -76,7 +76,7 @@ def fit_cohort(
         errors = zip(job.learner.all_parameters, fit.standard_errors, strict=True)
         later.append({"condition": conditions[person.id]} | {f"{p.name}_se": x for p, x in errors})
         each_trial = keys | {name: np.asarray(person.trials[name]) for name in ("task", "trial")}
-        predicted = _predictions(each_trial, person, job, fit)
+        predicted = _predictions(each_trial, job, fit).assign(**onsets_of(person, data.study))
         replicated = _replicates(keys, person, job, fit)
         states, timed = _states(each_trial, fit), _response_times(keys, person, job, fit)
         tables.append((predicted, replicated, _copies(keys, job, fit), states, timed))
@@ -129,14 +129,14 @@ def summary(learner: Learner, fit: Fit) -> dict[str, object]:
     )
 
 
-def _predictions(keys: dict[str, Any], person: Participant, job: Job, fit: Fit) -> pd.DataFrame:
+def _predictions(keys: dict[str, Any], job: Job, fit: Fit) -> pd.DataFrame:
     columns = keys | regressors(job.trials, fit.value, fit.probabilities)
     answers = np.maximum((fit.simulated >= 0).sum(axis=0), 1)  # A model of RTs may miss.
     for n in range(1 if job.trials.options == 2 else job.trials.options):
         columns[f"simulated_option{n + 1}"] = (fit.simulated == n).sum(axis=0) / answers
     if fit.simulated_rt.size:
         columns["simulated_rt"] = pd.DataFrame(fit.simulated_rt, dtype=float).median().to_numpy()
-    return pd.DataFrame(columns | onsets_of(person))
+    return pd.DataFrame(columns)
 
 
 def _replicates(keys: dict[str, str], person: Participant, job: Job, fit: Fit) -> pd.DataFrame:

@@ -1,6 +1,6 @@
 """Each screen of each trial as an event, for lining up with a recording."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import pairwise
 from typing import Any
 
@@ -9,8 +9,10 @@ import pandas as pd
 from study.category.design import CategoryStudy
 from study.category.markers import MarkerCodes, result_of
 from study.export.contents import Column, Described, described
+from study.onsets import zeros_of
 from study.reading.dataset import Dataset, Participant
 from study.reading.surveys import own_study
+from study.volumes import Volumes
 
 _SCREENS = ("fixation", "stimulus", "confirmation", "confidence", "feedback")
 _CARRIED = ("order", "task", "phase", "u1", "u2", "stimulus", "choice", "outcome", "correct")
@@ -23,16 +25,16 @@ def _was_recorded(person: Participant, study: CategoryStudy) -> bool:
 
 
 def events(
-    data: Dataset[CategoryStudy], columns: dict[str, Column], always: bool = False
+    data: Dataset[CategoryStudy], columns: Mapping[str, Column], volumes: Volumes, always: bool
 ) -> Described | None:
     """`columns` are those of the trials. With nothing recording there are none, unless `always`."""
     people = [person for person in data.participants if always or _was_recorded(person, data.study)]
-    if not (rows := [row for person in people for row in _events_of(person, data.study)]):
+    if not (rows := [row for person in people for row in _events_of(person, data.study, volumes)]):
         return None
     own = {
         "onset": Column(
-            "When the screen appeared: from the run's trigger in a scanner, and otherwise from "
-            "the start of the session.",
+            "When the screen appeared: from the run's first stored volume in a scanner, and "
+            "otherwise from the start of the session.",
             "s",
         ),
         "duration": Column("How long it stayed. For feedback, as planned.", "s"),
@@ -45,17 +47,19 @@ def events(
     return described("One row a screen.", rows, own | carried)
 
 
-def _events_of(person: Participant, study: CategoryStudy) -> Iterator[dict[str, Any]]:
+def _events_of(
+    person: Participant, study: CategoryStudy, volumes: Volumes
+) -> Iterator[dict[str, Any]]:
     own = own_study(person, study)
-    days = person.session.days if person.session else []
     codes = getattr(own, "markers", None) or MarkerCodes()
     planned = own.planned_durations(person.id, person.trials)["feedback"]
-    for trial, shown_for in zip(person.trials.to_dict("records"), planned, strict=True):
+    trials, zeros = person.trials.to_dict("records"), zeros_of(person, study, volumes)
+    for trial, shown_for, zero in zip(trials, planned, zeros.tolist(), strict=True):
+        if pd.isna(zero):
+            continue
         onsets = {name: trial.get(f"{name}_onset") for name in _SCREENS}
         times = [(name, onset) for name, onset in onsets.items() if pd.notna(onset)]
         times.append(("", trial["feedback_onset"] + shown_for))
-        day = days[int(trial["session"]) - 1].onset if days else 0
-        zero = trial["trigger_onset"] if trial.get("run", 0) > 0 else day
         response_times = {"stimulus": trial["rt"], "confidence": trial.get("confidence_rt")}
         for (screen, onset), (_, end) in pairwise(times):
             result = result_of(trial, screen, study.rewards)

@@ -7,7 +7,6 @@ import pandas as pd
 
 from study.category.coding import strategies_offered
 from study.category.design import CategoryStudy
-from study.category.events import events
 from study.category.observed_design import ObservedStudy
 from study.category.rows import further_columns
 from study.export.allowed import WITHHELD
@@ -44,8 +43,7 @@ def category_contents(data: Dataset) -> Contents:
         "predicts which of two outcomes follows. A map gives its probability for each picture."
     )
     others = {"questionnaire": _questionnaire(data), "breaks": _breaks(data)}
-    contents = contents_of(data, summary, _trial_columns(data.study), others)
-    return replace(contents, events=events(data, dict(contents.trials.columns)))
+    return contents_of(data, summary, _trial_columns(data.study), others)
 
 
 _OF_ANY_CHOICE = {

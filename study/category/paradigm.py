@@ -4,6 +4,7 @@ from study.category import rules, trial_table
 from study.category.coding import write_coding_sheet
 from study.category.design import CategoryStudy
 from study.category.designed_trials import ADVICE
+from study.category.events import events
 from study.category.export import category_contents
 from study.category.observed_design import ObservedStudy
 from study.category.rows import TrialRow, row_type
@@ -26,6 +27,7 @@ RECORDS = RecordDeclaration(
     advice=ADVICE,
     row_for=row_type,
     winnings=winnings,
+    events=events,
 )
 OBSERVED = RecordDeclaration(
     study=ObservedStudy,

@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from study.category.responses import MOST_OPTIONS
 from study.design.base import Key
-from study.design.settings import Settings
+from study.design.settings import Role, Settings
 from study.design.wording import Label, Option, PlainPage, SessionText, Wording, allowing
 
 _OPTIONS, _KEYS = ([f"{stem}{n + 1}" for n in range(MOST_OPTIONS)] for stem in ("option", "key"))
@@ -56,6 +56,8 @@ class Confidence(Settings):
 class Scanner(Settings):
     key: Key = "t"  # that it sends with each volume
     dummy_volumes: int = Field(default=0, ge=0, le=100)  # to let pass before a run's first trial
+    # Of those that sent a trigger. It changes only where onsets count from.
+    discarded_volumes: Annotated[int | None, Role.ADMINISTRATIVE] = Field(None, ge=0, le=100)
     waiting: PlainPage = "Please keep still. The task will start in a moment."
 
 

@@ -31,7 +31,7 @@ TYPED, OF_SESSIONS = "typed answers", "times, booths and notes of sessions"
 COLUMNS, COVARIATES = "further columns of the lab's own files", "covariates"
 _OF_SESSIONS = (
     *("participant", "origin", "status", "condition", "seed", "study"),
-    *("phases_done", "practice", "breaks"),
+    *("phases_done", "practice", "breaks", "triggers", "listening"),
 )
 _OF_THE_RIG = (
     *("refresh_hz", "timed_by", "clock_ms", "browser"),

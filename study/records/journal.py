@@ -21,7 +21,8 @@ from study.formats import format_of
 from study.reading.delimited import read_sheet
 from study.records.schema import AnswerRow, RecordPaths, Session, identity, json_bytes, read_session
 
-Entry = Session | AnswerRow | tuple[Any, ...]  # Any other tuple is a paradigm's trial row.
+# Any other tuple is a paradigm's trial row, and a list has the times of a scanner's new triggers.
+Entry = Session | AnswerRow | tuple[Any, ...] | list[float]
 _reader: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
@@ -54,6 +55,8 @@ def journal_bytes(entries: Iterable[Entry], kind: str) -> bytes:
 def _as_json(entry: Any, prefix: str) -> dict[str, object]:
     if isinstance(entry, Session):
         return {f"{prefix}session": entry.model_dump(mode="json")}
+    if isinstance(entry, list):
+        return {"triggers": entry}
     return {"answer" if isinstance(entry, AnswerRow) else f"{prefix}trial": entry._asdict()}
 
 
@@ -82,6 +85,8 @@ def read_journal(path: Path) -> Record:
             if record is None or name.endswith("session"):
                 session = Session.model_validate(fields)
                 record = replace(record, session=session) if record else Record(session)
+            elif name == "triggers":
+                record.session.triggers += _reader(list[float]).validate_python(fields)
             elif name == "answer":
                 record.answers.append(_reader(AnswerRow).validate_python(fields))
             else:

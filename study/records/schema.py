@@ -155,6 +155,9 @@ class Session(BaseModel):
     breaks: list[Break] = Field(default_factory=list)
     interruptions: list[Interruption] = Field(default_factory=list)
     days: list[Day] = Field(default_factory=list)  # those begun, if the study has several
+    # Each that a scanner sent, and each time that the booth began to listen, on the trials' clock.
+    triggers: list[float] = Field(default_factory=list)
+    listening: list[float] = Field(default_factory=list)
     versions: dict[str, str] = Field(default_factory=dict)
     study: SerializeAsAny[Study]
 

@@ -75,10 +75,14 @@ class RecordWriter:
         writer._written = written
         return writer
 
-    def add(self, entry: Entry) -> None:
-        """A trial, an answer, or the session after a change to it."""
+    def add(self, entry: Entry, triggers: list[float] | None = None) -> None:
+        """A trial, an answer, or the session after a change to it.
+
+        `triggers` are those that the session has gained since the last entry. They go first, so
+        that no trial is without them, and reach session.json with its next change.
+        """
         if self._journal:
-            self._journal.add([entry])
+            self._journal.add([triggers, entry] if triggers else [entry])
         if isinstance(entry, schema.Session):
             self._contents[self.paths.session] = schema.json_bytes(entry)
         elif isinstance(entry, schema.AnswerRow):

@@ -176,6 +176,14 @@ def export(
     model: str | None = Option(
         None, help="For BIDS, a fitted learner whose regressors go into events.tsv."
     ),
+    discarded_volumes: int | None = Option(
+        None,
+        help="For BIDS, how many volumes sent a trigger but are not in a run's stored images.",
+        show_default="the study's",
+    ),
+    repetition_time: float | None = Option(
+        None, help="In seconds. BIDS may need it for sessions that recorded one trigger a run."
+    ),
 ) -> None:
     """Export data as BIDS, a workbook, a sheet for raters, or a bundle with their results."""
     exported = subspace.export(
@@ -187,6 +195,8 @@ def export(
         include=",".join(include or ()),
         results=results,
         model=model,
+        discarded_volumes=discarded_volumes,
+        repetition_time=repetition_time,
     )
     say(f"Wrote {exported.summary} to {exported.path}.")
     say(*exported.notes)

@@ -6,8 +6,6 @@ from pathlib import Path
 
 import pandas as pd
 
-from study.category.design import CategoryStudy
-from study.category.events import events
 from study.design.loading import StudyLike
 from study.errors import InputError, listed_names, pick
 from study.export.allowed import AllowList
@@ -22,6 +20,7 @@ from study.reading.reader import DataLike, read_data
 from study.records.schema import paths_in
 from study.result_folders import result_folder
 from study.results import Results
+from study.volumes import Volumes
 from subspace.places import check_apart, results_folder
 
 _ENDINGS = {"bids": "", "excel": ".xlsx", "coding": ".csv", "bundle": ".zip"}
@@ -56,6 +55,8 @@ def export(
     include: str | Sequence[str] = (),
     results: str | Path | None = None,
     model: str | None = None,
+    discarded_volumes: int | None = None,
+    repetition_time: float | None = None,
 ) -> Exported:
     """Export data for an archive, a spreadsheet or raters.
 
@@ -78,6 +79,11 @@ def export(
         the data's under results/.
     model : str, optional
         For BIDS, a fitted learner whose regressors go into events.tsv.
+    discarded_volumes : int, optional
+        For BIDS, how many volumes sent a trigger but are not in a run's stored images. The default
+        is the study's scanner.discarded_volumes.
+    repetition_time : float, optional
+        In seconds. BIDS may need it for sessions that recorded one trigger a run.
 
     Returns
     -------
@@ -94,23 +100,31 @@ def export(
     allowed = AllowList(free_text, listed_names(include))
     if model is not None and kind != "bids":
         raise InputError("--model puts regressors into the events of `subspace export bids` alone.")
+    volumes = Volumes(discarded_volumes, repetition_time)
+    if volumes != Volumes() and kind != "bids":
+        raise InputError("--discarded-volumes and --repetition-time are for `export bids` alone.")
     if kind == "coding":
         return _coding(dataset, path, allowed)
     if kind == "bundle":
         return _bundle(dataset, path, results, allowed)
     rules = [load_rules(dataset).model_dump()] if dataset.log.others else []
     shared = allowed.apply(dataset, rules)
-    contents = records_of(dataset.study.kind).export(shared)
+    records = records_of(dataset.study.kind)
+    contents = records.export(shared)
     record = _record_of(kind, dataset, path, allowed)
+    if volumes != Volumes():
+        record.settings.update(discarded_volumes=discarded_volumes, repetition_time=repetition_time)
+    if kind == "bids" and records.events:
+        screens = records.events(shared, contents.trials.columns, volumes, model is not None)
+        contents = replace(contents, events=screens)
     if model is not None:
         record.settings["model"], predicted = _predictions(dataset, model, results)
-        screens = None
-        if isinstance(dataset.study, CategoryStudy) and "onset_stimulus" in predicted:
-            screens = events(shared, dict(contents.trials.columns), always=True)
-        found = with_regressors(screens, contents.trials, predicted, record.settings["model"])
-        contents = replace(contents, events=found)
+        if contents.events or not volumes.notes:  # Otherwise no run's start is known.
+            name = record.settings["model"]
+            found = with_regressors(contents.events, contents.trials, predicted, name)
+            contents = replace(contents, events=found)
     allowed.check_names()
-    notes = [*filter(None, [contents.not_real]), *_left_out(dataset, allowed)]
+    notes = [*filter(None, [contents.not_real]), *_left_out(dataset, allowed), *volumes.notes]
     notes += [f"{file} was passed over." for file in dataset.passed_over]
     notes += [f"In reading: {note}." for note in dataset.log.notes()]
     if kind == "excel":

@@ -1,4 +1,4 @@
-"""Quizzes, points, overrides, scanners and upgrades, on a simulated display."""
+"""Quizzes, points, overrides and upgrades, on a simulated display."""
 
 import shutil
 from dataclasses import replace
@@ -103,21 +103,6 @@ def test_a_slip_in_the_wording_of_a_skipped_phase_is_named():
     table["phases"].append(table["phases"][0] | {"name": "spare", "text": {"to_slow": "hurry"}})
     with pytest.raises(subspace.InputError, match=r"phases\[2\].text: to_slow .* mean too_slow"):
         load_study(table)
-
-
-def test_onsets_in_a_scanner_count_from_the_trigger_after_the_dummy_volumes(cli):
-    study = load_study(one_phase({"scanner": {"dummy_volumes": 2}}, scanner=True, blocks=2))
-    volumes = [(study.scanner.key, seconds) for seconds in (1, 3, 5)]
-    waiting = Message(study.scanner.waiting)
-    display = SimulatedDisplay(keys_for=lambda screen: volumes if screen == waiting else None)
-    rows = play(display, study).trials
-    assert [row.run for row in rows] == [1] * 25 + [2] * 25
-    assert display.lengths(Message).count(301) + display.lengths(Message).count(302) == 2
-    cli("export", "bids", "--data", "data", "--out", "bids")
-    runs = sorted(Path("bids").glob("sub-001/beh/*events.tsv"))
-    events = pd.concat(pd.read_csv(file, sep="\t") for file in runs)
-    assert events.groupby("run")["onset"].min().between(0, 0.04).all()
-    assert len(events) == 200
 
 
 @pytest.mark.parametrize("name", ["curriculum", "weather", "eeg"])

@@ -2,9 +2,11 @@
 
 import os
 import select
+import threading
 import time
 from contextlib import closing, suppress
 from statistics import median
+from types import SimpleNamespace
 
 import pytest
 
@@ -110,3 +112,47 @@ def test_a_port_that_is_missing_or_stuck_from_the_start_is_refused(cable):
     cable.hold()
     with pytest.raises(InputError, match="takes no data"):
         Markers(cable.port, 115200)
+
+
+class Cedrus(threading.Thread):
+    """Knows three of its maker's commands, and drops any other byte."""
+
+    def __init__(self, cable):
+        super().__init__(daemon=True)
+        self.end, self.lines, self.pulse_ms, self.is_on = cable.far_end, [], 300, True
+        self.start()
+
+    def run(self):
+        heard = b""
+        with suppress(OSError):
+            while heard := (heard + os.read(self.end, 1))[-6:]:
+                if not self.is_on:
+                    heard = b""
+                elif heard[-4:-2] == b"mh":
+                    heard = self.lines.append(heard[-2] + 256 * heard[-1]) or b""
+                elif heard[-6:-4] == b"mp":
+                    self.pulse_ms, heard = int.from_bytes(heard[-4:], "little"), b""
+                elif heard.endswith(b"_d2"):
+                    heard = os.write(self.end, b"S") and b""
+
+
+@pytest.mark.parametrize("named", [False, True])
+def test_a_cedrus_box_gets_its_commands_and_confirms_each_code(cable, monkeypatch, named):
+    listed = SimpleNamespace(device=cable.port, manufacturer="Cedrus", description="c-pod")
+    monkeypatch.setattr("serial.tools.list_ports.comports", lambda: [listed] * named)
+    box = Cedrus(cable)
+    with closing(Markers(cable.port, 115200, box="auto" if named else "cedrus")) as markers:
+        markers.send(Fixation())
+        markers.send(Feedback("a"))
+        assert (markers.lost, box.pulse_ms) == (0, 0)
+        time.sleep(0.2)
+        box.is_on = False  # The port still takes every byte.
+        for _ in range(3):
+            markers.send(Fixation())
+        assert markers.lost == 3
+    assert box.lines == [0, 1, 0, 4, 0]
+
+
+def test_a_cedrus_box_that_does_not_answer_stops_the_start(cable):
+    with pytest.raises(InputError, match="no Cedrus box that answers at a marker_baud of 9600"):
+        Markers(cable.port, 9600, box="cedrus")

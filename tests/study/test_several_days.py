@@ -62,10 +62,10 @@ def killed(monkeypatch, act, saves):
     """Nothing more reaches the disk after this many saves. False if there are fewer."""
     count, add = iter(range(saves)), RecordWriter.add
 
-    def dying(writer, entry):
+    def dying(writer, *entry):
         if next(count, None) is None:
             raise Killed
-        add(writer, entry)
+        add(writer, *entry)
 
     with monkeypatch.context() as patch:
         patch.setattr(RecordWriter, "add", dying)

@@ -62,6 +62,10 @@ def samples(study: CategoryStudy, shown: Mapping[str, tuple[Floats, Integers]]) 
     return figure
 
 
+def bound_caption(study: CategoryStudy) -> str:
+    return " The line is the best bound." if len(study.stimuli.ranges) == 2 else ""
+
+
 def _label(stimuli: Stimuli, feature: int) -> str:
     name = stimuli.feature_names[feature]
     return f"{name.capitalize()} ({_UNITS.get(name, '°')})"

@@ -7,13 +7,14 @@ import pandas as pd
 import scipy
 
 from analysis.category.designed_sample import DesignedSample
+from analysis.category.map_plots import bound_caption, samples
 from analysis.page.blocks import DATA, Picture, Section, Table
 from analysis.page.style import map_tiles
 from analysis.stats.simple import group_means
 from analysis.stats.statistic import interval, number
 from study.arrays import Floats
 from study.category.design import CategoryStudy
-from study.category.designed_trials import stimulus_numbers
+from study.category.designed_trials import features_shown, stimulus_numbers
 from study.category.maps import LinearMap
 
 _STEEPEST = 50.0
@@ -22,7 +23,7 @@ _STEEPEST = 50.0
 def maps(sample: DesignedSample) -> Section:
     section, study = Section("Reward maps", part=DATA), sample.study
     section.opening = "We checked the outcomes that were shown against the design."
-    levels, skips = study.stimuli.levels, sample.rules.map_check_skips
+    stimuli, skips = study.stimuli, sample.rules.map_check_skips
     trials = sample.trials.filter(
         regex=r"^(u\d+|participant|task|map|trial|phase|stimulus|choice|outcome)$"
     )
@@ -35,22 +36,22 @@ def maps(sample: DesignedSample) -> Section:
     rows, designed, seen = [], [], []
     for name in names:
         own, design = trials[trials["map"] == name], study.maps[name]
-        shown, option1 = _counts(own, study)
-        designed.append((f"{name}, designed", design.probabilities(levels)))
+        points, shown, option1 = _counts(own, study)
+        designed.append((f"{name}, designed", design.probabilities(points)))
         seen.append((f"{name}, shown", option1 / np.where(shown, shown, np.nan)))
-        log_odds = design.log_odds(levels)
+        log_odds = design.log_odds(points)
         distinct, sequences = _distinct(own[~own["phase"].isin(settled)])
-        counts = _counts(distinct, study)
-        slope, low, high = relative_slope(log_odds, *counts)
+        met, *counts = _counts(distinct, study)
+        slope, low, high = relative_slope(design.log_odds(met), *counts)
         followed = np.where(log_odds > 0, option1, shown - option1).sum()
         rows.append(
             {"map": name, "trials": len(own), "sequences": sequences}
-            | {"best_designed": design.best_accuracy(levels, study.stimuli.frequencies)}
+            | {"best_designed": design.best_accuracy(stimuli.points, stimuli.frequencies)}
             | {"best_shown": followed / len(own) if len(own) else np.nan}
             | {"slope": slope, "ci_low": low, "ci_high": high, "slope_trials": len(distinct)}
         )
         # Several maps are checked, and only a departure well past chance is worth a warning.
-        strict = relative_slope(log_odds, *counts, confidence=0.999)
+        strict = relative_slope(design.log_odds(met), *counts, confidence=0.999)
         if strict[1] > 1 or strict[2] < 1:
             gain = design.gain if isinstance(design, LinearMap) else None
             section.warn(
@@ -66,27 +67,42 @@ def maps(sample: DesignedSample) -> Section:
     if study.stimuli.is_grid:
         draw = partial(map_tiles, [designed, seen], "P(option 1)")
         section.add(Picture("reward-maps", f"{caption} After Fig 2 of the paper.", draw))
+    elif stimuli.is_drawn:
+        by_map = trials.groupby("map", sort=False)
+        met_in = {
+            str(n): (features_shown(own, study), own["outcome"].to_numpy(int)) for n, own in by_map
+        }
+        caption = f"The first stimuli that were shown, by their right answer.{bound_caption(study)}"
+        if met_in:
+            section.add(
+                Picture(
+                    "reward-maps", caption, partial(samples, study, dict(sorted(met_in.items())))
+                )
+            )
     else:
         _by_stimulus(section, study, trials)
     section.add(_shown(table))
     return section
 
 
-def _counts(trials: pd.DataFrame, study: CategoryStudy) -> tuple[Floats, Floats]:
-    """For each stimulus: its trials, and those whose outcome was option 1."""
-    stimulus, count = stimulus_numbers(trials, study), len(study.stimuli.features)
-    shown = np.bincount(stimulus, minlength=count).astype(float)
-    return shown, np.bincount(stimulus[trials["outcome"] == 1], minlength=count).astype(float)
+def _counts(trials: pd.DataFrame, study: CategoryStudy) -> tuple[Floats, Floats, Floats]:
+    """For each stimulus: its features, its trials, and those whose outcome was option 1."""
+    if study.stimuli.is_drawn:
+        points, stimulus = features_shown(trials, study), np.arange(len(trials))
+    else:
+        points, stimulus = study.stimuli.points, stimulus_numbers(trials, study)
+    shown = np.bincount(stimulus, minlength=len(points)).astype(float)
+    return points, shown, np.bincount(stimulus, trials["outcome"] == 1, len(points))
 
 
 def _by_stimulus(section: Section, study: CategoryStudy, trials: pd.DataFrame) -> None:
     names, tables = study.stimuli.names, []
-    for name, design in study.maps.items():
+    for name in study.maps if study.stimuli.rows else study.maps_used:
         own = trials[trials["map"] == name]
         stimulus = stimulus_numbers(own, study)
         columns = {
             "trials": np.bincount(stimulus, minlength=len(names)),
-            "designed": design.probabilities(0),
+            "designed": study.chances(name)[:, 0],
             "shown": group_means(stimulus, 2 - own["outcome"], len(names)),
             "chosen": group_means(stimulus, 2 - own["choice"], len(names)),
         }

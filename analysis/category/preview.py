@@ -7,15 +7,17 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from analysis.category.map_plots import bound_caption, samples, slices
 from analysis.category.method import phase_notes
 from analysis.page.blocks import Heading, Paragraph, Picture, Section, Table, picture
 from analysis.page.style import Figure, map_tiles
 from analysis.preview.painter import Painter, Tile
 from analysis.preview.screens import ANSWER_SECONDS, WORDS_A_MINUTE, reading_seconds
+from study.arrays import Floats
 from study.category.design import CategoryStudy
 from study.category.geometry import one_side, stimulus_parts
-from study.category.maps import RewardMap
 from study.category.phases import Phase, PracticePhase, TrialsPhase, deck_of
+from study.category.schedule import make_schedule
 from study.design.base import Cell
 from study.design.gaps import GapPhase
 from study.design.timing import in_words, typical
@@ -41,9 +43,12 @@ def preview(study: CategoryStudy, storyboard: Storyboard, painter: Painter) -> S
     section.add(*(Paragraph(doubt, warning=True) for doubt in _doubts(study)))
     section.add(_cells(study, storyboard), *(_phases(study, arm) for arm in study.arms or [""]))
     section.add(Heading("Maps"), _map_table(study))
-    if study.stimuli.is_grid:
-        section.add(_map_picture(study), Heading("Stimuli"), _levels_picture(study, painter))
-    else:
+    stimuli = study.stimuli
+    if stimuli.values:
+        section.add(*_map_pictures(study), Heading("Stimuli"))
+        section.say(f"Each trial shows {stimuli.in_words}.")
+        section.add((_drawn_picture if stimuli.is_drawn else _levels_picture)(study, painter))
+    elif stimuli.rows:
         section.add(Heading("Stimuli"), _stimuli(study), _table_picture(study, painter))
     if study.counterbalance:
         section.say(
@@ -54,28 +59,37 @@ def preview(study: CategoryStudy, storyboard: Storyboard, painter: Painter) -> S
     return section
 
 
-def _used_maps(study: CategoryStudy) -> dict[str, RewardMap]:
-    return {name: study.maps[name] for order in study.map_orders for name in order}
+def _shares(study: CategoryStudy, name: str) -> Floats:
+    """Of the trials on which each option is right."""
+    points, weights = study.maps[name].weighted(study.stimuli.points, _weights(study))
+    return (weights[:, None] * study.maps[name].chances(points)).sum(axis=0)
+
+
+def _told(study: CategoryStudy, p: Floats) -> Floats:
+    """Of two options, one of which is right, the second's probability says nothing new."""
+    return p[..., :1] if p.shape[-1] == 2 and not study.rewards else p
 
 
 def _doubts(study: CategoryStudy) -> Iterator[str]:
-    levels, weights, is_grid = study.stimuli.levels, _weights(study), study.stimuli.is_grid
+    stimuli, levels = study.stimuli, study.stimuli.levels
     yield from (f"Nobody can be run yet: {each}" for each in study.untrue_wording())
     yield from _hard_criteria(study)
-    for name, reward_map in _used_maps(study).items():
-        where, cure = "these stimuli", "Check its column."
-        if is_grid:
-            where = f"this {levels} × {levels} grid"
+    for name, own in study.maps_used.items():
+        where, cure = "these stimuli", f"Check its numbers under [maps.{name}]."
+        if stimuli.rows:
+            cure = "Check its column."
+        elif stimuli.has_levels:
+            where = f"this {' × '.join([str(levels)] * stimuli.count)} grid"
             cure = f"Set its numbers for this grid under [maps.{name}]."
-        share = float(np.average(reward_map.probabilities(levels), weights=weights))
-        one_key, best = max(share, 1 - share), reward_map.best_accuracy(levels, weights)
-        if one_key > _LOPSIDED or best - one_key < _LEAST_TO_LEARN:
+        shares, best = _shares(study, name), own.best_accuracy(stimuli.points, _weights(study))
+        one_key, centre = shares.max(), getattr(own, "centre", (levels + 1) / 2)
+        if own.kind != "fixed" and (one_key > _LOPSIDED or best - one_key < _LEAST_TO_LEARN):
             yield (
-                f"{name} is nearly constant on {where}: always choosing "
-                f"option {1 if share > 0.5 else 2} scores {one_key:.1%}, and knowing the map "
-                f"{best:.1%}. {cure}"
+                f"{name} is nearly constant on {where}: always choosing option "
+                f"{shares.argmax() + 1} scores {one_key:.1%}, and knowing the map {best:.1%}. "
+                f"{cure}"
             )
-        elif (centre := getattr(reward_map, "centre", (levels + 1) / 2)) != (levels + 1) / 2:
+        elif stimuli.has_levels and isinstance(centre, float) and centre != (levels + 1) / 2:
             yield (
                 f"{name} is centred on {centre:g}, but the middle of this grid is "
                 f"{(levels + 1) / 2:g}. If that is not meant, set centre under [maps.{name}]."
@@ -91,8 +105,11 @@ def _hard_criteria(study: CategoryStudy) -> Iterator[str]:
         if not phase.criterion:
             continue
         for name in dict.fromkeys(o[task - 1] for o in study.map_orders for task in phase.tasks):
-            p = study.maps[name].probabilities(study.stimuli.levels)[deck_of(study.stimuli, phase)]
-            if (best := np.maximum(p, 1 - p).mean()) < phase.criterion.accuracy - 0.005:
+            p = study.chances(name)[deck_of(study.stimuli, phase)]
+            best = p.max(axis=1).mean()
+            if study.is_continuous:
+                best = study.maps[name].best_accuracy(study.stimuli.points)
+            if best < phase.criterion.accuracy - 0.005 and not study.rewards:
                 yield (
                     f"The criterion of {phase.name} is above the {best:.0%} that someone who knew "
                     f"{name} would score, so only luck can meet it. Lower it."
@@ -105,8 +122,10 @@ def _stimuli(study: CategoryStudy) -> Table:
         for row in study.stimuli.rows
     ]
     shown = pd.DataFrame(rows, columns=["Name", "Features", "Frequency"])
-    for name, each in study.maps.items():
-        shown[f"P(option 1), {name}"] = [f"{p:g}" for p in each.probabilities(0)]
+    for name in study.maps:
+        p = _told(study, study.chances(name))
+        title = "P(option 1)" if p.shape[1] == 1 else "P(each option)"
+        shown[f"{title}, {name}"] = [", ".join(f"{x:g}" for x in own) for own in p]
     return Table(f"As read from {study.stimuli.table}", shown, folded=len(rows) > 20)
 
 
@@ -153,21 +172,53 @@ def _details(study: CategoryStudy, phase: Phase, arm: str) -> str:
 
 
 def _map_table(study: CategoryStudy) -> Table:
-    levels, weights, rows = study.stimuli.levels, _weights(study), []
-    for name, each in _used_maps(study).items():
-        best = each.best_accuracy(levels, weights)
-        share = np.average(each.probabilities(levels), weights=weights)
-        rows.append((name, each.kind, each.subspace or _UNKNOWN, f"{best:.1%}", f"{share:.1%}"))
-    columns = ["Map", "Kind", "Subspace", "Best accuracy", "Share of option 1"]
-    return Table("Maps", pd.DataFrame(rows, columns=columns))
+    at, features, rows = (study.stimuli.points, _weights(study)), study.stimuli.feature_names, []
+    for name, own in study.maps_used.items():
+        row = {"Map": name, "Kind": own.kind, "Subspace": own.subspace or _UNKNOWN}
+        row["Best chance of pay" if study.rewards else "Best accuracy"] = (
+            f"{own.best_accuracy(*at):.1%}"
+        )
+        if len(features) > 1 and (study.stimuli.values or _has_repeats(study)):
+            alone = [f"{own.best_by(n, *at):.1%}" for n in range(len(features))]
+            best = max(alone, key=lambda share: float(share[:-1]))
+            which = [feature for feature, x in zip(features, alone, strict=True) if x == best]
+            row["Best by one feature"] = f"{best} ({' or '.join(which)})"
+        shares = _told(study, _shares(study, name))
+        title = "Share of option 1" if len(shares) == 1 else "Each option's chance"
+        rows.append(row | {title: ", ".join(f"{x:.1%}" for x in shares)})
+    return Table("Maps", pd.DataFrame(rows).fillna(""))
 
 
-@picture("maps", "The probability of option 1 for each pair of stimuli.")
-def _map_picture(study: CategoryStudy) -> Figure:
-    maps = [
-        (name, each.probabilities(study.stimuli.levels)) for name, each in _used_maps(study).items()
-    ]
-    return map_tiles([maps[start : start + 4] for start in range(0, len(maps), 4)], "P(option 1)")
+def _has_repeats(study: CategoryStudy) -> bool:
+    """A feature that is new in every row of a table would only name the stimulus."""
+    return all(len({*own}) < len(own) for own in study.stimuli.points.T)
+
+
+def _map_pictures(study: CategoryStudy) -> Iterator[Picture]:
+    kinds = {name: own.kind for name, own in study.maps_used.items()}
+    names = [name for name, kind in kinds.items() if kind not in ("gaussian", "fixed")]
+    if names and study.stimuli.is_grid and all(len(task.options) == 2 for task in study.tasks):
+        maps = [(name, study.chances(name)[:, 0]) for name in names]
+        rows = [maps[start : start + 4] for start in range(0, len(maps), 4)]
+        caption = "The probability of option 1 for each pair of stimuli."
+        yield Picture("maps", caption, partial(map_tiles, rows, "P(option 1)"))
+    elif names:
+        yield Picture("maps", "A row for each map.", partial(slices, study, names))
+    if sampled := [name for name, kind in kinds.items() if kind == "gaussian"]:
+        caption = "One participant's stimuli. Each person gets their own, from these categories."
+        yield Picture(
+            "categories", caption + bound_caption(study), partial(_samples, study, sampled)
+        )
+
+
+def _samples(study: CategoryStudy, names: list[str]) -> Figure:
+    shown = {}
+    for name in names:
+        cell = next(cell for cell in study.cells if name in cell.maps)
+        own = [trial for trial in make_schedule(study, cell, "example") if trial.map == name]
+        options = [trial.offered[trial.outcome - 1] for trial in own]
+        shown[name] = np.array([trial.features for trial in own]), np.array(options)
+    return samples(study, shown)
 
 
 @picture("stimuli", "Each level.")
@@ -175,14 +226,29 @@ def _levels_picture(study: CategoryStudy, painter: Painter) -> Figure:
     levels = range(1, study.stimuli.levels + 1)
     tiles = [
         Tile(one_side(study.stimuli, study.colours, side, level), f"{name} {level}")
-        for side, name in ((-1, "Left"), (1, "Right"))
+        for side, name in (
+            ((-1, "Left"), (1, "Right")) if study.stimuli.is_grid else [(1, "Level")]
+        )
         for level in levels
     ]
     return painter.stimuli(tiles, min(len(levels), 10))
 
 
+@picture("stimuli", "Each feature from its lowest to its highest, with any others half-way.")
+def _drawn_picture(study: CategoryStudy, painter: Painter) -> Figure:
+    parts, ranges = stimulus_parts(study.stimuli, study.colours), study.stimuli.ranges
+    middle = {name: sum(ends) / 2 for name, ends in ranges.items()}
+    tiles = [
+        Tile(parts((*(middle | {name: x}).values(),)), f"{name} {x:.3g}")
+        for name, ends in ranges.items()
+        for x in np.linspace(*ends, 5).tolist()
+    ]
+    return painter.stimuli(tiles, 5)
+
+
 def _table_picture(study: CategoryStudy, painter: Painter) -> Picture:
-    tiles = [*map(Tile, stimulus_parts(study.stimuli, study.colours), study.stimuli.names)]
+    parts = stimulus_parts(study.stimuli, study.colours)
+    tiles = [Tile(parts(n), name) for n, name in enumerate(study.stimuli.names)]
     caption = "Each stimulus." if len(tiles) <= _MOST_DRAWN else f"The first {_MOST_DRAWN}."
     return Picture("stimuli", caption, partial(painter.stimuli, tiles[:_MOST_DRAWN], 5))
 

@@ -83,7 +83,7 @@ REAL_IF = {
         r"online_minus_lab_(accuracy|missed|rt)|mood\.\w+_after_before|maps:\w+|mixed_.*",
         rf"(F_)?(accuracy|errors|rt){_PHASE}_(condition|cue|task)(_[\w-]+)?",
         r"transfer_second(_(condition|cue)_[\w-]+)?|F_transfer_second_condition",
-        r"own-[\w-]+|sessions_(rt|reward)|(F_)?(rt|reward)_session(_\d+_\d+)?",
+        r"own-[\w-]+|sessions_(rt|reward)|(F_)?(rt|reward)_session(_\d+_\d+)?|F_accuracy_condition_by_session",
         rf"(F_)?(reward|{_OF_REVERSALS})_condition(_[\w-]+)?",
         r"(errors|trials)_saved|transfer_(gain|over_chance)|end_minus_start|best_learner_lead",
         r"accuracy_(end|operator|start)_over_chance|(cv|evidence)_behind_\S+",

@@ -32,7 +32,8 @@ def reversals(sample: Sample) -> Section:
     section = Section("Reversals", opening="We measured how people met each reversal.")
     if not (found := find_reversals(sample)):
         return section
-    factors = [each for each in (sample.group_factor, *sample.factors[1:]) if each.key != "task"]
+    named = filter(sample.is_planned, sample.factors[1:])
+    factors = [each for each in (sample.group_factor, *named) if each.key != "task"]
     table, around = _each_reversal(found.trials, sample.rules.reversal_criterion, factors)
     if table.empty:
         return section

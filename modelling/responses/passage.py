@@ -10,6 +10,7 @@ the boundary's square, five terms of one suffice before `_EARLY`, and three of t
 
 import math
 from collections.abc import Callable
+from typing import Any
 
 from numpy.polynomial import chebyshev
 from scipy.special import erfcx
@@ -35,7 +36,7 @@ _NORMAL = 1 / math.sqrt(2 * math.pi)
 _PIVOT = 4.0
 
 
-def _series(function: Callable[[Floats], Floats], degree: int) -> tuple[float, ...]:
+def _series(function: Callable[[Any], Any], degree: int) -> tuple[float, ...]:
     """A polynomial that is close to `function` from −1 to 1."""
     return tuple(chebyshev.cheb2poly(chebyshev.chebinterpolate(function, degree)))
 

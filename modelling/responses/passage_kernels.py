@@ -30,7 +30,7 @@ from modelling.sbl.engine.lanes import (
     store,
     total,
 )
-from study.arrays import Floats, Mask
+from study.arrays import Floats, Integers, Mask
 
 # The time is net of the non-decision time. The response is from 0, and −1 for a miss.
 TIME, RESPONSE, BOUNDARY, START, SPEEDS = range(5)
@@ -39,7 +39,7 @@ _SURE = 6.0  # standard deviations from its threshold, within which a racer fini
 _MOST_STEPS, _SETTLED = 60, 1e-7
 
 
-def table_of(speeds: Floats, *rows: PerTrial) -> Floats:
+def table_of(speeds: Floats, *rows: PerTrial | Integers) -> Floats:
     """`speeds` has trials last. Harmless trials are added, to make a multiple of eight."""
     count = speeds.shape[-1]
     table = np.empty((SPEEDS + speeds.size // count, count + -count % WIDTH))

@@ -1,4 +1,4 @@
-"""The three follow-up studies in the real window, each with a kill and a resume."""
+"""Follow-up studies in the real window, each with a kill and a resume."""
 
 import os
 import pickle
@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
+from study.records.schema import read_session, record_paths
 from study.scenes.screens import Choosing, Marking, Message, Prompt, Rating, Typing
 from tests.conftest import need
 from tests.experiment.booth import HEIGHT, PROFILE, WIDTH
@@ -211,3 +212,57 @@ def test_the_eeg_version_sends_the_codes_that_its_csv_implies(booth):
     delays = serial[:, 1] - streamed[:, 1]
     assert 0 < np.median(delays) < FRAME
     print("Serial delays in ms:", np.percentile(1000 * delays, [50, 100]))
+
+
+class Scanned(Visitor):
+    """Its scanner sends = with each volume, from a waiting page to the next page of any kind."""
+
+    def __init__(self, booth):
+        super().__init__(booth)
+        self.scans, self.stopped, self.thread = [], threading.Event(), None
+
+    def _scan(self):
+        self.scans.append(sent := [])
+        start = time.monotonic()
+        while not self.stopped.wait(start + 0.3 + len(sent) - time.monotonic()):
+            self.booth.press("equal")
+            sent.append(time.monotonic())
+
+    def stop(self):
+        if self.thread:
+            self.stopped.set(), self.thread.join(), self.stopped.clear()
+
+    def _keys(self, screen):
+        if isinstance(screen, Message):
+            self.stop()
+            if "keep still" in screen.text:
+                self.thread = threading.Thread(target=self._scan, daemon=True)
+                return self.thread.start()
+        return super()._keys(screen)
+
+
+def test_a_scanner_that_sends_an_equals_sign(booth, cli):
+    Path("mri.toml").write_text(
+        'extends = "quick"\nscanner = { key = "=", dummy_volumes = 2, discarded_volumes = 0 }\n'
+        'phases = [{ kind = "trials", name = "a", task = 1, blocks = 1, scanner = true,'
+        ' trials_per_block = 6 }, { kind = "trials", name = "b", task = 2, blocks = 1,'
+        " trials_per_block = 1 }]",
+        encoding="utf-8",
+    )
+    visitor = Scanned(booth)
+    visitor.start("--study", "mri.toml", "--pilot", "--set", "timing.feedback=0.3")
+    visitor.play(until_trial=4)
+    visitor.stop()
+    visitor.start("--resume")
+    visitor.play()
+    trials = pd.read_csv(trial_file("data")).dropna(subset="run")
+    assert trials["run"].tolist() == [1] * 3 + [2] * 3 and trials["choice"].notna().all()
+    heard = np.array(read_session(record_paths(Path("data"), "001").session).triggers)
+    before, after = heard[: -len(visitor.scans[1])], heard[-len(visitor.scans[1]) :]
+    assert 4 <= len(before) <= len(visitor.scans[0])
+    assert trials["trigger_onset"].unique().tolist() == [before[2], after[2]]
+    cli("export", "bids", "--data", "data", "--out", "bids")
+    runs = sorted(Path("bids").rglob("*scanner*events.tsv"))
+    firsts = [pd.read_csv(file, sep="\t")["onset"][0] for file in runs]
+    fixations = trials.groupby("run")["fixation_onset"].first()
+    assert np.allclose(firsts, fixations - [before[0], after[0]], atol=1e-5)

@@ -1,7 +1,7 @@
 """Where simulated people's parameters come from: saved fits, or a spread round typical values."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -67,6 +67,21 @@ class Population:
         missed = ~self.learner.rule.scored(trials)
         played = respond(self.learner, parameters, trials, self.settings, rng, missed)
         return Simulated(parameters, played)
+
+
+def rival_populations(learners: Sequence[Learner], fits: Results | None) -> list[Population]:
+    """One that was not fitted takes the people of one that differs only in what it holds fixed."""
+
+    def form(learner: Learner) -> object:
+        return learner.values, [p.name for p in learner.all_parameters]
+
+    fitted = [each for each in learners if not fits or each.name in fits.settings["models"]]
+    found = []
+    for own in learners:
+        alike = [each for each in fitted if form(each) == form(own)]
+        source = alike[0] if alike and own not in fitted else own
+        found.append(replace(population_of(source, fits), learner=own))
+    return found
 
 
 def population_of(learner: Learner, fits: Results | None, changes: Changes = ()) -> Population:

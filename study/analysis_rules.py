@@ -16,6 +16,7 @@ from study.records.versions import Wanted, kept_apart
 
 Measure = Literal["trials", "blocks"]
 FOR_ANY_STUDY = ("question", "primary", "contrasts", "design_version")
+MODEL_COMPARISON = "model_comparison"  # the id of the test of a study's two `models`
 NAMING_PERCENTILE = 95  # of guessing: with no rule, whoever is below it is named but kept
 
 
@@ -61,7 +62,8 @@ class Rules(settings.Settings):
 
     def primary_in(self, study: Study) -> list[str]:
         """Empty if the lab has named nothing, so that the design's usual results lead."""
-        return self.primary or study.primary or [*self.contrasts_in(study)]
+        of_models = [MODEL_COMPARISON] if study.models else []
+        return self.primary or study.primary or [*of_models, *self.contrasts_in(study)]
 
     def floor(self, task: int, maps: tuple[str, ...]) -> float:
         """The last exception that applies, else the general floor."""

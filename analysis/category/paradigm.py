@@ -78,7 +78,7 @@ def _of_any_data(request: Request, sample: Sample, stored: Results | None) -> Fi
     tests = [conditions_compared(sample), transfer(sample), mixed_by_phase(sample)]
     special = [reversals(sample), earnings(sample, curves), over_sessions(sample, curves)]
     models = [
-        fits(stored, sample.ids, partial(predictive_checks, sample)),
+        fits(stored, sample.ids, partial(predictive_checks, sample), request.data.study.models),
         inference(request.inference, sample.ids, stored, sample.trials["chance"].mean()),
         decision_bounds(sample, stored),
     ]

@@ -27,16 +27,22 @@ from modelling.comparison import (
     unsettled_priors,
 )
 from modelling.parameters import ZERO_IS_NO_TEST, estimates_among, zero_is_no_test
+from study.analysis_rules import MODEL_COMPARISON
 from study.results import Results
+
+_PAIR = "The study's two learners. Dots are participants, and the bar their mean with its 95% CI."
 
 
 def fits(
     stored: Results | None,
     included: Sequence[str],
     checks: Callable[[Section, Results, list[str]], None],
+    planned: Sequence[str] = (),
 ) -> Section:
     """`checks` adds the paradigm's predictive checks of the models, which come best first."""
     section = Section("Model fits")
+    if planned:
+        _planned(section, stored, included, *planned)
     if not stored:
         section.say("No fits are shown. Run `subspace fit` on these data, then the report again.")
         return section
@@ -83,6 +89,24 @@ def fits(
     checks(section, stored, models)
     response_times(section, stored, table)
     return section
+
+
+def _planned(section: Section, stored: Results | None, included: Sequence[str], *pair: str) -> None:
+    """The study's own two learners were named beforehand, so no other fit bears on their test."""
+    (first, second), scores = pair, pd.DataFrame()
+    label = f"Held-out nats a choice, {second} − {first}"
+    if stored:
+        scores = held_out_nats(
+            stored.table("fits.csv").query("participant in @included and model in @pair")
+        )
+    if len(scores.columns) < len(pair):
+        reason = f"it needs fits of {first} and {second}. Run `subspace fit`, then the report again"
+        section.withhold(MODEL_COMPARISON, label, reason)
+        return
+    section.add(replace(_differences(scores[[*pair]]), name="model-comparison", caption=_PAIR))
+    wording = f"Held-out choices were predicted [worse|better|] by {second} than by {first}"
+    unclear = f"Held-out choices did not decide between {first} and {second}"
+    section.paired(MODEL_COMPARISON, label, scores[second] - scores[first], wording, unclear)
 
 
 def _method(

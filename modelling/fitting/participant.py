@@ -99,20 +99,35 @@ def folds_of(job: Job) -> list[Mask]:
     return [scored & odd, scored & ~odd]
 
 
+def _best_for(job: Job, likelihood: Likelihood, fold: Mask) -> Floats:
+    if isinstance(job.learner, Bound):
+        return job.learner.best_point(job.trials, fold, job.settings.lapse)
+    # A fold starts from the typical values alone: the fit to all choices has seen the other fold.
+    weak = weak_prior(likelihood.parameters, job.settings.prior_sd)
+    return maximise(likelihood, fold, starting_points(job)[:1], weak)
+
+
+def held_out_score(job: Job) -> float:
+    """Just a fit's `cv_log_likelihood`, with no group prior, in a small part of its time."""
+    likelihood, folds = Likelihood(job.learner, job.trials, job.settings, job.seed), folds_of(job)
+    if not all(map(np.any, folds)):
+        return np.nan
+    logs = [_whole_and_part(likelihood.of_choices(_best_for(job, likelihood, f)), f) for f in folds]
+    return _held_out(logs, len(logs[0][0]))
+
+
 def _optima(
     job: Job, likelihood: Likelihood, folds: list[Mask]
 ) -> tuple[list[Floats], GroupPrior | None]:
     """The best points for all the choices and then for each fold's, and any prior on the first."""
-    if isinstance(bound := job.learner, Bound):
-        every = job.trials.answered, *folds
-        return [bound.best_point(job.trials, own, job.settings.lapse) for own in every], None
+    if isinstance(job.learner, Bound):
+        return [_best_for(job, likelihood, own) for own in (job.trials.answered, *folds)], None
     starts, answered = starting_points(job), likelihood.scorer.scored
     weak = weak_prior(likelihood.parameters, job.settings.prior_sd)
     if group := job.priors[0]:
         pairs = zip([answered, *folds], job.priors, strict=True)
         return [maximise(likelihood, own, starts, prior or weak) for own, prior in pairs], group
-    # A fold starts from the typical values alone: the fit to all choices has seen the other fold.
-    of_folds = [maximise(likelihood, fold, starts[:1], weak) for fold in folds]
+    of_folds = [_best_for(job, likelihood, fold) for fold in folds]
     if not job.learner.weak_priors:
         return [maximise(likelihood, answered, starts), *of_folds], None
     starts = np.array([starts[0], *of_folds])[: job.settings.starts]

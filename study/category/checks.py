@@ -40,6 +40,9 @@ def check_design(study: Structure) -> None:
 def _check_maps(study: Structure) -> None:
     base.no_repeats("maps", study.maps)
     base.no_repeats("map_orders", ("-".join(order) for order in study.map_orders))
+    base.no_repeats("map_orders", study.order_names)
+    if len(study.order_names) not in (0, len(study.map_orders)):
+        raise ValueError("map_orders: these have names. Give the new ones as a table, with theirs.")
     for order in study.map_orders:
         if len(order) != len(study.tasks):
             raise ValueError(

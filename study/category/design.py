@@ -12,6 +12,7 @@ from study.category.drawable import check_drawable
 from study.category.inherited import made_neutral, untrue_passages
 from study.category.maps import RELATIONS
 from study.category.phases import IllustratedPage, InstructionsPhase
+from study.category.repeats import written_out
 from study.category.stimuli import Stimuli, image_path
 from study.category.structure import REVISION, Structure, Task
 from study.design.base import Cell
@@ -23,8 +24,8 @@ from study.files import checksum
 class CategoryStudy(Structure):
     @model_validator(mode="before")
     @classmethod
-    def _with_the_tables_maps(cls, table: Any) -> Any:
-        return materials.listed_maps(table)
+    def _written_out(cls, table: Any) -> Any:
+        return materials.listed_maps(written_out(table))
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -136,7 +137,7 @@ class CategoryStudy(Structure):
         return materials.without_paths(super().shareable(), keep_names=True)
 
     def _design(self) -> dict[str, Any]:
-        whole = ("name", "map_orders", "breaks", "timing", "responses", "rewards")
+        whole = ("name", "map_orders", "order_names", "breaks", "timing", "responses", "rewards")
         design = {key: getattr(self, key) for key in whole}
         unsaid = {"text", "blocks", "trials_per_block"}
         arms = {name: arm.model_dump(exclude={"skip", *unsaid}) for name, arm in self.arms.items()}

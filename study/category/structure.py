@@ -78,13 +78,17 @@ class Arm(Overrides):
 
 
 class Structure(base.Study):
-    REPLACED_WHOLE = (*base.Study.REPLACED_WHOLE, "breaks", "arms", "questionnaire.strategies")
+    REPLACED_WHOLE = (
+        *base.Study.REPLACED_WHOLE,
+        *("map_orders", "breaks", "arms", "questionnaire.strategies"),
+    )
     TABLES_OF_PHASES = (*base.Study.TABLES_OF_PHASES, "practice", "questionnaire")
 
     kind: Literal["subspace"] = "subspace"
     # Loading a file sets it. A study that was stored with none keeps the screens that it had.
     revision: int = Field(default=1, ge=1, le=REVISION)
     map_orders: list[tuple[str, ...]] = Field(min_length=1)
+    order_names: list[Name] = Field(default_factory=list)  # filled in on loading, from a table
     breaks: dict[Name, Rest] = Field(min_length=1)
     arms: dict[Name, Arm] = Field(default_factory=dict)
     counterbalance: list[Literal["keys", "task_order"]] = Field(default_factory=list)
@@ -224,13 +228,16 @@ class Structure(base.Study):
         firsts = {"": 1}
         if "task_order" in self.counterbalance:
             firsts = {f"first{task}": task for task in range(1, len(self.tasks) + 1)}
+        orders = zip(
+            self.order_names or map("-".join, self.map_orders), self.map_orders, strict=True
+        )
         return [
             base.Cell(
-                "-".join(filter(None, (*maps, rest, arm, first, keys))),
+                "-".join(filter(None, (order, rest, arm, first, keys))),
                 *(maps, typical(self.breaks[rest]), arm, rest, swaps[keys], firsts[first]),
             )
-            for keys, first, arm, rest, maps in product(
-                swaps, firsts, self.arms or [""], self.breaks, self.map_orders
+            for keys, first, arm, rest, (order, maps) in product(
+                swaps, firsts, self.arms or [""], self.breaks, orders
             )
         ]
 
@@ -399,6 +406,7 @@ class Structure(base.Study):
         if task is not None:
             values |= self._names_in(task) | {"how_to_answer": self._how_to_answer(task, keys)}
             values["blocks"] = len(self.block_lengths(task, retests=False))
+            values["tasks"] = len(self.tasks)
         return values
 
     def _names_in(self, task: int) -> dict[str, object]:

@@ -11,7 +11,7 @@ from study.design.wording import Label, Option, PlainPage, SessionText, Wording,
 
 _OPTIONS, _KEYS = ([f"{stem}{n + 1}" for n in range(MOST_OPTIONS)] for stem in ("option", "key"))
 TASK_PLACEHOLDERS = (
-    *("task", "options", "how_to_answer", "seconds", "blocks", "proceed"),
+    *("task", "tasks", "options", "how_to_answer", "seconds", "blocks", "proceed"),
     *(*_OPTIONS, *_KEYS),
 )
 TaskText = Annotated[str, allowing(*TASK_PLACEHOLDERS)]

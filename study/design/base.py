@@ -39,10 +39,17 @@ def _as_list(given: object) -> object:
     return listed_names(given) if isinstance(given, str) else given
 
 
+def _two_or_none(names: list[str]) -> list[str]:
+    if names and (len(names) != 2 or names[0] == names[1]):
+        raise ValueError('name two different learners, as ["similarity", "attention"].')
+    return names
+
+
 Key = Annotated[str, AfterValidator(_key_name)]
 Colour = Annotated[str, Field(pattern=r"^#[0-9a-fA-F]{6}$")]
 Question = Annotated[str, Field(max_length=300)]
 Primary = Annotated[list[str], BeforeValidator(_as_list), Field(max_length=12)]  # statistics' ids
+Rivals = Annotated[list[str], BeforeValidator(_as_list), AfterValidator(_two_or_none)]  # learners
 
 
 class SessionKeys(Settings):
@@ -111,6 +118,7 @@ class Study(Settings):
     online: Annotated[Online, Role.ADMINISTRATIVE] = Online()
     question: Annotated[Question, Role.ADMINISTRATIVE] = ""  # These two open the report.
     primary: Annotated[Primary, Role.ADMINISTRATIVE] = Field(default_factory=list)
+    models: Annotated[Rivals, Role.ADMINISTRATIVE] = Field(default_factory=list)
     contrasts: Annotated[Contrasts, Role.ADMINISTRATIVE] = Field(default_factory=dict)
 
     @property

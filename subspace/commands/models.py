@@ -80,7 +80,7 @@ def fit(
     models: str | None = Option(
         None,
         help="Learners' names or .py files, with commas between, or all, or bounds.",
-        show_default="sbl,chance, or with no features q-learning,chance",
+        show_default="the study's, else sbl,chance, or with no features q-learning,chance",
     ),
     out: Path | None = options.out(),
     study: options.StudyOfData = None,

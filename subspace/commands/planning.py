@@ -80,8 +80,10 @@ def recover(
 def power(
     model: str | None = Option(
         None,
-        help="Assume this learner's effects, and not people's.",
-        show_default="the best in --results",
+        "--model",
+        "--models",
+        help="Assume this learner's effects, and not people's. Or two, as a,b, to tell apart.",
+        show_default="the study's two, else the best in --results",
     ),
     results: Path | None = Option(
         None, help="Assume the effects of a model as fitted in this folder."
@@ -105,8 +107,9 @@ def power(
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
 ) -> None:
-    """Draw power against sample size for each of a design's tests."""
+    """Draw power against sample size for a design's tests, or to tell two learners apart."""
     from analysis.sections.power import cautions, power_tables
+    from analysis.sections.telling_apart import apart_cautions, apart_tables
 
     beside = results or (data and places.results_folder(data))
     fitted = model and (results or (beside and (beside / "fits.csv").exists()))
@@ -127,9 +130,10 @@ def power(
             changes=changes,
             workers=workers,
         )
-    for each in power_tables(table):
+    of_two = "generator" in table
+    for each in (apart_tables if of_two else power_tables)(table):
         show_frame(each.shown, each.caption)
     say(table.attrs["basis"])
-    for caution in cautions(table):
+    for caution in (apart_cautions if of_two else cautions)(table):
         say(f"WARNING: {caution}")
     say(f"Open {out / 'power.html'}")

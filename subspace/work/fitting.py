@@ -119,7 +119,8 @@ def fit(
         A folder for fits.csv, predictions.csv and comparison.csv. Without it, nothing is written.
     models : str, Learner or a list of them, optional
         Names such as ``"similarity,chance"`` or ``"all"``, .py files, or your own learners.
-        The default is sbl and chance, or for stimuli with no features q-learning and chance.
+        The default is the study's `models`, else sbl and chance, or for stimuli with no features
+        q-learning and chance.
     study : str, path, mapping or Study, optional
         The design, for trials that do not record it.
     seed : int
@@ -144,7 +145,9 @@ def fit(
         fit_settings(changes),
     )
     dataset = read_data(data, study)
-    if models is None and lacks_features(dataset):
+    if models is None and dataset.study.models:
+        learners = find_learners(dataset.study.models)
+    elif models is None and lacks_features(dataset):
         learners = find_learners(WITHOUT_FEATURES)
     check_apart(out, dataset)
     replays = fitting_of(dataset.study).replays

@@ -1,5 +1,6 @@
 """Power against sample size."""
 
+import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -20,7 +21,7 @@ from modelling.fitting.saved_fits import (
     study_for,
 )
 from modelling.learner import Learner
-from modelling.learners import find_learner
+from modelling.learners import Learners, find_learner
 from modelling.own_files import files_record
 from modelling.paradigm import models_of
 from modelling.workers import Workers
@@ -32,6 +33,7 @@ from study.reading.numbers import parse_number
 from study.reading.reader import DataLike, read_data
 from study.result_folders import optional_folder
 from study.results import Results, ResultsLike
+from subspace.work.telling_apart import Contest, tell_apart
 
 DEFAULT_SIZES = (20, 40, 80, 120, 160, 240, 320, 480)
 SmallestEffect = float | str | Sequence[str] | Mapping[str, float] | None
@@ -39,7 +41,7 @@ SmallestEffect = float | str | Sequence[str] | Mapping[str, float] | None
 
 def power(
     out: str | Path | None = None,
-    model: str | Learner | None = None,
+    model: Learners | None = None,
     results: ResultsLike | None = None,
     data: DataLike | None = None,
     *,
@@ -56,15 +58,16 @@ def power(
     """Estimate the power of each of a design's tests against the number of participants.
 
     The effect is `smallest_effect`, else that of the `model` or `data`, else that of the paper's 80
-    people. A test that has none of these gets the effect that each size can detect.
+    people. A test that has none of these gets the effect that each size can detect. With two
+    learners, the test is instead whether a study picks the one that made its data.
 
     Parameters
     ----------
     out : path, optional
         A folder for the table and its page. Without it, nothing is drawn or written.
-    model : str or Learner, optional
-        Assume the effects of people simulated by this learner. The default is the best in
-        `results`, if those are given.
+    model : str, Learner or a list of two, optional
+        Assume the effects of people simulated by this learner, or tell two learners apart. The
+        default is the study's `models`, else the best in `results`, if those are given.
     results : Fitted or path, optional
         Fits to take the learner's parameters from.
     data : Dataset, pandas.DataFrame or path, optional
@@ -93,7 +96,7 @@ def power(
     -------
     pandas.DataFrame
         One row for each test and size, with `power` and the effect that it assumes, or else
-        with `detectable_effect`.
+        with `detectable_effect`. With two learners, one row for each true learner and size.
 
     Examples
     --------
@@ -113,6 +116,19 @@ def power(
     if fits and dataset:
         check_fits_are_of(fits, dataset)
     design = dataset.study if dataset and not fits else study_for(study, fits)
+    if model is None and data is None and not smallest:
+        model = design.models or None
+    given_models = _each_of(model)
+    if len(given_models) == 2:
+        if smallest or changes:
+            raise InputError(
+                "Two learners are compared as they are. Remove --smallest-effect and --set."
+            )
+        known = fitted_learners(results)
+        pair = [find_learner(known.get(str(x), x), "--model") for x in given_models]
+        trial = Contest(design, pair, fits, dataset, pool, seed, workers or Workers())
+        return tell_apart(out, trial, totals, replications, alpha)
+    model = given_models[0] if given_models else None
     if fits and model is None:
         best = fits.table("comparison.csv")["model"][0]
         model = fitted_learners(results).get(best, best)
@@ -138,6 +154,19 @@ def power(
         table.attrs |= {"basis": basis_of(plan, table), "whose": plan.whose}
         write_section(power_section(table), folder, "power.html")
     return table
+
+
+def _each_of(model: Learners | None) -> list[Any]:
+    if isinstance(model, str) and not os.path.isfile(model):  # noqa: PTH113
+        model = listed_names(model)
+    given = (
+        [] if model is None else [model] if isinstance(model, Learner | Path | str) else [*model]
+    )
+    if len(given) > 2:
+        raise InputError(
+            "--model: give one learner, or two to tell apart. For more, use `subspace recover`."
+        )
+    return given
 
 
 def _smallest_effects(given: SmallestEffect) -> dict[str, float]:

@@ -9,7 +9,7 @@ MOST_IN_A_BLOCK = 500  # gratings, since a browser makes them all before the blo
 def check_drawable(study: Structure) -> None:
     own, background = study.stimuli, max(bytes.fromhex(study.colours.background[1:]))
     for look, _ in study.looks:
-        if [*look.ranges.values()] != [*own.ranges.values()]:
+        if look.ranges != own.ranges:
             raise ValueError(
                 "a phase or an arm may not change the features of a grating or a line, or their "
                 "ranges. Set them under [stimuli]."

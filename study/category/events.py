@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from study.category.design import CategoryStudy
+from study.category.features import FEATURES
 from study.category.markers import MarkerCodes, result_of
 from study.export.contents import Column, Described, described
 from study.onsets import zeros_of
@@ -15,7 +16,7 @@ from study.reading.surveys import own_study
 from study.volumes import Volumes
 
 _SCREENS = ("fixation", "stimulus", "confirmation", "confidence", "feedback")
-_CARRIED = ("order", "task", "phase", "u1", "u2", "stimulus", "choice", "outcome", "correct")
+_CARRIED = ("order", "task", "phase", *FEATURES, "stimulus", "choice", "outcome", "correct")
 
 
 def _was_recorded(person: Participant, study: CategoryStudy) -> bool:

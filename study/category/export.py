@@ -8,7 +8,7 @@ import pandas as pd
 from study.category.coding import strategies_offered
 from study.category.design import CategoryStudy
 from study.category.observed_design import ObservedStudy
-from study.category.rows import further_columns
+from study.category.rows import feature_columns, further_columns
 from study.export.allowed import WITHHELD
 from study.export.contents import Column, Contents, Described, described, yes_or_no
 from study.export.people import contents_of
@@ -33,14 +33,9 @@ _COLUMNS = {  # A design can say more of some.
 def category_contents(data: Dataset) -> Contents:
     if isinstance(data.study, ObservedStudy):
         return _with_no_design(data)
-    stimuli = data.study.stimuli
     summary = (
-        f"On each trial, two {stimuli.shape} each show one of {stimuli.levels} "
-        "levels, and the participant predicts which of two outcomes follows. A map gives the "
-        "probability of each outcome for each pair of levels."
-        if stimuli.is_grid
-        else f"On each trial, one of {len(stimuli.rows)} pictures is shown, and the participant "
-        "predicts which of two outcomes follows. A map gives its probability for each picture."
+        f"Each trial shows {data.study.stimuli.in_words}, and the participant predicts which "
+        "outcome follows. A map gives the probability of each outcome for each stimulus."
     )
     others = {"questionnaire": _questionnaire(data), "breaks": _breaks(data)}
     return contents_of(data, summary, _trial_columns(data.study), others)
@@ -101,17 +96,11 @@ def _trial_columns(study: CategoryStudy) -> dict[str, Column]:
         name: f"A {m.kind} map on the {m.subspace} subspace." if m.subspace else f"A {m.kind} map."
         for name, m in study.maps.items()
     }
-    levels, grid = f"from 1 to {study.stimuli.levels}", study.stimuli.is_grid
     columns = {
         "task": _TASK,
         "map": Column("The reward map that decided the outcome.", levels=maps),
         "trial": Column("The trial, counted from 1 within its task."),
-        "u1": Column(
-            f"The level of the left stimulus, {levels}." if grid else "Its first feature."
-        ),
-        "u2": Column(
-            f"The level of the right stimulus, {levels}." if grid else "Its second, or 0."
-        ),
+        **feature_columns(study.stimuli),
         "choice": Column("The option chosen. Missing if no key was pressed.", levels=options),
         "outcome": Column("The option that came about.", levels=options),
         "block": Column("The block, counted from 1 within its task."),

@@ -24,9 +24,12 @@ FILLED_IN = [
     Choosing("Which?", "Pick.", tuple("abcdefgh"), chosen=7),
     Marking("When?", "Mark.", ("At the start", "Never"), mark=30),
 ]
+LINES = {"extends": "gratings", "name": "lines", "stimuli": {"shape": "line", "length": [0.5, 3.5]}}
 PHASES = {
     "curriculum": ("instructions", "test"),
     "interleaved": ("mixed",),
+    "gratings": ("sorting",),
+    "lines": ("sorting",),
     "klein4": ("learning",),
     "pictures": ("weather",),
     "weather": ("test",),
@@ -57,7 +60,8 @@ def pixels(painter, parts):
 
 
 def test_the_preview_paints_what_the_window_shows(booth):
-    studies = [(study, screens_of(study)) for study in map(load_study, PHASES)]
+    given = [LINES if name == "lines" else name for name in PHASES]
+    studies = [(study, screens_of(study)) for study in map(load_study, given)]
     studies[0][1].extend(FILLED_IN)
     Path("screens.pickle").write_bytes(pickle.dumps(studies))
     booth.start(program=[Path(__file__).with_name("photographs.py")])

@@ -18,7 +18,7 @@ SHORT = dict.fromkeys(
     "klein4": f"{_TIMING}[learning]\ninstances = 1\nmax_blocks = 2\n",
 }
 # Those that test_played_everywhere.py plays, each with a trial at which it is killed.
-KILLED_AT = {"four-way": 5, "bandit": 3}
+KILLED_AT = {"four-way": 5, "bandit": 3, "gratings": 2}
 # Where a phase has to change, the whole file is rewritten: each pattern, and what takes its place.
 REWRITTEN = {
     "four-way": {

@@ -8,6 +8,7 @@ import scipy
 
 from analysis.category.designed_sample import DesignedSample
 from analysis.category.map_plots import bound_caption, samples
+from analysis.category.options import by_option, one_hot
 from analysis.page.blocks import DATA, Picture, Section, Table
 from analysis.page.style import map_tiles
 from analysis.stats.simple import group_means
@@ -23,6 +24,8 @@ _STEEPEST = 50.0
 def maps(sample: DesignedSample) -> Section:
     section, study = Section("Reward maps", part=DATA), sample.study
     section.opening = "We checked the outcomes that were shown against the design."
+    if not study.is_two_way:
+        return _as_recorded(section, sample)
     stimuli, skips = study.stimuli, sample.rules.map_check_skips
     trials = sample.trials.filter(
         regex=r"^(u\d+|participant|task|map|trial|phase|stimulus|choice|outcome)$"
@@ -82,6 +85,27 @@ def maps(sample: DesignedSample) -> Section:
     else:
         _by_stimulus(section, study, trials)
     section.add(_shown(table))
+    return section
+
+
+def _as_recorded(section: Section, sample: DesignedSample) -> Section:
+    """Where options move, reverse or pay, each trial's own row says what the design gave it."""
+    trials, study = sample.trials, sample.study
+    if study.rewards:
+        worth = by_option(trials, "worth", sample.places) * one_hot(trials["choice"], sample.places)
+        designed, shown = worth.sum(axis=1), trials["reward"]
+        caption = (
+            "The mean reward of the options that were chosen: their worth, and what they paid."
+        )
+    else:
+        chances = by_option(trials, "p_option", sample.places)
+        designed, shown = chances.max(axis=1), trials["outcome"] == chances.argmax(axis=1) + 1
+        caption = "The accuracy of always choosing the likeliest option, as designed and as shown."
+    both = trials[["map"]].assign(designed=designed, shown=shown).dropna().groupby("map")
+    table = both.mean().assign(trials=both.size()).reset_index()
+    section.files["maps.csv"] = table
+    means = {name: [number(x, 3) for x in table[name]] for name in ("designed", "shown")}
+    section.add(Table(caption, table.assign(**means).rename(columns=str.capitalize)))
     return section
 
 

@@ -9,16 +9,23 @@ from study.category.design import CategoryStudy
 from study.category.gaussians import FEWEST_MATCHED
 from study.category.maps import GaussianMap
 from study.category.phases import QuestionnairePhase, QuizPhase, TrialsPhase, deck_of
+from study.category.responses import Rewards
 from study.design.base import Cell
 from study.design.gaps import GapPhase
 from study.design.timing import SELF_PACED, in_words
 
+_SHOWN = {
+    "right-or-wrong": "said only right or wrong",
+    "answer": "showed the answer",
+    "reward": "showed one option's reward",
+    "all-rewards": "showed every option's reward",
+}
 _AS_ABOVE = "the time given above"
-_COUNTERBALANCED = {"keys": "the two keys", "task_order": "the order of the tasks"}
+_COUNTERBALANCED = {"keys": "the keys", "task_order": "the order of the tasks"}
 
 
 def design_text(study: CategoryStudy) -> str:
-    tasks = [f"the {task.name} task ({' or '.join(task.options)})" for task in study.tasks]
+    tasks = [f"the {task.name} task ({listed([*task.options], 'or')})" for task in study.tasks]
     text = f"Participants learnt {listed(tasks)}, in which {_outcomes(study)}."
     if len(study.cells) > 1:
         text += f" Each was in one of {len(study.cells)} cells."
@@ -52,7 +59,12 @@ def design_text(study: CategoryStudy) -> str:
         if len(having) < len(arms):
             sentence = f"in {listed(having)}, {sentence}"
         text += f" {sentence[0].upper()}{sentence[1:]}"
-    if points := study.points:
+    points = study.points
+    if study.rewards:
+        text += _rewards(study.rewards)
+        text += f" A miss won {counted(points.missed, 'point')}." if points else ""
+        text += " Points earned a bonus." if points and points.worth else ""
+    elif points:
         text += (
             f" A right choice won {counted(points.correct, 'point')}, a wrong one "
             f"{points.incorrect} and a miss "
@@ -61,7 +73,26 @@ def design_text(study: CategoryStudy) -> str:
     return text
 
 
+def _rewards(own: Rewards) -> str:
+    text = f" Each option had a value from 0 to 1, which was its chance of paying {own.most} "
+    text += f"rather than {own.least}."
+    if own.noise is not None:
+        text = (
+            f" Each option had a value from 0 to 1, which set its mean reward between {own.least} "
+            f"and {own.most} points. Rewards had Gaussian noise (SD = {own.noise:g}), and were "
+            "rounded and kept within those limits."
+        )
+    if own.drift:
+        text += (
+            f" On each trial of a stimulus its values took independent Gaussian steps (SD = "
+            f"{own.drift:g}), reflected at {own.bounds[0]:g} and {own.bounds[1]:g}."
+        )
+    return text
+
+
 def _outcomes(study: CategoryStudy) -> str:
+    if study.rewards:
+        return "each choice paid a reward, and the option of highest value counted as right"
     names = [*dict.fromkeys(name for order in study.map_orders for name in order)]
     sure = [name for name in names if study.maps[name].is_deterministic(study.stimuli.points)]
     given = [bool(row.outcome) for phase in study.every_trial_phase for row in phase.listed]
@@ -126,6 +157,22 @@ def phase_notes(study: CategoryStudy, phase: TrialsPhase, arm: str) -> list[str]
         notes.append("without feedback")
     elif probes or silent:
         notes.append(f"{probes or silent} {'a block' if probes else 'of them'} without feedback")
+    if phase.watched:
+        some = "" if phase.watched is True else f"{phase.watched * len(phase.tasks)} a block "
+        notes.append(f"{some}only watched")
+    if phase.reversals:
+        when = [f"after trial {each}" if each else "at the start" for each in phase.reversals]
+        notes.append(f"with the map reversed {listed(when)}")
+    if own.responses.offers:
+        offers = (" and ".join(map(str, offer)) for offer in own.responses.offers)
+        notes.append(f"offering options {', or '.join(offers)}")
+    if own.responses.shuffle:
+        notes.append("with the options changing places")
+    if (
+        study.rewards or own.feedback_shows == "answer" or study.most_places > 2
+    ) and not all_silent:
+        is_answer = phase.watched is True and not study.rewards
+        notes.append(f"with feedback that {_SHOWN['answer' if is_answer else own.feedback_shows]}")
     if phase.confidence:
         notes.append("each followed by a rating of confidence")
     if phase.scanner:
@@ -135,7 +182,7 @@ def phase_notes(study: CategoryStudy, phase: TrialsPhase, arm: str) -> list[str]
             notes.append(SELF_PACED if time == SELF_PACED else f"{name} {in_words(time, 1000)} ms")
     if own.stimuli != study.stimuli:
         notes.append(f"showing {own.stimuli.in_words}")
-    if own.keys.options != study.keys.options:
+    if _keys(own) != _keys(study):
         notes.append(f"answered with {_keys(own)}")
     if own.fixation != study.fixation:
         notes.append(f"beginning with {_fixation(own)}{_stays(own)}")
@@ -153,9 +200,17 @@ def _phase(study: CategoryStudy, phase: TrialsPhase, arm: str) -> str:
 
 
 def _keys(study: CategoryStudy) -> str:
+    if study.is_clicked:
+        return "a button on the screen"
     arrows = ("left", "right", "up", "down")
     names = [f"{key} arrow" if key in arrows else key for key in study.keys.options]
-    return f"the {' or '.join(names)} key"
+    return f"the {listed(names[: study.most_places], 'or')} key"
+
+
+def _shown(study: CategoryStudy) -> str:
+    if study.stimuli.shape == "none":
+        return "the options alone, in a row"
+    return study.stimuli.in_words + (", above a row of the options" if study.has_buttons else "")
 
 
 def _fixation(study: CategoryStudy) -> str:
@@ -219,7 +274,7 @@ def trial_text(study: CategoryStudy) -> str:
     text = (
         f"trial began with {usual(_fixation, 'the mark given above')} for {lasting('fixation')}"
         f"{usual(_stays, '')}. The stimuli were "
-        f"{usual(lambda own: own.stimuli.in_words, 'as given above')}. They stayed until "
+        f"{usual(_shown, 'as given above')}. They stayed until "
         f"{usual(_keys, 'a key')} was pressed{usual(limit, ' or any time limit had passed')}. "
         f"The choice was confirmed for {lasting('confirmation')}, and feedback followed for "
         f"{lasting('feedback')}."
@@ -228,6 +283,8 @@ def trial_text(study: CategoryStudy) -> str:
     if any(each.timing.is_jittered for each in versions):
         text += " Each range was drawn from uniformly, trial by trial."
     count, text = len(stimuli.features), text + _sampling(study)
+    if stimuli.shape == "none":
+        return text
     if (
         study.is_continuous
         or {*stimuli.frequencies} != {1}

@@ -10,7 +10,7 @@ import pandas as pd
 from analysis.category.map_plots import bound_caption, samples, slices
 from analysis.category.method import phase_notes
 from analysis.page.blocks import Heading, Paragraph, Picture, Section, Table, picture
-from analysis.page.style import Figure, map_tiles
+from analysis.page.style import OPTION_COLOURS, Figure, map_tiles, panels
 from analysis.preview.painter import Painter, Tile
 from analysis.preview.screens import ANSWER_SECONDS, WORDS_A_MINUTE, reading_seconds
 from study.arrays import Floats
@@ -44,6 +44,8 @@ def preview(study: CategoryStudy, storyboard: Storyboard, painter: Painter) -> S
     section.add(_cells(study, storyboard), *(_phases(study, arm) for arm in study.arms or [""]))
     section.add(Heading("Maps"), _map_table(study))
     stimuli = study.stimuli
+    if study.rewards:
+        section.add(_worths(study))
     if stimuli.values:
         section.add(*_map_pictures(study), Heading("Stimuli"))
         section.say(f"Each trial shows {stimuli.in_words}.")
@@ -175,16 +177,15 @@ def _map_table(study: CategoryStudy) -> Table:
     at, features, rows = (study.stimuli.points, _weights(study)), study.stimuli.feature_names, []
     for name, own in study.maps_used.items():
         row = {"Map": name, "Kind": own.kind, "Subspace": own.subspace or _UNKNOWN}
-        row["Best chance of pay" if study.rewards else "Best accuracy"] = (
-            f"{own.best_accuracy(*at):.1%}"
-        )
+        row["Best value" if study.rewards else "Best accuracy"] = f"{own.best_accuracy(*at):.1%}"
         if len(features) > 1 and (study.stimuli.values or _has_repeats(study)):
             alone = [f"{own.best_by(n, *at):.1%}" for n in range(len(features))]
             best = max(alone, key=lambda share: float(share[:-1]))
             which = [feature for feature, x in zip(features, alone, strict=True) if x == best]
             row["Best by one feature"] = f"{best} ({' or '.join(which)})"
         shares = _told(study, _shares(study, name))
-        title = "Share of option 1" if len(shares) == 1 else "Each option's chance"
+        title = "Share of option 1" if len(shares) == 1 else "Each option's share"
+        title = "Each option's value" if study.rewards else title
         rows.append(row | {title: ", ".join(f"{x:.1%}" for x in shares)})
     return Table("Maps", pd.DataFrame(rows).fillna(""))
 
@@ -209,6 +210,21 @@ def _map_pictures(study: CategoryStudy) -> Iterator[Picture]:
         yield Picture(
             "categories", caption + bound_caption(study), partial(_samples, study, sampled)
         )
+
+
+@picture("worths", "What each option is worth to one person, on the trials of one stimulus.")
+def _worths(study: CategoryStudy) -> Figure:
+    assert study.rewards, "only rewards have a worth"
+    first, *_ = schedule = make_schedule(study, study.cells[0], "example")
+    own = [t for t in schedule if (t.task, t.stimulus) == (first.task, first.stimulus)]
+    figure, ((axes,),) = panels(1, 1, 2.6, 6, ylabel="Mean reward")
+    for n, name in enumerate(study.tasks[first.task - 1].options):
+        met = [t for t in own if n + 1 in t.offered]
+        worths = [study.rewards.worth(t.chances[t.offered.index(n + 1)]) for t in met]
+        axes.plot([t.trial for t in met], worths, color=OPTION_COLOURS[n], label=name)
+    axes.set(xlabel="Trial", ylim=(study.rewards.least, study.rewards.most))
+    figure.legend(loc="outside right upper")
+    return figure
 
 
 def _samples(study: CategoryStudy, names: list[str]) -> Figure:

@@ -22,7 +22,7 @@ from experiment.window.keys import IohubKeys, PtbKeys, choose_backend
 from experiment.window.painter import Painter
 from experiment.window.typing_events import TypingEvents
 from study.design.base import Study
-from study.scenes.screens import Blank, Choosing, Marking, Screen
+from study.scenes.screens import Blank, Choosing, Marking, Screen, TrialScreen
 
 PILOT_SIZE = (800, 600)
 _CLOCK_HZ = 60  # for a screen with no measurable refresh
@@ -91,7 +91,8 @@ class WindowDisplay:
         changed = screen != self._screen
         if changed:
             self._screen, self._parts = screen, self._painter.parts(screen)
-            pointing = self._painter.has_buttons or isinstance(screen, Choosing | Marking)
+            clicking = self._painter.has_buttons and isinstance(screen, TrialScreen)
+            pointing = clicking or isinstance(screen, Choosing | Marking)
             if self.window.mouseVisible != pointing:
                 self.window.mouseVisible = pointing
         for part in self._parts:

@@ -96,6 +96,8 @@ def _check_phase(study: Structure, phase: phases.Phase) -> None:
             for page in phase.pages:
                 if isinstance(page, phases.IllustratedPage) and page.example:
                     with _at("example"):
+                        if study.stimuli.shape == "none":
+                            raise ValueError("there are no stimuli. Write pages with no example.")
                         study.stimuli.called(page.example)
         case phases.QuestionnairePhase() if phase.strategies:
             _check_strategies(study, phase)

@@ -9,7 +9,7 @@ from pydantic import model_validator
 from study.category import materials
 from study.category.checks import check_design
 from study.category.drawable import check_drawable
-from study.category.inherited import made_neutral, untrue_passages
+from study.category.inherited import lacking_options, made_true, reworded, untrue_passages
 from study.category.maps import RELATIONS
 from study.category.phases import IllustratedPage, InstructionsPhase
 from study.category.repeats import written_out
@@ -126,12 +126,11 @@ class CategoryStudy(Structure):
             "study. Write your own in your study file. If it is in a phase, copy every [[phases]] "
             "there."
             for passage, words in untrue_passages(self)
-        ]
+        ] + [*dict.fromkeys(lacking_options(self))]
 
     def with_true_wording(self, own: Collection[str]) -> Self:
-        if inherited := {passage.text for passage, _ in untrue_passages(self)} - {*own}:
-            return self.model_validate(made_neutral(self.model_dump(), inherited))
-        return self
+        new = made_true(self, own)
+        return self.model_validate(reworded(self.model_dump(), new)) if new else self
 
     def shareable(self) -> Table:
         return materials.without_paths(super().shareable(), keep_names=True)

@@ -9,6 +9,7 @@ import pandas as pd
 from study.category.design import CategoryStudy
 from study.category.features import FEATURES
 from study.category.markers import MarkerCodes, result_of
+from study.category.options import ITEMS
 from study.export.contents import Column, Described, described
 from study.onsets import zeros_of
 from study.reading.dataset import Dataset, Participant
@@ -43,7 +44,7 @@ def events(
         "value": Column("The marker code that was sent as it appeared."),
         "response_time": Column("From this screen's onset to its key press.", "s"),
     }
-    names = (*_CARRIED, "confidence", "run", "session")
+    names = (*_CARRIED, *ITEMS, "reward", "watched", "confidence", "run", "session")
     carried = {name: columns[name] for name in names if name in columns}
     return described("One row a screen.", rows, own | carried)
 

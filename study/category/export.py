@@ -37,6 +37,8 @@ def category_contents(data: Dataset) -> Contents:
         f"Each trial shows {data.study.stimuli.in_words}, and the participant predicts which "
         "outcome follows. A map gives the probability of each outcome for each stimulus."
     )
+    if data.study.rewards:
+        summary = "On each trial the participant chooses an option, which pays a reward."
     others = {"questionnaire": _questionnaire(data), "breaks": _breaks(data)}
     return contents_of(data, summary, _trial_columns(data.study), others)
 
@@ -89,9 +91,11 @@ def _with_no_design(data: Dataset[ObservedStudy]) -> Contents:
 def _trial_columns(study: CategoryStudy) -> dict[str, Column]:
     one_set_of_keys = "keys" not in study.counterbalance and study.answer_keys == study.keys.options
     options = {}
-    for n, key in enumerate(study.keys.options):
-        names = " or ".join(dict.fromkeys(task.options[n] for task in study.tasks))
-        options[str(n + 1)] = f"{names} (key {key})" if one_set_of_keys else names
+    for n in range(study.most_places):
+        own = (name for task in study.tasks for name in task.options[n : n + 1])
+        names = f"item{n + 1}" if study.has_items else " or ".join(dict.fromkeys(own))
+        has_key = one_set_of_keys and n < len(study.keys.options)
+        options[str(n + 1)] = f"{names} (key {study.keys.options[n]})" if has_key else names
     maps = {
         name: f"A {m.kind} map on the {m.subspace} subspace." if m.subspace else f"A {m.kind} map."
         for name, m in study.maps.items()
@@ -101,7 +105,7 @@ def _trial_columns(study: CategoryStudy) -> dict[str, Column]:
         "map": Column("The reward map that decided the outcome.", levels=maps),
         "trial": Column("The trial, counted from 1 within its task."),
         **feature_columns(study.stimuli),
-        "choice": Column("The option chosen. Missing if no key was pressed.", levels=options),
+        "choice": Column("The option chosen. Missing if none was.", levels=options),
         "outcome": Column("The option that came about.", levels=options),
         "block": Column("The block, counted from 1 within its task."),
         "p_option1": Column("The probability of option 1 for this stimulus."),
@@ -110,6 +114,10 @@ def _trial_columns(study: CategoryStudy) -> dict[str, Column]:
         ),
         "cued_task": Column("The task that the participant was shown this trial as."),
     }
+    if study.rewards:
+        columns["outcome"] = Column("The best option. Missing if all were alike.", levels=options)
+        columns["feedback"] = yes_or_no("Whether the participant was shown a reward.")
+        columns["p_option1"] = Column("Empty, since options have a worth instead.")
     return _COLUMNS | columns | further_columns(study)
 
 

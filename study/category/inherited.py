@@ -1,13 +1,14 @@
 """Shipped wording that is untrue of a study which has other stimuli, tasks or maps."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from functools import cache
 from typing import Any
 
 from study.category.maps import RELATIONS
+from study.category.phases import TaskPhase
 from study.category.structure import Structure
-from study.design.settings import CONFIG, Table, nested, read_toml
+from study.design.settings import CONFIG, nested, read_toml
 from study.design.wording import Passage, passages
 
 
@@ -21,7 +22,17 @@ def _claims(study: Structure) -> dict[str, bool]:
     maps = study.maps_used.values()
     red, green, blue = bytes.fromhex(study.colours.filled[1:])
     crossed = {study.relation(order) for order in orders} == {*RELATIONS}
+    met, pays = [own for own, _, _ in study.each_task_as_met()], study.rewards
     return {
+        "key2": any(_has_two_keys(own, task) for own, _, task in study.each_task_as_met()),
+        "is coming|predict the toss": not pays,
+        "from pictures": study.stimuli.shape != "none",
+        "just watch": any(phase.watched for phase in study.every_trial_phase),
+        "mines": names == ["mining"] and len(options[0]) == 3,
+        "0 to 100 points": bool(pays and (pays.least, pays.most) == (0, 100) and pays.noise),
+        "changes slowly": bool(pays and pays.drift),
+        "points earn a bonus": bool(study.points and study.points.worth),
+        "change places from": all(own.responses.shuffle for own in met),
         "pies?|slices": shapes == {"pies"},
         "red slices": red > 2 * max(green, blue),
         "bars": shapes == {"bars"},
@@ -42,14 +53,19 @@ def _claims(study: Structure) -> dict[str, bool]:
     }
 
 
+def _has_two_keys(study: Structure, task: int) -> bool:
+    return study.places(task) == 2 and not (study.is_clicked or study.responses.moves_options)
+
+
 @cache
 def _shipped_texts() -> set[str]:
     return set(nested(str, [read_toml(file) for file in CONFIG.glob("studies/*.toml")]))
 
 
-def untrue_passages(study: Structure) -> Iterator[tuple[Passage, str]]:
+def untrue_passages(study: Structure, but_for: str = "") -> Iterator[tuple[Passage, str]]:
     """Each with the words that are untrue. A lab's own wording is never judged."""
-    untrue = "|".join(words for words, is_true in _claims(study).items() if not is_true)
+    claims = _claims(study) | {but_for: True}
+    untrue = "|".join(words for words, is_true in claims.items() if not is_true)
     for passage in passages(study.in_use()):
         found = re.search(rf"\b({untrue})\b", passage.text)
         # A task's name is a shipped text too, but it claims nothing.
@@ -57,19 +73,45 @@ def untrue_passages(study: Structure) -> Iterator[tuple[Passage, str]]:
             yield passage, found[0]
 
 
-def made_neutral(table: Table, inherited: Collection[str]) -> Table:
-    neutral = {
+def lacking_options(study: Structure) -> Iterator[str]:
+    """A sentence for each placeholder of an option or a key that its task does not have."""
+    for (_, name), own in study.versions().items():
+        phase = next(each for each in study.phases if each.name == name)
+        tables = {"trials": own.text, "practice": own.practice, "questionnaire": own.questionnaire}
+        for task in getattr(phase, "tasks", [phase.task]) if isinstance(phase, TaskPhase) else ():
+            known = own.placeholders(task)
+            for passage in passages([phase, tables.get(phase.kind)]):
+                for each in {*re.findall(r"\{((?:key|option)\d)\}", passage.text)} - {*known}:
+                    yield (
+                        f"Phase {name} has {{{each}}} in its wording, and its task has no such "
+                        "one. Remove it, or use {how_to_answer} and {options}, which suit any task."
+                    )
+
+
+def made_true(study: Structure, own: Collection[str]) -> dict[str, str]:
+    """New wording for the inherited texts that need it. `own` has the lab's own texts."""
+    wording = read_toml(CONFIG / "neutral-wording.toml")
+    untrue = {passage.text for passage, _ in untrue_passages(study, but_for="key2")} - {*own}
+    new = {
         text: instead["text"]
-        for instead in read_toml(CONFIG / "neutral-wording.toml")["instead"]
-        for text in inherited
+        for instead in wording["instead"]
+        for text in untrue
         if text.startswith(tuple(instead["of"]))
     }
+    met, phrases = study.each_task_as_met(), {}
+    if study.rewards or not all(_has_two_keys(s, task) and not p.watched for s, p, task in met):
+        phrases = wording["phrases"]["answers"]
+        phrases |= wording["phrases"]["rewards"] if study.rewards else {}
+    for text in {passage.text for passage in passages(study) if phrases} - {*own}:
+        for pattern, instead in phrases.items() if text in _shipped_texts() else ():
+            if re.search(pattern, so_far := new.get(text, text)):
+                new[text] = re.sub(pattern, instead, so_far).strip()
+    return new
 
-    def reworded(part: Any) -> Any:
-        if isinstance(part, dict):
-            return {name: reworded(each) for name, each in part.items()}
-        if isinstance(part, list):
-            return [*map(reworded, part)]
-        return neutral.get(part, part) if isinstance(part, str) else part
 
-    return reworded(table)
+def reworded(part: Any, new: Mapping[str, str]) -> Any:
+    if isinstance(part, dict):
+        return {name: reworded(each, new) for name, each in part.items()}
+    if isinstance(part, list):
+        return [reworded(each, new) for each in part]
+    return new.get(part, part) if isinstance(part, str) else part

@@ -335,6 +335,8 @@ class Structure(base.Study):
         for layer in (each for each in layers if isinstance(each, Overrides)):
             for name, own in layer.changes.items():
                 parts[name] = changed(parts.get(name, getattr(self, name)), own, name)
+        if phase is not None and getattr(layers[1], "watched", False) is True:
+            parts["text"] = parts.get("text", self.text).for_watching(layers[1] is phase)
         # Options that move are counted from the left, whatever the cell.
         if cell.swapped_keys and not parts.get("responses", self.responses).moves_options:
             keys = parts.get("keys", self.keys)

@@ -86,3 +86,8 @@ class Text(SessionText):
         "The options change places. Press the key that is shown under your choice."
     )
     by_click: PlainPage = "Click on your choice with the mouse."
+
+    def for_watching(self, has_begun: bool) -> Self:
+        """With no word of keys. The pages before such trials may still explain them for later."""
+        unasked = dict.fromkeys(("by_key", "by_place", "by_click"), self.watch) if has_begun else {}
+        return self.model_copy(update=unasked | {"begin": self.proceed})

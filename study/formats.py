@@ -1,17 +1,21 @@
 """How a kind of study's settings and trials are stored and read."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
-
-import pandas as pd
+from typing import TYPE_CHECKING, Any
 
 from study.design.base import Study
 from study.errors import InputError
-from study.reading.log import ReadingLog
-from study.reading.sheet import Sheet
 from study.registry import find_part
+
+if TYPE_CHECKING:  # `status` starts without them.
+    import pandas as pd
+
+    from study.reading.log import ReadingLog
+    from study.reading.sheet import Sheet
 
 
 @dataclass(frozen=True, kw_only=True)

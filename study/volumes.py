@@ -65,7 +65,7 @@ class Volumes:
         if counted[-1] > heard[at] and not _on_the_beat(counted - heard[at], beat).any():
             return self._unknown(who, "the key that began it is out of step with the scanner")
         listening = person.session.listening if person.session else []
-        if any(first - 1.5 * beat < since <= began for since in listening):
+        if any(first - (1 + _SLACK) * beat < since <= began for since in listening):
             return self._unknown(who, "the scanner was already running when the session opened")
         if (lead := round((began - first) / beat)) != dummies:
             self.notes.append(

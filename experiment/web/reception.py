@@ -94,7 +94,7 @@ class Reception:
         ticket = visit.ticket
         if self._wish(ticket.token_checksum).exists():
             self._to_erase[visit] = 0
-        elif ticket.state in ("open", "lapsed") and (place.key or not ticket.started):
+        elif ticket.state in ("open", "lapsed") and (place.is_closed or not ticket.started):
             with _logging_trouble(visit), self._settling(visit):
                 visit.complete_if_answered()
 

@@ -4,9 +4,8 @@ from abc import abstractmethod
 from collections.abc import Collection, Iterable, Sequence
 from itertools import accumulate
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
-import pandas as pd
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from study.design.changes import Change, changes_in
@@ -18,6 +17,9 @@ from study.design.surveys import Survey, items_of
 from study.design.timing import Durations, SessionTiming
 from study.design.wording import Consent, Debrief, DemographicQuestion, SessionText, fill
 from study.errors import InputError, listed_names, pick
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 MAX_TRIALS = 20_000
 _NAMED_KEYS = ("space", "return", "left", "right", "up", "down")
@@ -209,7 +211,7 @@ class Study(Settings):
     def timing_in(self, condition: str, phase: str) -> SessionTiming:
         return self.timing
 
-    def planned_durations(self, participant: str, trials: pd.DataFrame) -> pd.DataFrame:
+    def planned_durations(self, participant: str, trials: "pd.DataFrame") -> "pd.DataFrame":
         """Of each of someone's trials, as they were drawn."""
         keys = list(zip(trials["condition"].tolist(), trials["phase"].tolist(), strict=True))
         timings = {key: self.timing_in(*key) for key in set(keys)}
@@ -218,6 +220,8 @@ class Study(Settings):
             fixed.get(key) or timings[key].on_trial(self.seed, participant, order)
             for key, order in zip(keys, trials["order"].tolist(), strict=True)
         ]
+        import pandas as pd  # `status` starts without it.
+
         return pd.DataFrame(rows, columns=Durations._fields, dtype=float)
 
     def keys_checked(self, condition: str) -> tuple[str, ...]:

@@ -8,7 +8,6 @@ from pydantic import BeforeValidator, Field, field_validator
 
 from study.design.settings import Name, Settings
 from study.errors import InputError, pick, suggestion
-from study.reading.labels import in_natural_order, meant_by
 
 Value = str | int | float | bool
 _Values = Annotated[
@@ -48,6 +47,8 @@ Contrasts = Annotated[dict[Name, OwnContrast], Field(max_length=100)]
 
 def levels_meant(values: Sequence[Value], known: Collection[str], place: str) -> list[str]:
     """The levels that these values name, in their order."""
+    from study.reading.labels import in_natural_order, meant_by  # `status` starts without pandas.
+
     found = []
     for value in values:
         meant = meant_by(value, known)

@@ -18,7 +18,6 @@ from study.csv_text import as_typed, csv_bytes
 from study.errors import InputError
 from study.files import flush_to_disk, naming
 from study.formats import format_of
-from study.reading.delimited import read_sheet
 from study.records.schema import AnswerRow, RecordPaths, Session, identity, json_bytes, read_session
 
 # Any other tuple is a paradigm's trial row, and a list has the times of a scanner's new triggers.
@@ -191,6 +190,8 @@ def _from_files(paths: RecordPaths) -> Record:
 
 
 def _rows(path: Path, kind: type[Any], participant: str) -> list:
+    from study.reading.delimited import read_sheet  # `status` starts without pandas.
+
     names = kind._fields
     sheet = read_sheet(path, names, may_be_torn=True)
     rows = []

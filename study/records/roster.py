@@ -13,10 +13,8 @@ from pydantic import TypeAdapter
 from study.design.base import Cell, Study
 from study.design.settings import CONFIG
 from study.errors import InputError, message_of
-from study.files import check_can_be_folder, read_if_sound, replace_or_remove
-from study.paradigm import exclusions
+from study.files import check_can_be_folder, holds, read_if_sound, replace_or_remove
 from study.randomness import schedule_rng, shuffled
-from study.reading.reader import read_data
 from study.records import schema
 from study.records.days import Due, Standing, due_of
 from study.records.journal import recover, stored_session, unfinished
@@ -37,6 +35,7 @@ State = Literal[
 
 
 INDEX = ".roster.json"
+Plan = tuple[str, tuple[str, ...], int]  # a study's name, its cells, and the people for each
 
 
 @dataclass(frozen=True)
@@ -51,7 +50,10 @@ class Place:
     origin: str = ""
     design: str = ""  # a checksum of the stored study
     started: str = ""
+    in_a_browser: bool = False
+    plan: Plan | None = None
     key: str = ""  # in the index
+    is_closed: bool = False  # Its files are final, with no journal ahead of them.
     day: int = 1  # the last session that they have begun, until they are complete
     due: Due | None = None  # if they are between sessions
 
@@ -73,9 +75,10 @@ class Place:
         return bool(self.condition) and self.state in filling
 
 
-# What finished sessions came to, by a checksum of all that it depends on. Scoring 800 people
-# takes seconds, so this is kept in the folder's index, which names nobody and may be deleted.
-_Verdict = tuple[State, str, str, str, str, str, str]  # a `Place` without its paths
+# What each session came to, by a checksum of all that it depends on. Reading 800 people takes
+# seconds, so this is kept in the folder's index, which names nobody and may be deleted.
+_Facts = tuple[str, str, str, str, str, bool, Plan | None]  # a `Place`, from `condition` to `plan`
+_Verdict = tuple[State, str, _Facts, int]  # with the note and the day
 _INDEX_READER = TypeAdapter(dict[str, _Verdict])
 _verdicts: dict[str, _Verdict] = {}
 
@@ -83,7 +86,7 @@ _verdicts: dict[str, _Verdict] = {}
 def read_roster(data: Path) -> list[Place]:
     """One damaged folder never hides the others, or stops the next session."""
     check_can_be_folder(data)
-    _verdicts.update(read_if_sound(data / INDEX, _INDEX_READER.validate_json) or {})
+    _verdicts.update(_read_index(data))
     records, basis = schema.records_in(data), rules_in_force(data)
     notices, roster = Notices(records), []
     first: dict[str, schema.RecordPaths] = {}
@@ -109,10 +112,37 @@ def rules_in_force(data: Path) -> bytes:
     return b"/".join([*read, repr(schema.versions()).encode()])
 
 
+def _read_index(data: Path) -> dict[str, _Verdict]:
+    return read_if_sound(data / INDEX, _INDEX_READER.validate_json) or {}
+
+
 def write_index(data: Path, roster: Iterable[Place]) -> None:
-    index = {place.key: _verdicts[place.key] for place in roster if place.key}
+    content = _INDEX_READER.dump_json({p.key: _verdicts[p.key] for p in roster if p.key})
     with suppress(OSError):  # It only saves time.
-        replace_or_remove(data / INDEX, _INDEX_READER.dump_json(index))
+        if not holds(data / INDEX, content):
+            replace_or_remove(data / INDEX, content)
+
+
+def prune_index(data: Path) -> None:
+    """Of whoever has withdrawn, with no need to read anyone else's trials again."""
+    if index := _read_index(data):
+        basis, records = rules_in_force(data), schema.records_in(data)
+        withdrawn = {schema.id_key(r.participant) for r in records if r.withdrawal.exists()}
+        keys = (_key(r, basis) for r in records if schema.id_key(r.participant) not in withdrawn)
+        index = {key: index[key] for key in keys if key in index}
+    with suppress(OSError):
+        replace_or_remove(data / INDEX, _INDEX_READER.dump_json(index) if index else None)
+
+
+def _key(paths: schema.RecordPaths, basis: bytes) -> str:
+    digest = hashlib.sha256(basis)
+    for file in (paths.session, paths.trials, paths.answers, paths.journal):
+        try:
+            digest.update(b"%d/" % len(content := file.read_bytes()))
+            digest.update(content)
+        except OSError as error:
+            digest.update(b"error %d/" % (error.errno or 0))
+    return digest.hexdigest()
 
 
 def _place(paths: schema.RecordPaths, notices: Notices, basis: bytes) -> Place:
@@ -120,42 +150,56 @@ def _place(paths: schema.RecordPaths, notices: Notices, basis: bytes) -> Place:
         if withdrawal := notices.of(paths):
             note = f"{withdrawal.reason} (erased)" if withdrawal.erased else withdrawal.reason
             return Place(paths, "withdrawn", note, *_facts(stored_session(paths)))
-        if record := unfinished(paths):
-            return _under_way(paths, record.session, len(record.trials))
-        key = hashlib.sha256(
-            basis + paths.session.read_bytes() + paths.trials.read_bytes()
-        ).hexdigest()
-        _verdicts[key] = _verdicts.get(key) or _verdict(paths)
-        if _verdicts[key][0] == "waiting":  # in a second copy, which has no journal
-            return _under_way(paths, (record := recover(paths)).session, len(record.trials))
-        return Place(paths, *_verdicts[key], key)
+        verdict = _verdicts.get(key := _key(paths, basis)) or _verdict(paths)
+        if isinstance(verdict, Place):
+            return verdict
+        # A session that is being played may have gone on while it was read.
+        key = key if key in _verdicts or key == _key(paths, basis) else ""
+        _verdicts.update({key: verdict} if key else {})
+        state, note, facts, day = verdict
+        is_closed = state != "running"
+        if not (is_closed or is_running(paths.folder.parent, paths.participant)):
+            state = "unfinished"
+        return Place(paths, state, note, *facts, key, is_closed, day)
     except (InputError, OSError) as error:
         return Place(paths, "unreadable", message_of(error), *_facts(stored_session(paths)))
 
 
-def _under_way(paths: schema.RecordPaths, session: schema.Session, trials: int) -> Place:
+def _verdict(paths: schema.RecordPaths) -> _Verdict | Place:
+    """Its state is "running" for any open session. Who is due changes, and so is not kept."""
+    # Whoever is in the index needs none of this, which takes longer to load than 800 to list.
+    from study.paradigm import exclusions
+    from study.reading.reader import read_data
+
+    record = unfinished(paths)
+    session = record.session if record else schema.read_session(paths.session)
+    facts = _facts(session)
     if due := due_of(session):
-        return Place(paths, due.standing, str(due), *_facts(session), day=session.day, due=due)
-    running = is_running(paths.folder.parent, paths.participant)
-    note = session.study.progress(trials) + (f", in session {session.day}" if session.days else "")
-    state: State = "running" if running else "unfinished"
-    return Place(paths, state, note, *_facts(session), day=session.day)
-
-
-def _verdict(paths: schema.RecordPaths) -> _Verdict:
-    session = schema.read_session(paths.session)
+        return Place(paths, due.standing, str(due), *facts, day=session.day, due=due)
+    if record or session.status == "waiting":  # A second copy has no journal.
+        note = session.study.progress(len((record or recover(paths)).trials))
+        return (
+            "running",
+            note + (f", in session {session.day}" if session.days else ""),
+            facts,
+            session.day,
+        )
     if session.status != "complete":
-        return "waiting" if session.status == "waiting" else "unfinished", "", *_facts(session)
+        paths.trials.stat()  # Without it they are unreadable.
+        return "unfinished", "", facts, 1
     own = replace(read_data(paths.trials), path=paths.folder.parent)
     exclusion = exclusions(own).get(session.participant, "")
-    return "excluded" if exclusion else "complete", exclusion, *_facts(session)
+    return "excluded" if exclusion else "complete", exclusion, facts, 1
 
 
-def _facts(session: schema.Session | None) -> tuple[str, str, str, str, str]:
+def _facts(session: schema.Session | None) -> _Facts:
     if session is None:
-        return "", "", "", "", ""
-    design = hashlib.sha256(schema.json_bytes(session.study)).hexdigest()[:16]
-    return session.condition, session.booth, session.origin, design, session.started or ""
+        return "", "", "", "", "", False, None
+    study = session.study
+    design = hashlib.sha256(schema.json_bytes(study)).hexdigest()[:16]
+    plan = study.name, tuple(cell.name for cell in study.cells), study.participants_per_cell
+    who = session.condition, session.booth, session.origin
+    return *who, design, session.started or "", session.in_a_browser, plan
 
 
 def filled_cells(roster: Iterable[Place], booth: str | None = None) -> Counter[str]:

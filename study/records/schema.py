@@ -8,12 +8,13 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime
-from functools import cache
+from functools import cache, lru_cache
 from importlib import metadata
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from pydantic import BaseModel, Field, SerializeAsAny, field_validator
+from pydantic_core import to_json
 
 from study.design.base import Study
 from study.design.gaps import GapPhase
@@ -187,9 +188,18 @@ class Session(BaseModel):
     @field_validator("study", mode="before")
     @classmethod
     def _of_its_kind(cls, stored: object) -> object:
-        if not isinstance(stored, dict):
-            return stored
-        return format_of(str(stored.get("kind", DEFAULT_KIND))).study.model_validate(stored)
+        return (
+            _stored_study(to_json(stored, inf_nan_mode="constants"))
+            if isinstance(stored, dict)
+            else stored
+        )
+
+
+@lru_cache(32)
+def _stored_study(text: bytes) -> Study:
+    """Most of a folder's sessions store the same one, and checking it is most of reading them."""
+    stored = json.loads(text)
+    return format_of(str(stored.get("kind", DEFAULT_KIND))).study.model_validate(stored)
 
 
 class RecordPaths(NamedTuple):
@@ -237,10 +247,10 @@ def _records_among(folder: Path, names: Iterable[str]) -> list[RecordPaths]:
 def records_in(data: Path) -> list[RecordPaths]:
     """The record in each subfolder, whatever that is called. Copies come after originals."""
     found = []
-    for folder in sorted(entry for entry in data.glob("[!.]*") if entry.is_dir()):
+    for folder in sorted(filter(Path.is_dir, data.glob("[!.]*")), key=os.path.normcase):
         own = []
         with suppress(OSError):
-            own = _records_among(folder, (entry.name for entry in os.scandir(folder)))
+            own = _records_among(folder, os.listdir(folder))  # noqa: PTH208
         if own or folder.name.lower().startswith("sub-"):
             found += own or [paths_in(folder)]
     return sorted(found, key=lambda paths: (paths.participant, not paths.in_own_folder))

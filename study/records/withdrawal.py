@@ -12,6 +12,7 @@ from study.records import schema
 from study.records.days import place_here
 from study.records.holders import holders
 from study.records.journal import recover, stored_session
+from study.records.roster import prune_index
 from study.records.schema import RecordPaths, Withdrawal, id_key
 from study.records.tickets import erase_ticket, ticket_file
 from study.staging import sweep
@@ -106,6 +107,8 @@ def withdraw_record(
                 if not other.owns(entry) and entry.name != ".DS_Store":
                     done.left[entry] = "Subspace Lab did not write it. Delete it yourself."
     reached = {place.resolve() for place in (data, *copies)}
+    for place in filter(Path.is_dir, reached):
+        prune_index(place)
     for holder in known:
         if holder.place not in reached and _may_have_trials(holder.place, notice):
             again = f'subspace withdraw {notice.participant} --data "{holder.place}"'

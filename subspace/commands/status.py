@@ -9,8 +9,6 @@ from itertools import compress
 from statistics import median
 from time import process_time, sleep, strftime, time
 
-from rich.console import Console
-
 from study.errors import InputError, message_of
 from study.records.ledger import Accounts, batch_of, read_accounts
 from study.records.payments import in_batches, study_of
@@ -26,6 +24,8 @@ _TOO_LONG_TO_WATCH = ("Not finished", "Finished, but left out")
 
 
 def keep_watching(look: Callable[[], Overview], platform_ids: bool) -> None:
+    from rich.console import Console
+
     console = Console()
     with suppress(KeyboardInterrupt):
         while True:

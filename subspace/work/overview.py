@@ -68,8 +68,7 @@ def overview(data: Path, study: str | None, per_cell: int | None) -> Overview:
     online = served or (data / PLATFORM).is_dir() or bool(served_quota(data))
     if not (roster or online):
         raise InputError(f"{data} holds no sub-… folders. Check the path in --data.")
-    if online:
-        write_index(data, roster)
+    write_index(data, roster)
     count = wished = None
     if quota := _quota(data, roster, served):
         holding = {name for name, ticket in tickets.items() if ticket.state == "open"}
@@ -87,11 +86,11 @@ def _quota(data: Path, roster: list[Place], served: bool) -> Quota | None:
     if quota and served:
         return quota
     by_age = sorted(roster, key=lambda place: start_order(place.started, place.participant))
-    if session := next(filter(None, (stored_session(place.paths) for place in by_age[::-1])), None):
+    if (last := next((place for place in by_age[::-1] if place.plan), None)) and last.plan:
         began = 0.0
         with suppress(ValueError):
-            began = datetime.fromisoformat(session.started or "").timestamp()
-        if not quota or (began > since and not session.in_a_browser):
-            own, cells = session.study, [cell.name for cell in session.study.cells]
-            quota = Quota(study=own.name, cells=cells, per_cell=own.participants_per_cell)
+            began = datetime.fromisoformat(last.started).timestamp()
+        if not quota or (began > since and not last.in_a_browser):
+            name, cells, per_cell = last.plan
+            quota = Quota(study=name, cells=[*cells], per_cell=per_cell)
     return quota

@@ -224,7 +224,7 @@ class Scanned(Visitor):
     def _scan(self):
         self.scans.append(sent := [])
         start = time.monotonic()
-        while not self.stopped.wait(start + 0.3 + len(sent) - time.monotonic()):
+        while not self.stopped.wait(start + 1.2 + len(sent) - time.monotonic()):
             self.booth.press("equal")
             sent.append(time.monotonic())
 

@@ -120,7 +120,8 @@ def _every_button(study: CategoryStudy, look: int) -> Iterator[TrialScreen]:
         yield from (PracticeWord("", image=file, look=look) for file in own.image_files())
         offers = [offer for offer in study.offers(task) if max(offer) <= len(own.options)]
         for option, count in {(option, len(offer)) for offer in offers for option in offer}:
-            for usable, marked in product((answer_keys(study, count), ()), (0, option)):
+            keys = answer_keys(study, count)  # A cell may have them in reverse.
+            for usable, marked in product((keys, keys[::-1], ()), (0, option)):
                 buttons = buttons_for(study, task, [option] * count, usable)
                 yield Confirmation(None, "", buttons, marked, look=look)
         for amount, count in product(amounts, {*map(len, offers)}):

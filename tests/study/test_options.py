@@ -171,7 +171,7 @@ def test_the_screens_say_what_the_rows_do_and_are_all_made_beforehand(name):
 def test_a_learner_is_fitted_to_just_what_it_was_shown(name):
     study = written(*DESIGNS[name])
     subspace.cohort("data", "own.toml", "q-learning", 1)
-    person = subspace.read("data").participants[0]
+    person = subspace.read_data("data").participants[0]
     read = trials_shown(person.trials, study)
     schedule = make_schedule(study, study.cell(person.session.condition), person.id)
     planned = trials_planned(study, schedule).after(read.response, None)
@@ -282,10 +282,12 @@ def test_from_cohort_to_report(name, options):
     changes = ["blocks.per_phase=2"]
     subspace.cohort("data", name, "q-learning", 12, changes=changes)
     Path("data/analysis.toml").write_text("chance_percentile = 0\n", encoding="utf-8")
-    fits = subspace.fit("data", models="chance,q-learning", out="out", jobs=1).fits
+    fits = subspace.fit(
+        "data", models="chance,q-learning", out="out", workers=subspace.Workers(jobs=1)
+    ).fits
     scores = fits.groupby("model")["cv_log_likelihood"].mean()
     assert scores["q-learning"] > scores["chance"] + 10
-    subspace.report("data", out="out", jobs=1)
+    subspace.report("data", out="out", workers=subspace.Workers(jobs=1))
     found = pd.read_csv("out/statistics.csv", index_col="id")
     rows = pd.concat(map(pd.read_csv, Path("data").rglob("*trials.csv")))
     if name == "bandit":
@@ -297,6 +299,6 @@ def test_from_cohort_to_report(name, options):
     assert found.loc["accuracy_task1", "value"] == pytest.approx(first.mean(), abs=0.005)
     assert first.mean() > 1 / options + 0.05
     assert ("reversed" in Path("out/report.html").read_text("utf-8")) == (name == "four-way")
-    subspace.export("data", "bids", out="bids")
+    subspace.export("bids", "data", out="bids")
     exported = pd.concat(pd.read_csv(f, sep="\t") for f in Path("bids").rglob("*beh.tsv"))
     assert {*rows} - {*exported} <= {"participant", "origin", "condition"}

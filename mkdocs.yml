@@ -30,6 +30,7 @@ nav:
       - Plan:
           - how-to/study.md
           - how-to/follow-ups.md
+          - how-to/stimuli.md
           - how-to/several-days.md
           - how-to/wording.md
           - how-to/klein.md

@@ -106,7 +106,7 @@ def test_reversals_and_orders_keep_each_sample_with_its_answer():
 
 
 def test_lines_from_a_list_and_from_levels_go_to_a_report():
-    Path("list.csv").write_text("u1,u2,outcome\n1.234,10.5,2\n3,80,\n", encoding="utf-8")
+    Path("list.csv").write_text("u1,u2,outcome\n1.234,10.5,2\n3,20,\n", encoding="utf-8")
     phase = {"kind": "trials", "task": 1}
     study = gratings(
         stimuli={"shape": "line", "length": [0.5, 3.5], "levels": 3},
@@ -121,7 +121,7 @@ def test_lines_from_a_list_and_from_levels_go_to_a_report():
     rows = subspace.read_data("d").participants[0].trials
     assert rows.loc[40:41, ["u1", "u2", "outcome"]].to_numpy().tolist() == [
         [1.234, 10.5, 2],
-        [3, 80, 2],
+        [3, 20, 2],
     ]
     assert {*zip(rows["u1"][42:], rows["u2"][42:], strict=True)} == {(0.5, 45), (2, 45), (3.5, 45)}
     (line,) = stimulus_parts(study.stimuli, study.colours)((3, 30))

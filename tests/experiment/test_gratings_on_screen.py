@@ -23,6 +23,8 @@ from tests.online.short import short_study
 THREE_FEATURES = """
 skip = ["consent", "instructions", "debrief"]
 map_orders = [["Any"]]
+contrasts = {}
+primary = []
 blocks = { per_phase = 1, trials = 5 }
 timing = { fixation = 0.02, response = 60, confirmation = 0.02, feedback = 0.02 }
 stimuli = { frequency = [1, 9.4], angle = [5, 175], contrast = [0.2, 1], levels = 4 }

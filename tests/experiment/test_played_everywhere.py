@@ -62,7 +62,8 @@ class InTheBooth:
         time.sleep(0.03)
         if isinstance(screen, Message):
             checked = re.search(r"keyboard, press (.)\.", screen.text)
-            self._press(checked[1].lower() if checked else "space", screen)
+            otherwise = "y" if "Do you agree" in screen.text else "space"
+            self._press(checked[1].lower() if checked else otherwise, screen)
         elif isinstance(screen, Choosing) and screen.chosen is None:
             self.booth.press(str((screen.right or 0) + 1), "Return")
         elif isinstance(screen, Prompt) and not getattr(screen, "is_watched", False):

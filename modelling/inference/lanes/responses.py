@@ -40,8 +40,8 @@ def _habit(values: Floats) -> Lanes:
     return load(values, len(values) - 1)
 
 
-def _of_the_choice(self: Any, p: Floats, t: int, values: Floats, response: int) -> Lanes:
-    chances(self, p, t, values)
+@inlined
+def _of_the_choice(values: Floats, response: int) -> Lanes:
     return load(values, response) if response >= 0 else filled(1.0)
 
 
@@ -57,7 +57,8 @@ class OwnRule(NamedTuple):
     def chances(self, p: Floats, t: int, values: Floats) -> None:
         pass
 
-    likelihood = _of_the_choice
+    def likelihood(self, p: Floats, t: int, values: Floats, response: int) -> Lanes:
+        return _of_the_choice(values, response)
 
 
 class Softmax(NamedTuple):
@@ -91,7 +92,9 @@ class Softmax(NamedTuple):
         for k in range(len(self.options)):
             store(values, k, load(values, k) * scale + offered[k] * lapse / count)
 
-    likelihood = _of_the_choice
+    def likelihood(self, p: Floats, t: int, values: Floats, response: int) -> Lanes:
+        chances(self, p, t, values)
+        return _of_the_choice(values, response)
 
 
 class Times(NamedTuple):
@@ -147,7 +150,7 @@ class Diffusion(NamedTuple):
     def likelihood(self, p: Floats, t: int, values: Floats, response: int) -> Lanes:
         if self.times.time[t] <= 0:
             chances(self, p, t, values)
-            return load(values, response) if response >= 0 else filled(1.0)
+            return _of_the_choice(values, response)
         sign = 1.0 - 2.0 * response if response >= 0 else 1.0
         drift = _drift(self, p, t, values) * sign
         boundary = parameter(self, p, t, _BOUNDARY)
@@ -229,7 +232,7 @@ class Race(NamedTuple):
     def likelihood(self, p: Floats, t: int, values: Floats, response: int) -> Lanes:
         if self.times.time[t] <= 0:
             chances(self, p, t, values)
-            return load(values, response) if response >= 0 else filled(1.0)
+            return _of_the_choice(values, response)
         _set_speeds(self, p, t, values)
         time, found = self.times.time[t] - parameter(self, p, t, _NON_DECISION), filled(1.0)
         for k in range(len(self.options)):

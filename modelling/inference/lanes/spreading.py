@@ -46,8 +46,8 @@ class Units(NamedTuple):
         most = max(map(len, tables))
         table = np.vstack([np.pad(each, [(0, 0), (0, most - len(each))]) for each in tables])
         distances, apart = np.unique(table, return_inverse=True)
-        arrays = np.column_stack(shown), peers, apart.reshape(table.shape)
-        return cls(*(np.ascontiguousarray(each, np.uint32) for each in arrays), distances)  # type: ignore[call-arg]
+        numbers = np.column_stack(shown).astype(np.uint32), np.array(peers, np.uint32)
+        return cls(*numbers, apart.reshape(table.shape).astype(np.uint32), distances)
 
     @classmethod
     def whole(cls, layout: Layout) -> "Units | None":

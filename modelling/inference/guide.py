@@ -53,8 +53,8 @@ def improved(guide: Guide, tried: Floats, jumps: Floats, groups: Floats) -> Guid
     # The third move's errors add up over the axes, so it is spent where the first does least.
     slowness = np.diag(covariance) / (np.quantile(jumps**2, 0.3, axis=0) + 1e-300)
     reach = np.cbrt(slowness / slowness.max())
-    frame = _frame(groups.mean(axis=0), covariance)
-    return Guide(precision, shift, *frame, reach, *guide[5:])
+    root, offset = _frame(groups.mean(axis=0), covariance)
+    return guide._replace(precision=precision, shift=shift, root=root, offset=offset, reach=reach)
 
 
 def revisited(guide: Guide, hierarchy: Hierarchy, latents: Floats) -> Guide:

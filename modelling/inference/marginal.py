@@ -5,7 +5,7 @@ which makes the estimate's reciprocal unbiased, and keeps a bridge between two p
 """
 
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import gammaln
@@ -35,7 +35,7 @@ class Groups(NamedTuple):
         count, length = chains.groups.shape[:2]
         picked = spaced(length, max(draws // count, 8))
         groups, latents = (np.concatenate(x[:, picked]) for x in (chains.groups, chains.latents))
-        covariance = model.hierarchy.covariance(groups)
+        covariance: Any = model.hierarchy.covariance(groups)
         roots = np.linalg.cholesky(covariance)
         return cls(count, groups, latents, np.linalg.inv(covariance), roots)
 
@@ -64,7 +64,7 @@ def given_groups(one: OnePerson, powers: tuple[float, ...], rng: np.random.Gener
     """(powers, chains, draws): the log of the mean of their likelihood, raised to each power."""
     given, means, (draws, size) = one.given, one.means[:, None], one.means.shape
     samples = _SAMPLES if size <= 5 else 2 * _SAMPLES
-    root = np.linalg.cholesky(one.precision + given.precisions)
+    root: Any = np.linalg.cholesky(one.precision + given.precisions)
     inverse = np.linalg.inv(root)
     centre = (one.shift + means @ given.precisions) @ inverse.mT @ inverse
     white = rng.standard_normal((draws, samples, size))

@@ -13,7 +13,7 @@ one call of the likelihood, but no chain depends on which others it runs beside.
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -131,8 +131,8 @@ def advance(
     count, (people, size), terms = len(chains), starts[0][0].latent.shape, len(guide.reach)
     points = np.empty((count, _TRIES, people, size))
     groups = np.empty((count, draws // thinning, terms))
-    latents = np.empty((count, draws // thinning, people, size), np.float32)
-    tried = np.empty((count, draws, 3 if warming else 0, people, size + 2), np.float32)
+    latents: Any = np.empty((count, draws // thinning, people, size), np.float32)
+    tried: Any = np.empty((count, draws, 3 if warming else 0, people, size + 2), np.float32)
     jumps = np.empty((count, draws, terms))
 
     def scored() -> Floats:

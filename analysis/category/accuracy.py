@@ -17,7 +17,8 @@ def accuracy_by_task(sample: DesignedSample) -> Section:
         section.mean(f"accuracy_task{task}", f"Task {task}", scores, ACCURACY.on_average, context)
     if sample.has_transfer:
         by_task_and_subspace(section, sample)
-    _spread(section, sample)
+    if not sample.is_series:
+        _spread(section, sample)
     return section
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 import pandas as pd
 
-from analysis.category.questions import relations
+from analysis.category.questions import is_series, relations
 from analysis.category.sample import Factor, Part, Sample
 from analysis.category.task_scores import task_scores
 from study.analysis_rules import Measure
@@ -61,7 +61,7 @@ class DesignedSample(Sample):
                 "condition": condition,
                 "arm": cell.arm if cell else self._arm_named_in(condition),
                 "sign": self._sign_of(maps[0]) if maps[0] else "",
-                "relation": self.study.relation(maps) if all(maps) else "",
+                "relation": self.study.relation(maps) if all(maps) and not self.is_series else "",
                 "break_seconds": cell.break_seconds if cell else np.nan,
                 "keys": cell.swapped_keys if cell else np.nan,
                 "task_order": cell.first_task > 1 if cell else np.nan,
@@ -177,6 +177,28 @@ class DesignedSample(Sample):
     def pair(self) -> tuple[int, int]:
         return self.rules.source_task, self.rules.target_task
 
+    @cached_property
+    def is_series(self) -> bool:
+        return is_series(self.study, self.rules)
+
+    @cached_property
+    def fifths(self) -> pd.Series:
+        """Which fifth of its task each of the `trials` is in, from 1."""
+        lengths = {task: sum(self.block_lengths(task)) for task in self.tasks}
+        return 1 + 5 * (self.trials["trial"] - 1) // self.trials["task"].map(lengths)
+
+    def _after_the_last(self, read: pd.DataFrame) -> list[str]:
+        """For each trial of a series, how its task's subspace stands to that of the one before."""
+        named = {}
+        for person in self.data.participants:
+            for task, name in person.maps.items():
+                relation = self.study.relation([person.maps.get(task - 1, name), name])
+                is_first = task - 1 not in person.maps
+                named[person.id, task] = (
+                    "first task" if is_first else f"{relation or 'unknown'} subspace"
+                )
+        return [named[key] for key in zip(read["participant"], read["task"], strict=True)]
+
     @property
     def has_transfer(self) -> bool:
         """Whether the study has both tasks of the transfer, and says which subspaces they have."""
@@ -260,7 +282,7 @@ class DesignedSample(Sample):
             return named.isin([phase.name.casefold() for phase in some]) | (unnamed & bool(some))
 
         people = self.everyone.loc[read["participant"]].set_index(read.index)
-        groups = read["map"]
+        groups = self._after_the_last(read) if self.is_series else read["map"]
         if self.study.arms or self.has_transfer:
             subspaces = people["relation"].replace({r: f"{r} subspace" for r in RELATIONS})
             groups = (people["arm"] + ", " + subspaces).str.strip(", ")

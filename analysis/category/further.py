@@ -26,7 +26,8 @@ def further(sample: DesignedSample) -> Section:
         moderators.by_first_task(section, sample)
         correlations_by_block(section, sample)
         moderators.logistic_model(section, sample)
-    _between_maps(section, sample, *declared)
+    if not sample.is_series:
+        _between_maps(section, sample, *declared)
     moderators.pooled_over_tasks(section, sample)
     within_and_between(section, sample)
     _demographics(section, sample)

@@ -68,7 +68,8 @@ def maps(sample: DesignedSample) -> Section:
     caption = f"The maps as designed, and the share of outcomes that were option 1.{left_out}"
     table = section.files["maps.csv"] = pd.DataFrame(rows)
     if study.stimuli.is_grid:
-        draw = partial(map_tiles, [designed, seen], "P(option 1)")
+        tiles = [row[n : n + 4] for n in range(0, len(designed), 4) for row in (designed, seen)]
+        draw = partial(map_tiles, tiles, "P(option 1)")
         section.add(Picture("reward-maps", f"{caption} After Fig 2 of the paper.", draw))
     elif stimuli.is_drawn:
         by_map = trials.groupby("map", sort=False)

@@ -47,7 +47,7 @@ def mixed_by_design(sample: DesignedSample) -> Section:
     section, trials, study = Section(TITLE), sample.learning_trials, sample.study
     if len(sample.paired):
         trials = trials[(trials["relation"] != "") & trials["task"].isin(sample.pair)]
-    if trials.empty:
+    if trials.empty or sample.is_series:
         return section
     who, tasks = trials["participant"], [*dict.fromkeys([*sample.pair, *trials["task"].unique()])]
     firsts = {sign: " or ".join(maps) for sign, maps in sample.signs.items()}

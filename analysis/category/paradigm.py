@@ -26,6 +26,7 @@ from analysis.category.predictive import predictive_checks
 from analysis.category.reversals import reversals
 from analysis.category.sample import Sample
 from analysis.category.self_reports import confidence, strategies
+from analysis.category.series import series
 from analysis.category.sessions import across_the_gaps
 from analysis.category.simulations.running import run_simulations, shown_summary
 from analysis.category.simulations.section import simulations
@@ -34,7 +35,7 @@ from analysis.category.subspaces.correlations import correlations
 from analysis.category.task_order import TaskOrder
 from analysis.category.training import training
 from analysis.category.transfer import transfer
-from analysis.page.blocks import Paragraph
+from analysis.page.blocks import Paragraph, Section
 from analysis.page.repeats import tell_once
 from analysis.paradigm import AnalysisDeclaration, Findings, Request, Simulating
 from analysis.sections.fits import fits
@@ -74,8 +75,12 @@ def _report(request: Request) -> Findings:
 
 def _of_any_data(request: Request, sample: Sample, stored: Results | None) -> Findings:
     curves, people = person_blocks(sample), person_table(sample)
-    courses = [learning(sample, curves, request), reaction_times(sample, curves)]
-    tests = [conditions_compared(sample), transfer(sample), mixed_by_phase(sample)]
+    if isinstance(sample, DesignedSample) and sample.is_series:
+        # Task by task, its conditions would only compare whichever maps they had then.
+        courses, tests = [series(sample), reaction_times(sample, {})], [Section("")] * 3
+    else:
+        courses = [learning(sample, curves, request), reaction_times(sample, curves)]
+        tests = [conditions_compared(sample), transfer(sample), mixed_by_phase(sample)]
     special = [reversals(sample), earnings(sample, curves), over_sessions(sample, curves)]
     models = [
         fits(stored, sample.ids, partial(predictive_checks, sample), request.data.study.models),

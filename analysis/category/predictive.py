@@ -105,14 +105,18 @@ def _accuracy(
         if factor == sample.group_factor
         else (factor.name, "-" + re.sub(r"\W", "_", factor.key))
     )
-    keys = {"phase": trials["part"], by: trials[factor.column]}
-    if isinstance(sample, DesignedSample) and len(sample.tasks) > 1:
+    keys, step = {"phase": trials["part"], by: trials[factor.column]}, "Block"
+    phases = [part.name for part in sample.phases]
+    if isinstance(sample, DesignedSample) and sample.is_series:  # Its tasks are taken together.
+        trials = trials.assign(part="", block=sample.fifths)
+        phases, step, keys["phase"] = [""], "Fifth of a task", trials["part"]
+    elif isinstance(sample, DesignedSample) and len(sample.tasks) > 1:
         keys["task"] = "task " + trials["task"].astype(str)
     by_person = played.groupby([*keys.values(), trials["participant"]]).mean()
     overall = by_person.groupby(level=[*range(len(keys))]).mean()
     blocks = played.groupby([*keys.values(), trials["participant"], trials["block"]]).mean()
     orders = [in_natural_order(own.unique()) for own in keys.values()]
-    cells = product([part.name for part in sample.phases], *orders[1:])
+    cells = product(phases, *orders[1:])
     overall = overall.loc[[cell for cell in cells if cell in overall.index]]
     drawn, chance = {}, trials["chance"].groupby([*keys.values()]).mean()
     for cell in overall.index[:MOST_LEVELS]:
@@ -126,7 +130,9 @@ def _accuracy(
         which = "best" if count == 1 else "next best"
         caption = f"People's learning and the {which} models', within a standard error."
         name = f"predicted-curves{ending}" + (f"-{count}" if count > 1 else "")
-        section.add(Picture(name, caption, partial(curve_panels, drawn, names, "accuracy")))
+        section.add(
+            Picture(name, caption, partial(curve_panels, drawn, names, "accuracy", "", step))
+        )
     table = overall.rename_axis([*keys]).reset_index()
     section.files[f"predicted-accuracy{ending}.csv"] = table
     shown = table.loc[:, (table != "").any()].rename(columns={key: key.title() for key in keys})

@@ -9,6 +9,19 @@ from study.category.phases import TrialsPhase, deck_of
 from study.category.schedule import held_out
 
 _MOST = 3
+_LEAST_IN_A_SERIES = 5  # tasks
+
+
+def is_series(study: CategoryStudy, rules: Rules) -> bool:
+    """Many tasks in named orders, each met once, of which the rules single out no two."""
+    in_turn = [p.tasks for p in study.every_trial_phase] == [
+        [n + 1] for n in range(len(study.tasks))
+    ]
+    plain = in_turn and not (
+        study.arms or study.has_criterion or "task_order" in study.counterbalance
+    )
+    many = bool(study.order_names) and len(study.tasks) >= _LEAST_IN_A_SERIES
+    return many and plain and (rules.source_task, rules.target_task) == (1, 2)
 
 
 def retested_tasks(study: CategoryStudy) -> list[int]:
@@ -39,6 +52,8 @@ def gap_id(gap: int, task: int) -> str:
 
 def relations(study: CategoryStudy, rules: Rules) -> set[str]:
     """Of the source task's subspace to the target's, in each order of maps that has both."""
+    if is_series(study, rules):
+        return set()
     pair = rules.source_task, rules.target_task
     orders = [order for order in study.map_orders if max(pair) <= len(order)]
     return {study.relation(order[task - 1] for task in pair) for order in orders}
@@ -58,6 +73,8 @@ def tests_held_out(study: CategoryStudy, task: int) -> bool:
 def usual_question(study: CategoryStudy, rules: Rules) -> tuple[str, list[str]]:
     arms = [f"{first}_{second}" for first, second in combinations(study.arms, 2)]
     crossed, tasks = crosses_subspaces(study, rules), range(1, len(study.tasks) + 1)
+    if is_series(study, rules):
+        return "What passes from one task to the next?", ["series_gain", "series_practice"]
     for gap, task in sorted(across_gaps(study)):
         key = gap_id(gap, task)
         ids = [key, *(f"{key}_{pair}" for pair in arms), *(["gain_all"] if crossed else [])]

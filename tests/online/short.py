@@ -7,6 +7,7 @@ from study.design.settings import CONFIG
 
 _TIMING = "[timing]\nfixation = 0.02\nconfirmation = 0.02\nfeedback = 0.02\n"
 _MAPS = _TIMING + "response = 1\n[breaks]\nshort = 0.2\n[blocks]\nper_phase = 2\ntrials = 3\n"
+_UNHURRIED = _TIMING + "response = 60\n[breaks]\nshort = 0.2\n[blocks]\nper_phase = 1\ntrials = 2\n"
 SHORT = dict.fromkeys(
     ("angles", "curriculum", "interleaved", "pictures", "quick", "retest", "rings"), _MAPS
 ) | {
@@ -15,10 +16,12 @@ SHORT = dict.fromkeys(
     "weather": _MAPS,
     "gratings": _MAPS,
     "two-days": _MAPS,
+    "forewarned": f'skip = ["consent"]\n{_UNHURRIED}',
+    "carry-over": f'skip = ["consent"]\npractice.trials = 1\n{_UNHURRIED}',
     "klein4": f"{_TIMING}[learning]\ninstances = 1\nmax_blocks = 2\n",
 }
 # Those that test_played_everywhere.py plays, each with a trial at which it is killed.
-KILLED_AT = {"four-way": 5, "bandit": 3, "gratings": 2}
+KILLED_AT = {"four-way": 5, "bandit": 3, "gratings": 2, "forewarned": 4, "carry-over": 6}
 # Where a phase has to change, the whole file is rewritten: each pattern, and what takes its place.
 REWRITTEN = {
     "four-way": {

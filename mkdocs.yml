@@ -31,6 +31,7 @@ nav:
           - how-to/study.md
           - how-to/follow-ups.md
           - how-to/stimuli.md
+          - how-to/options.md
           - how-to/several-days.md
           - how-to/wording.md
           - how-to/klein.md

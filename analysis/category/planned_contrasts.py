@@ -54,7 +54,8 @@ def plan_by_design(request: PowerRequest, rules: CategoryRules) -> Plan:
     study, data = request.study, request.data
     if data and request.model is None:
         return request.resampling(*data_contrasts(data, rules), _EVENLY)
-    learner = find_learner(request.model or "subspace", "--model")
+    usual = "q-learning" if study.stimuli.shape == "none" else "subspace"
+    learner = find_learner(request.model or usual, "--model")
     people, trials, basis = _simulated(request, population_of(learner, request.fits))
     variables = partial(of_simulated, study, trials, request.seed)
     contrasts = with_own_contrasts(_contrasts(study, rules, people), study, rules, variables)

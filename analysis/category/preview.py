@@ -283,6 +283,10 @@ def minutes(study: CategoryStudy, cell: Cell, screens: Sequence[Shown], session:
         a_trial += min(RESPONSE_SECONDS, typical(timing.response))
         if isinstance(phase, TrialsPhase):
             seconds += trials_in(study, phase) * (a_trial + RESPONSE_SECONDS * phase.confidence)
+            if phase.watched:  # These last for the whole time, and have no confirmation.
+                share = 1 if phase.watched is True else phase.watched / study.shape(phase)[1]
+                longer = max(typical(timing.response) - RESPONSE_SECONDS, 0)
+                seconds += share * trials_in(study, phase) * (longer - typical(timing.confirmation))
             seconds += (study.shape(phase)[0] - 1) * cell.break_seconds
             continue
         seconds += reading_seconds(each for each in screens if each.phase == phase.name)

@@ -108,7 +108,8 @@ def _planned_items(study: CategoryStudy, schedule: Sequence[PlannedTrial]) -> In
     """As they will be read from the trial file."""
     places = np.arange(study.most_places)
     if not study.has_items:
-        return np.where(places < np.array([[len(t.offered)] for t in schedule]), places, -1)
+        counts = np.array([len(trial.offered) for trial in schedule])
+        return np.where(places < counts[:, None], places, -1)
     items, numbers = np.full((len(schedule), len(places)), -1), dict[str, int]()
     for row, trial in zip(items, schedule, strict=True):
         names = [study.tasks[trial.cued_task - 1].options[option - 1] for option in trial.offered]

@@ -1,9 +1,9 @@
 """Seeded, balanced trial schedules."""
 
 import math
-from bisect import bisect
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from itertools import accumulate, chain, cycle, pairwise, repeat
 from random import Random
 from typing import Any, NamedTuple
@@ -104,66 +104,49 @@ def make_schedule(
     sessions = study.session_numbers(cell)
     trials_of: Counter[int] = Counter()
     blocks_of: Counter[int] = Counter()
-    reversals: Counter[int] = Counter()
+    reversals = dict.fromkeys(range(1, len(cell.maps) + 1), 0)
     maps = {t: [*map(tuple, study.chances(name).tolist())] for t, name in enumerate(cell.maps, 1)}
     for phase in (each for each in study.phases_of(cell) if isinstance(each, TrialsPhase)):
         rng, starts = schedule_rng(study.seed, participant, phase.name), [len(schedule)]
         blocks = _blocks(study, cell, phase, maps, rng)
-        own, before = study.during(phase, cell), trials_of.copy()
+        own, session = study.during(phase, cell), sessions[phase.name]
         # Each has a generator of its own, so that using one changes nothing else.
         luck, placing, watching = (
             schedule_rng(study.seed, participant, phase.name, purpose)
             for purpose in ("rewards", "places", "watched")
         )
         offers = {task: _offers(own, task, placing) for task in phase.tasks}
+        # Power draws millions of trials, so what holds for a phase is worked out here.
+        turns = {(task, trials_of[task] + n) for task in phase.tasks for n in phase.reversals}
+        pays, moves, tells_all = study.rewards, own.responses.moves_options, cache(own.tells_all)
+        is_led = own.feedback_shows == "reward"
         for number, block in enumerate(blocks, 1):
             watched = _watched(phase, block, watching)
-            for place, card in enumerate(block):
-                task, stimulus, feedback, outcome, *_ = card
-                reversals[task] += trials_of[task] - before[task] in phase.reversals
-                trials_of[task] += 1
-                p, offered = card.chances or maps[task][stimulus], next(offers[task])
-                features = card.features or numbered[stimulus]
-                if study.rewards and study.rewards.drift:
-                    p = maps[task][stimulus] = tuple(study.rewards.drifted(x, luck) for x in p)
-                p = p[::-1] if reversals[task] % 2 else p
-                if option := card.sampled_from:
-                    outcome = len(p) + 1 - option if reversals[task] % 2 else option
-                chances = tuple([p[option - 1] for option in offered])
-                if study.rewards:
-                    paid = [study.rewards.paid(each, luck) for each in p]
+            for place, (task, stimulus, feedback, outcome, features, p, source) in enumerate(block):
+                trial = trials_of[task] = trials_of[task] + 1
+                if turns and (task, trial - 1) in turns:
+                    reversals[task] += 1
+                p, features = p or maps[task][stimulus], features or numbered[stimulus]
+                if pays and pays.drift:
+                    p = maps[task][stimulus] = tuple(pays.drifted(x, luck) for x in p)
+                if reversals[task] % 2:
+                    p, source = p[::-1], source and len(p) + 1 - source
+                offered, is_watched = next(offers[task]), place in watched
+                chances = tuple(p[option - 1] for option in offered) if moves else p
+                if pays:
+                    paid = [pays.paid(each, luck) for each in p]
                     rewards = tuple(paid[option - 1] for option in offered)
                     outcome = 1 + chances.index(max(chances))
                 else:
-                    rewards, outcome = (), 1 + offered.index(outcome or _drawn(p, rng))
-                led = place in watched and own.feedback_shows == "reward"
-                schedule.append(
-                    PlannedTrial(
-                        order=len(schedule) + 1,
-                        phase=phase.name,
-                        task=task,
-                        map=cell.map_of(task),
-                        block=blocks_of[task] + number,
-                        trial=trials_of[task],
-                        u1=features[0],
-                        u2=(*features, 0)[1],
-                        p_option1=chances[0],
-                        outcome=outcome,
-                        feedback=feedback and phase.feedback,
-                        cued_task=phase.shown_as or task,
-                        round=number,
-                        stimulus=stimulus,
-                        session=sessions[phase.name],
-                        features=features,
-                        offered=offered,
-                        chances=chances,
-                        rewards=rewards,
-                        watched=place in watched,
-                        choice_watched=1 + int(watching.random() * len(offered)) if led else None,
-                        reversals=reversals[task],
-                        tells_all=own.tells_all(len(offered), place in watched),
-                    )
-                )
+                    rewards, outcome = (), 1 + offered.index(source or outcome or _drawn(p, rng))
+                led = 1 + int(watching.random() * len(offered)) if is_watched and is_led else None
+                where = len(schedule) + 1, phase.name, task, cell.maps[task - 1]
+                what = features[0], features[1] if features[1:] else 0, chances[0], outcome
+                shown = feedback and phase.feedback, phase.shown_as or task, number, stimulus
+                tells = tells_all(len(offered), is_watched)
+                options = offered, chances, rewards, is_watched, led, reversals[task]
+                row = *where, blocks_of[task] + number, trial, *what, *shown, session, features
+                schedule.append(PlannedTrial._make((*row, *options, tells)))
             starts.append(len(schedule))
             if phase.criterion and len(correct) >= len(schedule):
                 latest = pairwise(starts[-phase.criterion.in_a_row - 1 :])
@@ -188,7 +171,11 @@ def practice_trials(study: CategoryStudy, participant: str, phase: TaskPhase) ->
 
 
 def _drawn(chances: Sequence[float], rng: Random) -> int:
-    return 1 + bisect([*accumulate(chances[:-1])], rng.random())
+    left = rng.random()
+    for option, chance in enumerate(chances, 1):
+        if (left := left - chance) < 0:
+            return option
+    return 1 + chances.index(max(chances))  # They add up to a little less than 1.
 
 
 def _offers(study: CategoryStudy, task: int, rng: Random) -> Iterator[tuple[int, ...]]:

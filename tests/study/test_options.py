@@ -298,7 +298,9 @@ def test_from_cohort_to_report(name, options):
     first = rows[rows["phase"] != "reversal"].groupby("participant")["correct"].mean()
     assert found.loc["accuracy_task1", "value"] == pytest.approx(first.mean(), abs=0.005)
     assert first.mean() > 1 / options + 0.05
-    assert ("reversed" in Path("out/report.html").read_text("utf-8")) == (name == "four-way")
+    if name == "four-way":
+        before, after = (found["value"][f"reversal_accuracy_{end}"] for end in ("before", "after"))
+        assert before > after + 0.1
     subspace.export("bids", "data", out="bids")
     exported = pd.concat(pd.read_csv(f, sep="\t") for f in Path("bids").rglob("*beh.tsv"))
-    assert {*rows} - {*exported} <= {"participant", "origin", "condition"}
+    assert {*rows.dropna(axis=1, how="all")} - {*exported} <= {"participant", "origin", "condition"}

@@ -80,14 +80,15 @@ def _retest(section: Section, sample: DesignedSample, task: int) -> None:
     else:
         wording = "Accuracy had [fallen|risen|not clearly changed] by the retest"
         section.paired(key, "Interference", lost, wording)
-    section.between(
-        f"{key}_subspace",
-        "Interference, same − different",
-        sample.by_relation(lost),
-        "There was [more|less] interference when the tasks shared a subspace",
-        "Interference did not clearly depend on the subspace",
-        classical=sample.rules.classical,
-    )
+    if sample.has_transfer:
+        section.between(
+            f"{key}_subspace",
+            "Interference, same − different",
+            sample.by_relation(lost),
+            "There was [more|less] interference when the tasks shared a subspace",
+            "Interference did not clearly depend on the subspace",
+            classical=sample.rules.classical,
+        )
     between_arms(section, sample, key, "Interference", lost)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.category.attention import against_self_reports
-from analysis.category.choice_maps import by_stimulus, is_grid, share_maps
+from analysis.category.choice_maps import by_stimulus, commonest, is_grid, share_maps
 from analysis.category.curves import curve_panels
 from analysis.category.designed_sample import DesignedSample
 from analysis.category.options import answers_are_known, by_option, one_hot, right_options
@@ -69,12 +69,16 @@ def predictive_checks(sample: Sample, section: Section, stored: Results, models:
     if not isinstance(sample, DesignedSample):
         return
     if is_grid(sample) and not sample.study.has_items:
-        firsts = {"People": one_hot(trials["choice"], sample.places)[:, 0]} | {
-            m: chosen[m][:, 0] for m in models[:_MOST_MAPS]
-        }
-        shares = pd.DataFrame(firsts, trials.index)[~trials["retest"]]
-        draw = share_maps(sample, by_stimulus(sample, shares), {name: name for name in firsts})
-        caption = "How often people chose option 1, and how often the best models do."
+        each = {"People": one_hot(trials["choice"], sample.places)}
+        each |= {name: chosen[name] for name in models[:_MOST_MAPS]}
+        table = pd.DataFrame()
+        for name, own in each.items():
+            shares = pd.DataFrame(own, trials.index)[~trials["retest"]]
+            means = by_stimulus(sample, shares)
+            p, table = means[shares.columns].to_numpy(), table if len(table) else means
+            table[name] = commonest(p) if sample.places > 2 else p[:, 0]
+        draw = share_maps(sample, table, {name: name for name in each})
+        caption = "What people chose, and what the best models choose."
         section.add(Picture("predicted-choices", caption, draw))
     _transfer(section, sample, stored, models)
     if is_grid(sample) and sample.study.is_two_way:

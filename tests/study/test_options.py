@@ -277,6 +277,14 @@ def test_punctuation_goes_by_what_it_types_or_else_by_its_place(heard, typed, na
 
 
 @pytest.mark.slow
+def test_a_bandit_whose_options_are_all_alike_excludes_nobody_and_scores_no_choice():
+    written(SHOPS.replace("0.8, 0.2, 0.6, 0.6", "0.5, 0.5, 0.5, 0.5"))
+    subspace.cohort("data", "own.toml", "q-learning", 4)
+    found = subspace.report("data").set_index("id")
+    assert found["n"]["earnings"] == 4 and not found["value"].get("accuracy_task1", 0) > 0
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "options"), [("four-way", 4), ("bandit", 3)])
 def test_from_cohort_to_report(name, options):
     changes = ["blocks.per_phase=2"]
@@ -301,6 +309,8 @@ def test_from_cohort_to_report(name, options):
     if name == "four-way":
         before, after = (found["value"][f"reversal_accuracy_{end}"] for end in ("before", "after"))
         assert before > after + 0.1
+    plan = subspace.power(study=name, model="q-learning", pool=40, sizes=[8], replications=50)
+    assert plan.query("test == 'above_chance'")["power"].min() > 0.9
     subspace.export("bids", "data", out="bids")
     exported = pd.concat(pd.read_csv(f, sep="\t") for f in Path("bids").rglob("*beh.tsv"))
     assert {*rows.dropna(axis=1, how="all")} - {*exported} <= {"participant", "origin", "condition"}

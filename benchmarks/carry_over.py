@@ -3,6 +3,7 @@
 uv run python -m benchmarks.carry_over FITS screen
 uv run python -m benchmarks.carry_over FITS confirm carry-over    # or menghi2021
 uv run python -m benchmarks.carry_over FITS controls
+uv run python -m benchmarks.carry_over FITS accuracy
 
 FITS is the folder of `subspace fit --models attention` on Menghi, Kacar and Penny's 80.
 """
@@ -15,8 +16,11 @@ from random import Random
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from scipy import stats
 
 import subspace
+from analysis.category.series import series_effects
 from analysis.stats.telling_apart import telling_apart
 from modelling.fitting.likelihood import Likelihood
 from modelling.fitting.saved_fits import find_fits
@@ -63,6 +67,7 @@ def candidate(length: int, family: str, order: str) -> Study:
     return subspace.load_study(
         {
             "extends": "menghi2021",
+            "name": "candidate",
             "breaks": {"short": 12},
             "blocks": {"per_phase": 1, "trials": length},
             "maps": MAPS,
@@ -125,18 +130,37 @@ def confirm(real: Population, name: str) -> None:
         picks(subspace.load_study(name), source, POOL, rivals, f"made by {true}")
 
 
-def controls(real: Population) -> None:
-    """Nobody here carries anything over, so `wrong` is the rate of false alarms."""
-    study, pool = subspace.load_study("carry-over"), POOL // 3
-    growth = dict(enumerate(np.geomspace(2**-0.5, 2, len(study.tasks)), 1))
-    faster = [
+def faster_later(real: Population, tasks: int) -> Population:
+    growth = dict(enumerate(np.geomspace(2**-0.5, 2, tasks), 1))
+    fitted = [
         own
         | {f"learning_rate_task{n}": min(own["learning_rate"] * x, 1) for n, x in growth.items()}
         | {f"{BETA}_task{n}": own[BETA] * x for n, x in growth.items()}
         for own in real.fitted
     ]
     by_task = find_learner(f"{WITHOUT}+learning_rate~task+{BETA}~task")
-    picks(study, replace(real, learner=by_task, fitted=faster), pool, [WITH], "faster later")
+    return replace(real, learner=by_task, fitted=fitted)
+
+
+def gain_in_accuracy(real: Population) -> None:
+    """The false alarms of the report's `series_gain`, in separate studies of 8 who learn faster."""
+    study, gains = subspace.load_study("carry-over"), []
+    for make in makers(study, faster_later(real, len(study.tasks)), 2 * POOL, FRESH, {}):
+        _, trials, schedule = make()
+        rows = pd.DataFrame(schedule)
+        rows["accuracy"] = rows["outcome"] == trials.response + 1
+        tasks = rows[trials.answered].groupby(["task", "map"], as_index=False)["accuracy"].mean()
+        names = tasks["map"].map(lambda name: study.maps[name].subspace)
+        tasks = tasks.assign(subspace=names, same=names == names.shift())
+        gains.append(series_effects(tasks[1:])["same"])
+    alarms = stats.ttest_1samp(np.reshape(gains, (-1, 8)), 0, axis=1).pvalue < 0.05
+    print(f"{alarms.sum()} of {len(alarms)}; mean {np.mean(gains):.4f}, SE {stats.sem(gains):.4f}")
+
+
+def controls(real: Population) -> None:
+    """Nobody here carries anything over, so `wrong` is the rate of false alarms."""
+    study, pool = subspace.load_study("carry-over"), POOL // 3
+    picks(study, faster_later(real, len(study.tasks)), pool, [WITH], "faster later")
 
     # These leave a projection soon after errors, and so find the right one in each task.
     seeking = find_learner(f"{WITHOUT}+after_error=20+hazard=0.02")
@@ -151,6 +175,7 @@ def main() -> None:
     folder, step, *study = sys.argv[1:]
     real = population_of(find_learner(WITHOUT), find_fits(folder))
     steps: dict[str, Any] = {"screen": screen, "confirm": confirm, "controls": controls}
+    steps["accuracy"] = gain_in_accuracy
     steps[step](real, *study)
     print(f"{time.process_time():.0f} processor seconds")
 

@@ -123,6 +123,8 @@ def by_stimulus(sample: Sample, shares: pd.DataFrame) -> pd.DataFrame:
     """The means of some of the sample's trials, in each task of each level of `maps_by`."""
     trials = sample.trials.loc[shares.index]
     stimulus = {each.column: _centres(each, trials) for each in sample.features}
+    if isinstance(sample, DesignedSample) and sample.is_series:
+        trials = trials.assign(task="any")
     return _means(sample, shares, {"task": trials["task"].astype(str)} | stimulus)
 
 

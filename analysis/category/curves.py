@@ -144,8 +144,8 @@ def curve_panels(
             size = 3 if blocks["block"].nunique() <= 40 else 0
             style: dict[str, Any] = SERIES[place % len(SERIES)] | {"markersize": size}
             style |= {"linestyle": "-" if place < len(SERIES) else "--"}
-            if name in ("same subspace", "different subspace"):  # as in every other figure
-                style |= LINES[name.removesuffix(" subspace")]
+            if name in ("same subspace", "different subspace", "first task"):  # as elsewhere
+                style |= LINES.get(name.removesuffix(" subspace"), LINES["other"])
             if name in each.dropna().index:
                 text = (f"{prefix} {name}" if name[:1].isdecimal() else name).lstrip("_ ")[:30]
                 own = each[name].unstack()

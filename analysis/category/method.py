@@ -20,18 +20,21 @@ _SHOWN = {
     "reward": "showed one option's reward",
     "all-rewards": "showed every option's reward",
 }
+_MOST_NAMED = 4  # tasks that have the same options
 _AS_ABOVE = "the time given above"
 _COUNTERBALANCED = {"keys": "the keys", "task_order": "the order of the tasks"}
 
 
 def design_text(study: CategoryStudy) -> str:
     tasks = [f"the {task.name} task ({listed([*task.options], 'or')})" for task in study.tasks]
+    if alike := len(tasks) > _MOST_NAMED and len({task.options for task in study.tasks}) == 1:
+        tasks = [f"{len(tasks)} tasks ({listed([*study.tasks[0].options], 'or')})"]
     text = f"Participants learnt {listed(tasks)}, in which {_outcomes(study)}."
     if len(study.cells) > 1:
         text += f" Each was in one of {len(study.cells)} cells."
     orders = ["/".join(order) for order in study.map_orders]
     if len(study.tasks) > 1:
-        names = "/".join(task.name for task in study.tasks)
+        names = "task by task" if alike else "/".join(task.name for task in study.tasks)
         text += f" The maps from stimuli to outcomes ({names}) were {listed(orders, 'or')}."
     elif len(orders) > 1:
         text += f" The map from stimuli to outcomes was {listed(orders, 'or')}."
@@ -52,6 +55,8 @@ def design_text(study: CategoryStudy) -> str:
             for p in study.phases_in(arm)
             if isinstance(p, TrialsPhase | GapPhase)
         )
+        if alike and study.n_sessions == 1 and (same := _of_every_task(study, arm)):
+            steps = f"{same} of each task in turn"
         text += f" {f'In the {arm} arm the' if arm else 'The'} {whose} had {steps}."
     asked = {arm: _questions(study, arm) for arm in arms}
     for sentence in dict.fromkeys(each for own in asked.values() for each in own):
@@ -71,6 +76,15 @@ def design_text(study: CategoryStudy) -> str:
             f"{points.missed}{', towards a bonus' if points.worth else ''}."
         )
     return text
+
+
+def _of_every_task(study: CategoryStudy, arm: str) -> str:
+    """The phase that each task has, if they have one each and all are alike."""
+    phases = study.trial_phases(arm)
+    if [phase.tasks for phase in phases] != [[n + 1] for n in range(len(study.tasks))]:
+        return ""
+    told = {_phase(study, p, arm).replace(f" {study.tasks[p.task - 1].name} ", " ") for p in phases}
+    return told.pop() if len(told) == 1 else ""
 
 
 def _rewards(own: Rewards) -> str:

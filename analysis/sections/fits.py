@@ -286,7 +286,7 @@ def _scores(scores: pd.DataFrame, guessing: float) -> Picture:
 def _differences(scores: pd.DataFrame) -> Figure:
     best = scores.columns[0]
     behind = scores.sub(scores[best], axis=0).drop(columns=best)
-    label = f"Held-out nats a choice, less those of {best} (right of the line, {best} is better)"
+    label = f"Held-out nats a choice, less those of {best}\nRight of the line, {best} is better"
     figure, rows = strips(dict(behind), label, 0), range(behind.shape[1])
     margins = behind.apply(paired_margin, rivals=len(rows))
     figure.axes[0].errorbar(behind.mean(), rows, xerr=margins, fmt="none", color="black")

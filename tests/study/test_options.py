@@ -31,9 +31,10 @@ from study.scenes.parts import Words
 from study.scenes.screens import Message, TrialScreen
 
 ONE_TASK = 'extends = "menghi2021"\nmap_orders = [["m"]]\nblocks = { per_phase = 2, trials = 12 }\n'
+CENTRES = [[a, b] for a in (1, 3, 5) for b in (1, 3, 5)]
 NINE = f"""tasks = [{{ name = "t", options = {[*"ABCDEFGHI"]} }}]
 keys.options = {[*"123456789"]}
-maps.m = {{ kind = "nearest", gain = 1, centres = {[[a, b] for a in (1, 3, 5) for b in (1, 3, 5)]} }}
+maps.m = {{ kind = "nearest", gain = 1, centres = {CENTRES} }}
 """
 SHOPS = """tasks = [{ name = "t", options = ["A", "B", "C", "D"] }]
 keys.options = ["d", "f", "j", "k"]
@@ -52,7 +53,8 @@ DESIGNS = {
     "led": (SHOPS + 'counterbalance = ["keys"]', "watched = 4"),
     "all rewards": (SHOPS, 'watched = 2\nresponses.feedback_shows = "all-rewards"'),
     "two that move": (
-        'tasks = [{ name = "t", options = ["A", "B"] }]\nmaps.m = { kind = "fixed", p = [0.7, 0.3] }',
+        'tasks = [{ name = "t", options = ["A", "B"] }]\n'
+        'maps.m = { kind = "fixed", p = [0.7, 0.3] }',
         "responses.shuffle = true",
     ),
 }

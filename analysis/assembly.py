@@ -1,10 +1,12 @@
 """A whole report: a paradigm's findings, with the sections that every report has."""
 
 from collections.abc import Iterator
+from contextvars import copy_context
 from dataclasses import replace
 from functools import partial
 
-from analysis.page.blocks import Section
+from analysis.page.blocks import ON_PICTURE, Section
+from analysis.page.drawing_ahead import Drawing
 from analysis.page.holm import correct_by_holm
 from analysis.page.lead import lead_of
 from analysis.page.repeats import yield_ids
@@ -27,13 +29,17 @@ BANNERS = {
 }
 
 
-def assemble(request: Request) -> Report:
+def assemble(request: Request, drawing: Drawing | None = None) -> Report:
+    """With a `drawing`, each figure is begun as soon as its section has it."""
     request = of_version(request)
     data, rules = request.data, request.rules
-    found, sections = _sections(request)
+    # If exclusions change the banners, the figures are drawn again.
+    likely = _banners({person.origin for person in data.participants})
+    (context := copy_context()).run(ON_PICTURE.set, drawing and partial(drawing.begin, likely))
+    found, sections = context.run(_sections, request)
     included = [each for each in found.scored if not each.exclusion]
     origins = {each.participant.origin for each in included or found.scored}
-    banners = [banner for origin, banner in BANNERS.items() if origin in origins]
+    banners = _banners(origins)
     named, own = rules.primary_in(data.study), rules.contrasts_in(data.study)
     usual = "What do the study's own contrasts show?" if {*named} & {*own} else found.question
     question = rules.question or data.study.question or usual
@@ -61,6 +67,10 @@ def assemble(request: Request) -> Report:
         texts,
         lead,
     )
+
+
+def _banners(origins: set[str]) -> list[str]:
+    return [banner for origin, banner in BANNERS.items() if origin in origins]
 
 
 def _sections(request: Request) -> tuple[Findings, list[Section]]:

@@ -4,13 +4,16 @@ import hashlib
 from dataclasses import fields
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from modelling.learner import Learner
-from modelling.trials import Trials
 from study.design.settings import CONFIG
 from study.records.schema import versions
+
+if TYPE_CHECKING:  # A report needs no numba.
+    from modelling.learner import Learner
+    from modelling.trials import Trials
 
 
 @cache
@@ -31,11 +34,11 @@ def digest(*parts: object) -> str:
     return found.hexdigest()[:24]
 
 
-def of_trials(trials: Trials) -> str:
+def of_trials(trials: "Trials") -> str:
     return digest(*(getattr(trials, field.name) for field in fields(trials)))
 
 
-def learner_parts(learner: Learner) -> list[object]:
+def learner_parts(learner: "Learner") -> list[object]:
     """A learner's definition, and the software that runs it."""
     parts: list[object] = [fingerprint(), learner.name, learner.checksums]
     parts += [learner.all_parameters, learner.fixed, learner.own_rule]

@@ -1,5 +1,6 @@
 """One participant's page: their learning and their choices in each task."""
 
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -139,7 +140,8 @@ class Pages:
             plots += self._bands(trials)
         _tell_of_trials(section, trials)
         section.add(Plots(plots))
-        for row in person.answers.itertuples():
+        for cells in person.answers.to_numpy(object).tolist():
+            row = SimpleNamespace(**dict(zip(person.answers, cells, strict=True)))
             if row.task == task and (text := _answer_text(row)):
                 section.say(text if row.valid else f"{text} The question was put wrongly.")
         return section

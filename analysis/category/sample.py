@@ -89,7 +89,7 @@ class Part(NamedTuple):
 
     def chance(self, *by: str) -> pd.Series:
         """Each person's accuracy if they had guessed, on the trials that are scored."""
-        scored = self.trials[self.trials["correct"].notna()]
+        scored = self.trials.loc[self.trials["correct"].notna(), ["participant", *by, "chance"]]
         return scored.groupby(["participant", *by])["chance"].mean()
 
     def level_scores(self, measure: Measure, factor: Factor) -> pd.DataFrame:
@@ -296,7 +296,8 @@ class Sample:
         return self.everyone[[]]
 
     def of_included(self, table: pd.DataFrame) -> pd.DataFrame:
-        return table[table["participant"].isin(self.ids)]
+        included = table["participant"].isin(self.ids)
+        return table.copy(deep=False) if included.all() else table[included]
 
     @cached_property
     def blocks_are_ours(self) -> bool:

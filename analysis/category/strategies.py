@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from analysis.category.sample import MOST_LEVELS, Factor, Sample, statistic_id
 from analysis.category.strategy_plots import GUESS, NAMES, Strategies, courses, overview
@@ -34,7 +34,9 @@ def association(levels: pd.Series, strategies: pd.Series) -> Statistic:
         raise Unavailable("everyone is in the same class")
     margins, people = (counts.sum(axis=1), counts.sum(axis=0)), int(counts.sum())
     expected = np.outer(*margins) / people
-    shuffled = stats.random_table(*margins).rvs(_SHUFFLES, random_state=np.random.default_rng(0))
+    shuffled = scipy.stats.random_table(*margins).rvs(
+        _SHUFFLES, random_state=np.random.default_rng(0)
+    )
     found, by_chance = (((x - expected) ** 2 / expected).sum((-2, -1)) for x in (counts, shuffled))
     p = (1 + np.sum(by_chance >= found - 1e-9)) / (1 + _SHUFFLES)
     df, size = np.prod(np.subtract(counts.shape, 1)), found / people / (min(counts.shape) - 1)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import partial
 from typing import ParamSpec
@@ -41,11 +42,16 @@ class Table:
     findings: Sequence["Finding"] = ()  # the results in it, for statistics.csv
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Picture:
+    """It may be drawn as soon as it is added to a section, so its data must be final by then."""
+
     name: str  # of its files
     caption: str
     draw: Callable[[], Figure]  # It is called only if the figure is wanted.
+
+
+ON_PICTURE = ContextVar[Callable[[Picture], None] | None]("on_picture", default=None)
 
 
 def picture(name: str, caption: str) -> Callable[[Callable[P, Figure]], Callable[P, Picture]]:
@@ -156,6 +162,9 @@ class Section:
 
     def add(self, *blocks: Block) -> None:
         self.blocks += blocks
+        for block in blocks:
+            if isinstance(block, Picture) and (draw := ON_PICTURE.get()):
+                draw(block)
 
     def say(self, text: str, *, for_paper: bool = False) -> None:
         self.add(Paragraph(text, False, for_paper))

@@ -1,69 +1,94 @@
-"""Other processes that load the drawing code while the statistics are being worked out."""
+"""Other processes that draw the figures while the statistics are still being worked out."""
+
+from __future__ import annotations
 
 import gc
-from collections import deque
+import pickle
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
-from typing import Any
+from contextvars import ContextVar
+from functools import partial
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 from joblib.externals.loky import ProcessPoolExecutor
+from joblib.externals.loky.backend.reduction import dumps
 
 from analysis.page.style import panels
+from study.registry import DEFAULT_KIND, PARADIGMS
 
-Saves = Sequence[Callable[[], Any]]
-Run = Callable[[Saves, Callable[[], None]], list[Any]]  # The second is to be done meanwhile.
+if TYPE_CHECKING:  # The helpers start before this process loads pandas.
+    from analysis.page.blocks import Picture
+
+Saved = tuple[bytes, bytes]  # a PNG and a PDF
 _MOST_HELPERS = 3
+_HAND_OVER = ContextVar[Callable[[bytes], Future[Saved]] | None]("hand_over", default=None)
 
 
-def run_here(saves: Saves, meanwhile: Callable[[], None]) -> list[Any]:
-    meanwhile()
-    return [save() for save in saves]
+class Drawing:
+    """With no helpers, `finish` draws everything."""
+
+    def __init__(self, hand_over: Callable[[bytes], Future[Saved]] | None = None) -> None:
+        self._hand_over = hand_over
+        self._begun: dict[tuple[Picture, tuple[str, ...]], Future[Saved]] = {}
+
+    def begin(self, banners: Sequence[str], picture: Picture) -> None:
+        if self._hand_over and (key := (picture, (*banners,))) not in self._begun:
+            with suppress(Exception):  # This process does whatever a helper cannot.
+                task = bytes(dumps(partial(_save, picture, banners)))
+                self._begun[key] = self._hand_over(task)
+
+    def finish(
+        self, banners: Sequence[str], pictures: Sequence[Picture], meanwhile: Callable[[], None]
+    ) -> list[Saved]:
+        """Helpers take figures from the front of the queue, and this process from the back."""
+        for picture in pictures:
+            self.begin(banners, picture)
+        meanwhile()
+        saved = {}
+        for (picture, marks), future in reversed(self._begun.items()):
+            is_wanted = picture in pictures and marks == (*banners,)
+            is_drawn = not future.cancel() and is_wanted and not future.exception()
+            if is_wanted:
+                saved[picture] = future.result() if is_drawn else _save(picture, banners)
+        return [saved.get(picture) or _save(picture, banners) for picture in pictures]
+
+
+def _save(picture: Picture, banners: Sequence[str]) -> Saved:
+    from analysis.page.saving import png_and_pdf
+
+    return png_and_pdf(picture.draw, banners)
 
 
 def _load() -> None:
     """The first figure is slow, whatever it shows."""
-    from analysis.page import saving
+    from analysis.page.saving import png_and_pdf
 
-    saving.png_and_pdf(lambda: panels(1, 1, 1)[0], [])
+    png_and_pdf(lambda: panels(1, 1, 1)[0], [])
+    import_module(PARADIGMS[DEFAULT_KIND].format(package="analysis"))
+
+
+def _run(task: bytes) -> Saved:
+    return pickle.loads(task)()
 
 
 @contextmanager
-def drawing_ahead(cores: int) -> Iterator[Run]:
-    """Helpers take figures from the front of the list, and this process from the back."""
-    if (count := min(cores - 1, _MOST_HELPERS)) < 1:
-        yield run_here
+def drawing_ahead(cores: int) -> Iterator[Drawing]:
+    """Within another, it uses the same helpers."""
+    if (count := min(cores - 1, _MOST_HELPERS)) < 1 or _HAND_OVER.get():
+        yield Drawing(_HAND_OVER.get())
         return
     helpers = ProcessPoolExecutor(count, initializer=gc.disable, env={"OPENBLAS_NUM_THREADS": "1"})
-    loading = [helpers.submit(_load) for _ in range(count)]
-
-    def run(saves: Saves, meanwhile: Callable[[], None]) -> list[Any]:
-        waiting, done = deque(range(len(saves))), {}
-
-        def feed(loaded: Future[None]) -> None:
-            while waiting and not wait([loaded], 0.02).done:
-                pass
-            with suppress(Exception):  # This process does whatever a helper fails to.
-                for number in _taken(waiting.popleft):
-                    done[number] = helpers.submit(saves[number]).result()
-
-        with ThreadPoolExecutor(count) as feeders:
-            try:
-                feeders.map(feed, loading)
-                meanwhile()
-                for number in _taken(waiting.pop):
-                    done[number] = saves[number]()
-            finally:
-                waiting.clear()
-        return [done.get(number) or save() for number, save in enumerate(saves)]
-
+    # The queue is here, where a figure can be taken back until a helper is free for it.
+    feeders = ThreadPoolExecutor(count)
+    for _ in range(count):
+        feeders.submit(wait, [helpers.submit(_load)])
+    hand_over = partial(feeders.submit, lambda task: helpers.submit(_run, task).result())
+    outside = _HAND_OVER.set(hand_over)
     try:
-        yield run
+        yield Drawing(hand_over)
     finally:
+        _HAND_OVER.reset(outside)
+        feeders.shutdown(wait=False, cancel_futures=True)
         helpers.shutdown(kill_workers=True)
-
-
-def _taken(take: Callable[[], int]) -> Iterator[int]:
-    with suppress(IndexError):
-        while True:
-            yield take()

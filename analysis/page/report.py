@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property
 from html import escape
 from pathlib import Path
 
 import pandas as pd
 
 from analysis.page.blocks import PARTS, PRIMARY, Picture, Section
-from analysis.page.drawing_ahead import Run, run_here
+from analysis.page.drawing_ahead import Drawing
 from analysis.page.lead import Lead
 from analysis.page.rendering import templates
 from analysis.page.style import Figure
@@ -86,12 +86,14 @@ class Report:
 
         return drawn(self._pictures[pick(name, self._pictures, "figure")].draw, self.banners)
 
-    def write(self, page: Path, run: Run = run_here) -> None:
+    def write(self, page: Path, drawing: Drawing | None = None) -> None:
         """Write the page, and beside it the tables, the figures and any further files."""
         files = {f"{name}.csv": table_bytes(table) for name, table in self.tables.items()}
-        saves, pngs = [partial(_save, each, self.banners) for each in self._pictures.values()], {}
-        saved = run(
-            saves, lambda: files.update((name, text.encode()) for name, text in self.texts())
+        pngs = {}
+        saved = (drawing or Drawing()).finish(
+            self.banners,
+            [*self._pictures.values()],
+            lambda: files.update((name, text.encode()) for name, text in self.texts()),
         )
         for name, (png, pdf) in zip(self.captions, saved, strict=True):
             pngs[name] = png
@@ -135,9 +137,3 @@ def write_section(section: Section, folder: Path | None, name: str) -> None:
     """A page of one section, for a command other than `report`, if there is a folder for it."""
     if folder:
         Report(section.title, [section]).write(folder / name)
-
-
-def _save(picture: Picture, banners: Sequence[str]) -> tuple[bytes, bytes]:
-    from analysis.page.saving import png_and_pdf
-
-    return png_and_pdf(picture.draw, banners)

@@ -27,7 +27,7 @@ def participants(data: Dataset, found: Findings) -> Section:
         | {"exclusion": each.exclusion, "origin": each.participant.origin}
         | found.row_of(each)
         | ({} if each.at_chance is None else {"at_chance": int(bool(each.at_chance))})
-        | winnings(data.study, each.participant.trials.itertuples())
+        | winnings(data.study, _rows(each.participant.trials))
         for each in found.scored
     ]
     rows += [
@@ -130,6 +130,11 @@ def participant_pages(found: Findings, banners: Sequence[str]) -> Iterator[tuple
         about = filter(None, [found.row_of(each).get("condition"), f"{len(person.trials)} trials"])
         sections = [opening, *found.page_of(each), events]
         yield address, render(Report(title, sections, " · ".join(map(str, about)), banners))
+
+
+def _rows(trials: pd.DataFrame) -> Iterator[object]:
+    """Only a study with points asks for them, and setting them up is slow."""
+    yield from trials.itertuples()
 
 
 def _accuracy_table(found: Findings) -> pd.DataFrame:

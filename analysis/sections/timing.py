@@ -12,6 +12,7 @@ from analysis.sections.online import SLOWEST_HZ, in_the_browser
 from analysis.stats.statistic import counted, number
 from study.arrays import Floats
 from study.design.base import Study
+from study.design.timing import Durations
 from study.reading.dataset import Dataset, Participant
 
 # A session is flagged when more than this share of its trials is off by a frame or more.
@@ -59,7 +60,8 @@ def _durations(person: Participant, study: Study, block_columns: Sequence[str]) 
     trials = {n: person.trials[n].to_numpy() for n in (*names, *block_columns, "order", "feedback")}
     order, feedback_onset = trials["order"], trials["feedback_onset"]
     design = person.session.study if person.session else study
-    planned = design.planned_durations(person.id, person.trials)[[*_SCREENS]].to_numpy()
+    planned = design.planned_durations(person.id, person.trials).to_numpy()
+    planned = planned[:, [Durations._fields.index(name) for name in _SCREENS]]
     rated = trials.get("confidence_onset", np.nan)
     # Other software may leave a gap after its feedback, as the original study's did.
     runs_on = (np.roll(order, -1) == order + 1) & bool(person.session and person.session.rig)

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Collection, Iterable, Sequence
-from itertools import accumulate
+from itertools import accumulate, chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
@@ -213,6 +213,9 @@ class Study(Settings):
 
     def planned_durations(self, participant: str, trials: "pd.DataFrame") -> "pd.DataFrame":
         """Of each of someone's trials, as they were drawn."""
+        import numpy as np  # `status` starts without these.
+        import pandas as pd
+
         keys = list(zip(trials["condition"].tolist(), trials["phase"].tolist(), strict=True))
         timings = {key: self.timing_in(*key) for key in set(keys)}
         fixed = {key: own.on_trial(0, "", 0) for key, own in timings.items() if not own.is_jittered}
@@ -220,9 +223,8 @@ class Study(Settings):
             fixed.get(key) or timings[key].on_trial(self.seed, participant, order)
             for key, order in zip(keys, trials["order"].tolist(), strict=True)
         ]
-        import pandas as pd  # `status` starts without it.
-
-        return pd.DataFrame(rows, columns=Durations._fields, dtype=float)
+        cells = np.array([*chain.from_iterable(rows)], float).reshape(-1, len(Durations._fields))
+        return pd.DataFrame(cells, columns=Durations._fields)
 
     def keys_checked(self, condition: str) -> tuple[str, ...]:
         """Those that someone in this cell presses at the start, to show that they work."""

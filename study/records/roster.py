@@ -5,7 +5,9 @@ from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
+from time import time
 from typing import Literal
 
 from pydantic import TypeAdapter
@@ -35,6 +37,7 @@ State = Literal[
 
 
 INDEX = ".roster.json"
+_SETTLING_SECONDS = 5
 Plan = tuple[str, tuple[str, ...], int]  # a study's name, its cells, and the people for each
 
 
@@ -135,8 +138,25 @@ def prune_index(data: Path) -> None:
 
 
 def _key(paths: schema.RecordPaths, basis: bytes) -> str:
+    """A session's start asks three times, so files that stay as they were are read only once."""
+    files, stamps = (paths.session, paths.trials, paths.answers, paths.journal), []
+    for file in files:
+        with suppress(OSError):
+            about = file.stat()
+            stamps.append(
+                (max(about.st_mtime, about.st_ctime), about.st_mtime, about.st_size, about.st_ino)
+            )
+    # Some disks keep times to 2 s, so a file that has just changed could do so again unseen.
+    is_settled = all(stamp[0] < time() - _SETTLING_SECONDS for stamp in stamps)
+    return (
+        _checksum(files, basis, (*stamps,)) if is_settled else _checksum.__wrapped__(files, basis)
+    )
+
+
+@lru_cache(20_000)
+def _checksum(files: tuple[Path, ...], basis: bytes, stamps: object = None) -> str:
     digest = hashlib.sha256(basis)
-    for file in (paths.session, paths.trials, paths.answers, paths.journal):
+    for file in files:
         try:
             digest.update(b"%d/" % len(content := file.read_bytes()))
             digest.update(content)

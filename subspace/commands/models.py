@@ -170,7 +170,9 @@ def report(
     """Write the statistics and figures as one HTML page. With no data, a cohort is simulated."""
     if results and out and results != out and not results.exists():
         raise InputError(f"--results {results}: there is no such folder. Check the path.")
-    with working(jobs) as workers:
+    from analysis.page.drawing_ahead import drawing_ahead
+
+    with working(jobs) as workers, drawing_ahead(workers.cores):
         if not (data := data or places.the_data_set(study)):
             from subspace.work.cohorts import fresh_cohort
 

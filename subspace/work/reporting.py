@@ -127,16 +127,16 @@ def report(
     >>> "gain_all" in subspace.report(data).set_index("id").index
     True
     """
-    with drawing_ahead(0 if out is None else (workers or Workers()).cores) as run:
+    with drawing_ahead(0 if out is None else (workers or Workers()).cores) as drawing:
         check_apart(out, dataset := read_data(data, study))
         request = _request(
             dataset, [results or out, out], inference, fits, coding, seed, changes, workers
         )
         with optional_folder(out, request.record) as folder:
-            found = assemble(request)
+            found = assemble(request, drawing)
             request.record.computed["statistics.csv"] = found.statistics
             if folder:
-                found.write(folder / "report.html", run)
+                found.write(folder / "report.html", drawing)
     return found.statistics
 
 

@@ -86,7 +86,8 @@ def recover(
         for learner in learners:
             check_once(learner, people[0].trials)
         made = [(each.trials, f"{seed}/{n}") for n, each in enumerate(people)]
-        jobs = jobs_for(learners, made, source.settings)
+        # Recovery has no predictive checks, whose plays can take longer than the fit.
+        jobs = jobs_for(learners, made, source.settings.model_copy(update={"replicates": 1}))
         labels = [
             {"generator": name, "participant": number, "model": learner.name}
             | {f"true_{key}": value for key, value in person.parameters.items()}

@@ -9,7 +9,7 @@ import pandas as pd
 from modelling import yardstick
 from modelling.fitting.batch import data_name, fit_jobs
 from modelling.fitting.information import NEAR_BOUND
-from modelling.fitting.participant import REPLICATES, Fit, Job, jobs_for
+from modelling.fitting.participant import Fit, Job, jobs_for
 from modelling.fitting.rt_quantiles import rt_quantiles
 from modelling.fitting.settings import FitSettings
 from modelling.learner import Learner, suited
@@ -150,7 +150,7 @@ def _replicates(keys: dict[str, str], person: Participant, job: Job, fit: Fit) -
         own = counted & (tasks == task) & (fit.simulated >= 0)
         with np.errstate(invalid="ignore"):  # A model of RTs may miss them all.
             by_task[f"accuracy_task{task}"] = (right & own).sum(axis=1) / own.sum(axis=1)
-    return pd.DataFrame({**keys, "replicate": np.arange(REPLICATES) + 1, **by_task})
+    return pd.DataFrame({**keys, "replicate": np.arange(len(right)) + 1, **by_task})
 
 
 def _response_times(keys: dict[str, str], person: Participant, job: Job, fit: Fit) -> pd.DataFrame:

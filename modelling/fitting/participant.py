@@ -23,7 +23,6 @@ from modelling.workers import seeded_rng
 from study.arrays import Floats, Integers, Mask
 from study.errors import InputError
 
-REPLICATES = 32
 RUNS_A_TASK = 10
 _RESAMPLES = 100
 
@@ -54,7 +53,7 @@ class Fit(NamedTuple):
     probabilities: Floats  # (trials, options), likewise
     state_names: NDArray[np.str_]
     states: Floats  # (names, trials)
-    simulated: NDArray[np.int8]  # (REPLICATES, trials): the fitted model's own responses
+    simulated: NDArray[np.int8]  # (replicates, trials): the fitted model's own responses
     simulated_rt: NDArray[np.float32]  # likewise, and empty without RTs
     by_copies: Floats  # rows of K, and the two scores with only K copies
 
@@ -193,9 +192,10 @@ def _whole_and_part(by_trial: Floats, fold: Mask) -> tuple[Floats, Floats]:
 
 
 def _left_to_itself(job: Job, likelihood: Likelihood, point: Floats) -> tuple[Integers, Floats]:
-    """(REPLICATES, trials): the fitted model's responses and any RTs. It sees its earlier ones."""
+    """(replicates, trials): the fitted model's responses and any RTs. It sees its earlier ones."""
     learner, trials, named = job.learner, job.trials, likelihood.named(point)
-    noise = draw_noise(learner.rule, seeded_rng(0, job.seed, "replicates"), REPLICATES, len(trials))
+    rng = seeded_rng(0, job.seed, "replicates")
+    noise = draw_noise(learner.rule, rng, job.settings.replicates, len(trials))
     # These follow the participant's earlier responses, which most learners ignore.
     values, settings = likelihood.values(point), likelihood.settings(point)
     played: list[Sampled]

@@ -12,6 +12,7 @@ class FitSettings(Settings):
     starts: int = Field(ge=1, le=1000)
     fold_run: int = Field(ge=1)
     prior_sd: float = Field(default=1.0, ge=0.01, le=100)
+    replicates: int = Field(default=32, ge=1, le=1000)
     yardstick: bool = True
     bounds_by: Literal["block", "session", "phase", "task"] | int = "block"
     group_prior: bool

@@ -26,10 +26,10 @@ NOT_DESIGN = {
         Study.participants_per_cell Study.question Study.primary Online.completion_code
         Online.completion_url Online.platform_ids Online.away_minutes Online.idle_minutes
         Online.most_at_once Online.smallest_window OnlineText WayBack Online.contact
-        SignedLinks.address SignedLinks.workspace""",
+        SignedLinks.address SignedLinks.workspace Study.models""",
     Role.FILE: """
         Stimuli.images Stimuli.right_images Stimuli.table Stimuli.image_folder TabledStimulus.image
-        TrialsPhase.trial_list SignedLinks.keys""",
+        TrialsPhase.trial_list SignedLinks.keys Task.images Task.image_folder""",
     Role.LABELS: """
         ChoiceItem.options SliderItem.ends DemographicQuestion.options Confidence.options
         Questionnaire.timeline_ends Questionnaire.strategies""",

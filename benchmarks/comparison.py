@@ -12,6 +12,8 @@ import shutil
 import sys
 import time
 from dataclasses import replace
+from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -37,9 +39,9 @@ SETS = {
     "Collins": ("collins2012", "more/collins2012_set_size.csv"),
     "Miletić": ("miletic2021", "more/miletic2021_bandit.csv"),
 }
-MODELS = ["attention", "habit", "hidden-rule", "gcm+habit", "sbl+habit", "q-learning+habit"]
-MODELS += ["gcm", "similarity", "alcove", "sustain", "sbl", "prototype", "working-memory"]
-MODELS += ["q-learning", "bound-linear", "chance"]
+MODELS = ["attention", "habit", "gcm+habit", "working-memory+habit", "q-learning+habit"]
+MODELS += ["sbl+habit", "chance+habit", "hidden-rule", "gcm", "similarity", "alcove", "sustain"]
+MODELS += ["sbl", "prototype", "working-memory", "q-learning", "bound-linear", "chance"]
 YARDSTICK = "yardstick"
 COLUMNS = ["participant", "model", "nats", "mc_error", "at_bound"]
 SETTINGS = {"replicates": 1}  # The predictive checks take most of the time, and change no score.
@@ -74,39 +76,37 @@ def save(file: Path, more: pd.DataFrame) -> None:
     replace_file(file, scores.to_csv(index=False).encode())
 
 
+def scores_of(data: subspace.Dataset, model: str, jobs: int | None) -> pd.DataFrame:
+    """A learner that does not suit the data has rows with no scores."""
+    fit = partial(subspace.fit, data, changes=SETTINGS, workers=subspace.Workers(jobs=jobs))
+    if model == YARDSTICK:  # It is fitted only beside two learners, and these suit any data.
+        fitted = fit(models="chance,chance+bias=0")
+        return in_nats(fitted.results.computed["yardstick.csv"].assign(model=YARDSTICK))
+    try:
+        fitted = fit(models=model)
+    except subspace.InputError as error:
+        if "was skipped" not in str(error):
+            raise
+        return pd.DataFrame({"participant": [p.id for p in data.participants], "model": model})
+    if len(fitted.fits) < len(data.participants):
+        raise SystemExit("\n".join(fitted.notes))
+    return in_nats(fitted.fits)
+
+
 def fit_set(name: str, out: Path, models: list[str], most: int | None, jobs: int | None) -> None:
     """People are taken in one random order, so a larger sample holds every smaller one."""
-    data, file, workers = read(name, out), out / f"{name}.csv", subspace.Workers(jobs=jobs)
+    data, file = read(name, out), out / f"{name}.csv"
     order = np.random.default_rng(0).permutation(len(data.participants))
     people = [data.participants[number] for number in order[:most]]
-    if YARDSTICK not in set(saved(file)["model"]):
-        # It is fitted only beside two learners. The second is quick, and suits any data.
-        fitted = subspace.fit(
-            data, models="chance,win-stay-lose-shift", changes=SETTINGS, workers=workers
-        )
-        save(file, in_nats(fitted.results.computed["yardstick.csv"].assign(model=YARDSTICK)))
-    for start in range(0, len(people), AT_ONCE):
-        for model in models:
-            done = set(saved(file).query("model == @model")["participant"])
-            if not (left := [p for p in people[start : start + AT_ONCE] if p.id not in done]):
-                continue
+    for start, model in product(range(0, len(people), AT_ONCE), [YARDSTICK, *models]):
+        done = set(saved(file).query("model == @model")["participant"])
+        some = people[: start + AT_ONCE][-AT_ONCE:]  # The yardstick needs ten, even at the end.
+        if left := [person for person in some if person.id not in done]:
             doing = f"{name}: {model}, from person {start + 1}"
             print(f"{time.process_time():.1f} s. {doing}", file=sys.stderr, flush=True)
-            try:
-                fitted = subspace.fit(
-                    replace(data, participants=left), None, model, changes=SETTINGS, workers=workers
-                )
-            except subspace.InputError as error:
-                if "was skipped" not in str(error):
-                    raise
-                save(
-                    file,
-                    pd.DataFrame([(p.id, model, np.nan, np.nan, "") for p in left], None, COLUMNS),
-                )
-                continue
-            if len(fitted.fits) < len(left):
-                raise SystemExit("\n".join(fitted.notes))
-            save(file, in_nats(fitted.fits))
+            own = replace(data, participants=some if model == YARDSTICK else left)
+            found = scores_of(own, model, jobs).query("participant not in @done")
+            save(file, found.assign(people=len(data.participants)))
 
 
 def short(x: float) -> str:
@@ -130,16 +130,17 @@ def show(files: dict[str, Path], models: list[str]) -> None:
     scores, gaps, notes = {}, {}, []
     for name, file in files.items():
         fits = saved(file).query("model in @models or model == @YARDSTICK")
-        every = fits.pivot(index="participant", columns="model", values="nats")
-        nats = every.dropna(axis=1, how="all").dropna()
+        nats = fits.pivot(index="participant", columns="model", values="nats")
+        nats, everyone = nats.dropna(axis=1, how="all").dropna(), int(fits["people"].max())
         ranked = nats.mean().drop(YARDSTICK).sort_values().index
         best, other = ranked[0], ranked.drop("sbl+habit", errors="ignore")[0]
-        people = f"{len(nats)}" + (f" of {len(every)}" if len(nats) < len(every) else "")
+        people = f"{len(nats)}" + (f" of {everyone}" if len(nats) < everyone else "")
         means = nats.mean().map(short)
         means[best] = f"**{means[best]}**"
         scores[name] = {"People": people} | {each: means.get(each) for each in (YARDSTICK, *models)}
         gaps[name] = {
             "sbl+habit − sbl": difference(nats, "sbl+habit", "sbl"),
+            "sbl+habit − chance+habit": difference(nats, "sbl+habit", "chance+habit"),
             "sbl+habit − best other": difference(nats, "sbl+habit", other),
             "sbl+habit − yardstick": difference(nats, "sbl+habit", YARDSTICK),
             "Best": f"`{best}`",

@@ -142,3 +142,14 @@ def test_a_labs_own_learner_keeps_the_name_of_a_standard_one():
     Path("learners/mine.py").write_text(code, encoding="utf-8")
     assert find_learner("q-learning+habit").source
     assert typical(find_learner("working-memory"))["capacity"]
+
+
+def test_the_number_of_replicates_changes_no_score():
+    trials = played("habit", random_trials([1] * 100))
+    usual, one = (
+        fit_participant(Job(find_learner("habit"), trials, fit_settings(changes), "1"))
+        for changes in ((), "replicates=1")
+    )
+    assert (len(usual.simulated), len(one.simulated)) == (32, 1)
+    assert one.cv_log_likelihood == usual.cv_log_likelihood
+    assert one.point.tolist() == usual.point.tolist()

@@ -59,6 +59,7 @@ nav:
   - Findings:
       - findings/reproduction.md
       - findings/comparison.md
+      - findings/carry-over.md
       - findings/response-times.md
       - findings/klein-learners.md
       - findings/false-alarms.md

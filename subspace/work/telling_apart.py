@@ -77,7 +77,7 @@ def tell_apart(
         table = curves[curves["participants"].isin(sizes)].reset_index(drop=True)
         whose = "parameters near the typical ones. Real people differ more: give --results"
         if fits:
-            whose = f"the parameters fitted to {len(populations[0].fitted)} participants"
+            whose = f"the parameters fitted to {min(len(populations[0].fitted), pool)} participants"
         table.attrs["basis"] = apart_basis(table, study.name, whose)
         write_section(apart_section(table, curves), folder, "power.html")
     return table

@@ -35,7 +35,7 @@ def assemble(request: Request, drawing: Drawing | None = None) -> Report:
     data, rules = request.data, request.rules
     # If exclusions change the banners, the figures are drawn again.
     likely = _banners({person.origin for person in data.participants})
-    (context := copy_context()).run(ON_PICTURE.set, drawing and partial(drawing.begin, likely))
+    (context := copy_context()).run(ON_PICTURE.set, partial((drawing or Drawing()).begin, likely))
     found, sections = context.run(_sections, request)
     included = [each for each in found.scored if not each.exclusion]
     origins = {each.participant.origin for each in included or found.scored}

@@ -94,7 +94,9 @@ def _growth(command: str, start: Callable[[Path], float], folder: Path) -> None:
     time.sleep(6)  # Files that have only just changed are read each time.
     taken = [[start(folder / f"now-{count}") for count in SIZES] for _ in range(ROUNDS + 1)]
     few, many = map(median, zip(*taken[1:], strict=True))
-    print(f"{command} starts in {few:.2f} s with 80, {many:.2f} s with 800: {many / few:.2f} times.")
+    print(
+        f"{command} starts in {few:.2f} s with 80, {many:.2f} s with 800: {many / few:.2f} times."
+    )
 
 
 def _until_it_serves(data: Path) -> float:

@@ -84,7 +84,10 @@ def drawing_ahead(cores: int) -> Iterator[Drawing]:
     feeders = ThreadPoolExecutor(count)
     for _ in range(count):
         feeders.submit(wait, [helpers.submit(_load)])
-    hand_over = partial(feeders.submit, lambda task: helpers.submit(_run, task).result())
+
+    def hand_over(task: bytes) -> Future[Saved]:
+        return feeders.submit(lambda: helpers.submit(_run, task).result())
+
     outside = _HAND_OVER.set(hand_over)
     try:
         yield Drawing(hand_over)

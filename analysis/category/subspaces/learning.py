@@ -1,6 +1,7 @@
 """Learning by subspace, block by block: beside the network's, and as an ANOVA."""
 
 import math
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cache, partial
 from itertools import product
@@ -21,6 +22,7 @@ from modelling.fingerprint import digest, fingerprint
 from modelling.sbl.settings import simulation_settings
 from modelling.store import Store
 from modelling.workers import Workers
+from study.category.design import CategoryStudy
 from study.category.maps import RELATIONS
 from study.records.schema import json_bytes, versions
 
@@ -41,7 +43,9 @@ def beside_the_network(
         )
     )
     if sample.signs and as_in_the_paper and "task_order" not in study.counterbalance:
-        return [_curves(sample, people, request.seed, Workers(request.workers.jobs))]
+        lengths = {task: sum(sample.block_lengths(task)) for task in _tasks(sample)}
+        network = partial(_model_curves, study, lengths, request.seed, request.workers.jobs)
+        return [_curves(people, network, lengths, sample.signs)]
     return []
 
 
@@ -62,10 +66,11 @@ def people_curves(sample: DesignedSample) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=names)
 
 
-def _model_curves(sample: DesignedSample, seed: int, workers: Workers) -> pd.DataFrame:
+def _model_curves(
+    study: CategoryStudy, lengths: dict[int, int], seed: int, jobs: int | None
+) -> pd.DataFrame:
     """They are kept under all that they depend on, so are always of these maps and lengths."""
-    study, tasks = sample.study, _tasks(sample)
-    longest = max(sum(sample.block_lengths(task)) for task in tasks)
+    tasks, longest = [*lengths], max(lengths.values())
     orders = [tuple(order[task - 1] for task in tasks) for order in study.map_orders]
     paired = study.model_copy(update={"map_orders": orders})
     name = digest(json_bytes(paired), longest, MODEL_RUNS, seed, fingerprint(), versions())
@@ -77,7 +82,7 @@ def _model_curves(sample: DesignedSample, seed: int, workers: Workers) -> pd.Dat
     settings = simulation_settings(variant="blocks")
     settings = settings.model_copy(update={"batches": math.ceil(longest / settings.batch_trials)})
     conditions = [Condition("paper", "blocks", settings)]
-    curves = simulate(paired, conditions, MODEL_RUNS, seed, workers).curves
+    curves = simulate(paired, conditions, MODEL_RUNS, seed, Workers(jobs)).curves
     curves["first_subspace"] = [study.maps[name].subspace for name in curves["task1"]]
     curves["middle_trial"] = curves["last_trial"] - settings.batch_trials / 2
     keys = ["first_subspace", "task", "middle_trial"]
@@ -94,26 +99,32 @@ def _model_curves(sample: DesignedSample, seed: int, workers: Workers) -> pd.Dat
     "geometric mean of the probability that it gives to the outcome, so compare shapes and not "
     "heights. Grey lines are of a map learnt with no task before it. After Fig 6 of the paper.",
 )
-def _curves(sample: DesignedSample, people: pd.DataFrame, seed: int, workers: Workers) -> Figure:
-    model, tasks = _model_curves(sample, seed, workers), _tasks(sample)
-    offsets = dict(zip(tasks, (0, sum(sample.block_lengths(tasks[0]))), strict=False))
-    figure, axes = panels(len(sample.signs), 2, 2.3, chance=0.5, sharex=True, sharey=True)
+def _curves(
+    people: pd.DataFrame,
+    network: Callable[[], pd.DataFrame],
+    lengths: dict[int, int],
+    signs: Mapping[str, Any],
+) -> Figure:
+    """It is sent to another process, so it takes no sample, which holds every trial."""
+    model, tasks = network(), [*lengths]
+    offsets = dict(zip(tasks, (0, lengths[tasks[0]]), strict=False))
+    figure, axes = panels(len(signs), 2, 2.3, chance=0.5, sharex=True, sharey=True)
     for panel in axes.flat if len(tasks) > 1 else ():
         panel.axvline(max(offsets.values()), **GUIDE)
-    for (left, right), (sign, maps) in zip(axes, sample.signs.items(), strict=True):
+    for (left, right), (sign, maps) in zip(axes, signs.items(), strict=True):
         theirs = people[people["first_subspace"] == sign]
         for (relation, task), own in theirs.groupby(["subspace", "task"], sort=False):
             x, style = own["middle_trial"] + offsets[task], LINES[relation or "other"]
             label = f"{relation} subspace" if relation else "one task only"
             with_errors(left, x, own["mean"], own["sem"], **style, label=label)
         for name, own in model[model["first_subspace"] == sign].groupby("task"):
-            task = sample.pair[name != "task1"]
-            own = own[own["middle_trial"] < sum(sample.block_lengths(task))]
+            task = tasks[0 if name == "task1" else -1]
+            own = own[own["middle_trial"] < lengths[task]]
             style = LINES.get(name, LINES["other"]) | {"markersize": 3}
             label = "network, first task" if name == "task1" else ""
             x = own["middle_trial"] + offsets[task]
             with_errors(right, x, own["accuracy"], own["sem"], **style, label=label)
-        first = f"task {sample.pair[0]} = {' or '.join(maps)}"
+        first = f"task {tasks[0]} = {' or '.join(maps)}"
         left.set(title=f"People, {first}", ylabel="Accuracy")
         right.set(title=f"Network, {first}", ylabel="Score")
     for panel in axes[-1]:

@@ -14,7 +14,7 @@ SHORT = dict.fromkeys(
     "menghi2021": f"skip = []\n{_MAPS}",
     "probes": _MAPS.replace("2\ntrials = 3", "1\ntrials = 49"),
     "weather": _MAPS,
-    "gratings": _MAPS,
+    "gratings": _UNHURRIED.replace("per_phase = 1", "per_phase = 2"),
     "two-days": _MAPS,
     "forewarned": f'skip = ["consent"]\n{_UNHURRIED}',
     "carry-over": f'skip = ["consent"]\npractice.trials = 1\n{_UNHURRIED}',

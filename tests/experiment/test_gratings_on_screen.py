@@ -31,6 +31,7 @@ stimuli = { frequency = [1, 9.4], angle = [5, 175], contrast = [0.2, 1], levels 
 maps.Any = { kind = "linear", subspace = "a", weights = [1, 0, 0], threshold = 5, gain = 9 }
 """
 SD_DEG, MEAN, GAMMA = 8 / 6, 128, 2.2
+PILOTS_CARD_PX = 324
 
 
 def measured(screenshot, degree_px):
@@ -57,7 +58,8 @@ def assert_as_their_rows(screenshots, degree_px, participant):
         frequency, angle, contrast = measured(screenshot, degree_px)
         assert frequency == pytest.approx(float(row["u1"]), rel=0.002)
         assert angle == pytest.approx(float(row["u2"]), abs=0.1)
-        assert contrast == pytest.approx(float(row["u3"]), rel=0.02)
+        # Half of one 8-bit step, below which the window's faint rim is lost.
+        assert contrast == pytest.approx(float(row["u3"]), abs=GAMMA / MEAN / 2)
 
 
 def test_in_the_window(booth):
@@ -90,7 +92,7 @@ def test_in_chromium(browser):  # noqa: F811
                     visitor.play(lambda now, order=order: now.get("trial") == order and now["keys"])
                     seen.append(np.array(Image.open(io.BytesIO(visitor.page.screenshot()))))
                 visitor.play()
-            assert_as_their_rows(seen, zoom * 342 / 8.56 * 60 * np.radians(1), name)
+            assert_as_their_rows(seen, zoom * PILOTS_CARD_PX / 8.56 * 60 * np.radians(1), name)
 
 
 @pytest.mark.slow

@@ -35,7 +35,7 @@ def run_simulations(
 
     if study.is_two_way and not study.stimuli.is_grid:
         raise InputError(
-            f"The paper's simulations are of a grid, and {study.name} has a table of stimuli. To "
+            f"The paper's simulations are of a grid of two, and {study.name} has other stimuli. To "
             "let the network play it, use `subspace cohort --model sbl`."
         )
     if not study.is_two_way:

@@ -1,5 +1,6 @@
 // The shapes, words and pictures of a block's scenes, all made before its first trial.
 
+import { dotsPerPx } from "./card.js";
 import { element, loadedImage } from "./sheets.js";
 
 const SVG = "http://www.w3.org/2000/svg";
@@ -42,7 +43,10 @@ async function picture(part) {
  * @param {number} dotsPerDeg
  */
 export function grating(part, dotsPerDeg) {
-  const half = Math.ceil((part.size * dotsPerDeg) / 2);
+  const least = Math.ceil((part.size * dotsPerDeg) / 2);
+  // A browser may round its size to the page's pixels, which would double a row of the screen's.
+  const sizes = Array.from({ length: 20 }, (_, more) => least + more);
+  const half = sizes.find((dots) => (dots / dotsPerPx() + 0.01) % 1 < 0.02) ?? least;
   const side = 2 * half;
   const image = new ImageData(side, side);
   const mean = [1, 3, 5].map((at) => Number.parseInt(part.colour.slice(at, at + 2), 16));

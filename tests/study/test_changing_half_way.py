@@ -26,7 +26,8 @@ NOT_DESIGN = {
         Study.participants_per_cell Study.question Study.primary Online.completion_code
         Online.completion_url Online.platform_ids Online.away_minutes Online.idle_minutes
         Online.most_at_once Online.smallest_window OnlineText WayBack Online.contact
-        SignedLinks.address SignedLinks.workspace Study.models""",
+        SignedLinks.address SignedLinks.workspace Study.models OwnContrast
+        Scanner.discarded_volumes""",
     Role.FILE: """
         Stimuli.images Stimuli.right_images Stimuli.table Stimuli.image_folder TabledStimulus.image
         TrialsPhase.trial_list SignedLinks.keys Task.images Task.image_folder""",
@@ -38,7 +39,7 @@ NOT_DESIGN = {
         DemographicQuestion.text _Item.text SurveyPhase.pages PagesPhase.pages ProbePhase.pages
         QuizPhase.again QuizPhase.failed Practice.before Practice.after Questionnaire.description
         Questionnaire.strategy Questionnaire.timeline Confidence.question Points.score Points.bonus
-        Scanner.waiting""",
+        Scanner.waiting GapPhase.goodbye GapPhase.welcome GapPhase.dates""",
 }
 
 

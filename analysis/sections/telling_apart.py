@@ -17,9 +17,8 @@ def apart_tables(table: pd.DataFrame) -> list[Table]:
 
     for name, own in table.groupby("generator", sort=False):
         first = own.iloc[0]
-        needs.append(
-            {"True learner": name, "Its lead, as dz": estimate(*first.filter(like="dz"), 2)}
-        )
+        lead = estimate(first.dz, first.dz_ci_low, first.dz_ci_high, 2)
+        needs.append({"True learner": name, "Its lead, as dz": lead})
         for percent in WANTED:
             n, low, high = map(size, first.filter(like=f"participants_for_{percent}"))
             needs[-1][f"For {percent}%"] = n if low == high else f"{n} [{low}, {high}]"

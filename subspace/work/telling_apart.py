@@ -42,7 +42,7 @@ def tell_apart(
     names = [learner.name for learner in learners]
     if names[0] == names[1]:
         raise InputError(f"--model: both are {names[0]}. Give two different learners.")
-    replays = offered(models_of(study.kind).fitting, study, "power with two learners").replays
+    replays = offered(models_of(study.kind).fitting, study, "power --models").replays
     if data and not (fits or replays):
         raise InputError(
             f"To simulate people like those of {data.path}, their fits are needed. Run `subspace "

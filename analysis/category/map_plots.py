@@ -26,7 +26,7 @@ def slices(study: CategoryStudy, names: list[str]) -> Figure:
         "\n".join(f"{name} = {x:g}" for name, x in zip(labels[2:], own, strict=False))
         for own in others
     ]
-    rows = []
+    rows: list[list[tuple[str, Floats]]] = []
     for name in names:
         p = study.chances(name)
         shown = (p[:, 0] if options == 2 else p.argmax(axis=1) + 1).reshape(-1, len(others))

@@ -44,8 +44,8 @@ def maps(sample: DesignedSample) -> Section:
         seen.append((f"{name}, shown", option1 / np.where(shown, shown, np.nan)))
         log_odds = design.log_odds(points)
         distinct, sequences = _distinct(own[~own["phase"].isin(settled)])
-        met, *counts = _counts(distinct, study)
-        slope, low, high = relative_slope(design.log_odds(met), *counts)
+        met, times, firsts = _counts(distinct, study)
+        slope, low, high = relative_slope(design.log_odds(met), times, firsts)
         followed = np.where(log_odds > 0, option1, shown - option1).sum()
         rows.append(
             {"map": name, "trials": len(own), "sequences": sequences}
@@ -54,7 +54,7 @@ def maps(sample: DesignedSample) -> Section:
             | {"slope": slope, "ci_low": low, "ci_high": high, "slope_trials": len(distinct)}
         )
         # Several maps are checked, and only a departure well past chance is worth a warning.
-        strict = relative_slope(design.log_odds(met), *counts, confidence=0.999)
+        strict = relative_slope(design.log_odds(met), times, firsts, confidence=0.999)
         if strict[1] > 1 or strict[2] < 1:
             gain = design.gain if isinstance(design, LinearMap) else None
             section.warn(
@@ -117,7 +117,7 @@ def _counts(trials: pd.DataFrame, study: CategoryStudy) -> tuple[Floats, Floats,
     else:
         points, stimulus = study.stimuli.points, stimulus_numbers(trials, study)
     shown = np.bincount(stimulus, minlength=len(points)).astype(float)
-    return points, shown, np.bincount(stimulus, trials["outcome"] == 1, len(points))
+    return points, shown, np.bincount(stimulus, trials["outcome"] == 1, len(points)).astype(float)
 
 
 def _by_stimulus(section: Section, study: CategoryStudy, trials: pd.DataFrame) -> None:

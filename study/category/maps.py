@@ -153,7 +153,7 @@ class AngledMap(_Map):
 
     def per_feature(self) -> dict[str, Any]:
         axes = {f"axes[{n}]": own for n, own in enumerate(self.axes, 1)}
-        return (axes or {"degrees is for two features. In its place, axes": (0, 0)}) | {
+        return (axes or {"degrees is for two features. In its place, axes": [0, 0]}) | {
             "centre": self.centre
         }
 

@@ -169,9 +169,8 @@ class Stimuli(Settings):
     def values(self) -> list[Features]:
         """The levels of each feature, unless there is a table."""
         if self.is_drawn:
-            steps = self.rounded(
-                np.linspace(*zip(*self.ranges.values(), strict=True), self.levels).tolist()
-            )
+            low, high = np.transpose([*self.ranges.values()])
+            steps = self.rounded(np.linspace(low, high, self.levels).tolist())
             return [*zip(*steps, strict=True)]
         return [(*range(1, self.levels + 1),)] * self.count if self.has_levels else []
 

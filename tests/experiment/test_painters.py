@@ -24,7 +24,9 @@ FILLED_IN = [
     Choosing("Which?", "Pick.", tuple("abcdefgh"), chosen=7),
     Marking("When?", "Mark.", ("At the start", "Never"), mark=30),
 ]
-LINES = {"extends": "gratings", "name": "lines", "stimuli": {"shape": "line", "length": [0.5, 3.5]}}
+# One window shows them all, so they have its background.
+GRATINGS = {"extends": "gratings", "name": "gratings", "colours": {"background": "#505050"}}
+LINES = GRATINGS | {"name": "lines", "stimuli": {"shape": "line", "length": [0.5, 3.5]}}
 PHASES = {
     "curriculum": ("instructions", "test"),
     "interleaved": ("mixed",),
@@ -60,7 +62,7 @@ def pixels(painter, parts):
 
 
 def test_the_preview_paints_what_the_window_shows(booth):
-    given = [LINES if name == "lines" else name for name in PHASES]
+    given = [{"gratings": GRATINGS, "lines": LINES}.get(name, name) for name in PHASES]
     studies = [(study, screens_of(study)) for study in map(load_study, given)]
     studies[0][1].extend(FILLED_IN)
     Path("screens.pickle").write_bytes(pickle.dumps(studies))

@@ -167,7 +167,7 @@ def _simulate(
 
 
 def _as_recorded(
-    study: CategoryStudy, schedule: list[PlannedTrial], responses: Integers, further: list[str]
+    study: CategoryStudy, schedule: Sequence[PlannedTrial], responses: Integers, further: list[str]
 ) -> pd.DataFrame:
     rows = []
     for trial, response in zip(schedule, responses.tolist(), strict=True):

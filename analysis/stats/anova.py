@@ -5,7 +5,6 @@ statsmodels has no mixed ANOVA, and pingouin's takes one between factor and weig
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import reduce
 from itertools import combinations, product
 
 import numpy as np
@@ -64,7 +63,10 @@ def split_plot(
 
 def crossed(parts: Iterable[Floats]) -> Floats:
     """The weights of every cell, from those of each factor's levels."""
-    return reduce(lambda left, right: np.kron(left, right), parts, np.ones(1))
+    weights: Floats = np.ones(1)
+    for part in parts:
+        weights = np.kron(weights, part)
+    return weights
 
 
 def term_of(levels: Sequence[int]) -> Floats:

@@ -49,8 +49,8 @@ def _joined(learner: Learner, kind: type[Timed], parameters: Sequence[Parameter]
                 "Rename the learner's."
             )
     if learner.own_rule:
-        reads = "states" if learner.hidden_states else "chances"
-        return _keeping_its_rule(learner, kind(parameters, reads))
+        response = kind(parameters, "states" if learner.hidden_states else "chances")
+        return _keeping_its_rule(learner, response)
     gone = {p.name for p in learner.rule.parameters} - names
     return replace(
         learner,

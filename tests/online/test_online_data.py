@@ -94,6 +94,8 @@ def test_servers_and_a_booth_are_merged_and_compared(cli):
     for rows in map(rows_of, DATA.glob("*/*_trials.csv")):
         scores[rows[0]["origin"]].append(np.mean([int(r["correct"]) for r in rows if r["choice"]]))
     found = {row["id"]: row for row in rows_of("out/statistics.csv")}["online_minus_lab_accuracy"]
-    assert float(found["p"]) == pytest.approx(stats.ttest_ind(*scores.values(), equal_var=False)[1])
+    t = stats.ttest_ind(*scores.values(), equal_var=False)[0]
+    hsu = min(map(len, scores.values())) - 1  # the degrees of freedom for so few people
+    assert float(found["p"]) == pytest.approx(2 * stats.t.sf(abs(t), hsu))
     assert "task ran online with jsPsych" in Path("out/write-up.txt").read_text("utf-8")
     assert "faster than they can be played" in rows_of("out/timing.csv")[-1]["flags"]

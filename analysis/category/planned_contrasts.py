@@ -1,6 +1,6 @@
 """The contrasts that a design plans, in a data set's people or in a model's."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import combinations
 from typing import Any

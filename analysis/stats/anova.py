@@ -65,7 +65,7 @@ def crossed(parts: Iterable[Floats]) -> Floats:
     """The weights of every cell, from those of each factor's levels."""
     weights: Floats = np.ones(1)
     for part in parts:
-        weights = np.kron(weights, part)
+        weights = np.kron(weights, part).astype(np.float64)
     return weights
 
 

@@ -105,6 +105,8 @@ export class BlockPlayer {
     sheets.display.replaceChildren(this.#scene);
     this.#wantsPause = false;
     this.#disturbance = document.hidden ? "hidden" : "";
+    // After long work, as in making gratings, the first frame is stamped from before that work.
+    await this.#frames.start();
     await this.#frames.start();
   }
 

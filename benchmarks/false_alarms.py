@@ -19,10 +19,11 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 from unittest.mock import patch
 
 import numpy as np
@@ -33,14 +34,19 @@ from scipy.stats import beta
 import subspace
 from analysis.category.attention import against_self_reports
 from analysis.category.designed_sample import DesignedSample
+from analysis.category.sample import Sample
 from analysis.page.blocks import Paragraph, Section
+from analysis.sections import own_contrasts
 from analysis.stats import simple
+from analysis.stats.factorial import Factorial
 from analysis.stats.statistic import Statistic
+from analysis.stats.variables import Scores
 from benchmarks.null_people import OBSERVED, Null, drawing, equal_scores, observed_rules
 from modelling.klein.learners import KLEIN_LEARNERS
 from modelling.workers import seeded_rng
+from study.category.rules import CategoryRules
 from study.design.settings import CONFIG
-from study.paradigm import load_rules
+from study.paradigm import load_rules, rules_for
 
 ALPHA, SETS = 0.05, 400
 FLAT, LEARNERS = Null("flat", unequal=True), Null("learners", learning=True, related=True)
@@ -178,6 +184,42 @@ def alarms(design: str, null: Null, number: int) -> dict[str, bool | None]:
     return {id: rang for section in report.sections for id, rang in alarms_in(section).items()}
 
 
+@cache
+def _own_layouts(design: str, null: Null) -> list[tuple[str, Scores, Factorial | None, pd.Series]]:
+    """Each own contrast, with row numbers in place of its scores, and the row of each trial."""
+    data, found = drawing(design)(seeded_rng(0), null), []
+    rules = rules_for(data.study, None, observed_rules(OBSERVED[design]))
+    known = Sample(data, cast(CategoryRules, rules)).variables()
+    for name, contrast in rules.contrasts_in(data.study).items():
+        scores = known.scores(name, contrast)
+        rows = pd.Series(np.arange(len(scores.values), dtype=float), scores.values.index)
+        cells = known.trials[[*rows.index.names]].astype(str).set_index([*rows.index.names])
+        scores = scores._replace(values=rows)
+        layout = scores.factorial if scores.levels else None
+        found.append((name, scores, layout, pd.Series(rows.index.get_indexer(cells.index))))
+    return found
+
+
+def own_tests(design: str, null: Null, number: int) -> Section:
+    """The report's tests of a lab's own contrasts, without working out their layout again."""
+    data, section = drawing(design)(seeded_rng(0, design, null.name, number), null), Section("")
+    trials = pd.concat([each.trials for each in data.participants], ignore_index=True)
+    for name, scores, layout, rows in _own_layouts(design, null):
+        if scores.measure == "rt":
+            values = trials["rt"].groupby(rows).median()
+        else:
+            values = trials["correct"].groupby(rows).mean() - (0 if layout else scores.chance)
+        scores = scores._replace(values=values.set_axis(scores.values.index))
+        if layout:
+            table = layout.table.copy()
+            table[:] = values.to_numpy()[layout.table.to_numpy(int)]
+            layout = replace(layout, table=table)
+        section.find(name, "", partial(own_contrasts._test, scores, layout, False), "")
+        if layout and len(scores.levels) > 1:
+            own_contrasts._simple_effects(section, name, scores, layout, False)
+    return section
+
+
 @contextmanager
 def sections_through(wrapper: Callable[..., Section]) -> Iterator[None]:
     """Calls `wrapper(name, builder, ...)` in place of each function that builds a section."""
@@ -229,7 +271,11 @@ def count(
             if not (short := {id for id in tests if tries[id] < sets}):
                 break
             needed = {tests[id] for id in short}
-            for id, alarm in alarms(design, null, number).items():
+            if needed == {"own_contrasts"} and design in OBSERVED:
+                found = alarms_in(own_tests(design, null, number))
+            else:
+                found = alarms(design, null, number)
+            for id, alarm in found.items():
                 if alarm is not None and is_null(id, null) and id in short:
                     tries[id] += 1
                     rang[id] += alarm

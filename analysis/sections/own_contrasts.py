@@ -121,6 +121,10 @@ def _method(scores: Scores, design: Factorial | None, classical: bool) -> str:
         )
         if len(factors) > 1:
             how += " of the difference between differences"
+        if len(design.between) > 1 and not classical:
+            sizes = design.table.groupby([*design.between]).size()
+            if sizes.min() < 5:
+                how += ", with no more df than if the smallest group had twice the others' SD"
     term = "interaction" if len(factors) > 1 else "effect"
     return f"{text} The {term} of {listed(factors)} was tested by {how}."
 

@@ -212,7 +212,7 @@ def _tests_text(findings: Sequence[Finding], classical: bool) -> str:
     kinds, sentences = {each.kind for each in found.values()}, []
     between = [each for each in found.values() if each.effect == "d"]
     if any(each.df1 in (1, 2, 3) and each.n > each.df1 + 2 for each in between):
-        sentences.append("Where the smallest group has n < 5, a t test has n − 1 df (Hsu's).")
+        sentences.append("Where the smaller group has n < 5, a t test has n − 1 df (Hsu's).")
     if "F" in kinds and classical:
         sentences.append("ANOVAs used type III sums of squares.")
         if any(each.epsilon > 0 for each in found.values()):

@@ -91,9 +91,18 @@ def _gap_between(a: Statistic, b: Statistic) -> tuple[float, float, float]:
     return gap, low, gap + np.hypot(a.ci_high - a.value, b.value - b.ci_low)
 
 
-def most_df(fewest: int) -> float:
-    """Welch's test rings up to twice too often with under 5 in a group. Hsu's df never does."""
-    return fewest - 1.0 if fewest < 5 else np.inf
+def most_df(sizes: Floats) -> float:
+    """Welch's test rings up to twice too often with under 5 in a group. Hsu's df never does.
+
+    With more than two groups Hsu's would miss most real effects. So the limit is then
+    Satterthwaite's df for the case that the smallest groups have twice the others' SD.
+    """
+    if (fewest := sizes.min()) >= 5:
+        return np.inf
+    if len(sizes) <= 2:
+        return fewest - 1.0
+    parts = np.where(sizes == fewest, 4, 1) / sizes
+    return parts.sum() ** 2 / (parts**2 / (sizes - 1)).sum()
 
 
 def weighted_tests(
@@ -111,7 +120,7 @@ def weighted_tests(
         return value, np.sqrt(scatters.sum(axis=-1) / df * (weights**2 / sizes).sum()), df
     parts = scatters * weights**2 / (sizes * (sizes - 1))
     df = parts.sum(axis=-1) ** 2 / (parts**2 / (sizes - 1)).sum(axis=-1)
-    return value, np.sqrt(parts.sum(axis=-1)), np.minimum(df, most_df(sizes.min()) if hsu else df)
+    return value, np.sqrt(parts.sum(axis=-1)), np.minimum(df, most_df(sizes) if hsu else df)
 
 
 def weighted_means(

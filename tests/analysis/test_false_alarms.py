@@ -6,7 +6,8 @@ import pytest
 
 import subspace
 from benchmarks import false_alarms
-from benchmarks.null_people import Null, drawing
+from benchmarks.null_people import OBSERVED, Null, drawing, observed_rules
+from modelling.workers import seeded_rng
 
 
 def null_report(design, null, **options):
@@ -28,6 +29,16 @@ def test_an_effect_that_is_there_fails_the_benchmark(monkeypatch):
     monkeypatch.setattr(false_alarms, "is_null", lambda *_: True)
     table = false_alarms.measure("one-group", false_alarms.LEARNERS, sets=4, only="growth")
     assert table[["test", "fresh_sets", "passed"]].to_numpy().tolist() == [["growth", 4, False]]
+
+
+@pytest.mark.parametrize("design", ["own-between", "own-2x2", "own-mixed"])
+def test_the_quick_count_of_own_contrasts_has_the_reports_p_values(design):
+    null = false_alarms.FLAT
+    data = drawing(design)(seeded_rng(0, design, null.name, 7), null)
+    whole = subspace.analyse(data, changes=observed_rules(OBSERVED[design])).statistics
+    wanted = whole.set_index("id")["p"].dropna().filter(regex="^own-")
+    quick = false_alarms.own_tests(design, null, 7).findings
+    assert {each.id: each.statistic.p for each in quick} == pytest.approx(wanted.to_dict())
 
 
 def test_a_test_with_no_null_stops_the_benchmark():

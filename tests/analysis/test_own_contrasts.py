@@ -14,6 +14,7 @@ from statsmodels.stats.power import TTestIndPower
 
 import subspace
 from analysis.paradigm import PowerRequest, analyses_of
+from analysis.stats.simple import weighted_tests
 from benchmarks.null_people import Null, drawing
 from study.paradigm import rules_for
 from tests.analysis.expected_statistics import _anova
@@ -191,3 +192,14 @@ def test_the_power_of_an_interaction_is_that_of_theory():
     # A difference of differences has twice the standard error of one between the same people.
     assert first["test"] == "warning"
     assert first["power"] == pytest.approx(TTestIndPower().power(0.5, 60, 0.05), abs=0.03)
+
+
+@pytest.mark.parametrize("spreads", [(1, 1, 1, 1), (2, 1, 1, 1)])
+def test_an_interaction_with_a_cell_of_three_is_neither_rash_nor_blind(spreads):
+    """Welch's df rings in 7% with the second spreads, and Hsu's finds under a third of these."""
+    rng, sizes, weights = np.random.default_rng(0), (3, 6, 8, 16), np.array([1, -1, -1, 1])
+    groups = [rng.normal(0, sd, (20_000, n)) for n, sd in zip(sizes, spreads, strict=True)]
+    gap, error, df = weighted_tests(groups, weights)
+    effect, critical = 3 * np.sqrt((np.square(spreads) / sizes).sum()), stats.t.ppf(0.975, df)
+    assert (abs(gap) > critical * error).mean() < 0.05
+    assert (gap + effect > critical * error).mean() > 0.45

@@ -9,6 +9,8 @@ from typing import Any
 
 import matplotlib
 from fontTools import subset
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontEntry, findfont, fontManager
 
@@ -25,6 +27,7 @@ RC: dict[Any, Any] = {
     "lines.markersize": 4,
     "lines.linewidth": 1.3,
     "pdf.fonttype": 42,  # TrueType, which journals ask for
+    "text.hinting": "none",  # It is slow, and of no use at this resolution.
     "text.parse_math": False,  # A $ in a name is a dollar.
 }
 
@@ -82,13 +85,25 @@ def png_of(figure: Figure) -> bytes:
 def png_and_pdf(draw: Callable[[], Figure], banners: Sequence[str]) -> tuple[bytes, bytes]:
     with matplotlib.rc_context(RC | {"font.family": [_trimmed_font(), "DejaVu Sans"]}):
         figure = drawn(draw, banners)
+        FigureCanvasAgg(figure)  # The PNG then finds its texts measured by the layout.
+        for axes in figure.axes:
+            _spare_measuring(axes)
         # Laid out once for both files. With any layout engine left, each would be drawn twice.
         if engine := figure.get_layout_engine():
             figure.set_dpi(DOTS_AN_INCH)
             engine.execute(figure)
             figure.set_layout_engine(None)
+        png = png_of(figure)
         figure.savefig(pdf := io.BytesIO(), format="pdf", metadata={"CreationDate": None})
-        return png_of(figure), pdf.getvalue()
+        return png, pdf.getvalue()
+
+
+def _spare_measuring(axes: Axes) -> None:
+    """Each spine and each label would work out its axis's ticks again, on every pass."""
+    axes.spines[:].set_in_layout(False)
+    for axis in (axes.xaxis, axes.yaxis):
+        if not axis.get_label_text():
+            axis.set_label_coords(0.5, 0.5)
 
 
 @cache

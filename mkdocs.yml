@@ -29,16 +29,18 @@ nav:
   - How to:
       - Plan:
           - how-to/study.md
-          - how-to/follow-ups.md
-          - how-to/stimuli.md
           - how-to/options.md
+          - how-to/stimuli.md
           - how-to/several-days.md
+          - how-to/follow-ups.md
           - how-to/wording.md
           - how-to/klein.md
           - how-to/power.md
-      - Test people:
+      - Test people in a booth:
           - how-to/lab.md
           - how-to/session.md
+          - how-to/eeg.md
+      - Test people online:
           - how-to/online.md
           - how-to/server.md
           - how-to/paying.md
@@ -49,9 +51,9 @@ nav:
       - Model:
           - how-to/fitting.md
           - how-to/inference.md
+          - how-to/response-times.md
           - how-to/strategies.md
           - how-to/regressors.md
-          - how-to/response-times.md
           - how-to/own-learner.md
       - Share or erase:
           - how-to/exports.md

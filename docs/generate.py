@@ -29,6 +29,7 @@ from modelling.klein.settings import KleinSettings
 from modelling.learners import shipped as shipped_learners
 from modelling.sbl.settings import SimulationSettings, simulation_settings
 from study.category.rules import CategoryRules
+from study.category.wording import TASK_PLACEHOLDERS
 from study.design.settings import CONFIG, read_toml
 from study.design.wording import wording_of
 from study.reading.mapping import ColumnMapping
@@ -167,7 +168,9 @@ def _kinds(model: type[BaseModel]) -> tuple[str, ...]:
 def _default_and_meaning(setting: Setting, meaning: str) -> Row:
     field, default = setting.model.model_fields[setting.name], setting.default
     wording = wording_of(field)
-    if wording and wording.placeholders:
+    if wording and wording.placeholders == TASK_PLACEHOLDERS and setting.name != "ready":
+        meaning += " May use the placeholders of [`text.ready`](#text)."
+    elif wording and wording.placeholders:
         names = _codes(f"{{{name}}}" for name in wording.placeholders)
         meaning += f" May use {re.sub(r', `.[a-z]+2.*?, (`.[a-z]+9)', _TO, names)}."
     if default is None:

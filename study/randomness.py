@@ -1,6 +1,7 @@
 """Randomness that can be drawn again, on any machine and in any later release."""
 
 from collections.abc import Iterable
+from functools import partial
 from random import Random
 from typing import TypeVar
 
@@ -17,4 +18,5 @@ def schedule_rng(seed: int, *purpose: object) -> Random:
 
 
 def shuffled(items: Iterable[Shuffled], rng: Random) -> list[Shuffled]:
-    return sorted(items, key=lambda _: rng.random())  # `shuffle` carries no such promise.
+    """In the order of a random number each, since `shuffle` carries no such promise."""
+    return sorted(items, key=partial(next, iter(rng.random, None)))

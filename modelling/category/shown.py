@@ -1,7 +1,9 @@
 """A category study's trials as a learner is shown them, from people's rows or a schedule."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
+from functools import lru_cache
+from itertools import chain, groupby
 from typing import Any
 
 import numpy as np
@@ -72,14 +74,23 @@ def trials_planned(
 ) -> Trials:
     """A deadline that is drawn from a range is taken at its longest."""
     column = dict(zip(PlannedTrial._fields, zip(*schedule, strict=True), strict=True))
-    features, space = np.array(column["features"], float), _space(study)
-    places, watched = np.arange(study.most_places), np.array(column["watched"])
-    items = _planned_items(study, schedule)
-    pays = places == responses_of(column["outcome"])[:, None]
+
+    def flags(name: str) -> Mask:
+        return np.frombuffer(bytes(column[name]), bool)  # Power converts millions of trials.
+
+    def whole_numbers(name: str) -> Integers:
+        return np.fromiter(column[name], int, len(schedule))
+
+    features = np.fromiter(chain(*column["features"]), float).reshape(len(schedule), -1)
+    places, watched = np.arange(study.most_places), flags("watched")
+    items = _planned_items(study, schedule, column["offered"])
+    pays = places == whole_numbers("outcome")[:, None] - 1
+    led = np.array(column["choice_watched"], float) if watched.any() else np.full(1, np.nan)
     if study.rewards:
         pays = np.array([np.resize(own, len(places)) for own in column["rewards"]])
-    given = (np.array(column["feedback"]) & (watched | ~np.asarray(missed)))[:, None] & (items >= 0)
-    whole = np.array(column["tells_all"])[:, None]
+    given = (flags("feedback") & (watched | ~np.asarray(missed)))[:, None] & (items >= 0)
+    whole = flags("tells_all")[:, None]
+    phases, lengths = zip(*((n, len([*own])) for n, own in groupby(column["phase"])), strict=True)
 
     def seen(acted: Any) -> Floats:
         return np.where(given & (whole | (places == acted)), pays, np.nan)
@@ -87,16 +98,16 @@ def trials_planned(
     return Trials(
         features,
         np.full(len(schedule), NO_RESPONSE),
-        seen(responses_of(np.array(column["choice_watched"], float))[:, None]),
-        task=np.array(column["cued_task"]),
-        phase=np.array(column["phase"]),
-        space=space,
+        seen(responses_of(led)[:, None]),
+        task=whole_numbers("cued_task"),
+        phase=np.repeat(phases, lengths),
+        space=_space(study),
         feedback_after=None if whole.all() else np.array([*map(seen, places)]),
-        session=np.array(column["session"]),
+        session=whole_numbers("session"),
         items=items,
         reward_range=_range(study),
         watched=watched,
-        deadline=_deadlines(study, condition, [*column["phase"]]),
+        deadline=_deadlines(study, condition, [*phases]).repeat(lengths),
     )
 
 
@@ -104,11 +115,13 @@ def _range(study: CategoryStudy) -> tuple[float, float] | None:
     return (float(own.least), float(own.most)) if (own := study.rewards) else None
 
 
-def _planned_items(study: CategoryStudy, schedule: Sequence[PlannedTrial]) -> Integers:
+def _planned_items(
+    study: CategoryStudy, schedule: Sequence[PlannedTrial], offers: Sequence[Sized]
+) -> Integers:
     """As they will be read from the trial file."""
     places = np.arange(study.most_places)
     if not study.has_items:
-        counts = np.array([len(trial.offered) for trial in schedule])
+        counts = np.frombuffer(bytes(map(len, offers)), np.uint8)
         return np.where(places < counts[:, None], places, -1)
     items, numbers = np.full((len(schedule), len(places)), -1), dict[str, int]()
     for row, trial in zip(items, schedule, strict=True):
@@ -241,9 +254,12 @@ def _observed(
     return np.zeros((len(rows), 1)), FeatureSpace.of([0]), names
 
 
+_space_of = lru_cache(8)(FeatureSpace.of)
+
+
 def _space(study: CategoryStudy) -> FeatureSpace:
     """Of all the study's stimuli."""
-    space = FeatureSpace.of(study.stimuli.points)
+    space = _space_of((*study.stimuli.features,))
     return space._replace(levels=(0,) * len(space.low)) if study.is_continuous else space
 
 

@@ -102,9 +102,9 @@ def make_schedule(
     numbered = study.stimuli.features
     schedule: list[PlannedTrial] = []
     sessions = study.session_numbers(cell)
-    trials_of: Counter[int] = Counter()
-    blocks_of: Counter[int] = Counter()
-    reversals = dict.fromkeys(range(1, len(cell.maps) + 1), 0)
+    trials_of, blocks_of, reversals = (
+        dict.fromkeys(range(1, len(cell.maps) + 1), 0) for _ in range(3)
+    )
     maps = {t: [*map(tuple, study.chances(name).tolist())] for t, name in enumerate(cell.maps, 1)}
     for phase in (each for each in study.phases_of(cell) if isinstance(each, TrialsPhase)):
         rng, starts = schedule_rng(study.seed, participant, phase.name), [len(schedule)]
@@ -119,40 +119,48 @@ def make_schedule(
         # Power draws millions of trials, so what holds for a phase is worked out here.
         turns = {(task, trials_of[task] + n) for task in phase.tasks for n in phase.reversals}
         pays, moves, tells_all = study.rewards, own.responses.moves_options, cache(own.tells_all)
-        is_led = own.feedback_shows == "reward"
+        is_led, name, teaches = own.feedback_shows == "reward", phase.name, phase.feedback
+        shown_as, drifts = phase.shown_as, pays and pays.drift
         for number, block in enumerate(blocks, 1):
-            watched = _watched(phase, block, watching)
-            for place, (task, stimulus, feedback, outcome, features, p, source) in enumerate(block):
+            watched, task = _watched(phase, block, watching), 0
+            for place, (of_task, stimulus, feedback, outcome, features, p, source) in enumerate(
+                block
+            ):
+                if of_task != task:
+                    task, offer = of_task, offers[of_task]
+                    map_name, block_number = cell.maps[task - 1], blocks_of[task] + number
                 trial = trials_of[task] = trials_of[task] + 1
                 if turns and (task, trial - 1) in turns:
                     reversals[task] += 1
                 p, features = p or maps[task][stimulus], features or numbered[stimulus]
-                if pays and pays.drift:
-                    p = maps[task][stimulus] = tuple(pays.drifted(x, luck) for x in p)
-                if reversals[task] % 2:
+                if pays and drifts:
+                    p = maps[task][stimulus] = tuple([pays.drifted(x, luck) for x in p])
+                if (turned := reversals[task]) % 2:
                     p, source = p[::-1], source and len(p) + 1 - source
-                offered, is_watched = next(offers[task]), place in watched
-                chances = tuple(p[option - 1] for option in offered) if moves else p
+                offered, is_watched = next(offer), place in watched
+                chances = tuple([p[option - 1] for option in offered]) if moves else p
                 if pays:
                     paid = [pays.paid(each, luck) for each in p]
-                    rewards = tuple(paid[option - 1] for option in offered)
+                    rewards = tuple([paid[option - 1] for option in offered])
                     outcome = 1 + chances.index(max(chances))
                 else:
                     rewards, outcome = (), 1 + offered.index(source or outcome or _drawn(p, rng))
                 led = 1 + int(watching.random() * len(offered)) if is_watched and is_led else None
-                where = len(schedule) + 1, phase.name, task, cell.maps[task - 1]
-                what = features[0], features[1] if features[1:] else 0, chances[0], outcome
-                shown = feedback and phase.feedback, phase.shown_as or task, number, stimulus
-                tells = tells_all(len(offered), is_watched)
-                options = offered, chances, rewards, is_watched, led, reversals[task]
-                row = *where, blocks_of[task] + number, trial, *what, *shown, session, features
-                schedule.append(PlannedTrial._make((*row, *options, tells)))
+                row = (
+                    len(schedule) + 1, name, task, map_name, block_number, trial,
+                    features[0], features[1] if len(features) > 1 else 0, chances[0], outcome,
+                    feedback and teaches, shown_as or task, number, stimulus, session, features,
+                    offered, chances, rewards, is_watched, led, turned,
+                    tells_all(len(offered), is_watched),
+                )  # fmt: skip
+                schedule.append(tuple.__new__(PlannedTrial, row))
             starts.append(len(schedule))
             if phase.criterion and len(correct) >= len(schedule):
                 latest = pairwise(starts[-phase.criterion.in_a_row - 1 :])
                 if is_met(phase.criterion, [correct[start:end] for start, end in latest]):
                     break
-        blocks_of.update(dict.fromkeys(phase.tasks, len(blocks)))
+        for task in {*phase.tasks}:
+            blocks_of[task] += len(blocks)
     return schedule
 
 
@@ -182,8 +190,12 @@ def _offers(study: CategoryStudy, task: int, rng: Random) -> Iterator[tuple[int,
     """Each set comes once a round. If they are shuffled, each option is as often in each place."""
     deck = study.offers(task)
     if not study.responses.moves_options:
-        yield from repeat(deck[0])
-    while study.responses.shuffle:
+        return repeat(deck[0])
+    return _dealt(deck, study.responses.shuffle, rng)
+
+
+def _dealt(deck: list[tuple[int, ...]], moving: bool, rng: Random) -> Iterator[tuple[int, ...]]:
+    while moving:
         rounds: list[list[tuple[int, ...]]] = []
         while len(rounds) < _ROUNDS_MIXED:
             orders = [shuffled(offer, rng) for offer in deck]
@@ -286,4 +298,5 @@ def _balanced_blocks(
     dealt = [card for _ in range(decks) for card in shuffled(deck, rng)]
     hands = [shuffled(dealt[i : i + length], rng) for i in range(0, blocks * length, length)]
     probes = phase.probes_per_block
-    return [[_Card(task, each, n >= probes) for n, each in enumerate(hand)] for hand in hands]
+    probe, usual = ({each: _Card(task, each, told) for each in {*deck}} for told in (False, True))
+    return [[probe[n] for n in own[:probes]] + [usual[n] for n in own[probes:]] for own in hands]

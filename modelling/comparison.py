@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import scipy
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import stdtrit
 
 from modelling.parameters import FIT_COLUMNS
 from modelling.selection import select
@@ -96,7 +96,7 @@ def held_out_nats(fits: pd.DataFrame, score: str = "cv_log_likelihood") -> pd.Da
 def paired_margin(differences: pd.Series | pd.DataFrame, rivals: int = 1) -> Any:
     """Half of a 95% interval. Any of the `rivals` could have led, each on one side alone."""
     tail = 0.025 / max(1, rivals / 2)
-    return stdtrit(differences.count() - 1, 1 - tail) * differences.sem()
+    return scipy.special.stdtrit(differences.count() - 1, 1 - tail) * differences.sem()
 
 
 def separated(scores: ArrayLike, errors: ArrayLike) -> NDArray[np.bool_]:

@@ -6,7 +6,7 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import expit, logit
+import scipy
 
 from modelling.bounds.model import Bound
 from modelling.fitting.settings import FitSettings, fit_settings
@@ -49,7 +49,7 @@ class Population:
         learner = self.learner.on([trials]) if trials else self.learner
         if not self.fitted:
             return {
-                p.name: p.from_unit(expit(logit(p.to_unit(p.typical)) + rng.normal(0, self.spread)))
+                p.name: p.from_unit(_moved(p.to_unit(p.typical), rng.normal(0, self.spread)))
                 for p in learner.all_parameters
             }
         index = int(rng.integers(len(self.fitted))) if number is None else number
@@ -82,6 +82,10 @@ def rival_populations(learners: Sequence[Learner], fits: Results | None) -> list
         source = alike[0] if alike and own not in fitted else own
         found.append(replace(population_of(source, fits), learner=own))
     return found
+
+
+def _moved(share: float, logits: float) -> float:
+    return scipy.special.expit(scipy.special.logit(share) + logits)
 
 
 def population_of(learner: Learner, fits: Results | None, changes: Changes = ()) -> Population:

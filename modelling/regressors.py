@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 import pandas as pd
-from scipy.special import entr
+import scipy
 
 from modelling.needs import is_plain
 from modelling.trials import Trials
@@ -41,7 +41,7 @@ def regressors(trials: Trials, value: Floats, chances: Floats) -> dict[str, Floa
         "reward_prediction_error": error,
         "unsigned_prediction_error": abs(error),
         "surprise": _surprise(trials, each, error),
-        "entropy": entr(chances).sum(axis=1),
+        "entropy": scipy.special.entr(chances).sum(axis=1),
         "choice_surprise": -np.log(_of_choice(chances, trials)),
     }
     if is_plain(trials):

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal, Self
 
+import scipy
 from pydantic import Field, model_validator
-from scipy.special import bdtr
 
 from study.design import settings
 from study.design.base import Primary, Question, Study
@@ -93,7 +93,7 @@ def not_above_chance(tasks: Iterable[tuple[int, int, float]], percentile: float)
     """Each task has its right and its scored answers, and its chance. Empty if one beats it."""
     counts = [task for task in tasks if task[1]]
     level = (percentile or NAMING_PERCENTILE) / 100
-    if any(bdtr(right, scored, chance) >= level for right, scored, chance in counts):
+    if any(scipy.special.bdtr(*task) >= level for task in counts):
         return ""
     scores = ", ".join(f"{right}/{scored}" for right, scored, _ in counts)
     return f"not above chance in any task ({scores or 'none'} correct)"

@@ -18,7 +18,7 @@ from collections.abc import Mapping
 from itertools import combinations_with_replacement
 
 import numpy as np
-from scipy.special import ndtr, softmax
+import scipy
 
 from study.arrays import Floats
 from study.errors import InputError
@@ -66,12 +66,14 @@ def chances(kind: str, x: Floats, options: int, named: Named) -> Floats:
         regions = [name for name in named if name.startswith("region")]
         cuts = sorted(named[f"criterion{n}"] for n in range(1, len(regions)))
         feature = x[:, _index(named, "feature", x.shape[1])]
-        below = ndtr((np.array([-np.inf, *cuts, np.inf]) - feature[:, None]) / noise)
+        below = scipy.special.ndtr((np.array([-np.inf, *cuts, np.inf]) - feature[:, None]) / noise)
         for n, share in enumerate(np.diff(below).T, 1):
             found[:, _index(named, f"region{n}", options)] += share
     elif kind == CONJUNCTION:
         a, b = (
-            ndtr((x[:, _index(named, f"feature{n}", x.shape[1])] - named[f"criterion{n}"]) / noise)
+            scipy.special.ndtr(
+                (x[:, _index(named, f"feature{n}", x.shape[1])] - named[f"criterion{n}"]) / noise
+            )
             for n in (1, 2)
         )
         shares = (1 - a) * (1 - b), (1 - a) * b, a * (1 - b), a * b
@@ -88,7 +90,11 @@ def chances(kind: str, x: Floats, options: int, named: Named) -> Floats:
                 z[option] = (expanded @ weights - named[f"offset{ending}"]) / noise
         each = np.column_stack([*z.values()])
         two = len(z) == 2
-        found[:, [*z]] = ndtr(each - each[:, ::-1]) if two else softmax(PROBIT_TO_LOGIT * each, 1)
+        found[:, [*z]] = (
+            scipy.special.ndtr(each - each[:, ::-1])
+            if two
+            else scipy.special.softmax(PROBIT_TO_LOGIT * each, 1)
+        )
     return found
 
 

@@ -9,11 +9,11 @@ import math
 import numpy as np
 from scipy.special import ndtr
 
+from modelling.bounds.shapes import CROSS, CUTS
 from modelling.compiling import inlined, kernel
 from modelling.fitting.fisher_steps import damped_step
 from study.arrays import Floats, Integers
 
-CUTS, CROSS, SOFTMAX = range(3)  # parallel criteria, two at right angles, or one z a category
 _REACH, _STEPS = 7, 256
 _Z = np.arange(-_REACH * _STEPS, _REACH * _STEPS + 2) / _STEPS
 # Read from a table, Φ is within 10⁻⁶ and several times quicker. Reported scores use the real one.

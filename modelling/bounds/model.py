@@ -8,7 +8,6 @@ import numpy as np
 
 from modelling.bounds import equations
 from modelling.bounds.equations import CONJUNCTION, KINDS, LINEAR, QUADRANTS, SINGLE, Named
-from modelling.bounds.search import Search
 from modelling.bounds.shapes import FARTHEST, FLATTEST, STEEPEST, Choices
 from modelling.learner import Learner
 from modelling.parameters import Parameter, Varying
@@ -164,6 +163,8 @@ class Bound(Learner):
         return np.clip([p.to_unit(named[p.name]) for p in self.all_parameters], 0, 1)
 
     def _fitted_to(self, trials: Trials, response: Integers, lapse: float) -> dict[str, float]:
+        from modelling.bounds.search import Search  # A report does not wait for numba.
+
         named = {p.name: p.typical for p in self.on([trials]).all_parameters}
         for ending, rows, categories in _tasks(trials):
             if len((data := choices_in(trials, rows, categories, lapse, response)).chosen):

@@ -12,9 +12,9 @@ from typing import NamedTuple
 import numpy as np
 
 from modelling.bounds.equations import PROBIT_TO_LOGIT, QUADRANTS, expand, terms
-from modelling.bounds.kernels import CROSS, CUTS, SOFTMAX
 from study.arrays import Floats, Integers
 
+CUTS, CROSS, SOFTMAX = range(3)  # parallel criteria, two at right angles, or one z a category
 STEEPEST, FLATTEST = 200.0, 0.1  # So noise runs from 0.005 to 10 times a feature's range.
 FARTHEST = 50.0  # A criterion or offset is then 5 SDs away, whatever the noise.
 _SLOPES = np.array([4.0, 14.0, 50.0, STEEPEST])

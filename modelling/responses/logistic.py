@@ -10,7 +10,6 @@ import numpy as np
 from modelling.needs import is_paired
 from modelling.parameters import BIAS, INVERSE_TEMPERATURE, Parameter
 from modelling.responses.response import Response, Sampled
-from modelling.responses.softmax import OwnChances, Softmax
 from modelling.trials import Trials
 from study.arrays import Floats
 
@@ -68,6 +67,8 @@ class Logistic(TwoOptions):
         return lapse / 2 + (1 - lapse) * (1 / (1 + np.exp(beta * (1 - 2 * values) - bias)))
 
     def for_trials(self, trials: Trials) -> Response:
+        from modelling.responses.softmax import Softmax  # A report does not wait for numba.
+
         return self if is_paired(trials) else Softmax(self.parameters, offered=trials.offered)
 
 
@@ -83,4 +84,6 @@ class OwnRule(TwoOptions):
         return least + (1 - 2 * least) * first / (first + (1 - least - p))
 
     def for_trials(self, trials: Trials) -> Response:
+        from modelling.responses.softmax import OwnChances
+
         return self if is_paired(trials) else OwnChances(self.parameters, offered=trials.offered)

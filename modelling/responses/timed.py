@@ -14,7 +14,6 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from modelling.parameters import Parameter
-from modelling.responses.passage_kernels import table_of, with_contaminants
 from modelling.responses.response import Response, Sampled
 from modelling.trials import NO_RESPONSE, Trials
 from study.arrays import Floats, Integers, Mask
@@ -137,6 +136,9 @@ class Timed(Response):
 
     def in_each(self, rows: Floats, settings: Settings) -> Floats:
         """As `likelihoods`, for each copy's values or each hidden state's chances."""
+        # A report does not wait for numba.
+        from modelling.responses.passage_kernels import with_contaminants
+
         trials, seen, lapse = self.trials, seen_in(self.trials), float(settings["lapse"])
         speeds = self.speeds(rows, settings)
         found = self.densities(self._table(speeds, seen.time, settings))
@@ -160,6 +162,8 @@ class Timed(Response):
         )
 
     def _table(self, speeds: Floats, time: Floats, settings: Settings) -> Floats:
+        from modelling.responses.passage_kernels import table_of
+
         time, start = time - settings["non_decision"], settings.get("start", 0.5)
         return table_of(speeds, time, self.trials.response, settings["boundary"], start)
 

@@ -3,9 +3,11 @@ import shutil
 import sys
 from importlib.util import find_spec
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from hypothesis import HealthCheck, settings
+from threadpoolctl import threadpool_limits
 
 import subspace
 from subspace.cli import main
@@ -58,6 +60,18 @@ def _own_folder(tmp_path, monkeypatch):
     """No test meets the developer's data, results or monitor profiles."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("SUBSPACE_HOME", str(tmp_path / "home"))
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _one_core_unless_asked():
+    """Tests run side by side, so more processes and threads would only add their start and waits.
+
+    A test of parallel work gives `jobs`. Commands in a process of their own keep the default.
+    """
+    cores = subspace.Workers.cores.fget
+    asked = property(lambda workers: cores(workers) if workers.jobs else 1)
+    with patch.object(subspace.Workers, "cores", asked), threadpool_limits(1):
+        yield
 
 
 @pytest.fixture

@@ -8,4 +8,4 @@ from PIL import Image
 
 def blank_figures():
     Image.new("L", (1, 1)).save(png := io.BytesIO(), "png", dpi=(100, 100))
-    return patch("analysis.page.report._save", return_value=(png.getvalue(), b""))
+    return patch("analysis.page.drawing_ahead._save", return_value=(png.getvalue(), b""))

@@ -1,6 +1,5 @@
 """The commands that write, killed at random moments and run again. The benchmark runs more."""
 
-import io
 import os
 import re
 import shutil
@@ -10,13 +9,12 @@ from collections import Counter
 from pathlib import Path
 from unittest.mock import patch
 
-from PIL import Image
-
 from experiment.session.enrolment import ResumedSession
 from experiment.session.launch import run_simulated
 from study import staging
 from study.records.roster import read_roster
 from tests.experiment.players import good_player, visit
+from tests.figures import blank_figures
 from tests.helpers import command, rows_of, snapshot, write_rows
 
 FIT = ("fit", "--data", "lab", "--models", "chance", "--jobs", "1", "--out", "out")
@@ -103,7 +101,6 @@ def _run_in_child(arguments, seconds=None, how=None, at_the_moves=False):
 def survive_killed_commands(folder, kills, rng):
     """Returns how many kills each command took."""
     work, start, taken = Path(folder, "work"), Path(folder, "start"), Counter()
-    Image.new("L", (1, 1)).save(png := io.BytesIO(), "png", dpi=(100, 100))
 
     def reset():
         os.chdir(folder)
@@ -112,7 +109,7 @@ def survive_killed_commands(folder, kills, rng):
         os.chdir(work)
 
     with (
-        patch("analysis.page.report._save", return_value=(png.getvalue(), b"")),
+        blank_figures(),
         patch.dict(os.environ, SUBSPACE_HOME=str(work / "home")),
     ):
         work.mkdir()

@@ -1,6 +1,5 @@
 """Any mixture of a lab's doings: no user's byte is lost, and nobody who withdrew comes back."""
 
-import io
 import os
 import random
 import shutil
@@ -19,13 +18,13 @@ from hypothesis.stateful import (
     rule,
     run_state_machine_as_test,
 )
-from PIL import Image
 
 from experiment.session.enrolment import NewSession, ResumedSession
 from experiment.session.launch import run_simulated
 from study.errors import InputError
 from study.records.schema import records_in
 from tests.experiment.players import TINY, Crash, crash_after, good_player
+from tests.figures import blank_figures
 from tests.helpers import command
 from tests.study.killed_commands import survive_killed_commands
 
@@ -177,9 +176,8 @@ class Lab(RuleBasedStateMachine):
 
 def live_through(folder, examples, steps):
     """The figures are blank, since drawing them would take nearly all of the time."""
-    Image.new("L", (1, 1)).save(png := io.BytesIO(), "png", dpi=(100, 100))
     with (
-        patch("analysis.page.report._save", return_value=(png.getvalue(), b"")),
+        blank_figures(),
         patch("study.files.os.fsync"),
         patch.object(Lab, "base", Path(folder), create=True),
     ):

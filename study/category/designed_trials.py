@@ -35,7 +35,7 @@ ADVICE = (
 _MEASURES = ("fixation_onset", "stimulus_onset", "confirmation_onset", "feedback_onset")
 # An analysis would take a lab's own text under one of these names for what a study recorded.
 _OF_OTHER_STUDIES = (
-    r"u\d+|stimulus|held_out|deadline|confidence.*|points|run|trigger_onset|watched"
+    r"u\d+|stimulus|held_out|deadline|confidence.*|points|run|trigger_onset|watched|session"
     r"|options|(item|worth)\d+|reward\d*|feedback_shown|choice_watched|reversals|p_option[2-9]"
 )
 

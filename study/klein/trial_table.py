@@ -56,7 +56,8 @@ class KleinRow(NamedTuple):
 
 REQUIRED_COLUMNS = KleinRow._fields[: KleinRow._fields.index("feedback") + 1]
 _MEASURES = ("fixation_onset", "stimulus_onset", "feedback_onset", "dropped_frames")
-_NOT_OURS = ("task", "map", "confirmation_onset", "confidence_onset")  # Shared code looks for them.
+# Shared code looks for these.
+_NOT_OURS = ("task", "map", "session", "confirmation_onset", "confidence_onset")
 _CURE = "Mend it, or restore the file from a copy."
 
 

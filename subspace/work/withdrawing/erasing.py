@@ -40,7 +40,10 @@ from subspace.work.withdrawing.person import Person
 
 # In these tables, each row comes from one person's data alone. Any other may rest on everyone's.
 _OF_EACH_PERSON = {
-    "fit": ("fits", "predictions", "replicates", "copies", "states", "bounds", "fitted-trials"),
+    "fit": (
+        *("fits", "predictions", "replicates", "copies", "states", "bounds"),
+        *("response_times", "fitted-trials"),
+    ),
     "report": ("participants", "accuracy", "bonus", "best-bounds"),
 }
 _STORED = {

@@ -11,6 +11,7 @@ from typing import Any
 import pandas as pd
 
 from study.design.base import Study
+from study.design.contrasts import OwnContrast
 from study.design.surveys import items_of
 from study.errors import InputError, pick
 from study.files import file_name
@@ -102,6 +103,9 @@ class AllowList:
         self._harmless |= {"booth", "started", "warnings", "description"}
         self._harmless |= {*items_of(data.study.surveys), *data.study.demographics}
         analysed = [x for own in rules for x in (*own.get("factors", ()), own.get("maps_by", ""))]
+        contrasts = [OwnContrast(**x) for own in rules for x in own.get("contrasts", {}).values()]
+        for each in (*contrasts, *data.study.contrasts.values()):
+            analysed += [*each.factors, *each.where, *{each.measure} - {"accuracy"}]
         analysed = [*map(column_name, (*analysed, *variables))]
         marks = [(column_name(n), x) for own in rules for n, x in own.get("leave_out", {}).items()]
         kept = self._further_columns(data, analysed, marks)
@@ -188,11 +192,8 @@ class AllowList:
             ours = stop.reason in IN_A_BROWSER.values()
             reason = stop.reason if ours else noted("warnings", stop.reason, WITHHELD)
             time = noted("started", stop.time)
-            stops.append(
-                type(stop)(
-                    after_trial=stop.after_trial, reason=reason, time=time, session=stop.session
-                )
-            )
+            place = stop.model_dump(include={"after_trial", "session"})
+            stops.append(type(stop)(**place, reason=reason, time=time))
         return Session(
             **{name: getattr(session, name) for name in _OF_SESSIONS},
             booth=noted("booth", session.booth, ""),

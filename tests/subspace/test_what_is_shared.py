@@ -94,6 +94,30 @@ def test_a_labs_further_columns_go_only_by_name(cli, study, a_file_each):
     assert "Did you mean email?" in cli("export", "bids", *flags, "--include", "emial", status=2)
 
 
+def test_the_columns_that_a_contrast_names_are_shared(cohort):
+    trials = subspace.read_data(cohort).trials().query("participant < '003'")
+    further = {"mood": "glad", "room": "a", "pupil": 3.5, "accuracy": 1, "nickname": "Jo"}
+    Path("lab").mkdir()
+    ours = ["participant", "order", "u1", "u2", "choice", "outcome"]
+    trials[ours].assign(**further).to_csv("lab/trials.csv", index=False)
+    Path("lab/analysis.toml").write_text(
+        'contrasts.a = { test = "Mood", where.room = "a" }\n'
+        'contrasts.b = { test = "mood", measure = "pupil" }',
+        encoding="utf-8",
+    )
+    subspace.export("bids", "lab", "out", study="observed")
+    shared = pd.read_csv(next(Path("out").rglob("*observed_beh.tsv")), sep="\t")
+    assert {*shared} & {*further} == {"mood", "room", "pupil"}
+
+
+def test_psychopys_column_of_sessions_means_nothing_in_a_study_of_one():
+    trials = subspace.cohort(None, "quick", "chance", 4).trials()
+    trials.assign(session="001").to_csv("lab.csv", index=False)
+    assert len(subspace.report("lab.csv", study="quick"))
+    subspace.export("bids", "lab.csv", "out", study="quick", include="session")
+    assert not [*Path("out").rglob("ses-*")]
+
+
 @pytest.mark.slow
 def test_a_bundle_of_a_labs_files_and_covariates_is_clean_and_is_remade(cli, cohort):
     trials = subspace.read_data(cohort).trials().query("participant < '005' and trial <= 20")

@@ -131,20 +131,22 @@ def show(files: dict[str, Path], models: list[str]) -> None:
     for name, file in files.items():
         fits = saved(file).query("model in @models or model == @YARDSTICK")
         nats = fits.pivot(index="participant", columns="model", values="nats")
-        nats, everyone = nats.dropna(axis=1, how="all").dropna(), int(fits["people"].max())
+        skipped = set(fits.loc[fits["nats"].isna(), "model"])
+        nats, everyone = nats.drop(columns=[*skipped]).dropna(), int(fits["people"].max())
         ranked = nats.mean().drop(YARDSTICK).sort_values().index
         best, other = ranked[0], ranked.drop("sbl+habit", errors="ignore")[0]
         people = f"{len(nats)}" + (f" of {everyone}" if len(nats) < everyone else "")
         means = nats.mean().map(short)
         means[best] = f"**{means[best]}**"
-        scores[name] = {"People": people} | {each: means.get(each) for each in (YARDSTICK, *models)}
+        scores[name] = {"People": people, "The yardstick": means[YARDSTICK]}
+        scores[name] |= {f"`{model}`": means.get(model) for model in models}
         gaps[name] = {
-            "sbl+habit − sbl": difference(nats, "sbl+habit", "sbl"),
-            "sbl+habit − chance+habit": difference(nats, "sbl+habit", "chance+habit"),
-            "sbl+habit − best other": difference(nats, "sbl+habit", other),
-            "sbl+habit − yardstick": difference(nats, "sbl+habit", YARDSTICK),
-            "Best": f"`{best}`",
+            "Best learner": f"`{best}`",
             "Best − yardstick": difference(nats, best, YARDSTICK),
+            "`sbl+habit` − `sbl`": difference(nats, "sbl+habit", "sbl"),
+            "− `chance+habit`": difference(nats, "sbl+habit", "chance+habit"),
+            "− best other": difference(nats, "sbl+habit", other),
+            "− yardstick": difference(nats, "sbl+habit", YARDSTICK),
         }
         errors = fits[fits["participant"].isin(nats.index)].groupby("model")["mc_error"]
         error = errors.apply(np.linalg.norm).max() / len(nats)

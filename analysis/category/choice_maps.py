@@ -121,7 +121,7 @@ def _means(sample: Sample, shares: pd.DataFrame, keys: dict[str, Any]) -> pd.Dat
 
 def by_stimulus(sample: Sample, shares: pd.DataFrame) -> pd.DataFrame:
     """The means of some of the sample's trials, in each task of each level of `maps_by`."""
-    trials = sample.trials.loc[shares.index]
+    trials = sample.trials[["task", *(each.column for each in sample.features)]].loc[shares.index]
     stimulus = {each.column: _centres(each, trials) for each in sample.features}
     if isinstance(sample, DesignedSample) and sample.is_series:
         trials = trials.assign(task="any")

@@ -138,16 +138,18 @@ def compare_levels(
             partial(any_difference, scores.to_numpy(), classical=sample.rules.classical),
             lambda found: (
                 f"{what} {'differed' if found.clear else 'did not clearly differ'} by "
-                f"{factor.name} ({_means_text(scores)})"
+                f"{factor.name} ({_means_text([*scores], scores.to_numpy())})"
             ),
         )
-    pairs = {f"{a} − {b}": scores[[a, b]] for a, b in combinations(scores, 2)}
+    pairs = {f"{a} − {b}": [a, b] for a, b in combinations(scores, 2)}
+    values, place = scores.to_numpy(), {level: n for n, level in enumerate(scores)}
     for name, both in pairs.items() if every_pair or not several else ():
+        own = np.asfortranarray(values[:, [place[level] for level in both]])
         (tabled if several else section).find(
             statistic_id(key, *both),
             f"{what}, {factor.name} {name}",
-            partial(_pair, sample, both.to_numpy()),
-            partial(_pair_sentence, what, factor, both),
+            partial(_pair, sample, own),
+            partial(_pair_sentence, what, factor, both, own),
         )
     if not tabled.findings:
         return
@@ -173,18 +175,19 @@ def _pair(sample: Sample, scores: Floats) -> Statistic:
     return pair_difference(scores, pooled=sample.pools_variances)
 
 
-def _means_text(scores: pd.DataFrame) -> str:
+def _means_text(levels: Sequence[str], values: Floats) -> str:
     """Of the people whom the test is of."""
-    values = scores.to_numpy()
     if layout_of(~np.isnan(values)) == "within":
         values = values[~np.isnan(values).any(axis=1)]
     places = 2 if np.nanmax(abs(values)) > 1 else 3
-    means = zip(scores, np.nanmean(values, axis=0), strict=True)
+    means = zip(levels, np.nanmean(values, axis=0), strict=True)
     return "means " + ", ".join(f"{name}: {number(x, places)}" for name, x in means)
 
 
-def _pair_sentence(what: str, factor: Factor, scores: pd.DataFrame, found: Statistic) -> str:
-    (first, second), means = scores, _means_text(scores)
+def _pair_sentence(
+    what: str, factor: Factor, levels: Sequence[str], scores: Floats, found: Statistic
+) -> str:
+    (first, second), means = levels, _means_text(levels, scores)
     if not found.clear:
         return f"{what} did not clearly differ between {factor.name} {first} and {second} ({means})"
     higher, lower = (first, second) if found.value > 0 else (second, first)

@@ -274,18 +274,23 @@ class DesignedSample(Sample):
         }
 
     def _known_by_design(self, read: pd.DataFrame) -> dict[str, Any]:
-        phases, named = self.study.every_trial_phase, read["phase"].str.casefold()
+        phases, (which, names) = self.study.every_trial_phase, pd.factorize(read["phase"])
+        named = names.str.casefold()
         unnamed = ~named.isin([phase.name.casefold() for phase in phases])
 
         def may_be_in(some: list[TrialsPhase]) -> pd.Series:
             """A lab's own file may not name its phases as the study does."""
-            return named.isin([phase.name.casefold() for phase in some]) | (unnamed & bool(some))
+            found = named.isin([phase.name.casefold() for phase in some]) | (unnamed & bool(some))
+            return pd.Series(found[which], read.index)
 
-        people = self.everyone.loc[read["participant"]].set_index(read.index)
+        people = self.everyone[["sign", "relation", "condition", "arm"]]
+        subspaces = people["relation"].replace({r: f"{r} subspace" for r in RELATIONS})
+        people = people.assign(group=(people["arm"] + ", " + subspaces).str.strip(", "))
+        who, ids = pd.factorize(read["participant"])
+        people = people.loc[ids].iloc[who].set_index(read.index)
         groups = self._after_the_last(read) if self.is_series else read["map"]
         if self.study.arms or self.has_transfer:
-            subspaces = people["relation"].replace({r: f"{r} subspace" for r in RELATIONS})
-            groups = (people["arm"] + ", " + subspaces).str.strip(", ")
+            groups = people["group"]
         untaught = read["held_out"] == 1 if "held_out" in read else False
         return dict(read.filter(_RECORDED).items()) | {
             "sign": people["sign"],

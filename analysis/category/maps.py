@@ -31,7 +31,7 @@ def maps(sample: DesignedSample) -> Section:
         regex=r"^(u\d+|participant|task|map|trial|phase|stimulus|choice|outcome)$"
     )
     trials = trials[(trials["trial"] > skips) & trials["outcome"].notna()]
-    used = {name for order in study.map_orders for name in order} | set(trials["map"])
+    used = {name for order in study.map_orders for name in order} | {*trials["map"].unique()}
     names = [name for name in study.maps if name in used]
 
     # Outcomes that a trial list settles are no draws from the map.
@@ -144,7 +144,7 @@ def _distinct(trials: pd.DataFrame) -> tuple[pd.DataFrame, int]:
     cells = trials.filter(regex=r"^(u\d+|outcome)$").to_numpy(float)
     places = trials.groupby(["participant", "task"], sort=False).indices.values()
     unique = {cells[rows].tobytes(): rows for rows in places}
-    return trials.iloc[[row for rows in unique.values() for row in rows]], len(unique)
+    return trials.iloc[np.concatenate([np.empty(0, int), *unique.values()])], len(unique)
 
 
 def relative_slope(

@@ -89,7 +89,7 @@ class Part(NamedTuple):
 
     def chance(self, *by: str) -> pd.Series:
         """Each person's accuracy if they had guessed, on the trials that are scored."""
-        scored = self.trials.loc[self.trials["correct"].notna(), ["participant", *by, "chance"]]
+        scored = self.trials[["participant", *by, "chance"]][self.trials["correct"].notna()]
         return scored.groupby(["participant", *by])["chance"].mean()
 
     def level_scores(self, measure: Measure, factor: Factor) -> pd.DataFrame:
@@ -318,8 +318,9 @@ class Sample:
         """
         pooled, phases = [], [p for p in self.phases if p.is_test or not p.trials["retest"].any()]
         for is_test, name in ((False, "all phases with feedback"), (True, "all test phases")):
-            if len(own := [part.trials for part in phases if part.is_test == is_test]) > 1:
-                pooled.append(Part(name, is_test, pd.concat(own).sort_index()))
+            if len(own := [part.name for part in phases if part.is_test == is_test]) > 1:
+                within = self.trials["part"].isin(own)
+                pooled.append(Part(name, is_test, self.trials[within]))
         return [*(self.phases if len(self.phases) <= MOST_LEVELS else ()), *pooled]
 
     @cached_property

@@ -23,6 +23,7 @@ if TYPE_CHECKING:  # The helpers start before this process loads pandas.
 
 Saved = tuple[bytes, bytes]  # a PNG and a PDF
 _MOST_HELPERS = 3
+_NOT_WORTH_LOADING = 3  # figures: a helper is done before this process could load matplotlib
 _HAND_OVER = ContextVar[Callable[[bytes], Future[Saved]] | None]("hand_over", default=None)
 
 
@@ -46,7 +47,9 @@ class Drawing:
         for picture in pictures:
             self.begin(banners, picture)
         meanwhile()
-        saved = {}
+        saved, waiting = {}, [future for future in self._begun.values() if not future.done()]
+        if len(waiting) <= _NOT_WORTH_LOADING:
+            wait(waiting)
         for (picture, marks), future in reversed(self._begun.items()):
             is_wanted = picture in pictures and marks == (*banners,)
             is_drawn = not future.cancel() and is_wanted and not future.exception()

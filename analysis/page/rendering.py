@@ -4,7 +4,7 @@ import base64
 import io
 import re
 from collections.abc import Iterator
-from itertools import cycle
+from itertools import cycle, product
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +12,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 from PIL import Image
 
-from analysis.page.blocks import Bands
+from analysis.page.blocks import Bands, Grid
 from analysis.page.style import OPTION_COLOURS, share_colour
 from analysis.stats.statistic import Statistic, number
 
@@ -41,8 +41,8 @@ templates.filters["stacked"] = lambda plot: _stacked(plot)
 templates.filters["dots"] = lambda points: "".join(
     f"M{35 + 160 * x:.1f} {170 - 160 * y:.1f}h.01" for x, y in points.tolist()
 )
-templates.filters["colour"] = share_colour
-templates.filters["option_colour"] = lambda n: OPTION_COLOURS[int(n) - 1] if n > 0 else "#dddddd"
+templates.filters["squares"] = lambda plot: _squares(plot)
+templates.filters["option_colour"] = lambda n: _option_colour(n)
 templates.tests["numeric"] = lambda column: all(_NUMERIC.fullmatch(str(cell)) for cell in column)
 
 
@@ -58,6 +58,24 @@ def _beside(printed: str, ours: Statistic | None) -> dict[str, object]:
         "ours": number(ours.value, places) if ours else "–",
         "differs": bool(ours and abs(ours.value - float(printed)) > 10**-places),
     }
+
+
+def _option_colour(option: float) -> str:
+    return OPTION_COLOURS[int(option) - 1] if option > 0 else "#dddddd"
+
+
+def _squares(plot: Grid) -> Markup:
+    """A report has tens of thousands, and a template is slow to fill in so many."""
+    colours = (
+        _option_colour(x) if plot.of_options else share_colour(round(x, 2)) for x in plot.shares
+    )
+    places = product(range(plot.levels), reversed(range(plot.levels)))
+    return Markup(
+        "".join(
+            f'<rect x="{x}" y="{y}" width="1" height="1" fill="{colour}"/>'
+            for (x, y), colour in zip(places, colours, strict=True)
+        )
+    )
 
 
 def _stacked(plot: Bands) -> Iterator[tuple[str, str, str]]:

@@ -223,7 +223,7 @@ class Study(Settings):
             fixed.get(key) or timings[key].on_trial(self.seed, participant, order)
             for key, order in zip(keys, trials["order"].tolist(), strict=True)
         ]
-        cells = np.array([*chain.from_iterable(rows)], float).reshape(-1, len(Durations._fields))
+        cells = np.fromiter(chain.from_iterable(rows), float).reshape(-1, len(Durations._fields))
         return pd.DataFrame(cells, columns=Durations._fields)
 
     def keys_checked(self, condition: str) -> tuple[str, ...]:

@@ -39,7 +39,9 @@ def label_key(cell: object) -> str:
 
 def label_codes(cells: Iterable[object]) -> tuple[np.ndarray, list[Counter[str]]]:
     """Each cell's label as a number from 0, and how often each label is spelt in each way."""
-    codes, distinct = pd.factorize(np.array([*cells], object))
+    codes, distinct = pd.factorize(
+        np.array(cells if isinstance(cells, pd.Series) else [*cells], object)
+    )
     same, keys = pd.factorize(np.array([label_key(cell) for cell in distinct], object))
     spellings: list[Counter[str]] = [Counter() for _ in keys]
     for label, cell, count in zip(same, distinct, np.bincount(codes).tolist(), strict=True):

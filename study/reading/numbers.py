@@ -46,7 +46,8 @@ def parse_number(cell: str) -> float:
 
 
 def parse_numbers(cells: Sequence[str]) -> Floats:
-    distinct = set(cells)
+    if len(distinct := set(cells)) == 1:
+        return np.full(len(cells), parse_number(*distinct))
     try:  # the usual case, in a fifth of the time
         if not _PLAIN_NUMBERS.fullmatch("".join(distinct)):
             raise ValueError

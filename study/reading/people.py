@@ -36,14 +36,14 @@ def people_in(
 def _of_session(table: Table, session: Session, study: Study) -> Participant:
     file, trials, finished = table.path, table.trials, session.status == "complete"
     answers = read_answers(sibling(file, "_questionnaire.csv"), may_be_torn=not finished)
-    for name in trials["participant"].unique():
+    for name in (names := [*trials["participant"].unique()]):
         if id_key(name) != id_key(session.participant):
             raise InputError(
                 f"{file} has rows of participant {name}, but its session.json is of "
                 f"{session.participant}. Correct the one that is wrong."
             )
-    # The session's spelling, since a spreadsheet turns 007 into 7.
-    trials["participant"] = session.participant
+    if names != [session.participant]:  # A spreadsheet turns 007 into 7.
+        trials["participant"] = session.participant
     if finished:
         format_of(study.kind).check_finished(trials, study, file)
     return Participant(session.participant, trials, answers, session, file)

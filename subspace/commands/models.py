@@ -1,5 +1,6 @@
 """The commands that model and report."""
 
+import gc
 import warnings
 from pathlib import Path
 
@@ -170,6 +171,7 @@ def report(
     """Write the statistics and figures as one HTML page. With no data, a cohort is simulated."""
     if results and out and results != out and not results.exists():
         raise InputError(f"--results {results}: there is no such folder. Check the path.")
+    gc.set_threshold(5_000_000)  # A report makes many objects, and little garbage.
     from analysis.page.drawing_ahead import drawing_ahead
 
     with working(jobs) as workers, drawing_ahead(workers.cores):

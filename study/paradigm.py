@@ -32,7 +32,7 @@ class RecordDeclaration(DataFormat):
     check_rules: Callable[[Rules, Any, object], None] = lambda rules, study, source: None
     write_coding_sheet: Callable[[Dataset, Path, Path], int] | None = None
     own_rules: type[Rules] = Rules  # with more settings, or other defaults
-    # From a study and each trial's `correct`: what a participant has won, if it has points.
+    # From a study and its trials' rows: what a participant has won, if it has points.
     winnings: Callable[[Any, Iterable[Any]], dict[str, object]] = lambda study, trials: {}
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from functools import partial
 from random import Random
+from statistics import NormalDist
 from typing import TypeVar
 
 Shuffled = TypeVar("Shuffled")
@@ -20,3 +21,8 @@ def schedule_rng(seed: int, *purpose: object) -> Random:
 def shuffled(items: Iterable[Shuffled], rng: Random) -> list[Shuffled]:
     """In the order of a random number each, since `shuffle` carries no such promise."""
     return sorted(items, key=partial(next, iter(rng.random, None)))
+
+
+def normal(rng: Random) -> float:
+    """A standard normal deviate, from `random` alone for the same reason."""
+    return NormalDist().inv_cdf(rng.random() or 0.5)

@@ -14,6 +14,7 @@ from analysis.category.questions import (
     crosses_subspaces,
     gap_id,
     interference_id,
+    paired_maps,
     retested_tasks,
     usual_question,
 )
@@ -157,7 +158,7 @@ def _simulate(
         tables.append(rows.iloc[:0] if left_out else rows)
     trials = pd.concat(tables, ignore_index=True)
     people = _scores(trials, pd.Index(trials["participant"].unique()), rules)
-    kind = (*_kind(study, _maps_of(study, rules, cell)), cell.arm)
+    kind = (*_kind(study, paired_maps(study, rules, cell)), cell.arm)
     trials = trials if rules.contrasts_in(study) else trials.iloc[:0]
     factors = study.factors_of(cell) | {"subspace": kind[1]}
     trials = trials.assign(
@@ -197,11 +198,6 @@ def _scores(trials: pd.DataFrame, ids: pd.Index, rules: Rules) -> pd.DataFrame:
     return pd.DataFrame(scores, ids)
 
 
-def _maps_of(study: CategoryStudy, rules: Rules, cell: Cell) -> list[str]:
-    met, pair = study.tasks_in_order(cell), (rules.source_task, rules.target_task)
-    return [cell.map_of(met[task - 1]) for task in pair if task <= len(met)]
-
-
 def _kind(study: CategoryStudy, maps: list[str]) -> tuple[str, str]:
     subspaces = [study.maps[name].subspace for name in maps] or [""]
     return subspaces[0], study.relation(maps)
@@ -212,7 +208,7 @@ def _contrasts(study: CategoryStudy, rules: Rules, people: pd.DataFrame) -> list
     people = people.loc[:, people.count() >= 0.8 * len(people)].dropna()
     cells = set()
     for cell in study.cells:
-        maps = _maps_of(study, rules, cell)
+        maps = paired_maps(study, rules, cell)
         cells.add(key := (*_kind(study, maps), cell.arm))
         if (count := people["cell"].tolist().count(key)) < _FEWEST:
             which = " then ".join(maps) + (f" in {cell.arm}" if cell.arm else "")

@@ -7,6 +7,7 @@ from study.category.design import CategoryStudy
 from study.category.maps import RELATIONS
 from study.category.phases import TrialsPhase, deck_of
 from study.category.schedule import held_out
+from study.design.base import Cell
 
 _MOST = 3
 _LEAST_IN_A_SERIES = 5  # tasks
@@ -14,12 +15,9 @@ _LEAST_IN_A_SERIES = 5  # tasks
 
 def is_series(study: CategoryStudy, rules: Rules) -> bool:
     """Many tasks in named orders, each met once, of which the rules single out no two."""
-    in_turn = [p.tasks for p in study.every_trial_phase] == [
-        [n + 1] for n in range(len(study.tasks))
-    ]
-    plain = in_turn and not (
-        study.arms or study.has_criterion or "task_order" in study.counterbalance
-    )
+    each_once = [[n + 1] for n in range(len(study.tasks))]
+    varies = study.arms or study.has_criterion or "task_order" in study.counterbalance
+    plain = [phase.tasks for phase in study.every_trial_phase] == each_once and not varies
     many = bool(study.order_names) and len(study.tasks) >= _LEAST_IN_A_SERIES
     return many and plain and (rules.source_task, rules.target_task) == (1, 2)
 
@@ -48,6 +46,12 @@ def across_gaps(study: CategoryStudy) -> dict[tuple[int, int], list[tuple[Trials
 
 def gap_id(gap: int, task: int) -> str:
     return f"gap{gap}_task{task}"
+
+
+def paired_maps(study: CategoryStudy, rules: Rules, cell: Cell) -> list[str]:
+    """Of the source task and the target, if the cell has them."""
+    met, pair = study.tasks_in_order(cell), (rules.source_task, rules.target_task)
+    return [cell.map_of(met[task - 1]) for task in pair if task <= len(met)]
 
 
 def relations(study: CategoryStudy, rules: Rules) -> set[str]:

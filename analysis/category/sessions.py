@@ -8,7 +8,7 @@ import pandas as pd
 
 from analysis.category.designed_sample import DesignedSample
 from analysis.category.designs import between_arms
-from analysis.category.questions import across_gaps, gap_id
+from analysis.category.questions import across_gaps, gap_id, paired_maps
 from analysis.page.blocks import Heading, Picture, Section, Table
 from analysis.page.style import STRIPS, strips
 from analysis.stats import simple
@@ -128,9 +128,7 @@ def _who_returned(
 
 
 def _relation(sample: DesignedSample, condition: str) -> str:
-    cell = sample.study.cell(condition)
-    met = sample.study.tasks_in_order(cell)
-    maps = [cell.map_of(met[task - 1]) for task in sample.pair if task <= len(met)]
+    maps = paired_maps(sample.study, sample.rules, sample.study.cell(condition))
     return sample.study.relation(maps) if len(maps) == 2 else ""
 
 

@@ -52,10 +52,8 @@ def say_goodbye(stage: Stage, writer: RecordWriter) -> None:
         if due := due_of(session):
             times = map(datetime.fromtimestamp, (due.earliest, due.latest))
             dates = [time.strftime(due.gap.dates) for time in times]
-        page, seconds = (
-            Message(goodbye_text(session, *dates), study.worded(study.text.proceed)),
-            300,
-        )
+        page = Message(goodbye_text(session, *dates), study.worded(study.text.proceed))
+        seconds = 300
     Booklet(stage, study, [page]).read([study.keys.proceed], ESCAPE, seconds=seconds)
 
 

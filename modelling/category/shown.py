@@ -60,7 +60,7 @@ def trials_shown(rows: pd.DataFrame, study: CategoryStudy | ObservedStudy) -> Tr
         rt=rows["rt"].to_numpy(float),
         space=space,
         feedback_after=after,
-        session=_sessions(rows),
+        session=rows.get("session"),
         items=items,
         names=names,
         reward_range=reward_range,
@@ -147,11 +147,6 @@ def _as_drawn(longest: Floats, rows: pd.DataFrame, study: CategoryStudy, conditi
     return np.where(
         rows["choice"].isna() & rows["phase"].isin(ranged) & (waited > 0), waited, longest
     )
-
-
-def _sessions(rows: pd.DataFrame) -> Any:
-    """A lab's own file of a study with one session may have a column of that name, as text."""
-    return rows["session"] if "session" in rows and rows["session"].dtype.kind in "if" else None
 
 
 def _items(rows: pd.DataFrame) -> Integers:

@@ -117,10 +117,8 @@ def _sessions(sheet: Sheet, study: CategoryStudy, columns: dict[str, np.ndarray]
         expected = f"a whole number from 1 to {study.n_sessions}"
         return sheet.whole_numbers("session", 1, study.n_sessions, expected).astype(int)
     known = {cell.name: study.session_numbers(cell) for cell in study.cells}
-    usual, pairs = (
-        known[study.cells[0].name],
-        zip(columns["condition"], columns["phase"], strict=True),
-    )
+    usual = known[study.cells[0].name]
+    pairs = zip(columns["condition"], columns["phase"], strict=True)
     sessions = np.array([known.get(cell, usual).get(phase, 0) for cell, phase in pairs], int)
     sheet.refuse_cells("phase", sessions == 0, "one of the study's phases, or else give a session")
     return sessions

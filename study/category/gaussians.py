@@ -2,7 +2,6 @@
 
 from itertools import combinations
 from random import Random
-from statistics import NormalDist
 from typing import Self
 
 import numpy as np
@@ -12,6 +11,7 @@ from study.arrays import Floats
 from study.category.responses import MOST_OPTIONS
 from study.category.stimuli import Features, Stimuli
 from study.design.settings import Settings
+from study.randomness import normal
 
 FEWEST_MATCHED = 10  # A smaller sample would be bent out of shape by matching its moments.
 _MARGIN = 3  # SDs. Cutting off what lies beyond changes a category by a quarter of a percent.
@@ -74,11 +74,11 @@ class Gaussian(Settings):
 
         Rounding also hides the last digits, in which two computers' arithmetic may differ.
         """
-        normal, root, z = NormalDist().inv_cdf, self.root, np.zeros((count, len(self.mean)))
+        root, z = self.root, np.zeros((count, len(self.mean)))
         low, high = np.transpose([*stimuli.ranges.values()])
         outside, rounds = np.ones(count, bool), 0
         while outside.any():  # These are drawn again, since clipping would pile them on the edge.
-            z[outside] = [[normal(rng.random() or 0.5) for _ in low] for _ in range(outside.sum())]
+            z[outside] = [[normal(rng) for _ in low] for _ in range(outside.sum())]
             rounds, matched = rounds + 1, z
             if count >= FEWEST_MATCHED and rounds < _MOST_ROUNDS:
                 own = np.linalg.cholesky(np.atleast_2d(np.cov(z.T)))

@@ -1,12 +1,12 @@
 """How options are offered and chosen, and what a choice pays."""
 
 from random import Random
-from statistics import NormalDist
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
 from study.design.settings import Count, Settings
+from study.randomness import normal
 
 MOST_OPTIONS = 9
 _MOST_AMOUNTS = 200  # Each is set in type before the first trial.
@@ -61,18 +61,14 @@ class Rewards(Settings):
     def paid(self, value: float, rng: Random) -> int:
         if self.noise is None:
             return self.most if rng.random() < value else self.least
-        amount = round(self.worth(value) + self.noise * _normal(rng))
+        amount = round(self.worth(value) + self.noise * normal(rng))
         return min(max(amount, self.least), self.most)
 
     def drifted(self, value: float, rng: Random) -> float:
         """Rounded, so that no computer's last digit decides a reward."""
         low, high = self.bounds
-        there_and_back = (value + self.drift * _normal(rng) - low) % (2 * (high - low))
+        there_and_back = (value + self.drift * normal(rng) - low) % (2 * (high - low))
         return round(high - abs(there_and_back - (high - low)), 6)
 
     def is_a_win(self, amount: float) -> bool:
         return amount > (self.least + self.most) / 2
-
-
-def _normal(rng: Random) -> float:
-    return NormalDist().inv_cdf(rng.random() or 0.5)  # Only `random` is the same in every release.

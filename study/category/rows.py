@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from study.category.design import CategoryStudy
 from study.category.stimuli import Stimuli
-from study.export.contents import Column, yes_or_no
+from study.export.contents import SESSION, Column, yes_or_no
 from study.records.schema import Origin
 
 NAMING = re.compile(r"stimulus|item\d")  # the further columns that hold text
@@ -42,7 +42,7 @@ class TrialRow(NamedTuple):
 def further_columns(study: CategoryStudy) -> dict[str, Column]:
     phases, stimuli, found = study.every_trial_phase, study.stimuli, {}
     if study.n_sessions > 1:
-        found["session"] = Column("The participant's session, counted from 1.")
+        found["session"] = SESSION
     if not stimuli.values:
         found["stimulus"] = Column("The stimulus, by its name in the study's table.")
     found |= dict([*feature_columns(stimuli).items()][2:])

@@ -16,6 +16,9 @@ class Column:
     levels: Mapping[str, str] = field(default_factory=dict)  # what each code means
 
 
+SESSION = Column("The participant's session, counted from 1.")
+
+
 def yes_or_no(description: str, yes: str = "Yes.", no: str = "No.") -> Column:
     return Column(description, levels={"1": yes, "0": no})
 

@@ -4,10 +4,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from study.export.contents import Column, Described, described
+from study.export.contents import SESSION, Column, Described, described
 from study.reading.dataset import Dataset, Participant
 
-SESSION = Column("The participant's session, counted from 1.")
 _OF_A_SESSION = {
     "session": SESSION,
     "after_trial": Column("The order of the last trial before it."),

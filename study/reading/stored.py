@@ -176,10 +176,8 @@ def _of_fields(name: str, fields: dict[str, Any]) -> Iterator[tuple[str, pd.Data
             down = {"row": np.arange(shape[0]) + 1 if rows.dtype.kind == "i" else np.asarray(rows)}
             across = {"column": np.arange(shape[1]) + 1}
             if shape[0] != shape[1]:
-                down, across = (
-                    down | by_shape.get(shape[:1], {}),
-                    across | by_shape.get(shape[1:], {}),
-                )
+                down |= by_shape.get(shape[:1], {})
+                across |= by_shape.get(shape[1:], {})
             columns |= {field: np.repeat(own, shape[1]) for field, own in down.items()}
             columns |= {field: np.tile(own, shape[0]) for field, own in across.items()}
         if len(columns) > 1:

@@ -198,12 +198,8 @@ def _verdict(paths: schema.RecordPaths) -> _Verdict | Place:
         return Place(paths, due.standing, str(due), *facts, day=session.day, due=due)
     if record or session.status == "waiting":  # A second copy has no journal.
         note = session.study.progress(len((record or recover(paths)).trials))
-        return (
-            "running",
-            note + (f", in session {session.day}" if session.days else ""),
-            facts,
-            session.day,
-        )
+        note += f", in session {session.day}" if session.days else ""
+        return "running", note, facts, session.day
     if session.status != "complete":
         paths.trials.stat()  # Without it they are unreadable.
         return "unfinished", "", facts, 1

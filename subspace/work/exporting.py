@@ -138,10 +138,8 @@ def export(
 
 def _predictions(data: Dataset, model: str, results: str | Path | None) -> tuple[str, pd.DataFrame]:
     """The learner's name as it was fitted, and its rows of predictions.csv."""
-    from modelling.fitting.saved_fits import (
-        check_inputs,
-        find_fits,
-    )  # Other exports need no models.
+    # Other exports need no models.
+    from modelling.fitting.saved_fits import check_inputs, find_fits
 
     fits, cure = find_fits(results or results_folder(data.path)), "Run `subspace fit` again."
     assert fits, "`find_fits` has refused a folder that holds none"

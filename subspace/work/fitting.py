@@ -140,10 +140,8 @@ def fit(
     >>> subspace.fit(data, models="similarity,chance", changes="starts=2").fits.shape[0]
     8
     """
-    learners, settings = (
-        find_learners(DEFAULT_MODELS if models is None else models),
-        fit_settings(changes),
-    )
+    learners = find_learners(DEFAULT_MODELS if models is None else models)
+    settings = fit_settings(changes)
     dataset = read_data(data, study)
     if models is None and dataset.study.models:
         learners = find_learners(dataset.study.models)

@@ -98,14 +98,9 @@ def _preview(study: Study) -> Section:
     problems += (f"In a booth, {each}" for each in unreadable(lettered))
     storyboard = storyboard_of(study, typesetter.pages)
     scenery = sessions_of(study.kind).scenery(study)
-    coarse = (
-        too_coarse(load_profile("default"), scenery.least_degree_px)
-        if scenery.least_degree_px
-        else []
-    )
-    problems += (
-        f"With the default monitor profile, no session would start. {each}" for each in coarse
-    )
+    if scenery.least_degree_px:
+        for problem in too_coarse(load_profile("default"), scenery.least_degree_px):
+            problems.append(f"With the default monitor profile, no session would start. {problem}")
     painter = Painter(study, scenery, typesetter)
     section = overview(study, storyboard, painter)
     for problem in problems:

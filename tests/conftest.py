@@ -1,6 +1,8 @@
 import os
 import shutil
 import sys
+from contextlib import ExitStack
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from unittest.mock import patch
@@ -10,8 +12,10 @@ from hypothesis import HealthCheck, settings
 from threadpoolctl import threadpool_limits
 
 import subspace
+from experiment.web import jspsych
 from subspace.cli import main
 from tests.experiment.booth import Booth
+from tests.figures import blank_figures
 
 settings.register_profile(
     "quick",
@@ -116,10 +120,37 @@ def booth(tmp_path):
         yield opened
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def chromium():
     need(found := shutil.which("chromium"), "Chromium")
     return found
+
+
+@pytest.fixture
+def serving():
+    need(all(map(find_spec, ("fastapi", "uvicorn", "jwt"))), "the online extra")
+    need(jspsych.cached_file().exists() or shutil.which("npm"), "npm")
+
+
+@pytest.fixture(scope="module")
+def browsers():
+    """By name. A file's tests share each one, and every visitor has a context of their own."""
+    need(find_spec("playwright"), "Playwright")
+    from tests.online.visitor import launched, sync_playwright
+
+    with sync_playwright() as playwright, ExitStack() as running:
+        yield cache(lambda name: running.enter_context(launched(playwright, name)))
+
+
+@pytest.fixture
+def browser(serving, chromium, browsers):
+    return browsers("chromium")
+
+
+@pytest.fixture
+def no_figures():
+    with blank_figures():
+        yield
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -132,6 +132,7 @@ def test_half_block_changes_by_hand():
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("no_figures")
 def test_a_blind_coding_sheet_is_rated_and_read_back(cli, cohort):
     for file in cohort.glob("*/*_questionnaire.csv"):
         rows = rows_of(file)

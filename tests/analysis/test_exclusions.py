@@ -63,6 +63,7 @@ def test_a_lab_that_asks_for_the_rule_sees_its_primary_results_both_ways(guesser
     assert f"r({same.sum() - 2})" in results
 
 
+@pytest.mark.usefixtures("no_figures")
 def test_the_first_screen_has_both_ways_for_observed_data_too(cli, guessers):
     Path("lab").mkdir()
     few = guessers[guessers["participant"] <= "024"]

@@ -15,7 +15,6 @@ from study.typesetting.legibility import typesetter_for
 from tests.experiment.booth import PIXELS_PER_DEGREE
 from tests.experiment.test_played_everywhere import InTheBooth
 from tests.helpers import rows_of, trial_file
-from tests.online.conftest import browser, serving  # noqa: F401
 from tests.online.served import Server
 from tests.online.short import short_study
 
@@ -80,7 +79,7 @@ def test_in_the_window(booth):
 
 
 @pytest.mark.slow
-def test_in_chromium(browser):  # noqa: F811
+def test_in_chromium(browser):
     from tests.online.visitor import Visitor
 
     with Server("data", short_study("gratings", THREE_FEATURES), "--pilot") as server:
@@ -96,7 +95,7 @@ def test_in_chromium(browser):  # noqa: F811
 
 
 @pytest.mark.slow
-def test_a_screen_that_is_too_coarse_is_turned_away_online(browser):  # noqa: F811
+def test_a_screen_that_is_too_coarse_is_turned_away_online(browser):
     from tests.online.visitor import Visitor
 
     study = short_study("gratings", THREE_FEATURES.replace("9.4", "11"))

@@ -18,7 +18,6 @@ from study.design.loading import load_study
 from study.scenes.screens import Choosing, Message, Prompt
 from tests.experiment.booth import HEIGHT, PIXELS_PER_DEGREE, WIDTH
 from tests.helpers import ROOT
-from tests.online.conftest import browser, serving  # noqa: F401
 from tests.online.in_the_lab import assert_as_in_the_lab
 from tests.online.served import Server
 from tests.online.short import KILLED_AT, short_study
@@ -92,7 +91,7 @@ def test_in_the_window(booth, name):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", KILLED_AT)
-def test_in_chromium(browser, name):  # noqa: F811
+def test_in_chromium(browser, name):
     from tests.online.visitor import Visitor
 
     with (

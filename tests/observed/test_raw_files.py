@@ -83,6 +83,7 @@ def test_a_study_of_maps_does_not_drop_a_third_feature_in_silence(cli):
     assert "u3" in cli("fit", "--data", copy_of("three-features"), "--models", "chance")
 
 
+@pytest.mark.usefixtures("no_figures")
 def test_an_impossible_rt_costs_that_trial_at_most_and_is_counted(cli):
     cli("report", "--data", copy_of("one-slow-rt"), "--study", "observed", "--out", "out")
     assert read("one-slow-rt", "choice") == [[1], [2], [1]]

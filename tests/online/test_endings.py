@@ -55,6 +55,7 @@ def test_the_last_answer_completes_a_session_and_its_pages_wait_for_a_return():
     assert [ticket.bonus in page["text"] for page in first["pages"]] == [True]
 
 
+@pytest.mark.usefixtures("no_figures")
 def test_stopping_frees_the_place_keeps_the_trials_and_is_told_from_dropping_out(cli, later):
     desk = Desk(changes=SMALL | {"participants_per_cell": 3}, condition="1")
     desk.person("finisher").play()

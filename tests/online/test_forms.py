@@ -22,7 +22,7 @@ from tests.online.in_the_lab import assert_as_in_the_lab
 from tests.online.served import Server
 from tests.online.short import SHORT, short_study
 from tests.online.test_in_a_browser import TINY, at_a_prompt, session_of
-from tests.online.visitor import FINISHED, MouseUser, TabUser, Visitor, opened
+from tests.online.visitor import FINISHED, MouseUser, TabUser, Visitor
 
 pytestmark = pytest.mark.slow
 MODULES = ROOT / "node_modules"
@@ -97,13 +97,9 @@ def wait_at(visitor, words):
 
 
 @pytest.fixture(params=["chromium", "firefox"])
-def either(request, serving):
-    if request.param == "chromium":
-        yield request.getfixturevalue("browser")
-        return
-    need(shutil.which("firefox-esr"), "Firefox")
-    with opened("firefox") as firefox:
-        yield firefox
+def either(request, serving, browsers):
+    need(shutil.which(request.param.replace("firefox", "firefox-esr")), request.param.title())
+    return browsers(request.param)
 
 
 def shortened(name):

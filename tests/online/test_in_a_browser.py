@@ -166,6 +166,7 @@ def test_pies_have_the_size_and_place_that_the_card_implies(browser):
     assert slices == pytest.approx([int(first["u1"]), int(first["u2"])], rel=0.06)
 
 
+@pytest.mark.usefixtures("no_figures")
 def test_pauses_drafts_a_coarse_clock_and_a_second_browser(browser):
     typed = '=1+1 <img src=x onerror="alert(1)">\n日本語 😀'
     with Server("data", changes=[*TINY, "timing.response=30"]) as server:

@@ -55,6 +55,7 @@ def test_platform_ids_stay_apart_until_erasing_reaches_them(cli):
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("no_figures")
 def test_the_labs_commands_work_while_people_play(cli):
     desk = Desk()
     for number in range(1, 4):

@@ -18,19 +18,18 @@ _KEYS["+"] = "NumpadAdd"
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 
 
+def launched(playwright, name="chromium"):
+    if name == "chromium":
+        return playwright.chromium.launch(executable_path=shutil.which(name), args=_QUIET)
+    # Debian's own Firefox, which Playwright drives through WebDriver BiDi.
+    program = shutil.which("firefox-esr")
+    return playwright.firefox.launch(channel="moz-firefox", executable_path=program)
+
+
 @contextmanager
-def opened(name="chromium"):
-    with sync_playwright() as playwright:
-        if name == "chromium":
-            browser = playwright.chromium.launch(executable_path=shutil.which(name), args=_QUIET)
-        else:  # Debian's own Firefox, which Playwright drives through WebDriver BiDi.
-            browser = playwright.firefox.launch(
-                channel="moz-firefox", executable_path=shutil.which("firefox-esr")
-            )
-        try:
-            yield browser
-        finally:
-            browser.close()
+def opened():
+    with sync_playwright() as playwright, launched(playwright) as browser:
+        yield browser
 
 
 class Visitor:

@@ -14,7 +14,6 @@ import pytest
 import subspace
 from study import files, staging
 from study.errors import InputError
-from tests.figures import blank_figures
 from tests.helpers import ROOT, rows_of, snapshot, write_rows
 from tests.markers import add_session, covariates, edition, marker, markers_in, own_files
 
@@ -22,10 +21,7 @@ LEAVER = "zqmarkleaverzq"  # itself a marker
 STORED_RESULTS = ROOT / "tests" / "stored" / "results-1.zip"
 
 
-@pytest.fixture(autouse=True)
-def _blank_figures():
-    with blank_figures():
-        yield
+pytestmark = pytest.mark.usefixtures("no_figures")
 
 
 @pytest.fixture

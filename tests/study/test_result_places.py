@@ -8,14 +8,9 @@ import pytest
 
 import subspace
 from study.errors import InputError
-from tests.figures import blank_figures
 from tests.helpers import rows_of, snapshot, write_rows
 
-
-@pytest.fixture(autouse=True)
-def _blank_figures():
-    with blank_figures():
-        yield
+pytestmark = pytest.mark.usefixtures("no_figures")
 
 
 @pytest.fixture

@@ -99,8 +99,7 @@ def png_and_pdf(draw: Callable[[], Figure], banners: Sequence[str]) -> tuple[byt
 
 
 def _spare_measuring(axes: Axes) -> None:
-    """Each spine and each label would work out its axis's ticks again, on every pass."""
-    axes.spines[:].set_in_layout(False)
+    """To place even an empty label, its ticks would be worked out and measured on every pass."""
     for axis in (axes.xaxis, axes.yaxis):
         if not axis.get_label_text():
             axis.set_label_coords(0.5, 0.5)

@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from analysis.category.options import answers_are_known, by_option, offers, one_hot, right_options
+from analysis.category.options import answers_are_known, by_option, offers, one_hot
 from analysis.category.sample import Sample
-from study.arrays import Floats, Integers
+from study.arrays import Floats, Integers, Mask
+from study.best_options import right_options
 
 _SHORTEST_RUN = 3  # presentations: an answer that holds for fewer is a flicker
 _FEW_FLICKERS = 0.1  # of runs. Outcomes that are drawn by chance give a half or more.
@@ -68,7 +69,7 @@ def _questions(sample: Sample) -> tuple[pd.DataFrame, bool, bool]:
     items = offers(trials, sample.places)[1]
     order = np.argsort(items, axis=1, kind="stable")  # An item is the same on either side.
 
-    def bits(flags: Floats) -> Integers:
+    def bits(flags: Floats | Mask) -> Integers:
         return np.take_along_axis(flags == 1, order, 1) @ 2 ** np.arange(sample.places)
 
     task = trials.get("cued_task", trials["task"])

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from study.arrays import Floats, Integers, Mask
-from study.category.options import best_of, numbered_columns, options_of
+from study.category.options import numbered_columns, options_of
 from study.reading.labels import in_natural_order
 
 
@@ -16,15 +16,6 @@ def one_hot(option: pd.Series, places: int) -> Floats:
     """(trials, places), with a row of NaN where a trial has no such option."""
     numbers = option.to_numpy(float)[:, None]
     return np.where(np.isnan(numbers), np.nan, numbers == np.arange(1, places + 1))
-
-
-def right_options(trials: pd.DataFrame, places: int) -> Floats:
-    """As `one_hot` of the outcome, but with every option that ties for the best."""
-    right = one_hot(trials["outcome"], places)
-    if not (names := numbered_columns(trials, "worth")):
-        return right
-    best = best_of(trials[names].to_numpy(float))
-    return np.where((best & (right == 1)).any(axis=1, keepdims=True), best, right)
 
 
 def answers_are_known(trials: pd.DataFrame) -> bool:

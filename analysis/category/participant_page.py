@@ -8,7 +8,7 @@ import numpy as np
 from analysis.category.attention import inferred_attention, own_attention
 from analysis.category.choice_maps import binned, commonest, is_grid
 from analysis.category.designed_sample import DesignedSample
-from analysis.category.options import answers_are_known, by_option, offers, one_hot, right_options
+from analysis.category.options import answers_are_known, by_option, offers, one_hot
 from analysis.category.preferences import is_bandit
 from analysis.category.sample import MOST_LEVELS, Sample
 from analysis.category.strategy_plots import Strategies
@@ -17,6 +17,7 @@ from analysis.sections.fits import own_fits
 from analysis.stats.simple import group_means
 from analysis.stats.statistic import counted, listed, number
 from modelling.regressors import predictions_of
+from study.best_options import right_options
 from study.reading.dataset import Participant
 from study.results import Results
 
@@ -42,7 +43,8 @@ class Pages:
         self._columns = {name: trials[name].to_numpy() for name in names if name in trials}
         self._columns["chosen"] = one_hot(trials["choice"], sample.places)
         if answers_are_known(trials):
-            self._columns["right"] = right_options(trials, sample.places)
+            right = right_options(trials, sample.places)
+            self._columns["right"] = np.where(trials[["outcome"]].isna(), np.nan, right)
         if is_bandit(sample):
             self._items, self._columns["items"] = offers(trials, sample.places)
         self._places = trials.groupby("participant").indices

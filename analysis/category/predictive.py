@@ -11,13 +11,14 @@ from analysis.category.attention import against_self_reports
 from analysis.category.choice_maps import by_stimulus, commonest, is_grid, share_maps
 from analysis.category.curves import curve_panels
 from analysis.category.designed_sample import DesignedSample
-from analysis.category.options import answers_are_known, by_option, one_hot, right_options
+from analysis.category.options import answers_are_known, by_option, one_hot
 from analysis.category.preferences import is_bandit, share_curves
 from analysis.category.sample import MOST_LEVELS, Factor, Sample, levels_in
 from analysis.page.blocks import Heading, Picture, Section, Table, picture
 from analysis.page.style import BLUE, GUIDE, Figure, name_rows, panels
 from analysis.stats.statistic import number
 from study.arrays import Floats
+from study.best_options import right_options
 from study.category.maps import RELATIONS
 from study.reading.labels import in_natural_order
 from study.results import Results

@@ -20,8 +20,9 @@ from modelling.parameters import FIT_COLUMNS
 from modelling.peeking import check_once
 from modelling.regressors import regressors
 from modelling.store import Store
-from modelling.trials import Trials, responses_of
+from modelling.trials import Trials
 from modelling.workers import Workers
+from study.best_options import right_options
 from study.errors import InputError
 from study.onsets import onsets_of
 from study.reading.dataset import Dataset, Participant
@@ -140,7 +141,7 @@ def _predictions(keys: dict[str, Any], job: Job, fit: Fit) -> pd.DataFrame:
 
 
 def _replicates(keys: dict[str, str], person: Participant, job: Job, fit: Fit) -> pd.DataFrame:
-    right = fit.simulated == responses_of(person.trials["outcome"])
+    right = right_options(person.trials, job.trials.options)[range(len(job.trials)), fit.simulated]
     tasks = person.trials["task"].to_numpy()
     counted = job.trials.answered & person.trials["outcome"].notna().to_numpy()
     if "retest" in person.trials:

@@ -11,11 +11,11 @@ from modelling.inference.model import Model
 from modelling.inference.settings import Run
 from modelling.trials import responses_of
 from modelling.workers import seeded_rng
-from study.arrays import Mask
+from study.best_options import right_options
+from study.reading.cells import MOST_OPTIONS
 from study.reading.dataset import Participant
 
 _PARTS = 10
-_MOST_OPTIONS = 9
 _PIECE = 8  # draws, which fill the lanes
 KEYS = ["level", "task", "tenth"]
 
@@ -31,7 +31,7 @@ def predicted_curves(
     # Where an error does not say which option was right, no other choice can be marked.
     if (trials["outcome"].isna() & trials["choice"].notna() & (trials["correct"] == 0)).any():
         scored = scored[:0]
-    is_right = _right_options(trials)
+    is_right = right_options(trials, MOST_OPTIONS + 1)  # The last column is for a miss.
     observed = is_right[scored.index, responses_of(scored["choice"])]
     groups = pd.Series(observed, scored.index).groupby([scored[key] for key in KEYS])
     table = groups.agg(n="size", observed="mean").reset_index()
@@ -55,11 +55,3 @@ def predicted_curves(
     right = [each[: len(table)] for each in right]
     low, high = np.quantile(right, [0.025, 0.975], axis=0)
     return table.assign(predicted=np.mean(right, axis=0), ci_low=low, ci_high=high)
-
-
-def _right_options(trials: pd.DataFrame) -> Mask:
-    """(trials, options), with a last column for a miss. Several may tie for the greatest worth."""
-    worths = trials.reindex(columns=[f"worth{n + 1}" for n in range(_MOST_OPTIONS + 1)])
-    best = worths.eq(worths.max(axis=1), axis=0).to_numpy()
-    named = np.arange(1, _MOST_OPTIONS + 2) == trials[["outcome"]].to_numpy(float)
-    return named | (best & (best & named).any(axis=1, keepdims=True))

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from study.arrays import Floats, Mask
+from study.best_options import best_of
 from study.category import options
 from study.category.options import FURTHER, ITEMS, REWARDS, WORTHS, numbered_columns
 from study.reading import cells
@@ -165,7 +166,7 @@ def _rewards(sheet: Sheet, acted: Floats, places: int) -> Columns:
 
 def _best(worths: Floats, acted: Floats) -> Floats:
     """Of several that are best, the one that was chosen."""
-    best = options.best_of(worths)
+    best = best_of(worths)
     first = np.where(best.any(axis=1), best.argmax(axis=1) + 1, np.nan)
     return np.where(_at(best, acted) == 1, acted, first)
 

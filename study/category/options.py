@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from study.arrays import Floats, Integers, Mask
+from study.best_options import best_of
 from study.errors import InputError
 from study.reading.cells import MOST_OPTIONS
 from study.reading.labels import NO_LABEL, label_codes, label_key, spelt
@@ -151,12 +152,6 @@ def good_options(sheet: Sheet, choice: Floats, offered: Mask, part: Integers) ->
         return None
     table = shares.unstack().reindex(index=part, columns=range(1, offered.shape[1] + 1))
     return np.where(offered, table.to_numpy(float), np.nan)
-
-
-def best_of(worths: Floats) -> Mask:
-    """Where all are worth the same, or none is known, none is best."""
-    best = worths == np.fmax.reduce(worths, axis=1)[:, None]
-    return best & (best.sum(axis=1) < np.isfinite(worths).sum(axis=1))[:, None]
 
 
 def options_of(trials: pd.DataFrame) -> Integers:

@@ -199,6 +199,13 @@ def test_the_iowa_gambling_task_has_two_good_decks():
         assert set(seen.after(np.full(100, deck), None).feedback[:, deck]) <= pays
 
 
+def test_a_model_is_right_with_either_good_deck():
+    subspace.fit(read(*iowa()), "out", "chance", workers=subspace.Workers(1))
+    played = pd.read_csv("out/predictions.csv")[["simulated_option3", "simulated_option4"]]
+    accuracy = pd.read_csv("out/replicates.csv")["accuracy_task1"]
+    assert accuracy.mean() == pytest.approx(played.sum(axis=1).mean())
+
+
 def test_two_good_decks_are_found_from_a_column_of_correct_too():
     table, columns = iowa()
     table["correct"] = (table["deck"] >= "C").astype(int)

@@ -293,6 +293,11 @@ class Trials:
         return kept[key]
 
 
+def neutral_reward(least: float, most: float) -> float:
+    """What is neither a win nor a loss: nothing, if rewards have both signs, or else the middle."""
+    return 0.0 if least < 0 < most else (least + most) / 2
+
+
 def responses_of(choices: ArrayLike) -> Integers:
     """From a table's column, where options count from 1 and a miss is empty."""
     return np.nan_to_num(np.asarray(choices, float)).astype(np.int64) - 1

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from modelling.needs import is_plain
-from modelling.trials import Trials
+from modelling.trials import Trials, neutral_reward
 from study.arrays import Floats, Integers
 
 
@@ -36,9 +36,9 @@ def guessing(trials: Trials) -> float:
 
 
 def starting_values(trials: Trials) -> Floats:
-    """On each trial: the chance that a guess is right, or else the middle of the rewards' range."""
+    """On each trial: the chance that a guess is right, or else the neutral reward."""
     if trials.reward_range:
-        return np.full(len(trials), 0.5)
+        return np.full(len(trials), first_value(trials))
     return 1 / np.maximum(trials.offered.sum(axis=1), 2)
 
 
@@ -78,7 +78,10 @@ def _one_column(trials: Trials) -> Integers:
 
 
 def first_value(trials: Trials) -> float:
-    return 0.5 if trials.reward_range else guessing(trials)
+    if not trials.reward_range:
+        return guessing(trials)
+    low, high = trials.reward_range
+    return (neutral_reward(low, high) - low) / (high - low) if high > low else 0.5
 
 
 def lessons(trials: Trials) -> Lessons:

@@ -1,7 +1,7 @@
 """Q-learning: a value for each item with each stimulus, learnt from what it was seen to pay.
 
-Values start at Q₀ in each task: the chance that a guess is right, or with rewards the middle of
-their range, or else `initial_value`. For each item whose payoff r was seen, from 0 to 1:
+Values start at Q₀ in each task: the chance that a guess is right, or the reward that is neither a
+win nor a loss, or else `initial_value`. For each item whose payoff r was seen, from 0 to 1:
 
     Q ← Q + learning_rate (r − Q)
 

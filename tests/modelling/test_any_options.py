@@ -33,7 +33,7 @@ def plain_values(trials, gain, loss, forgetting):
     """Every value fades on every trial, as the equation has it."""
     table, found = {}, np.zeros(trials.feedback.shape)
     for t in range(len(trials)):
-        start = 0.5 if trials.reward_range else 1 / trials.offered[t].sum()
+        start = 0.25 if trials.reward_range else 1 / trials.offered[t].sum()  # 0, from -5 to 15
         for k in np.flatnonzero(trials.offered[t]):
             key = trials.task[t], *trials.features[t], trials.names is None or trials.names[t]
             cell = table.setdefault((*key, trials.items[t, k]), [start, start])
@@ -70,7 +70,7 @@ def test_working_memory_against_its_equations(kind):
         fast = plain_softmax(p["memory_precision"] * memory[t], offered)
         expected.append((1 - w) * slow + w * fast)
         if k >= 0:
-            r, guess = trials.payoff[t, k], 0.5 if kind == "rewards" else 1 / offered.sum()
+            r, guess = trials.payoff[t, k], 0.25 if kind == "rewards" else 1 / offered.sum()
             recalled = held * memory[t, k] + (1 - held) * guess
             by_memory[stimulus] *= r * recalled + (1 - r) * (1 - recalled)
             by_value[stimulus] *= r * value[t, k] + (1 - r) * (1 - value[t, k])
@@ -144,6 +144,16 @@ def test_win_stay_lose_shift_stays_after_a_win_and_shifts_after_a_loss():
     trials = Trials(np.zeros(3), [2, 2, -1], feedback)
     found = shipped()["win-stay-lose-shift"].values(trials)
     assert found == pytest.approx(np.array([[1 / 3] * 3, [0, 0, 1], [0.5, 0.5, 0]]))
+
+
+def test_a_small_loss_is_a_loss_though_a_rare_one_is_far_greater():
+    feedback = np.full((3, 3), np.nan)
+    feedback[0, 2], feedback[1, 2] = 50, -200
+    trials = Trials(np.zeros(3), [2, 2, -1], feedback, reward_range=(-1150, 100))
+    found = shipped()["win-stay-lose-shift"].values(trials)
+    assert found[1:].tolist() == [[0, 0, 1], [0.5, 0.5, 0]]
+    in_points = 1250 * shipped()["q-learning"].values(trials, learning_rate=0.5) - 1150
+    assert in_points == pytest.approx(np.array([[0, 0, 0], [0, 0, 25], [0, 0, -87.5]]))
 
 
 def test_a_trial_that_offers_one_option_is_certain():

@@ -11,6 +11,7 @@ from analysis.stats.statistic import counted, listed, some_of
 from study.category.features import FEATURES, Feature
 from study.category.options import options_of
 from study.category.scoring import column_called
+from study.reading.mapping import FIELD
 from study.reading.sheet import column_name
 
 _NUMBERS = ("none", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
@@ -21,8 +22,8 @@ def contents(sample: Sample) -> Section:
     trials = sum(len(person.trials) for person in data.participants)
     section.say(
         f"{counted(trials, 'trial')} of {counted(len(data.participants), 'participant')}, in "
-        f"{counted(len(data.study.tasks), 'task')}, with "
-        f"{counted(len(sample.features), 'feature')}."
+        f"{counted(len(data.study.tasks), 'task')}"
+        + (f", with {counted(len(sample.features), 'feature')}." if sample.features else ".")
     )
     rows = [(f.column, f.name, _values(f)) for f in sample.features]
     if rows:
@@ -34,7 +35,7 @@ def contents(sample: Sample) -> Section:
             section.warn(f"{each.name} is {each.low:g} on every trial. Check that it is right.")
     if len(sample.trials):
         section.add(_tasks(sample), *_factors(sample))
-    names = {n: own for n, own in data.log.names.items() if n not in FEATURES}
+    names = {n: own for n, own in data.log.names.items() if n not in FEATURES} | data.log.patterns
     if mapped := [f"{ours} is {own}" for ours, own in names.items() if " " not in ours]:
         section.say(f"By columns.toml, {listed(mapped)}.")
     if unused := _unused(sample):
@@ -89,6 +90,7 @@ def _factors(sample: Sample) -> list[Table]:
 def _unused(sample: Sample) -> list[str]:
     used = {factor.key for factor in (*sample.factors, sample.map_factor)}
     used |= {column_called(sample.data, name, "leave_out") for name in sample.rules.leave_out}
+    used |= {*map(column_name, FIELD.findall("".join(sample.data.log.patterns.values())))}
     for own in sample.rules.contrasts_in(sample.data.study).values():
         used |= {column_name(name) for name in (*own.factors, *own.where, own.measure)}
     others = sample.data.log.others.items()
@@ -117,7 +119,8 @@ def _trial_text(sample: Sample) -> str:
     else:
         text += "options."
     if study.reward_range:
-        text += " The feedback was a reward, of {:g} to {:g}.".format(*study.reward_range)
+        least, most = (f"{each:,g}".replace("-", "−") for each in study.reward_range)
+        text += f" The feedback was a reward, of {least} to {most}."
     elif shows := sample.rules.feedback_shows:
         told = "showed the right answer" if shows == "answer" else "said only right or wrong"
         text += f" The feedback {told}."

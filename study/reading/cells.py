@@ -238,6 +238,7 @@ def other_columns(
         if name and (name not in ours or name in made)
     }
     sheet.log.names |= {ours: own for ours, own in sheet.labels.items() if "{" not in own}
+    sheet.log.patterns |= {ours: own for ours, own in sheet.labels.items() if "{" in own}
     sheet.log.others |= others
     return {name: np.array(sheet.columns[theirs], object) for name, theirs in others.items()}
 

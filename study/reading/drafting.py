@@ -32,8 +32,12 @@ _USUAL_NAMES = {
     r"|deck|arm_?chosen",
     "outcome": r"outcome|cat(egory)?|answer|corr(ect)?_?(ans|answer|key|resp|response)|.*\.cresp",
     "rt": r"rt(_?m?s)?|.*\.rt|(reaction|response)_?time|latency",
-    "reward": r"rew(ard(ed|s)?)?|points?|pay(off|out)|gain|wins?|won",
+    "reward": r"rew(ard(ed|s)?)?|points?|pay(off|out)|gains?|wins?|won",
 }
+_GAIN, _LOSS = r"gains?|wins?|won", r"loss(es)?|lost|penalty|fine"
+_DAY_IN_NAME = re.compile(
+    r".+?([-_ ]*(?:day|ses(?:s|sion)?|visit)[-_ ]*)\d+([-_ ]?).*", re.IGNORECASE
+)
 _FEEDBACK = r"outcome|correct|acc(uracy)?|feedback|fb|result"  # It may be a verdict or a reward.
 
 
@@ -80,13 +84,21 @@ def drafted(sheet: Sheet, form: DataFormat) -> str:
         wanted += [] if found.keys() & {"outcome", "reward", "reward1"} or derive else ["outcome"]
         wanted += [] if "u1" in found else ["u1", "u2"]
         wanted += [] if found.keys() & {"u1", "stimulus"} else ["stimulus"]
+    by_day = []
+    if "participant" in wanted and (day := _DAY_IN_NAME.fullmatch(sheet.path.stem)):
+        pattern = f"{{participant}}{day[1]}{{session}}{day[2] and day[2] + '*'}"
+        by_day = [f"file_name = {_quoted(pattern)}"] if "session" in ours else []
+    wanted = [name for name in wanted if name != "participant" or not by_day]
+    named = found | _net_reward(found, values)
     lines = [
-        f"# Check every line, and complete those that begin with #. Save it as {COLUMNS_FILE}.",
+        "# Check every line. Complete those that begin with #, if they apply to your task.",
+        f"# Save it as {COLUMNS_FILE}.",
+        *by_day,
         *_settings(sheet, found, values),
         *derive,
         "",
         "[columns]  # ours = yours",
-        *(f"{name} = {_quoted(theirs)}" for name, theirs in found.items() if name != theirs),
+        *(f"{name} = {_quoted(theirs)}" for name, theirs in named.items() if name != theirs),
         *(f'# {name} = ""' for name in wanted),
         *correct,
         "",
@@ -103,6 +115,15 @@ def drafted(sheet: Sheet, form: DataFormat) -> str:
     if len(others) > _MOST_LISTED:
         lines.append(f"#   and {len(others) - _MOST_LISTED} more")
     return "\n".join(lines) + "\n"
+
+
+def _net_reward(found: dict[str, str], values: dict[str, Counter[str]]) -> dict[str, str]:
+    """Gains without their losses would make the Iowa task's bad decks the good ones."""
+    loss = next((name for name in values if re.fullmatch(_LOSS, name)), "")
+    if not (loss and re.fullmatch(_GAIN, gain := found.get("reward", ""))):
+        return {}
+    sign = "+" if any(parse_number(cell) < 0 for cell in values[loss]) else "-"
+    return {"reward": f"{{{gain}}} {sign} {{{loss}}}"}
 
 
 def _values(sheet: Sheet, name: str) -> Counter[str]:

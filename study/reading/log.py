@@ -21,6 +21,7 @@ class ReadingLog:
     odd_rows: dict[OddRow, None] = field(default_factory=dict)
     remarks: dict[str, None] = field(default_factory=dict)  # clauses, with no full stop
     names: dict[str, str] = field(default_factory=dict)  # the files' own names for our columns
+    patterns: dict[str, str] = field(default_factory=dict)  # of ours that are made of several
     others: dict[str, str] = field(default_factory=dict)  # the files' further columns, by ours
     by_correct: bool = False  # The right answers were worked out from the column `correct`.
 

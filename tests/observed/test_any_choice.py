@@ -11,11 +11,13 @@ from numpy.testing import assert_array_equal
 from scipy.stats import binom
 
 import subspace
+from analysis.category.contents import contents
+from analysis.category.sample import Sample
 from modelling.category.shown import trials_shown
 from modelling.replaying import fitted_trials
 from study.category.options import chance_of
 from study.design.loading import load_study
-from study.paradigm import exclusions
+from study.paradigm import exclusions, load_rules
 from subspace import InputError
 from tests.observed.made_up import categories, folder, read, reversal, rows, shown
 
@@ -204,6 +206,22 @@ def test_a_model_is_right_with_either_good_deck():
     played = pd.read_csv("out/predictions.csv")[["simulated_option3", "simulated_option4"]]
     accuracy = pd.read_csv("out/replicates.csv")["accuracy_task1"]
     assert accuracy.mean() == pytest.approx(played.sum(axis=1).mean())
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_draft_takes_losses_from_gains_and_days_from_the_files_names(sign, cli):
+    table = iowa()[0].assign(deck=lambda own: own["deck"].map("ABCD".index) + 1)
+    table["loss"] = sign * table["loss"].fillna(0)
+    for (person, day), own in table.groupby(["participant", (table["trial"] > 50) + 9]):
+        own.drop(columns="participant").to_csv(folder() / f"s{person}_day{day}_x.csv", index=False)
+    cli("report", "--data", "lab", "--study", "observed", status=2)
+    Path("lab/columns-draft.toml").rename("lab/columns.toml")
+    data = subspace.read_data("lab", "observed")
+    assert [person.id for person in data.participants] == ["s1", "s2", "s3"]
+    assert data.trials()["reward"].tolist() == (table["gain"] - table["loss"].abs()).tolist()
+    said = str(contents(Sample(data, load_rules(data, {}))).blocks)
+    assert "reward is {gain}" in said
+    assert "not used" not in said
 
 
 def test_two_good_decks_are_found_from_a_column_of_correct_too():

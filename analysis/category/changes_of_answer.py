@@ -34,7 +34,7 @@ class Reversals(NamedTuple):
 def find_reversals(sample: Sample) -> Reversals | None:
     if not answers_are_known(sample.trials):
         return None
-    trials, planned, binned = _questions(sample)
+    trials, planned, binned = with_questions(sample)
     previous = trials.groupby("question")["right"].shift()
     if not (changes := previous.notna() & (previous != trials["right"])).any():
         return None
@@ -58,14 +58,15 @@ def find_reversals(sample: Sample) -> Reversals | None:
     return Reversals(trials[trials["participant"].map(had)], estimated, binned)
 
 
-def _questions(sample: Sample) -> tuple[pd.DataFrame, bool, bool]:
+def with_questions(sample: Sample) -> tuple[pd.DataFrame, bool, bool]:
     """The trials, whether a design says which answer was the likelier, and whether it is binned."""
     trials = sample.trials
     if planned := "p_option1" in trials and bool(trials["p_option1"].notna().all()):
         chances = by_option(trials, "p_option", sample.places)
         is_clear = (chances == chances.max(axis=1, keepdims=True)).sum(axis=1) == 1
         trials = trials.assign(outcome=np.where(is_clear, chances.argmax(axis=1) + 1, np.nan))
-    trials = trials[trials["outcome"].notna()]
+    if answers_are_known(trials):
+        trials = trials[trials["outcome"].notna()]
     items = offers(trials, sample.places)[1]
     order = np.argsort(items, axis=1, kind="stable")  # An item is the same on either side.
 

@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 
 from analysis.category.designed_sample import DesignedSample
-from analysis.category.options import answers_are_known, one_hot
+from analysis.category.options import answers_are_known, offers, one_hot
 from analysis.category.preferences import add_confusions, add_preferences, is_bandit
 from analysis.category.sample import Sample
 from analysis.page.blocks import Picture, Section, picture
 from analysis.page.style import GREY, OPTION_COLOURS, SERIES, Figure, grid_of_panels, map_tiles
+from analysis.stats.statistic import listed
 from study.arrays import Floats, Integers
 from study.category.features import Feature
 from study.reading.labels import in_natural_order
@@ -22,6 +23,7 @@ _MOST_VALUES = 12  # A feature with more is put into bins, unless it counts up t
 _BINS = 8
 _MOST_MAPS = 16
 _MOST_CURVES = 6
+_REVERSED = ", reversed"
 
 
 def binned(feature: Feature, values: pd.Series) -> tuple[Floats, Integers]:
@@ -46,6 +48,8 @@ def choices(sample: Sample) -> Section:
     if is_bandit(sample):
         add_preferences(section, sample, trials)
         return section
+    if "item1" in trials:
+        trials = _by_item(section, sample, trials)
     shares = _shares(sample, trials)
     if not features:
         keys = {"task": trials["task"].astype(str), "stimulus": trials["stimulus"]}
@@ -63,13 +67,33 @@ def choices(sample: Sample) -> Section:
     else:
         _add_maps(section, sample, by_stimulus(sample, shares))
     add_confusions(section, sample, trials)
-    section.say("People's trials are pooled over phases.")
+    if len(sample.phases) > 1:
+        section.say("People's trials are pooled over phases.")
     if sample.has_answers and not isinstance(sample, DesignedSample):
         section.say(
-            "If the right answers differ between people, they cancel out here: name the column "
-            "that says how as maps_by in analysis.toml."
+            "If the right answers differ between people, or reverse, they cancel out here: name "
+            "the column that says how as maps_by in analysis.toml."
         )
     return section
+
+
+def _by_item(section: Section, sample: Sample, trials: pd.DataFrame) -> pd.DataFrame:
+    """Where the same options change places, each keeps one number."""
+    names, items = offers(trials, sample.places)
+    if len(names) != sample.places:
+        section.say("An option here is a place on the screen, whichever item stood in it.")
+        return trials
+    order = names
+    if isinstance(sample, DesignedSample) and {*sample.study.tasks[0].options} == {*names}:
+        order = [*sample.study.tasks[0].options]
+    section.say(f"Wherever they stood, the options are numbered in the order {listed(order)}.")
+    numbers = np.array([order.index(name) + 1 for name in names])[items]
+    return trials.assign(
+        **{
+            column: (one_hot(trials[column], sample.places) * numbers).sum(axis=1)
+            for column in ("choice", "outcome")
+        }
+    )
 
 
 def _shares(sample: Sample, trials: pd.DataFrame) -> pd.DataFrame:
@@ -114,7 +138,11 @@ def _centres(feature: Feature, trials: pd.DataFrame) -> Floats:
 
 
 def _means(sample: Sample, shares: pd.DataFrame, keys: dict[str, Any]) -> pd.DataFrame:
-    keys = {"level": sample.trials[sample.map_factor.column]} | keys
+    level = sample.trials[sample.map_factor.column]
+    if isinstance(sample, DesignedSample) and "reversals" in sample.trials:
+        times = pd.to_numeric(sample.trials["reversals"], errors="coerce")
+        level = level.mask(times % 2 == 1, level + _REVERSED)
+    keys = {"level": level} | keys
     grouped = shares.assign(**keys).groupby([*keys])
     return grouped.mean().assign(n=grouped.size()).reset_index()
 
@@ -133,7 +161,9 @@ def share_maps(sample: Sample, table: pd.DataFrame, rows: dict[str, str]) -> Cal
     x, y = (binned(each, pd.Series([], dtype=float))[0] for each in sample.features)
     tasks, maps = in_natural_order(table["task"]), []
     for level, task in product(in_natural_order(filter(None, table["level"])) or [""], tasks):
-        words = [f"{sample.map_factor.name} {level}"] if level else []
+        plain = level.removesuffix(_REVERSED)
+        words = [f"{sample.map_factor.name} {plain}"] if plain else []
+        words += ["reversed"] if plain != level else []
         if len(tasks) > 1:
             words.append(f"{sample.factor('task').name} {task}")
         if len(own := table[(table["level"] == level) & (table["task"] == task)]):

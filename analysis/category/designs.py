@@ -70,6 +70,10 @@ def _retest(section: Section, sample: DesignedSample, task: int) -> None:
         "Interference is accuracy in the last block of learning, less accuracy in the first block "
         "of the retest. Retest trials count in no task's accuracy."
     )
+    retests = [p for arm in study.arms or [""] for p in study.block_phases(task, arm) if p.retest]
+    if any(at < (p.trials_per_block or study.blocks.trials) for p in retests for at in p.reversals):
+        text = "The map was reversed in that block, so this is not a measure of forgetting."
+        section.say(text, for_paper=True)
     blocks = blocks_by(sample, sample.group_factor)
     curves = {sample.group_factor: blocks[blocks["task"] == task]}
     section.add(*curve_pictures(sample, curves, "accuracy", f"retest-task{task}"))

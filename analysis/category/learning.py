@@ -13,6 +13,8 @@ from analysis.category.sample import (
     MOST_LEVELS,
     REWARD,
     RT,
+    Measure,
+    Part,
     Sample,
     levels_in,
     statistic_id,
@@ -120,12 +122,25 @@ def _explain_blocks(section: Section, sample: Sample) -> None:
         )
 
 
-def _growth_by_phase(section: Section, sample: Sample) -> None:
+def parts_with_growth(sample: Sample) -> list[Part]:
     """Where there is nothing to compare. A task that ends once it is learnt always ends well."""
     compared = (each for part in sample.parts for each in sample.compared_in(part))
     if sample.lengths_differ or any(map(sample.is_planned, compared)):
-        return
-    for part in (each for each in sample.phases if each.shows_learning):
+        return []
+    return [each for each in sample.phases if each.shows_learning]
+
+
+def last_and_first(trials: pd.DataFrame, scored: bool) -> tuple[pd.DataFrame, Measure]:
+    """The scores of each person's last block and first, for those who had two."""
+    measure, column = (
+        (ACCURACY, "correct") if scored or "reward" not in trials else (REWARD, "reward")
+    )
+    own = trials.groupby(["participant", "block"])[column].mean().dropna().groupby("participant")
+    return own.agg(["last", "first"])[own.size() > 1], measure
+
+
+def _growth_by_phase(section: Section, sample: Sample) -> None:
+    for part in parts_with_growth(sample):
         context = f"In the phase “{part.name}”" if part.name else ""
         _growth(
             section, statistic_id("growth", part.name), part.trials, context, sample.has_answers
@@ -144,15 +159,12 @@ def _growth_by_task(section: Section, sample: DesignedSample) -> None:
 def _growth(
     section: Section, id: str, trials: pd.DataFrame, context: str, scored: bool = True
 ) -> None:
-    measure, column = (
-        (ACCURACY, "correct") if scored or "reward" not in trials else (REWARD, "reward")
-    )
-    blocks = trials.groupby(["participant", "block"])[column].mean().dropna()
-    own, label = blocks.groupby("participant"), f"{measure.title}, last block − first"
-    if own.size().max() == 1:
+    ends, measure = last_and_first(trials, scored)
+    label = f"{measure.title}, last block − first"
+    if ends.empty:
         section.withhold(id, label, "it needs two blocks with feedback")
         return
-    test = partial(simple.paired_difference, (own.last() - own.first())[own.size() > 1])
+    test = partial(simple.paired_difference, ends["last"] - ends["first"])
     change = (
         f"{measure.subject} [rose|fell|did not clearly change] from the first block of learning"
     )

@@ -86,8 +86,11 @@ def trial_counts(sample: Sample) -> str:
         "fell outside the RT limits": (~missed & ~trials["in_time"]).sum(),
         "had no right answer": (trials["outcome"].isna() & trials["correct"].isna()).sum(),
     }
+    if not sample.has_answers:
+        del counts["had no right answer"]
+    kept = trials["correct"].count() if sample.has_answers else trials["in_time"].sum()
     clauses = "".join(f"{count:,} {what}; " for what, count in counts.items() if count)
-    return f"Of their {read:,} trials, {clauses}{trials['correct'].count():,} are scored."
+    return f"Of their {read:,} trials, {clauses}{kept:,} are scored."
 
 
 def rules_text(sample: Sample) -> str:

@@ -7,6 +7,7 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 
+from analysis.category.learning import last_and_first, parts_with_growth
 from analysis.category.planned_contrasts import plan_by_design
 from analysis.category.sample import ACCURACY, Measure, Sample, statistic_id
 from analysis.category.transfer import first_runs, paired_scores
@@ -36,6 +37,13 @@ def _tests(sample: Sample) -> Iterator[tuple[str, str, pd.DataFrame, Measure]]:
             names = list(scores)
             for a, b in combinations(names, 2) if len(names) <= _MOST_PAIRED else pairwise(names):
                 yield statistic_id(key, a, b), f"{title}: {a} − {b}", scores[[a, b]], measure
+    for part in parts_with_growth(sample):
+        title = f"From the first block to the last, {part.name}".removesuffix(", ")
+        yield (
+            statistic_id("growth", part.name),
+            title,
+            *last_and_first(part.trials, sample.has_answers),
+        )
     if not sample.has_answers:
         return
     if len(runs := first_runs(sample)):
@@ -75,6 +83,6 @@ def power_plan(request: PowerRequest) -> Plan:
     if not contrasts:
         raise InputError(
             f"Power needs {_FEWEST} included participants or more, and something to test: right "
-            "answers, a condition, or factors or contrasts in analysis.toml."
+            "answers, two blocks, a condition, or factors or contrasts in analysis.toml."
         )
     return request.resampling(contrasts, len(ids), " Each group keeps its present proportion.")

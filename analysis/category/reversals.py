@@ -1,17 +1,20 @@
-"""The usual measures of a reversal, for data that have one."""
+"""The usual measures of a reversal, for data that have one, and a bandit's stays and shifts."""
 
 from functools import partial
+from itertools import product
 
 import numpy as np
 import pandas as pd
 
-from analysis.category.changes_of_answer import Reversals, find_reversals
+from analysis.category.changes_of_answer import Reversals, find_reversals, with_questions
 from analysis.category.comparisons import compare_levels
 from analysis.category.curves import curve_panels
+from analysis.category.preferences import is_bandit
 from analysis.category.sample import MOST_LEVELS, Factor, Sample, levels_in, statistic_id
 from analysis.page.blocks import Heading, Picture, Section, Table
 from analysis.page.style import GUIDE, Figure
 from analysis.stats.statistic import counted, estimate
+from modelling.trials import neutral_reward
 
 WINDOW = 10  # trials on either side of a reversal
 _SHOWN_AFTER = 20
@@ -30,10 +33,10 @@ _MEASURES = {
 
 def reversals(sample: Sample) -> Section:
     section = Section("Reversals", opening="We measured how people met each reversal.")
-    if not (found := find_reversals(sample)):
-        return section
     named = filter(sample.is_planned, sample.factors[1:])
     factors = [each for each in (sample.group_factor, *named) if each.key != "task"]
+    if not (found := find_reversals(sample)):
+        return _of_a_bandit(sample, factors) if sample.has_rewards else section
     table, around = _each_reversal(found.trials, sample.rules.reversal_criterion, factors)
     if table.empty:
         return section
@@ -47,25 +50,45 @@ def reversals(sample: Sample) -> Section:
             "The reversals were estimated from the outcomes, so each may be out by a few trials. "
             "If the file says which option was the better, name that column as outcome."
         )
-    compared = [f for f in factors if 1 < len(levels_in(table, f)) <= MOST_LEVELS]
-    by = compared[0] if compared else None
+    by = next(iter(_compared(factors, table)), None)
     caption = "Accuracy around a reversal: the mean over people, within its standard error."
     section.add(Picture("reversals", caption, partial(_draw, around, by)))
     pairs = pd.DataFrame() if found.binned else _stays_and_shifts(sample, found.trials)
-    for key, (what, form) in _MEASURES.items():
-        rows = table if key in table else pairs
+    _add_measures(section, sample, factors, table, pairs)
+    return section
+
+
+def _of_a_bandit(sample: Sample, factors: list[Factor]) -> Section:
+    """Rewards alone reveal no reversal, but these measures need none."""
+    section = Section("Stays and shifts", opening="We measured how people met wins and losses.")
+    if is_bandit(sample) and sample.trials["reward"].notna().any():
+        section.method.append(_wins_text(sample.trials))
+        section.say(section.method[0])
+        _add_measures(
+            section, sample, factors, _stays_and_shifts(sample, with_questions(sample)[0])
+        )
+    return section
+
+
+def _compared(factors: list[Factor], table: pd.DataFrame) -> list[Factor]:
+    return [each for each in factors if 1 < len(levels_in(table, each)) <= MOST_LEVELS]
+
+
+def _add_measures(
+    section: Section, sample: Sample, factors: list[Factor], *tables: pd.DataFrame
+) -> None:
+    for (key, (what, form)), rows in product(_MEASURES.items(), tables):
         if key not in rows or rows[key].isna().all():
             continue
-        if key == "trials_to_criterion" and not table["reached_criterion"].any():
+        if key == "trials_to_criterion" and not rows["reached_criterion"].any():
             reason = "nobody reached it. Set an easier reversal_criterion in analysis.toml"
             section.withhold(key, what, reason)
         else:
             section.mean(
                 key, what, rows.groupby("participant")[key].mean(), f"{what} averaged {form}"
             )
-    for factor in compared:
-        _by_level(section, sample, factor, table, pairs)
-    return section
+    for factor in _compared(factors, tables[0]):
+        _by_level(section, sample, factor, *tables)
 
 
 def _method(sample: Sample, found: Reversals, table: pd.DataFrame) -> str:
@@ -80,16 +103,20 @@ def _method(sample: Sample, found: Reversals, table: pd.DataFrame) -> str:
         f"right choice, and a regressive one after it. The criterion was {needed} right in {among} "
         "trials, and a reversal that never reached it counted all of its trials."
     )
-    if found.binned:
-        return text
-    win = (
-        "a reward in the upper half of their range"
-        if "reward" in sample.trials
-        else "being told right"
-    )
+    return text if found.binned else f"{text} {_wins_text(found.trials)}"
+
+
+def _neutral(trials: pd.DataFrame) -> float:
+    return neutral_reward(trials["reward"].min(), trials["reward"].max())
+
+
+def _wins_text(trials: pd.DataFrame) -> str:
+    win = "being told right"
+    if "reward" in trials:
+        win = f"a reward above {_neutral(trials):g}, and a loss one below it"
     return (
-        f"{text} Win-stay and lose-shift were over all trials, from one time that a choice was "
-        f"offered to the next. A win was {win}."
+        "Win-stay and lose-shift were over all trials, from one time that a choice was offered to "
+        f"the next. A win was {win}."
     )
 
 
@@ -147,8 +174,7 @@ def _each_reversal(
 def _stays_and_shifts(sample: Sample, trials: pd.DataFrame) -> pd.DataFrame:
     """Each trial, with whether it kept a choice that had just won, or left one that had lost."""
     if "reward" in trials:
-        paid = trials["reward"]
-        won = (paid > (paid.min() + paid.max()) / 2).astype(float).where(paid.notna())
+        won = (1 + np.sign(trials["reward"] - _neutral(trials))) / 2
     else:  # As people were told, which for a probabilistic outcome is not the better choice.
         told = sample.trials.loc[trials.index]
         won = told.get("feedback_shown", told["correct"]).fillna(told["correct"])
@@ -164,7 +190,7 @@ def _stays_and_shifts(sample: Sample, trials: pd.DataFrame) -> pd.DataFrame:
 
 def _by_level(section: Section, sample: Sample, factor: Factor, *tables: pd.DataFrame) -> None:
     levels, means, tests, shown = levels_in(tables[0], factor), Section(""), Section(""), []
-    section.add(Heading(f"Reversals by {factor.name}"))
+    section.add(Heading(f"{section.title} by {factor.name}"))
     for key, (what, form) in _MEASURES.items():
         for rows in (each for each in tables if key in each and each[key].notna().any()):
             scores = rows.pivot_table(key, "participant", factor.column).reindex(columns=levels)

@@ -21,7 +21,9 @@ from study.reading.labels import in_natural_order
 MOST_LEVELS = 12
 _MOST_BLOCKS = 12
 _FEW_UNPAID = 0.02
-_IF_PRESENT = re.compile(r"reward|options|feedback_shown|cued_task|(p_option|item|worth)\d")
+_IF_PRESENT = re.compile(
+    r"reversals|reward|options|feedback_shown|cued_task|(p_option|item|worth)\d"
+)
 _BLOCK_LENGTHS = (5, 10, 20, 25, 50, 100, 200, 250, 500, 1000, 2000)
 
 

@@ -78,19 +78,24 @@ def transfer(sample: Sample) -> Section:
         f"task counts up to the first trial of another, without its test phases{cut}. A change may "
         "come from practice or tiredness as well as from transfer."
     )
-    if runs.loc[runs["met"] == 1, "task"].nunique() == 1:
+    by_task = runs.groupby(["participant", "task"])
+    of_tasks = [
+        each
+        for each in sample.factors
+        if each.key not in ("task", "session")
+        and by_task[each.column].first().groupby("participant").nunique().max() > 1
+    ]
+    # Where tasks are numbered as they came, one person's first may be unlike another's.
+    first = runs[runs["met"] == 1].groupby("participant").first()
+    if first[["task", *(each.column for each in of_tasks)]].nunique().max() == 1:
         # In a design, this is as planned, and the design's own contrasts allow for it.
         (section.say if isinstance(sample, DesignedSample) else section.warn)(
             "Everyone began with the same task, so any difference in the tasks' difficulty is part "
             "of the change between them."
         )
-    by_task = runs.groupby(["participant", "task"])
-    for factor in (each for each in sample.factors if each.key not in ("task", "session")):
-        if by_task[factor.column].first().groupby("participant").nunique().max() > 1:
-            text = (
-                f"A person's tasks also differed in {factor.name}, which is part of their scores."
-            )
-            section.say(text, for_paper=True)
+    for factor in of_tasks:
+        text = f"A person's tasks also differed in {factor.name}, which is part of their scores."
+        section.say(text, for_paper=True)
     for later in range(2, min(runs["met"].max(), len(_PLACES)) + 1):
         _to_later_task(section, sample, runs, later)
     return section

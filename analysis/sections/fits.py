@@ -76,7 +76,9 @@ def fits(
         )
         which = pd.DataFrame({"Estimates at a bound": warnings})
         section.add(Table("Which they are", which, folded=len(warnings) > 3))
-    section.add(_parameters(table))
+    # A bound's parameters name features and answers, which have no median.
+    if len(learners := table[~table["model"].isin(KINDS)]):
+        section.add(_parameters(learners))
     for text in _no_tests(table):
         section.say(text)
     if settings["group_prior"]:
@@ -122,8 +124,10 @@ def _method(
         else "by maximum likelihood, or with weak priors for learners that have many parameters"
     )
     who = f"learners {listed(models)} were" if len(models) > 1 else f"learner {models[0]} was"
+    bounds = any(model in KINDS for model in models)
     text = (
-        f"The {who} fitted to each participant's choices {how}. Each "
+        f"The {who} fitted to each participant's choices {how}. "
+        f"{'Any but a decision bound' if bounds else 'Each'} "
         f"predicted every choice from earlier trials alone, through a {rule} choice rule with a "
         f"lapse rate of {settings['lapse']:g}. Models were scored by two-fold cross-validation "
         "over alternating runs of trials, with priors in each fold, as the negative log "
@@ -132,7 +136,7 @@ def _method(
     )
     if theirs := [model for model in models if model in own_rules]:
         text += f" For {listed(theirs)}, a rule of our own took the place of the {rule} one."
-    if any(model in KINDS for model in models):
+    if bounds:
         text += " Decision bounds learn nothing, choose with Gaussian noise and had no priors."
     if len(models) > 3:
         text += " Tests against the best model allow for its selection, by Bonferroni's method."
@@ -265,6 +269,9 @@ def _ranking(ranking: pd.DataFrame, guessing: float) -> Table:
     }
     caption = "Nats a choice, averaged over participants. "
     caption += f"Lower is better, and guessing is {guessing:.3f}."
+    if len(ranking) == 1:
+        for name in ("Behind the best", "95% CI", "Best for", "Protected exceedance"):
+            del columns[name]
     if ranking["mc_error"].isna().all():
         del columns["Rank"], columns["Monte Carlo error"]
     else:

@@ -69,6 +69,9 @@ def _add(section: Section, name: str, scores: Scores, classical: bool) -> pd.Dat
         caption = f"{label}. Each point is a participant, and the bars are standard errors."
         section.add(Picture(f"contrast-{name}", caption, partial(_draw, scores, design)))
     section.find(name, label, partial(_test, scores, design, classical), partial(_sentence, scores))
+    if scores.uneven_chance:
+        text = "Chance differed between these cells, which is part of any difference in accuracy."
+        section.say(text, for_paper=True)
     if design and design.incomplete:
         people = counted(design.incomplete, "participant")
         section.say(f"It leaves out {people} with no score in some cell.", for_paper=True)

@@ -20,6 +20,7 @@ from study.reading.surveys import survey_answers
 
 MOST_CELLS = 400
 _LEAST_COMPLETE = 0.5  # of people: with fewer, those who had every cell are a chosen few
+_CHANCE_GAP = 0.01
 _OF_TIME = {"phase", "retest", "block", "session", "feedback", "trial", "order"}
 
 
@@ -31,6 +32,7 @@ class Scores(NamedTuple):
     without_retests: bool
     chance: float  # of a right answer, if that is the measure and all of the trials share it
     in_time: Levels  # as `levels`, but with phases in the order in which they came
+    uneven_chance: bool = False  # A guess is likelier to be right in some cells.
 
     @property
     def factorial(self) -> Factorial:
@@ -116,7 +118,9 @@ class Variables:
         chance = chances[0] if len(chances) == 1 else np.nan
         found = grouped.median() if measure == "rt" else grouped.mean()
         in_time = levels | ({"phase": [*rows["phase"].unique()]} if "phase" in levels else {})
-        return Scores(found, levels, measure, chosen, apart, chance, in_time)
+        uneven = bool(factors) and len(chances) > 1
+        uneven = uneven and np.ptp(rows.groupby(factors)["_chance"].mean()) > _CHANCE_GAP
+        return Scores(found, levels, measure, chosen, apart, chance, in_time, uneven)
 
     def _column(self, given: str, place: str, *more: str) -> str:
         own = [each for each in self.trials if each != "participant"]

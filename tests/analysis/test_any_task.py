@@ -55,7 +55,7 @@ def test_chance_is_one_in_the_number_of_options():
     assert confused.to_dict() == table.groupby(["outcome", "choice"]).size().to_dict()
     rules = {"feedback_shows": "answer"}
     power = subspace.power(data=table, study="observed", sizes=40, replications=50, changes=rules)
-    assert power["effect"].tolist() == pytest.approx([gain])
+    assert power["effect"].tolist() == pytest.approx([found["value"]["growth"], gain])
 
 
 def test_sixteen_sessions_are_a_factor():

@@ -10,6 +10,7 @@ from analysis.category.reversals import reversals
 from analysis.category.sample import Sample
 from study.paradigm import load_rules
 from tests.analysis.choice_tasks import bandit, categories, drifting, iowa, reversing
+from tests.observed.made_up import rows as blank_rows
 
 
 def sample_of(table, **rules):
@@ -42,6 +43,14 @@ def test_the_measures_are_those_counted_by_hand():
             "lose_shift": 4 / 7,
         }
     )
+
+
+def test_a_bandit_with_only_rewards_has_stays_and_shifts_around_no_reward():
+    own = {"trial": range(1, 8), "choice": [1, 1, 2, 2, 2, 1, 2]}
+    own["reward"] = [50, -20, -900, 0, 50, 50, 50]
+    table = pd.concat(pd.DataFrame(own).assign(participant=person) for person in (1, 2))
+    found = {each.id: each.statistic.value for each in reversals(sample_of(table)).findings}
+    assert found == pytest.approx({"win_stay": 1 / 3, "lose_shift": 1 / 2})
 
 
 def test_many_reversals_are_compared_by_condition():
@@ -98,3 +107,12 @@ def test_a_design_tells_its_own_reversal():
     study |= {"blocks": {"per_phase": 1, "trials": 25}}
     table = subspace.analyse(subspace.cohort(None, study, "chance", 4)).tables["reversals"]
     assert table["first_trial"].tolist() == [26] * 4
+
+
+def test_a_pilot_with_only_rewards_has_the_power_of_its_primary_test():
+    table, rng = blank_rows(people=8, trials=20)
+    table["choice"], table["block"] = rng.integers(1, 3, 160), 1 + (table["trial"] > 10)
+    table["reward"] = rng.normal(table["block"])
+    found = subspace.power(data=table, study="observed", sizes=40, replications=50).iloc[0]
+    gain = table.groupby("block")["reward"].mean().diff()[2]
+    assert (found["test"], found["effect"]) == ("growth", pytest.approx(gain))

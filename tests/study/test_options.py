@@ -311,6 +311,8 @@ def test_from_cohort_to_report(name, options):
     if name == "four-way":
         before, after = (found["value"][f"reversal_accuracy_{end}"] for end in ("before", "after"))
         assert before > after + 0.1
+        maps = pd.read_csv("out/choices.csv").set_index(["level", "u1", "u2"])["outcome_option1"]
+        assert maps["corners", 1, 1] > 0.7 > 0.3 > maps["corners, reversed", 1, 1]
     plan = subspace.power(study=name, model="q-learning", pool=40, sizes=[8], replications=50)
     assert plan.query("test == 'above_chance'")["power"].min() > 0.9
     subspace.export("bids", "data", out="bids")

@@ -17,7 +17,7 @@ _LONGEST_TRIAL = 120  # seconds. A lab's onsets that are typically further apart
 
 def _numbers(trials: pd.DataFrame, name: str) -> Floats:
     cells = trials[name] if name in trials else np.full(len(trials), np.nan)
-    return np.asarray(pd.to_numeric(cells, errors="coerce"), float)
+    return np.array(cells if cells.dtype == float else pd.to_numeric(cells, errors="coerce"), float)
 
 
 def zeros_of(person: Participant, study: Study, volumes: Volumes) -> Floats:

@@ -5,12 +5,14 @@ import json
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Protocol
 
+import numpy as np
 import pandas as pd
 
-from study.csv_text import as_text, as_typed, cells_as_csv
+from study.csv_text import as_typed, cells_as_csv, csv_bytes
 from study.errors import InputError
 from study.files import as_path, has_checksum, json_text, read_text
 from study.ownership import data_of, read_mark
@@ -25,15 +27,25 @@ def _cure(command: str) -> str:
 def table_bytes(table: pd.DataFrame) -> bytes:
     """As `to_csv` would write it, but sooner, and with no text taken for a formula."""
     rows = zip(*(_cells(column) for _, column in table.items()), strict=True)
-    return cells_as_csv([table, *rows])
+    # A row of one empty cell must not pass for a blank line.
+    lines = "".join([(",".join(row) or '""') + "\n" for row in rows])
+    return cells_as_csv([table]) + lines.encode()
 
 
-def _cells(column: pd.Series) -> list[object]:
-    if column.dtype == float:
-        return ["" if x != x else f"{x:.10g}" for x in column.tolist()]
-    cells = column.astype(object).where(column.notna(), "").tolist()
-    safe = {cell: as_text(cell) for cell in set(cells) if isinstance(cell, str)}
-    return [safe.get(cell, cell) for cell in cells]
+def _cells(column: pd.Series) -> list[str]:
+    """Each different value is spelt out once."""
+    if column.dtype != float:
+        cells = column.astype(object).where(column.notna(), "").tolist()
+        return [*map(lru_cache(None, typed=True)(_cell), cells)]
+    which, bits = pd.factorize(column.to_numpy().view(np.int64))
+    texts = ["" if x != x else f"{x:.10g}" for x in bits.view(float).tolist()]
+    return np.array(texts, object)[which].tolist()
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, int | float):
+        return str(value)
+    return csv_bytes([[value, ""]]).decode().removesuffix(",\n")
 
 
 @dataclass

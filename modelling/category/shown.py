@@ -26,15 +26,16 @@ from study.records.schema import id_key
 
 def trials_shown(rows: pd.DataFrame, study: CategoryStudy | ObservedStudy) -> Trials:
     """From a participant's rows, already in the order of the session."""
+    phases = rows["phase"].tolist()
     if isinstance(study, CategoryStudy):
         features, space = features_shown(rows, study), _space(study)
         task, names = rows["cued_task"].to_numpy(), None
         condition = rows["condition"].iloc[0]
-        deadline = _deadlines(study, condition, rows["phase"].tolist())
-        deadline = _as_drawn(deadline, rows, study, condition)
-        met = {name: study.in_phase(condition, name) for name in rows["phase"].unique()}
+        met = {name: study.in_phase(condition, name) for name in {*phases}}
+        deadline = _as_drawn(rows, phases, {name: own.timing.response for name, own in met.items()})
         shown = {name: own.feedback_shows == "answer" for name, own in met.items()}
-        shows_answer, reward_range = rows["phase"].map(shown).to_numpy(bool)[:, None], _range(study)
+        shows_answer = np.array([shown[name] for name in phases], bool)[:, None]
+        reward_range = _range(study)
     else:
         study.check_feedback()
         features, space, names = _observed(rows, study)
@@ -56,7 +57,7 @@ def trials_shown(rows: pd.DataFrame, study: CategoryStudy | ObservedStudy) -> Tr
         response,
         feedback,
         task=task,
-        phase=np.array(rows["phase"].tolist()),
+        phase=np.array(phases),
         rt=rows["rt"].to_numpy(float),
         space=space,
         feedback_after=after,
@@ -91,6 +92,7 @@ def trials_planned(
     given = (flags("feedback") & (watched | ~np.asarray(missed)))[:, None] & (items >= 0)
     whole = flags("tells_all")[:, None]
     phases, lengths = zip(*((n, len([*own])) for n, own in groupby(column["phase"])), strict=True)
+    longest = {name: ends_of(study.timing_in(condition, name).response)[1] for name in {*phases}}
 
     def seen(acted: Any) -> Floats:
         return np.where(given & (whole | (places == acted)), pays, np.nan)
@@ -107,7 +109,7 @@ def trials_planned(
         items=items,
         reward_range=_range(study),
         watched=watched,
-        deadline=_deadlines(study, condition, [*phases]).repeat(lengths),
+        deadline=np.repeat([longest[name] for name in phases], lengths),
     )
 
 
@@ -130,18 +132,12 @@ def _planned_items(
     return items
 
 
-def _deadlines(study: CategoryStudy, condition: str, phases: list[str]) -> Floats:
-    longest = {name: ends_of(study.timing_in(condition, name).response)[1] for name in set(phases)}
-    return np.array([longest[name] for name in phases])
-
-
-def _as_drawn(longest: Floats, rows: pd.DataFrame, study: CategoryStudy, condition: str) -> Floats:
+def _as_drawn(rows: pd.DataFrame, phases: list[str], allowed: dict[str, Any]) -> Floats:
     """Where a deadline is drawn from a range, a miss shows how long the wait really was."""
-    if not {"stimulus_onset", "feedback_onset"} <= {*rows}:
-        return longest
-    timings = {name: study.timing_in(condition, name) for name in rows["phase"].unique()}
-    ranged = [name for name, timing in timings.items() if isinstance(timing.response, tuple)]
-    if not ranged:
+    ends = {name: ends_of(each)[1] for name, each in allowed.items()}
+    longest = np.array([ends[name] for name in phases])
+    ranged = [name for name, each in allowed.items() if isinstance(each, tuple)]
+    if not (ranged and {"stimulus_onset", "feedback_onset"} <= {*rows}):
         return longest
     waited = (rows["feedback_onset"] - rows["stimulus_onset"]).to_numpy(float)
     return np.where(

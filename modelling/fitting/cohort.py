@@ -1,6 +1,7 @@
 """Every learner fitted to every participant, as tables."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -66,6 +67,7 @@ def fit_cohort(
     conditions = {person.id: fitting.condition(person, data.study) for person in people}
     silent = [person.id for person in data.participants if person.id not in conditions]
     notes = skipped + [f"participant {id} made no choices" for id in silent]
+    onsets = {person.id: onsets_of(person, data.study) for person in people}
     rows, later, tables = [], [], []
     found, pooled = fit_jobs(jobs, store, workers)
     for person, job, fit in zip(owners, jobs, found, strict=True):
@@ -77,7 +79,7 @@ def fit_cohort(
         errors = zip(job.learner.all_parameters, fit.standard_errors, strict=True)
         later.append({"condition": conditions[person.id]} | {f"{p.name}_se": x for p, x in errors})
         each_trial = keys | {name: np.asarray(person.trials[name]) for name in ("task", "trial")}
-        predicted = _predictions(each_trial, job, fit).assign(**onsets_of(person, data.study))
+        predicted = _predictions(each_trial, job, fit, onsets[person.id])
         replicated = _replicates(keys, person, job, fit)
         states, timed = _states(each_trial, fit), _response_times(keys, person, job, fit)
         tables.append((predicted, replicated, _copies(keys, job, fit), states, timed))
@@ -130,14 +132,14 @@ def summary(learner: Learner, fit: Fit) -> dict[str, object]:
     )
 
 
-def _predictions(keys: dict[str, Any], job: Job, fit: Fit) -> pd.DataFrame:
+def _predictions(keys: dict[str, Any], job: Job, fit: Fit, onsets: dict[str, Any]) -> pd.DataFrame:
     columns = keys | regressors(job.trials, fit.value, fit.probabilities)
     answers = np.maximum((fit.simulated >= 0).sum(axis=0), 1)  # A model of RTs may miss.
     for n in range(1 if job.trials.options == 2 else job.trials.options):
         columns[f"simulated_option{n + 1}"] = (fit.simulated == n).sum(axis=0) / answers
     if fit.simulated_rt.size:
         columns["simulated_rt"] = pd.DataFrame(fit.simulated_rt, dtype=float).median().to_numpy()
-    return pd.DataFrame(columns)
+    return pd.DataFrame(columns | onsets)
 
 
 def _replicates(keys: dict[str, str], person: Participant, job: Job, fit: Fit) -> pd.DataFrame:
@@ -156,16 +158,24 @@ def _replicates(keys: dict[str, str], person: Participant, job: Job, fit: Fit) -
 
 def _response_times(keys: dict[str, str], person: Participant, job: Job, fit: Fit) -> pd.DataFrame:
     if not fit.simulated_rt.size:
-        return pd.DataFrame(columns=[*keys])
+        return _no_rows(*keys)
     scored = job.learner.rule.scored(job.trials)
     return pd.DataFrame({**keys, **rt_quantiles(person.trials, job.trials, scored, fit)})
 
 
 def _copies(keys: dict[str, str], job: Job, fit: Fit) -> pd.DataFrame:
-    scores = pd.DataFrame(fit.by_copies, columns=["copies", "log_likelihood", "cv_log_likelihood"])
-    return pd.DataFrame({**keys, **scores})[: None if job.learner.stochastic else 0]
+    names = "copies", "log_likelihood", "cv_log_likelihood"
+    if not job.learner.stochastic:
+        return _no_rows(*keys, *names)
+    return pd.DataFrame({**keys, **pd.DataFrame(fit.by_copies, columns=names)})
 
 
 def _states(keys: dict[str, Any], fit: Fit) -> pd.DataFrame:
     states = dict(zip(fit.state_names.tolist(), fit.states, strict=True))
-    return pd.DataFrame(keys | states) if states else pd.DataFrame(columns=[*keys])
+    return pd.DataFrame(keys | states) if states else _no_rows(*keys)
+
+
+@cache
+def _no_rows(*columns: str) -> pd.DataFrame:
+    """Most fits have three such tables, and each takes pandas a millisecond."""
+    return pd.DataFrame(columns=columns)

@@ -237,14 +237,11 @@ class Sample:
             rt=read["rt"].where(in_time),
             block=read.get("block", 0),
         )
+        if "reward" in trials:  # Nobody earns a reward that they only watch.
+            trials["reward"] = trials["reward"].mask(trials["watched"])
         for factor in (*self.factors, self.map_factor):
             cells = read[factor.key].fillna("")
-            if factor.key in (
-                "condition",
-                "phase",
-                "task",
-                "session",
-            ):  # Reading has made these levels.
+            if factor.key in ("condition", "phase", "task", "session"):  # These are levels already.
                 trials[factor.column] = cells.astype(str).astype(object)
             else:
                 trials[factor.column] = self.data.levels(factor.name, cells, self.data.participants)

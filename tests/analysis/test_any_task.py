@@ -33,6 +33,13 @@ def test_accuracy_is_of_the_best_options_and_earnings_are_apart():
     assert "between four options" in texts["write-up.txt"]
 
 
+def test_a_reward_that_is_only_watched_is_not_earned():
+    table = bandit(iowa, people=4).assign(watched=lambda own: (own["trial"] % 4 == 0).astype(int))
+    own = table.query("watched == 0").groupby("participant")["reward"]
+    wanted = {"earnings": own.sum().mean(), "reward": own.mean().mean()}
+    assert analysed(table)[1]["value"][[*wanted]].to_dict() == pytest.approx(wanted)
+
+
 def test_with_no_right_answer_nothing_is_said_of_accuracy():
     table = bandit(iowa).filter(regex="^(?!worth)")
     _, found, texts = analysed(table)

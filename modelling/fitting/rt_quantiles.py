@@ -6,6 +6,7 @@ import pandas as pd
 from modelling.fitting.participant import Fit
 from modelling.trials import Trials, responses_of
 from study.arrays import Floats, Mask
+from study.best_options import right_options
 
 STAGES = 5  # of each task
 QUANTILES = {"q10": 0.1, "q50": 0.5, "q90": 0.9}
@@ -29,8 +30,8 @@ def rt_quantiles(rows: pd.DataFrame, trials: Trials, scored: Mask, fit: Fit) -> 
     kinds = {"any": timed}
     # Where only `correct` was kept, an error may not say what the model should have chosen.
     if (answer >= 0).any() and not (rows["correct"].notna() & (answer < 0)).any():
-        kinds["right"] = timed & (responses == answer)
-        kinds["wrong"] = timed & (responses != answer) & (answer >= 0)
+        right = right_options(rows, trials.options)[np.arange(len(rows)), responses]
+        kinds |= {"right": timed & right, "wrong": timed & ~right & (answer >= 0)}
     table, untimed = [], [np.nan] * 2 * len(QUANTILES)
     for each in np.unique(stage):
         own = stage == each

@@ -14,6 +14,7 @@ from scipy import stats
 import subspace
 from modelling.category.playing import player
 from modelling.category.shown import trials_shown
+from modelling.fitting.rt_quantiles import rt_quantiles
 from modelling.fitting.settings import fit_settings
 from modelling.learner import Draws
 from modelling.learners import find_learner
@@ -176,6 +177,14 @@ def test_the_manuals_learner_with_hidden_states_is_simulated_and_recovered():
     data = subspace.cohort(None, "quick", "drifter+diffusion", 1, parameters={"boundary": 2.2})
     fits = subspace.fit(data, models="drifter,drifter+diffusion", **QUICK).fits
     assert fits["boundary"][1] == pytest.approx(2.2, rel=0.2)
+
+
+def test_a_models_choice_of_the_other_best_option_is_right_too():
+    rows = pd.DataFrame({"outcome": [1] * 5, "correct": 1, "worth1": 9, "worth2": 9, "worth3": 0})
+    trials = Trials(np.zeros((5, 1)), np.zeros(5, int), np.ones((5, 3)), rt=np.ones(5))
+    fit = SimpleNamespace(simulated=np.array([[0, 1, 1, 2, -1]]), simulated_rt=np.ones((1, 5)))
+    counts = rt_quantiles(rows, trials, trials.answered, fit).groupby("answer")["model_n"].sum()
+    assert counts.to_dict() == {"any": 4, "right": 3, "wrong": 1, "missed": 1}
 
 
 def test_what_cannot_be_done_is_refused():

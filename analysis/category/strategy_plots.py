@@ -14,7 +14,7 @@ from modelling.bounds import equations
 from modelling.bounds.equations import COLUMNS, CONJUNCTION, GUESSING, LINEAR, QUADRATIC, SINGLE
 from modelling.category.shown import trials_shown
 from study.arrays import Floats, Integers
-from study.reading.cells import MOST_OPTIONS
+from study.design.base import MOST_OPTIONS
 from study.reading.labels import in_natural_order
 from study.results import Results
 

@@ -12,7 +12,7 @@ from modelling.inference.settings import Run
 from modelling.trials import responses_of
 from modelling.workers import seeded_rng
 from study.best_options import right_options
-from study.reading.cells import MOST_OPTIONS
+from study.design.base import MOST_OPTIONS
 from study.reading.dataset import Participant
 
 _PARTS = 10

@@ -8,8 +8,8 @@ import numpy as np
 from pydantic import Field, PositiveFloat, model_validator
 
 from study.arrays import Floats
-from study.category.responses import MOST_OPTIONS
 from study.category.stimuli import Features, Stimuli
+from study.design.base import MOST_OPTIONS
 from study.design.settings import Settings
 from study.randomness import normal
 

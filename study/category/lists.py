@@ -13,10 +13,10 @@ from study.arrays import Floats
 from study.category.features import FEATURES, feature_columns, feature_values
 from study.category.stimuli import Stimuli, image_path
 from study.csv_text import as_typed
-from study.design.base import MAX_TRIALS
+from study.design.base import MAX_TRIALS, MOST_OPTIONS
 from study.design.settings import Table
 from study.errors import InputError
-from study.reading.cells import COUNTER, FLAG, MOST_OPTIONS, known_names
+from study.reading.cells import COUNTER, FLAG, known_names
 from study.reading.delimited import read_sheet
 from study.reading.sheet import Sheet
 

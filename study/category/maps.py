@@ -9,8 +9,9 @@ from pydantic import Field, field_validator, model_validator
 
 from study.arrays import Floats, sigmoid, stimulus_grid
 from study.category.gaussians import Gaussian
-from study.category.responses import MOST_OPTIONS, Probability
+from study.category.responses import Probability
 from study.category.stimuli import Stimuli
+from study.design.base import MOST_OPTIONS
 from study.design.settings import Settings
 
 RELATIONS = ("same", "different")  # of two maps' subspaces

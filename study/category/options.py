@@ -9,8 +9,8 @@ import pandas as pd
 
 from study.arrays import Floats, Integers, Mask
 from study.best_options import best_of
+from study.design.base import MOST_OPTIONS
 from study.errors import InputError
-from study.reading.cells import MOST_OPTIONS
 from study.reading.labels import NO_LABEL, label_codes, label_key, spelt
 from study.reading.numbers import parse_number
 from study.reading.ordering import group_numbers

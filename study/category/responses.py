@@ -5,10 +5,10 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from study.design.base import MOST_OPTIONS
 from study.design.settings import Count, Settings
 from study.randomness import normal
 
-MOST_OPTIONS = 9
 _MOST_AMOUNTS = 200  # Each is set in type before the first trial.
 _Amount = Annotated[int, Field(ge=-(10**6), le=10**6)]
 _Offer = Annotated[tuple[Count, ...], Field(min_length=2, max_length=MOST_OPTIONS)]

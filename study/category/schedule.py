@@ -13,9 +13,8 @@ import numpy as np
 from study.category.design import CategoryStudy
 from study.category.maps import GaussianMap, RewardMap
 from study.category.phases import Criterion, TaskPhase, TrialsPhase, deck_of
-from study.category.responses import MOST_OPTIONS
 from study.category.stimuli import Features, Stimuli
-from study.design.base import Cell
+from study.design.base import MOST_OPTIONS, Cell
 from study.randomness import schedule_rng, shuffled
 
 _ROUNDS_MIXED = 10  # With fewer, the places on one trial would foretell those on the next.

@@ -16,7 +16,7 @@ from study.category.markers import MarkerCodes
 from study.category.overrides import Overrides, changed
 from study.category.phases import Phase, QuestionnairePhase, TaskPhase, TrialsPhase
 from study.category.points import Points
-from study.category.responses import MOST_OPTIONS, Responses, Rewards
+from study.category.responses import Responses, Rewards
 from study.category.stimuli import FixationMark, Stimuli, image_path
 from study.category.wording import Confidence, Practice, Questionnaire, Scanner, Text
 from study.design import base
@@ -40,7 +40,7 @@ class Timing(SessionTiming):
 
 
 class Keys(base.SessionKeys):
-    options: tuple[base.Key, ...] = Field(min_length=2, max_length=MOST_OPTIONS)
+    options: tuple[base.Key, ...] = Field(min_length=2, max_length=base.MOST_OPTIONS)
 
     def first(self, count: int) -> tuple[str, ...]:
         """The key of each option, where a trial has this many."""
@@ -61,7 +61,9 @@ class Colours(base.SessionColours):
 
 class Task(Settings):
     name: Annotated[Label, Role.DESIGN]
-    options: Annotated[tuple[Label, ...], Role.DESIGN, Field(min_length=2, max_length=MOST_OPTIONS)]
+    options: Annotated[
+        tuple[Label, ...], Role.DESIGN, Field(min_length=2, max_length=base.MOST_OPTIONS)
+    ]
     images: Annotated[list[str], Role.FILE] = Field(default_factory=list)  # one for each option
     # Filled in on loading.
     image_folder: Annotated[str, Role.FILE] = ""

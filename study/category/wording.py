@@ -4,8 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from study.category.responses import MOST_OPTIONS
-from study.design.base import Key
+from study.design.base import MOST_OPTIONS, Key
 from study.design.settings import Role, Settings
 from study.design.wording import Label, Option, PlainPage, SessionText, Wording, allowing
 

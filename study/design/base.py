@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 MAX_TRIALS = 20_000
+MOST_OPTIONS = 9
 _NAMED_KEYS = ("space", "return", "left", "right", "up", "down")
 PUNCTUATION = (*"`-=[]\\;',./+*^%",)  # The last two need Shift, which scanners send with them.
 

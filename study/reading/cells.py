@@ -10,7 +10,7 @@ import pandas as pd
 
 from study.arrays import Floats, Integers, Mask
 from study.csv_text import as_typed
-from study.design.base import MAX_TRIALS
+from study.design.base import MAX_TRIALS, MOST_OPTIONS
 from study.errors import InputError, pick
 from study.reading.labels import code_key
 from study.reading.sheet import Sheet
@@ -20,7 +20,6 @@ RESPONSE_COLUMNS = ("choice", "response")  # Each paradigm has one of them.
 TASK_NUMBER = (1, 100, "a whole number from 1 to 100")
 COUNTER = (1, MAX_TRIALS, f"a whole number from 1 to {MAX_TRIALS:,}")
 FLAG = (0, 1, "0 or 1")
-MOST_OPTIONS = 9
 LONGEST_RT = 60  # seconds: the longest response window that a study may have
 _LONGEST_ID = 100
 _WHOLE_ID = re.compile(r"([0-9]+)[.,](0{1,2}|0{4,})")

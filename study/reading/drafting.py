@@ -7,9 +7,10 @@ from collections import Counter
 from itertools import compress
 from pathlib import Path
 
+from study.design.base import MOST_OPTIONS
 from study.errors import InputError
 from study.formats import DataFormat
-from study.reading.cells import MOST_OPTIONS, may_mean_correct
+from study.reading.cells import may_mean_correct
 from study.reading.delimited import read_sheet
 from study.reading.discovery import COLUMNS_FILE
 from study.reading.labels import code_key

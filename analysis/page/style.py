@@ -80,7 +80,8 @@ def map_tiles(
     (x_name, xs), (y_name, ys) = features
     lefts, bottoms = 1.2 * np.arange(across), -1.35 * np.arange(len(rows))
     width = min(WIDTH, 1.6 + 1.4 * across)
-    figure, ((axes,),) = panels(1, 1, 0.55 + len(rows) * 1.15 * (width - 1.5) / across, width)
+    margin = 0.75 if any("\n" in title for title, _ in rows[0]) else 0.55
+    figure, ((axes,),) = panels(1, 1, margin + len(rows) * 1.15 * (width - 1.5) / across, width)
     for down, (row, bottom) in enumerate(zip(rows, bottoms, strict=True)):
         for (title, shares), left in zip(row, lefts, strict=False):
             x, y = left + np.linspace(0, 1, len(xs) + 1), bottom + np.linspace(0, 1, len(ys) + 1)

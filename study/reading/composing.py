@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from study.errors import InputError
-from study.reading.labels import code_key
+from study.reading.labels import LOSS, code_key
 from study.reading.mapping import FIELD, ColumnMapping
 from study.reading.sheet import Sheet, column_name
 
@@ -41,6 +41,13 @@ def composed(sheet: Sheet, ours: str, pattern: str) -> list[str]:
     if _AMOUNTS.fullmatch(ours) and _SUM.fullmatch(pattern):
         terms = _TERM.findall(pattern)
         amounts = [sheet.numbers(column_name(name)) * int(f"{sign}1") for sign, name in terms]
+        for (sign, name), own in zip(terms, amounts, strict=True):
+            is_loss = ours.startswith("reward") and re.fullmatch(LOSS, column_name(name))
+            if is_loss and (own > 0).any() and not (own < 0).any():
+                raise InputError(
+                    f'{sheet.path}: {ours} = "{pattern}" would make every loss a gain. In '
+                    f"columns.toml, put {'+' if sign == '-' else '-'} before {{{name}}}."
+                )
         # A trial may have a gain and no loss, but a time needs both of its ends.
         total = (np.nansum if ours.startswith("reward") else np.sum)(amounts, axis=0)
         cells = [f"{amount:.12e}" if math.isfinite(amount) else "" for amount in total.tolist()]

@@ -13,7 +13,7 @@ from study.formats import DataFormat
 from study.reading.cells import may_mean_correct
 from study.reading.delimited import read_sheet
 from study.reading.discovery import COLUMNS_FILE
-from study.reading.labels import code_key
+from study.reading.labels import LOSS, code_key
 from study.reading.numbers import parse_number, unlisted
 from study.reading.sheet import Sheet
 
@@ -35,7 +35,7 @@ _USUAL_NAMES = {
     "rt": r"rt(_?m?s)?|.*\.rt|(reaction|response)_?time|latency",
     "reward": r"rew(ard(ed|s)?)?|points?|pay(off|out)|gains?|wins?|won",
 }
-_GAIN, _LOSS = r"gains?|wins?|won", r"loss(es)?|lost|penalty|fine"
+_GAIN = r"gains?|wins?|won"
 _DAY_IN_NAME = re.compile(
     r".+?([-_ ]*(?:day|ses(?:s|sion)?|visit)[-_ ]*)\d+([-_ ]?).*", re.IGNORECASE
 )
@@ -120,7 +120,7 @@ def drafted(sheet: Sheet, form: DataFormat) -> str:
 
 def _net_reward(found: dict[str, str], values: dict[str, Counter[str]]) -> dict[str, str]:
     """Gains without their losses would make the Iowa task's bad decks the good ones."""
-    loss = next((name for name in values if re.fullmatch(_LOSS, name)), "")
+    loss = next((name for name in values if re.fullmatch(LOSS, name)), "")
     if not (loss and re.fullmatch(_GAIN, gain := found.get("reward", ""))):
         return {}
     sign = "+" if any(parse_number(cell) < 0 for cell in values[loss]) else "-"

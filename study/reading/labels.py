@@ -12,6 +12,7 @@ import pandas as pd
 from study.csv_text import as_typed
 from study.reading.numbers import MISSING, NARROW, THOUSANDS, parse_number, unlisted
 
+LOSS = r"loss(es)?|lost|penalty|fine"  # as a column's name
 NO_LABEL = MISSING - {"none"}  # That is a common name for a condition.
 _WHOLE = re.compile(r"([+-]?\d{1,100})([.,]0+)?")
 _LONGEST_TYPED = 15  # A longer decimal was written by a program, with its rounding error.

@@ -65,6 +65,14 @@ def test_chance_is_one_in_the_number_of_options():
     assert power["effect"].tolist() == pytest.approx([found["value"]["growth"], gain])
 
 
+def test_a_contrast_says_when_chance_differs_between_its_cells():
+    table = categories(np.full((30, 3), 0.5))
+    table["options"] = np.where(table["participant"].factorize()[0] % 2, 2, 4)
+    contrasts = {"keys": {"test": "options"}}
+    *_, texts = analysed(table, feedback_shows="answer", contrasts=contrasts)
+    assert any("Chance differed between these cells" in text for text in texts.values())
+
+
 def test_sixteen_sessions_are_a_factor():
     table = categories(np.tile([1, 0], (160, 1)))
     table["session"] = (table["trial"] - 1) // 10 + 1

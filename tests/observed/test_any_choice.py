@@ -224,6 +224,12 @@ def test_the_draft_takes_losses_from_gains_and_days_from_the_files_names(sign, c
     assert "not used" not in said
 
 
+def test_negative_losses_are_not_taken_away():
+    table, columns = iowa()
+    with pytest.raises(InputError, match=r"every loss a gain.*put \+ before \{loss}"):
+        read(table.assign(loss=-table["loss"]), columns)
+
+
 def test_two_good_decks_are_found_from_a_column_of_correct_too():
     table, columns = iowa()
     table["correct"] = (table["deck"] >= "C").astype(int)

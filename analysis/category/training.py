@@ -95,7 +95,7 @@ def _by_phase(section: Section, sample: DesignedSample) -> None:
     trials = trials.assign(
         accuracy=trials["correct"],
         rt=trials["rt"].where(trials["correct"].notna()),
-        missed=trials["choice"].isna() & ~trials["watched"],
+        missed=trials["choice"].isna().astype(float).mask(trials["watched"]),
     )
     measures = {"accuracy": "mean", "rt": "median", "missed": "mean"}
     scores = trials.groupby(["phase", "participant"], sort=False).agg(measures)

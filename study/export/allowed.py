@@ -133,7 +133,8 @@ class AllowList:
     ) -> dict[str, list[object] | None]:
         """By our name. Of one that only marks rows to leave out, just the marks are kept."""
         kept: dict[str, list[object] | None] = {}
-        standard = records_of(data.study.kind).row._fields
+        # Beside features, a stimulus's name is never analysed, and is often a file's path.
+        standard = {*records_of(data.study.kind).row._fields} - {"stimulus"}
         for ours, theirs in data.log.others.items():
             # Where we work out a column of that name ourselves, the name means ours.
             worked_out = ours != theirs and theirs in data.participants[0].trials

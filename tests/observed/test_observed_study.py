@@ -148,3 +148,13 @@ def test_power_against_plain_resampling(table):
     small, large = found[found["test"] == "accuracy_test_condition_a_b"]["power"]
     assert small == pytest.approx(expected, abs=3 * (0.25 / 400) ** 0.5) and large > 0.99
     assert 0.03 < found.query("participants == 90")["false_positive_rate"].mean() < 0.07
+
+
+def test_an_export_withholds_the_names_of_stimuli_that_have_features(table, cli):
+    rows = pd.read_csv("lab/t.csv").query("order <= 10")
+    rows.assign(stimulus="C:/Users/marker/tree.png").to_csv("lab/t.csv", index=False)
+    where = "export", "excel", "--data", "lab", "--study", "observed"
+    for out, more, shown in (("a.xlsx", (), False), ("b.xlsx", ("--include", "stimulus"), True)):
+        cli(*where, "--out", out, *more)
+        sheets = pd.read_excel(out, sheet_name=None).values()
+        assert any("marker" in sheet.to_csv() for sheet in sheets) == shown

@@ -65,7 +65,7 @@ def sorting() -> None:
             with suppress(Unavailable):
                 alarms[0] += association(groups, found).clear
                 alarms[1] += association(groups[bounded], found[bounded] == SINGLE).clear
-        print(f"Groups of 30 and 15, {name}: the two tests ring for", alarms / SETS)
+        print(f"Groups of 30 and 15, {name}: strategy_or_noise and one_feature", alarms / SETS)
 
 
 def crossley() -> None:

@@ -69,8 +69,8 @@ def decision_bounds(sample: Sample, stored: Results | None) -> Section:
             _tests(section, last[last[factor.column] != ""], factor, found.task_name)
     if factors:
         section.say(
-            "A group that is only noisier has more people classed as guessing, and fewer as using "
-            "several features. So read a difference beside the groups' accuracy."
+            "A noisier person's linear bound is more often taken for a conjunction, or for "
+            "guessing. So the test of all the models cannot tell strategy from noise."
         )
     group = factors[0] if factors else None
     if len(sample.features) == 2:
@@ -132,21 +132,24 @@ def _tests(section: Section, last: pd.DataFrame, factor: Factor, task_name: str)
         if own[factor.column].nunique() < 2:
             continue
         ending, where = (f"task{task}", f"In {task_name} {task}") if len(tasks) > 1 else ("", "")
-        for key, subject, people, classes in _questions(own):
+        for key, title, subject, people, classes in _questions(own):
             section.find(
                 statistic_id(key, factor.key, ending),
-                ", ".join(filter(None, [f"{subject} by {factor.name}", where[3:]])),
+                ", ".join(filter(None, [f"{title} by {factor.name}", where[3:]])),
                 partial(_between_people, people, factor, classes),
-                f"{subject} [differed|differed|did not clearly differ] by {factor.name}",
+                f"{subject} differed by {factor.name}",
+                f"{title} did not clearly differ by {factor.name}",
                 context=where,
             )
 
 
-def _questions(own: pd.DataFrame) -> Iterator[tuple[str, str, pd.DataFrame, pd.Series]]:
-    yield "strategies", "Best-fitting strategies", own, own["strategy"]
+def _questions(own: pd.DataFrame) -> Iterator[tuple[str, str, str, pd.DataFrame, pd.Series]]:
+    """Each test's id, its title, what a clear result shows to differ, its people and classes."""
     bounded = own[own["strategy"] != GUESS]
     subject = "The share of bounds that were on one feature"
-    yield "one_feature", subject, bounded, bounded["model"] == SINGLE
+    yield "one_feature", subject, subject, bounded, bounded["model"] == SINGLE
+    subject = "Either people's strategies, or only how noisily they followed them,"
+    yield "strategy_or_noise", "The mix of strategies and noise", subject, own, own["strategy"]
 
 
 def _between_people(people: pd.DataFrame, factor: Factor, classes: pd.Series) -> Statistic:

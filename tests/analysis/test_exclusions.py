@@ -17,7 +17,10 @@ pytestmark = pytest.mark.slow
 @pytest.fixture(scope="module")
 def guessers():
     """People whose accuracies in the two tasks are independent, and mostly near chance."""
-    trials = subspace.cohort(study="quick", model="chance", participants=240).trials()
+    few = subspace.cohort(study="quick", model="chance", participants=16).trials()
+    ids = few["participant"].astype(int)
+    copies = (few.assign(participant=(ids + 16 * n).map("{:03}".format)) for n in range(15))
+    trials = pd.concat(copies, ignore_index=True)
     rng = np.random.default_rng(0)
     person_task = trials.groupby(["participant", "task"]).ngroup()
     right = rng.random(len(trials)) < rng.uniform(0.45, 0.62, person_task.max() + 1)[person_task]

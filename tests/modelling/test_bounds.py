@@ -155,6 +155,7 @@ def gaussian_study():
     return "gaussian.toml"
 
 
+@pytest.mark.usefixtures("no_figures")
 def test_simulated_people_who_use_one_feature_or_both_are_sorted_and_reported():
     study = gaussian_study()
     for model in (SINGLE, LINEAR):

@@ -167,6 +167,7 @@ def test_maps_of_three_features_against_their_equations():
     assert study.maps["T"].best_by(2, points) == pytest.approx(best)
 
 
+@pytest.mark.slow
 def test_three_pies_with_subspaces_go_from_cohort_to_report():
     study = subspace.load_study(THREE_PIES)
     subspace.cohort("d", study, "similarity", 16)

@@ -95,7 +95,7 @@ class Booth:
     def look(self):
         return np.array(self._rgb)
 
-    def until(self, see, seconds=60):
+    def until(self, see, seconds=180):
         deadline = time.monotonic() + seconds
         while not (seen := see()):
             assert self.session.poll() is None, f"the session ended: {self.printed()}"

@@ -69,7 +69,7 @@ _OF_REVERSALS = r"reversal_accuracy_\w+?|\w+_errors|\w+_criterion|win_stay|lose_
 REAL_IF = {
     "learning": [
         r"F_task2_block|b_progress|change_(within|between)_blocks|interference",
-        r"gap\d_task\d",
+        r"gap\d_task\d|series_practice",
         r"above_chance(_[a-z-]+)?|own-chance|sessions_accuracy|(F_)?accuracy_session(_\d+_\d+)?",
         r"held_out_task1_over_chance|accuracy_test_learning|mixed.*_progress|growth(_task1|_[a-z-]+)?",
     ],
@@ -83,7 +83,7 @@ REAL_IF = {
         r"gain_(declared|performance)_\w+|F_(declared|performance)_subspace|b_subspace\w*",
         r"(accuracy|declared)_(task\d|pooled)_[a-z0-9]+_[a-z0-9]+|accuracy_(keys|task_order)",
         r"break_(accuracy|change)_\d+_\d+|r_accuracy_age",
-        r"gap\d_task\d_\w+|returned_session\d_\w+",
+        r"gap\d_task\d_\w+|returned_session\d_\w+|series_gain|(warning|structure)(_[\w-]+)?",
         r"rt_(change|subspace|test_learning)|interference_subspace|held_out_task1_trained",
         rf"\w+_{_ARMS}|criterion_one-pie_blocks_{_ARMS}|confidence_right_wrong",
         r"online_minus_lab_(accuracy|missed|rt)|mood\.\w+_after_before|maps:\w+|mixed_.*",

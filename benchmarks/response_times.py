@@ -1,7 +1,7 @@
 """What the models of RTs find in real people, and how often the report's test of them misleads.
 
     uv run python -m benchmarks.response_times fall MILETIC
-    uv run python -m benchmarks.response_times false_alarms MILETIC
+    uv run python -m benchmarks.response_times false_alarms MILETIC [STUDIES]
     uv run python -m benchmarks.response_times added MENGHI
 
 MILETIC is a folder with that study's trials and docs/examples/miletic2021, and MENGHI is the folder
@@ -76,27 +76,36 @@ def fall(folder: str) -> None:
             print(with_margin(own["model_q50"] - own["q50"], 0))
 
 
-def false_alarms(folder: str, rounds: int = 4, group: int = 20) -> None:
+def false_alarms(folder: str, rounds: str = "4") -> None:
     """People who are the model itself, with real people's parameters and trials."""
     data = subspace.read_data(folder, "observed")
     real = [trials_shown(person.trials, data.study) for person in data.participants]
     for model in ("q-learning+diffusion", RACE):
         learner, gaps = find_learner(model), []
         population = population_of(learner, subspace.fit(data, models=model, **QUICK).results)
-        for number in range(rounds * len(real)):
+        for number in range(int(rounds) * len(real)):
             trials = population.replay(real[number % len(real)], number, 0).trials
             fit = fit_participant(Job(learner.on([trials]), trials, SETTINGS, str(number)))
             stage = 5 * np.arange(len(trials)) // len(trials)
             rt = np.vstack([trials.rt, fit.simulated_rt])
             change = np.nanmedian(rt[:, stage == 4], 1) - np.nanmedian(rt[:, stage == 0], 1)
             gaps.append(1000 * (change[1:].mean() - change[0]))
-        print(
-            f"{model}: the mean gap of {len(gaps)} people is {with_margin(pd.Series(gaps), 1)} ms"
-        )
-        for size in (group, len(real)):
-            studies = np.random.default_rng(0).choice(gaps, (4000, size))
-            alarms = (stats.ttest_1samp(studies, 0, axis=1).pvalue < 0.05).mean()
-            print(f"  false alarms in studies of {size} drawn from them: {alarms:.3f}")
+        count_alarms(model, np.reshape(gaps, (-1, len(real))))
+
+
+def count_alarms(model: str, studies: Floats) -> None:
+    """`studies` is (rounds, people). Each round is a study that shares no trial with another.
+
+    Studies that are resampled from one pool all share that pool's chance mean, and a test is right
+    to find it. So those are tested against the pool's mean, and the bias is told separately.
+    """
+    gaps, rang = studies.ravel(), stats.ttest_1samp(studies, 0, axis=1).pvalue < 0.05
+    print(f"{model}: the mean gap of {len(gaps)} people is {with_margin(pd.Series(gaps), 1)} ms")
+    print(f"  false alarms in separate studies: {rang.sum()} of {len(rang)}")
+    for size in (20, studies.shape[1]):
+        drawn = np.random.default_rng(0).choice(gaps, (4000, size))
+        alarms = (stats.ttest_1samp(drawn, gaps.mean(), axis=1).pvalue < 0.05).mean()
+        print(f"  with no bias, in studies of {size} drawn from them: {alarms:.3f}")
 
 
 def of_learning(named: Mapping[str, float]) -> list[float]:
@@ -167,4 +176,4 @@ def added(folder: str) -> None:
 
 
 if __name__ == "__main__":
-    {"fall": fall, "false_alarms": false_alarms, "added": added}[sys.argv[1]](sys.argv[2])
+    {"fall": fall, "false_alarms": false_alarms, "added": added}[sys.argv[1]](*sys.argv[2:])

@@ -50,7 +50,9 @@ from study.paradigm import load_rules, rules_for
 
 ALPHA, SETS = 0.05, 400
 FLAT, LEARNERS = Null("flat", unequal=True), Null("learners", learning=True, related=True)
-SHIPPED = sorted({path.stem for path in (CONFIG / "studies").glob("*.toml")} - {"observed"})
+# The made-up people of a shipped study choose between two options, and earn no rewards.
+_NOT_PLAYED = {"observed", "bandit", "four-way"}
+SHIPPED = sorted({path.stem for path in (CONFIG / "studies").glob("*.toml")} - _NOT_PLAYED)
 NULLS = dict.fromkeys([*SHIPPED, *OBSERVED], (FLAT,)) | {
     **dict.fromkeys(["menghi2021", "between", "partly"], (FLAT, LEARNERS)),
     # Under a criterion, a group that varies more really does take another number of blocks.

@@ -383,6 +383,10 @@ def test_trials_that_asked_for_no_response_are_no_misses_and_are_learnt_from(dro
 def test_the_limit_on_stimuli_is_only_for_learners_that_compare_them():
     table = clean().iloc[np.arange(2001) % 480].drop(columns="rt")
     table = table.assign(participant="a", condition="", trial=range(2001), u1=np.arange(2001) / 7)
+    rounded = subspace.fit(table, study="observed", models="similarity", changes="starts=1")
+    assert rounded.fits["n_trials"].tolist() == [2001]
+    assert "round each feature to 33 levels" in "".join(rounded.notes)
+    table = table.assign(u3=np.arange(2001) % 2, u4=np.arange(2001) % 3)  # too many to round
     fitted = subspace.fit(table, study="observed", models="chance,similarity,alcove,habit")
     assert fitted.fits[["model", "n_trials"]].to_numpy().tolist() == [["chance", 2001]]
     assert sum("up to 2,000 different" in note for note in fitted.notes) == 3

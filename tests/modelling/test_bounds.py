@@ -169,7 +169,7 @@ def test_simulated_people_who_use_one_feature_or_both_are_sorted_and_reported():
     counts = pd.crosstab(people["condition"], people["strategy"])
     found = pd.read_csv("out/statistics.csv", index_col="id").loc["strategy_or_noise_condition"]
     assert found["value"] == pytest.approx(stats.chi2_contingency(counts, False).statistic)
-    assert "or only how noisily they followed them" in Path("out/write-up.txt").read_text("utf-8")
+    assert "The mix of strategies and noise" in Path("out/write-up.txt").read_text("utf-8")
     assert "Decision bounds" in Path("out/participants/sub-001.html").read_text("utf-8")
 
     again = subspace.cohort(None, study, SINGLE, 1, results="out", parameters={"feature": 2})

@@ -72,7 +72,7 @@ REAL_IF = {
     "learning": [
         r"F_task2_block|b_progress|change_(within|between)_blocks|interference",
         r"gap\d_task\d|series_practice",
-        r"above_chance(_[a-z-]+)?|own-chance|sessions_accuracy|(F_)?accuracy_session(_\d+_\d+)?",
+        r"above_chance(_\S+)?|own-chance|sessions_accuracy|(F_)?accuracy_session(_\d+_\d+)?",
         r"held_out_task1_over_chance|accuracy_test_learning|mixed.*_progress|growth(_task1|_[a-z-]+)?",
     ],
     "related": [

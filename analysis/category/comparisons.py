@@ -58,7 +58,7 @@ def conditions_compared(sample: Sample) -> Section:
             if measure == ACCURACY and sample.has_rewards:
                 wording = wording.replace("right", "of the best option")
             section.mean(key, measure.title, part.person_scores(measure), wording)
-        if ACCURACY in measures and not (sample.data.study.HAS_SESSIONS or part.open_ended):
+        if ACCURACY in measures and not part.open_ended:
             _against_chance(section, part)
         for factor in factors if measures else ():
             scores = {measure: part.level_scores(measure, factor) for measure in measures}
@@ -227,8 +227,6 @@ def _as_papers_give(
     sample: Sample, part: Part, factor: Factor, scores: dict[Measure, pd.DataFrame]
 ) -> Iterator[tuple[str, str, dict[str, Statistic]]]:
     """Two summaries at each level that are not tested, for checking data against their paper."""
-    if sample.data.study.HAS_SESSIONS:
-        return
     if RT in scores:
         rts = part.trials.dropna(subset="rt").groupby(factor.column)
         medians = {

@@ -279,6 +279,13 @@ def _each_phase(people, kept, classical):
     if taught["phase"].nunique() > 1:
         parts["all-phases-with-feedback"] = taught
     for name, trials in parts.items():
+        yield f"above_chance_{name}", paired(trials.groupby("participant")["correct"].mean() - 0.5)
+        levels = {"condition": trials["participant"].map(people["condition"])}
+        levels |= {"task": trials["task"]} if trials["task"].nunique() == 2 else {}
+        for factor, column in levels.items():
+            for level, own in trials.groupby(column):
+                pooled = {"value": own["rt"].median(), "n": own["participant"].nunique()}
+                yield f"pooled_rt_{name}_{factor}_{level}", pooled
         for measure, column, how in (("accuracy", "correct", "mean"), ("rt", "rt", "median")):
             key, scores = f"{measure}_{name}", trials.groupby("participant")[column].agg(how)
             yield key, mean(scores)

@@ -195,7 +195,7 @@ class Learner:
 
     def joining(self, part: str) -> "Learner":
         """The same learner, with ``"habit"``, ``"diffusion"`` or ``"race"`` joined to it."""
-        learners = import_module("modelling.learners")  # The parts are defined in terms of this.
+        learners = import_module(f"{__package__}.learners")  # The parts are built on this module.
         return learners.with_changes(self, [pick(part, learners.parts(), "part")], "part")
 
     def freeing(self, parameter: str) -> "Learner":

@@ -174,7 +174,7 @@ def _published(sample: DesignedSample) -> dict[str, str]:
 
 ANALYSES = AnalysisDeclaration(
     _report,
-    "analysis.category.preview:preview",
+    f"{__package__}.preview:preview",
     Simulating(run_simulations, shown_summary, "simulations.html", 1000),
     power_plan,
 )

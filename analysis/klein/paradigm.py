@@ -72,7 +72,7 @@ def _task_text(study: KleinStudy) -> str:
 
 ANALYSES = AnalysisDeclaration(
     _report,
-    "analysis.klein.preview:preview",
+    f"{__package__}.preview:preview",
     Simulating(simulate_klein, shown_transfer, "klein.html", DEFAULT_RUNS),
     power_plan,
 )

@@ -9,14 +9,13 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import partial
-from importlib import import_module
 from typing import TYPE_CHECKING
 
 from joblib.externals.loky import ProcessPoolExecutor
 from joblib.externals.loky.backend.reduction import dumps
 
 from analysis.page.style import panels
-from study.registry import DEFAULT_KIND, PARADIGMS
+from study.registry import DEFAULT_KIND
 
 if TYPE_CHECKING:  # The helpers start before this process loads pandas.
     from analysis.page.blocks import Picture
@@ -67,9 +66,10 @@ def _save(picture: Picture, banners: Sequence[str]) -> Saved:
 def _load() -> None:
     """The first figure is slow, whatever it shows."""
     from analysis.page.saving import png_and_pdf
+    from analysis.paradigm import analyses_of
 
     png_and_pdf(lambda: panels(1, 1, 1)[0], [])
-    import_module(PARADIGMS[DEFAULT_KIND].format(package="analysis"))
+    analyses_of(DEFAULT_KIND)
 
 
 def _run(task: bytes) -> Saved:

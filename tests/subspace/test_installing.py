@@ -16,6 +16,8 @@ import subspace
 print("It ran once.")
 data = subspace.cohort("data/mine", "quick", "similarity", 8)
 subspace.report(data, "out", subspace.fit(data, models="similarity,chance"))
+subspace.design("quick", write=False), subspace.design("klein4", write=False)
+subspace.Learner("mine", lambda trials: trials.u1 / 6).joining("habit")
 """
 
 

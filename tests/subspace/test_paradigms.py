@@ -77,6 +77,9 @@ def test_our_packages_are_imported_only_as_a_wheel_can_rewrite():
         for alias in node.names
     ]
     assert [pair for pair in plain if pair[1].partition(".")[0] in PACKAGES[:-1]] == []
+    inner = "|".join(PACKAGES[:-1])
+    by_name = re.compile(rf'(import_module\(|package=)"({inner})\b|"({inner})(\.\w+)+:\w+"')
+    assert [file.name for file in SOURCES if by_name.search(file.read_text("utf-8"))] == []
 
 
 def test_nothing_beside_a_launcher_shadows_a_library():

@@ -3,9 +3,9 @@
     uv run --with numpyro python -m benchmarks.against_numpyro DATA --out FOLDER [--model NAME]
 
 `similarity` takes the 80, and `q-learning+diffusion` takes Miletić's 55. Both samplers' warm-up is
-counted, and neither's compiling. Our time is that of the whole command with its default settings,
-from reading the data to the predictive curves. NumPyro's runs are kept in --out, so that a
-benchmark that was cut short goes on.
+counted, and neither's compiling. Ours is timed twice: its warm-up and sampling, which is all that
+NumPyro does, and the whole command, which also reads the data and gives the evidence and the
+predictive curves. NumPyro's runs are kept in --out, so that a benchmark that was cut short goes on.
 """
 
 import argparse
@@ -62,13 +62,21 @@ def theirs(given: argparse.Namespace, seed: int) -> dict[str, np.ndarray]:
     return dict(np.load(file))
 
 
-def ours(given: argparse.Namespace, seed: int) -> tuple[np.ndarray, float]:
+def ours(given: argparse.Namespace, seed: int) -> tuple[np.ndarray, float, float]:
+    """The draws, and the seconds of the sampler and of the whole command."""
     options = {"study": RIVALS[given.model].study, "changes": given.set, "seed": seed}
-    began = time.process_time()
-    found = subspace.infer(given.data, None, given.model, workers=subspace.Workers(1), **options)
+    began, times = time.process_time(), []
+
+    def note(label: str, *_: int) -> None:
+        if label.startswith(("Warming up", "Sampling")) and "without" not in label:
+            times.append(time.process_time())
+
+    workers = subspace.Workers(1, progress=note)
+    found = subspace.infer(given.data, None, given.model, workers=workers, **options)
     seconds, posterior = time.process_time() - began, found.posterior().posterior
     names = found.group["parameter"].unique()
-    return np.stack([posterior[name][..., term] for term in (0, 1) for name in names], -1), seconds
+    draws = np.stack([posterior[name][..., term] for term in (0, 1) for name in names], -1)
+    return draws, times[-1] - times[0], seconds
 
 
 def summary(model: str, draws: np.ndarray) -> pd.DataFrame:
@@ -80,7 +88,7 @@ def summary(model: str, draws: np.ndarray) -> pd.DataFrame:
 
 
 def compared(given: argparse.Namespace, seed: int) -> dict[str, float]:
-    rival, (draws, seconds) = theirs(given, seed), ours(given, seed)
+    rival, (draws, seconds, in_all) = theirs(given, seed), ours(given, seed)
     own, other = summary(given.model, draws), summary(given.model, rival["draws"])
     table = own.add_suffix(" ours").join(other.add_suffix(" NumPyro"))
     table["gap / error"] = (own["mean"] - other["mean"]) / np.hypot(own["error"], other["error"])
@@ -88,10 +96,12 @@ def compared(given: argparse.Namespace, seed: int) -> dict[str, float]:
     rate, worst = own["ess"].min() / seconds, other["ess"].min()
     return {
         "our seconds": seconds,
+        "whole command": in_all,
         "our draws": own["ess"].min(),
         "its seconds": rival["seconds"].sum(),
         "its draws": worst,
         "ratio": rate * rival["seconds"].sum() / worst,
+        "of the whole command": rate * seconds / in_all * rival["seconds"].sum() / worst,
         "without its warm-up": rate * rival["seconds"][1] / worst,
         "worst gap": table["gap / error"].abs().max(),
     }

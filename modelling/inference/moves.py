@@ -5,7 +5,8 @@ Each draw makes three moves, all of which leave the exact posterior unchanged:
 1. The group, with everyone held. This is quick where the choices pin people's parameters down.
 2. Each person, with the group held.
 3. The group and everyone together, each keeping their place in their own approximate posterior.
-   This is quick where the choices say little, or where two parameters trade off.
+   This is quick where the choices say little, or where two parameters trade off. Where the first
+   is quick enough, most draws make the first two again instead.
 
 The last two each try two points. Chains move in step, so that four of them fill the eight lanes of
 one call of the likelihood, but no chain depends on which others it runs beside.
@@ -139,17 +140,29 @@ def advance(
         return likelihood.log_likelihoods(points @ hierarchy.rotation if size > plain else points)
 
     plain = len(likelihood.parameters)  # With one value each, there is nothing to rotate.
-    for draw in range(draws):
+
+    def move_apart(draw: int) -> None:
         for n, chain in enumerate(chains):
             jumps[n, draw] = chain.state.group
             chain.move_group()
             jumps[n, draw] -= chain.state.group
             chain.offer_people(points[n])
-        for n, (chain, logs) in enumerate(zip(chains, scored(), strict=True)):
-            chain.settle_people(points[n], logs, tried[n, draw])
+        for n, logs in enumerate(scored()):
+            chains[n].settle_people(points[n], logs, tried[n, draw])
+
+    def move_together() -> None:
+        for n, chain in enumerate(chains):
             chain.offer_all(points[n])
-        for n, (chain, logs) in enumerate(zip(chains, scored(), strict=True)):
-            chain.settle_all(points[n], logs, warming)
+        for n, logs in enumerate(scored()):
+            chains[n].settle_all(points[n], logs, warming)
+
+    for draw in range(draws):
+        move_apart(draw)
+        if draw % guide.every:
+            move_apart(draw)
+        else:
+            move_together()
+        for n, chain in enumerate(chains):
             groups[n, draw // thinning], latents[n, draw // thinning] = chain.state[:2]
     each = zip((chain.state for chain in chains), groups, latents, tried, jumps, strict=True)
     return [Stretch(*own) for own in each]

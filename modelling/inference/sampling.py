@@ -12,7 +12,7 @@ import pandas as pd
 from modelling.fingerprint import digest, learner_parts, of_trials
 from modelling.inference.chains import Chains
 from modelling.inference.diagnostics import diagnosed, fewest_draws, has_converged
-from modelling.inference.guide import first_guide, improved, revisited
+from modelling.inference.guide import Guide, first_guide, framed, improved, revisited
 from modelling.inference.model import Model
 from modelling.inference.moves import State, Stretch, advance, first_state
 from modelling.inference.settings import Run
@@ -21,7 +21,7 @@ from study.arrays import Floats
 
 _ROUND = 128  # kept draws
 _MOST_KEPT = 2048  # of each chain. Past this, every other draw is dropped.
-# Warm-up can miss one of a person's modes, so their points are picked anew after these rounds.
+# Warm-up can miss a person's mode or a spread's tail, so the guide is mended after these rounds.
 # The list ends, since a sampler that never stops adapting need not find the posterior.
 _FRESH_LOOKS = (1, 2, 3, 4, 6, 8, 12)
 _WORTH_PROCESSES = 0.002  # seconds for one likelihood of everyone in every chain
@@ -123,8 +123,12 @@ def _adopted(model: Model, like: Chains) -> Chains:
         return state._replace(logs=logs)
 
     power = np.array([[person.power] for person in model.likelihood.people])
+    trail = like.guide.trail.copy()
+    trail[..., -1] *= power
     guide = like.guide._replace(
-        precision=like.guide.precision * power[..., None], shift=like.guide.shift * power
+        precision=like.guide.precision * power[..., None],
+        shift=like.guide.shift * power,
+        trail=trail,
     )
     return Chains(
         guide, [*map(rescored, like.states)], 0, 1, like.groups[:, :0], like.latents[:, :0]
@@ -150,21 +154,23 @@ def _is_slow(model: Model, chains: Chains) -> bool:
 
 
 def _adapted(model: Model, chains: Chains, stretches: list[Stretch]) -> Chains:
-    def late(name: str) -> list[Floats]:
-        """The start of a round may still be on its way to where the posterior lies."""
-        parts = [getattr(each, name) for each in stretches]
-        return [part[len(part) // 4 :] for part in parts]
+    _, groups, latents, tried, jumps = zip(*stretches, strict=True)
+    guide, skipped = improved(chains.guide, np.array(tried)), len(groups[0]) // 4
+    late = (np.array(each)[:, skipped:] for each in (jumps, groups, latents))
+    return chains._replace(guide=_refreshed(model, guide, *late))
 
-    tried, jumps, groups = (np.concatenate(late(name)) for name in ("tried", "jumps", "groups"))
-    guide = improved(chains.guide, np.concatenate(tried), jumps, groups)
-    return chains._replace(guide=revisited(guide, model.hierarchy, np.array(late("latents"))))
+
+def _refreshed(model: Model, guide: Guide, jumps: Floats, groups: Floats, latents: Floats) -> Guide:
+    guide = framed(guide, jumps, groups)
+    return revisited(guide, model.hierarchy, latents, groups.mean(axis=(0, 1)))
 
 
 def _extended(model: Model, chains: Chains, stretches: list[Stretch]) -> Chains:
     groups = np.concatenate([chains.groups, [each.groups for each in stretches]], axis=1)
     latents = np.concatenate([chains.latents, [each.latents for each in stretches]], axis=1)
     if groups.shape[1] // _ROUND in _FRESH_LOOKS and chains.thinning == 1:
-        chains = chains._replace(guide=revisited(chains.guide, model.hierarchy, latents))
+        jumps = np.array([each.jumps for each in stretches])
+        chains = chains._replace(guide=_refreshed(model, chains.guide, jumps, groups, latents))
     if groups.shape[1] < _MOST_KEPT:
         return chains._replace(groups=groups, latents=latents)
     groups, latents = groups[:, 1::2].copy(), latents[:, 1::2].copy()

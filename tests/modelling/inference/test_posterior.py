@@ -17,7 +17,7 @@ from modelling.fitting.settings import fit_settings
 from modelling.inference import moves
 from modelling.inference.diagnostics import diagnosed
 from modelling.inference.formulas import parse_effect
-from modelling.inference.guide import first_guide, revisited
+from modelling.inference.guide import first_guide, improved, revisited
 from modelling.inference.likelihood import GroupLikelihood
 from modelling.inference.model import build_model
 from modelling.inference.settings import Run, inference_settings
@@ -95,7 +95,7 @@ def test_with_no_information_and_a_wrong_guide_the_chain_draws_the_prior(people,
         root=np.eye(13) * 0.8 + np.tri(13, k=-1) / 20,
         offset=np.full(13, 0.5),
     )
-    guide = revisited(guide, hierarchy, rng.normal(0.5, 2, (2, 100, 4, 4)))
+    guide = revisited(guide, hierarchy, rng.normal(0.5, 2, (2, 100, 4, 4)), state.group)
     (found,) = moves.advance(model.likelihood, hierarchy, guide, [(state, rng)], 30_000, 1, False)
     draws = hierarchy.plain(found.groups)
     priors = [stats.norm(calibration.typical(name), 1.5) for name in calibration.RANGES]
@@ -108,6 +108,31 @@ def test_with_no_information_and_a_wrong_guide_the_chain_draws_the_prior(people,
     for share in (0.1, 0.5, 0.9):
         gaps = abs((quantiles < share).mean(axis=0) - share)
         assert (gaps < 4 * errors * np.sqrt(share * (1 - share))).all()
+
+
+@pytest.mark.slow
+def test_a_lesser_mode_that_was_left_in_warm_up_gets_its_share(people, monkeypatch):
+    model, rng = model_of(people, find_learner("configural")), np.random.default_rng(4)
+    # With the group pinned, each mode's mass is known.
+    group, likelihood = np.array([0.7, -1.8, 0, 1, 1, 1]), model.likelihood
+    hierarchy = model.hierarchy._replace(centres=group, sds=np.full(6, 0.01))
+    modes, weights, sd = np.array([[0.5, -2, 0.3], [1, -1.5, -0.3]]), np.array([0.75, 0.25]), 0.01
+
+    def two_peaks(self, x):
+        return logsumexp(-(((x[..., None, :] - modes) / sd) ** 2).sum(-1) / 2, -1, weights)
+
+    def run(guide, mode, draws, warming):
+        latent = np.tile(modes[mode], (4, 1))
+        state = moves.State(group, latent, likelihood.log_likelihoods(latent), np.full(5, 0.3))
+        return moves.advance(likelihood, hierarchy, guide, [(state, rng)], draws, 1, warming)[0]
+
+    monkeypatch.setattr(GroupLikelihood, "log_likelihoods", two_peaks)
+    guide = first_guide(4, 3, np.ones(6))._replace(every=4)
+    guide = guide._replace(trail=improved(guide, run(guide, 1, 12, True).tried[None]).trail)
+    settled = rng.normal(modes[0], sd, (1, 200, 4, 3))
+    found = run(revisited(guide, hierarchy, settled, group), 0, 3000, False)
+    masses = weights * stats.norm.pdf(modes, group[:3]).prod(axis=1)
+    assert (found.latents[..., 2] < 0).mean() == pytest.approx(masses[1] / masses.sum(), abs=0.06)
 
 
 @pytest.mark.slow

@@ -51,6 +51,7 @@ def test_primary_results_are_never_filed_as_exploratory_nor_the_others_as_primar
     assert all(sentences[id] in others for id in ("F_task_all", "r_same_all"))
 
 
+@pytest.mark.slow
 def test_every_table_is_printed(cohort, chromium):
     need(find_spec("playwright"), "Playwright")
     from tests.online.visitor import opened

@@ -47,6 +47,7 @@ def assert_whole(earlier=()):
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="kills a forked process")
+@pytest.mark.slow
 def test_kills_at_random_moments(tmp_path):
     assert len(survive_kills(tmp_path, 12, random.Random(0))) >= 12
 

@@ -19,6 +19,7 @@ from tests.helpers import rows_of, snapshot
 MODELS = ["configural", "chance"]
 
 
+@pytest.mark.slow
 def test_a_folder_a_data_set_and_a_data_frame_give_the_same_fits(cohort):
     data = subspace.read_data(cohort)
     expected = subspace.fit(cohort, "out", MODELS, changes=["starts=2"]).fits

@@ -55,6 +55,7 @@ def test_the_tutorial_runs_and_quotes_the_numbers_that_it_gets(archive):
     assert Path("curves.pdf").exists()
 
 
+@pytest.mark.slow
 def test_the_python_examples_run():
     run_examples("how-to/python.md")
     assert Path("results/trial/report.html").exists()

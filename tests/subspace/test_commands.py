@@ -62,8 +62,7 @@ def test_bad_input_gets_one_message_and_changes_nothing(cli, cohort, arguments, 
 
 
 @pytest.mark.slow
-def test_the_demo_and_running_it_again_over_someone_elses_data(cli, monkeypatch):
-    monkeypatch.setattr("subspace.commands.models._DEMO_RUNS", 40)  # .ci/run runs all of them.
+def test_the_demo_and_running_it_again_over_someone_elses_data(cli):
     cli("demo")
     out = Path("results/demo")
     page = (out / "report.html").read_text(encoding="utf-8")

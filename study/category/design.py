@@ -12,16 +12,17 @@ from study.category.drawable import check_drawable
 from study.category.inherited import lacking_options, made_true, reworded, untrue_passages
 from study.category.maps import RELATIONS
 from study.category.phases import IllustratedPage, InstructionsPhase
+from study.category.phrasing import Phrased
 from study.category.repeats import written_out
 from study.category.stimuli import Stimuli, image_path
-from study.category.structure import REVISION, Structure, Task
+from study.category.structure import REVISION, Task
 from study.design.base import Cell
 from study.design.settings import Table
 from study.errors import InputError
 from study.files import checksum
 
 
-class CategoryStudy(Structure):
+class CategoryStudy(Phrased):
     @model_validator(mode="before")
     @classmethod
     def _written_out(cls, table: Any) -> Any:

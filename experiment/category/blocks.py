@@ -35,8 +35,8 @@ class Blocks:
         self._names = live.study.stimuli.names
         self._run: dict[str, float] = {}
 
-    def run(self, announced: bool) -> None:
-        """`announced` if the page that they have just left said that trials come next."""
+    def run(self, expected: bool) -> None:
+        """`expected` if they know that trials come next, and so need no page to say so."""
         live, done = self._live, self._live.record.trials
         live.stage.take_stray_keys()
         # The schedule is drawn again after each block, since a criterion may have ended the phase.
@@ -52,7 +52,7 @@ class Blocks:
             last = schedule[len(done) - 1] if done else left[0]
             if last.phase == left[0].phase and last.round != left[0].round:
                 self._rest(last)
-            elif not announced and (not done or last.phase != left[0].phase):
+            elif not expected and (not done or last.phase != left[0].phase):
                 live.page(before_trials(live.study, self._ready_text()))
                 live.stage.take_stray_keys()
             if self._phase.scanner:

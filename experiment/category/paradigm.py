@@ -57,6 +57,17 @@ class CategoryProcedure:
         self._announced = following[0].name if following and following[0].kind == "trials" else ""
         return bool(self._announced)
 
+    def _is_hidden_change(self, phase: phases.TrialsPhase) -> bool:
+        """Whether it passes for more of the trials before it, which a page would give away."""
+        cell, own = self._live.cell, self._whole.phases_of(self._live.cell)
+        before = [None, *own][own.index(phase)]
+        return (
+            isinstance(before, phases.TrialsPhase)
+            and bool(before.shown_as or phase.shown_as)
+            and (before.shown_as or before.task) == (phase.shown_as or phase.task)
+            and self._whole.during(before, cell).keys == self._live.study.keys
+        )
+
     def run(self, phase: phases.Phase) -> None:
         live, study = self._live, self._enter(phase)
         match phase:
@@ -67,7 +78,8 @@ class CategoryProcedure:
             case phases.PracticePhase():
                 run_practice(live, phase, self._lead_on_from(phase))
             case phases.TrialsPhase():
-                Blocks(live, phase).run(announced=self._announced == phase.name)
+                expected = self._announced == phase.name or self._is_hidden_change(phase)
+                Blocks(live, phase).run(expected)
             case phases.QuestionnairePhase():
                 ask_strategy(live, phase)
             case phases.BonusPhase() if study.points:

@@ -82,6 +82,22 @@ def test_timed_trials_are_announced_and_a_translated_study_gains_no_english(proc
     assert bool(display.pages("A new part")) == is_english
 
 
+@pytest.mark.parametrize(
+    ("second", "pages"),
+    [
+        ({"shown_as": 1}, 1),
+        ({}, 3),
+        ({"shown_as": 1, "keys": {"options": ["j", "g"]}}, 3),
+    ],
+)
+def test_no_page_gives_away_a_hidden_change_of_task_or_the_change_back(second, pages):
+    each = {"kind": "trials", "task": 1, "blocks": 1, "trials_per_block": 2}
+    phases = [each | {"name": "a"}, each | {"name": "b", "task": 2} | second, each | {"name": "c"}]
+    study = load_study({"extends": "menghi2021", "skip": [], "phases": phases})
+    play(display := Examinee([]), study)
+    assert len(display.pages("A new part")) == pages
+
+
 def test_one_point_is_not_plural():
     study = load_study("curriculum")
     assert "1 point in all" in bonus_text(study, 1) and "11 points" in bonus_text(study, 11)

@@ -1,5 +1,7 @@
 """One name for a key, whichever library heard it and wherever the layout puts it."""
 
+from collections.abc import Collection
+
 from study.design.base import PUNCTUATION
 
 # What X11 calls the keypad's 0 to 9 while Num Lock is off.
@@ -39,7 +41,7 @@ _NAMES = {
 }
 
 
-def key_name(name: str, typed: str = "") -> str:
+def key_name(name: str, typed: str = "", used: Collection[str] = ()) -> str:
     """The name that a study file has for a key.
 
     Parameters
@@ -50,6 +52,9 @@ def key_name(name: str, typed: str = "") -> str:
         The character that it types, if known. A Latin letter outranks the place, so that Y is Y
         on a German keyboard. A Cyrillic or Greek one does not, since those keys show both.
         Punctuation outranks it too.
+    used
+        The study's keys. Only a mark among them outranks a digit, so a scanner that sends Shift
+        with 5 may be given as either "%" or "5".
     """
     name = name.lower()
     if typed.isascii() and typed.isalpha():
@@ -57,4 +62,5 @@ def key_name(name: str, typed: str = "") -> str:
     if len(name) == 1 and name.isalpha() and "!" <= typed <= "~":
         return typed  # A French keyboard has its comma in M's place.
     name = _NAMES.get(name, name)
-    return typed if typed in (_OVER_DIGITS if name.isdecimal() else PUNCTUATION) else name
+    marks = {*_OVER_DIGITS}.intersection(used) if name.isdecimal() else PUNCTUATION
+    return typed if typed in marks else name

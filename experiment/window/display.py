@@ -54,7 +54,7 @@ class WindowDisplay:
         _drop_dead_display_link(self.window)
         screen = self.window.winHandle.screen
         self.screen_px = (int(screen.width), int(screen.height))
-        self.keys = PtbKeys() if backend == "ptb" else IohubKeys()
+        self.keys = (PtbKeys if backend == "ptb" else IohubKeys)(study.every_key)
         closing.callback(self.keys.close)
 
         self._painter = Painter(self.window, study, profile.photodiode)

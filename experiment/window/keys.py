@@ -5,7 +5,7 @@ import os
 import socket
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, nullcontext, redirect_stdout, suppress
 from pathlib import Path
 
@@ -20,6 +20,7 @@ from study.errors import InputError
 
 _OWNER = "SUBSPACE_SESSION_PID"
 _PATIENCE = 10  # seconds
+_UNLISTED = {"win32": {110: "num_decimal"}}  # keys that PsychoPy has no name for
 _PTB_PROBE = """
 from psychopy.hardware.keyboard import KeyboardDevice
 keyboard = KeyboardDevice(backend="ptb")
@@ -31,11 +32,11 @@ assert keyboard.getBackend() == "ptb"
 class PtbKeys:
     backend = "ptb"
 
-    def __init__(self) -> None:
+    def __init__(self, used: Collection[str]) -> None:
         from psychopy.hardware.keyboard import KeyboardDevice, keyNames
 
         self._device = KeyboardDevice(backend="ptb", muteOutsidePsychopy=False)
-        self._places = keyNames
+        self._places, self._used = keyNames | _UNLISTED.get(sys.platform, {}), used
 
     def presses(self) -> list[Press]:
         # Straight from Psychtoolbox's queues: PsychoPy loses short taps, and what a key types.
@@ -50,9 +51,8 @@ class PtbKeys:
 
     def _name(self, event: dict[str, float]) -> str:
         name = self._places.get(int(event["Keycode"]), "unknown")
-        if sys.platform == "win32":  # Its codes follow the layout already.
-            return key_name(name)
-        return key_name(name, chr(max(int(event["CookedKey"]), 0)))
+        # On Windows too, since PsychoPy's names of marks are those of a British keyboard.
+        return key_name(name, chr(max(int(event["CookedKey"]), 0)), self._used)
 
     def close(self) -> None:
         self._device.stop()
@@ -61,9 +61,10 @@ class PtbKeys:
 class IohubKeys:
     backend = "iohub"
 
-    def __init__(self) -> None:
+    def __init__(self, used: Collection[str]) -> None:
         from psychopy.iohub import launchHubServer
 
+        self._used = used
         _end_abandoned_servers()
         os.environ[_OWNER] = str(os.getpid())  # The server inherits it.
         # A port of its own: after a crash, the old server may linger on the usual one.
@@ -89,7 +90,10 @@ class IohubKeys:
             raise Stopped("the keyboard's server stopped answering") from None
         down = (event for event in events if event.type == "KEYBOARD_PRESS")
         # Its names of letters follow the layout already.
-        return [Press(key_name(e.key, "" if e.char.isalpha() else e.char), e.time) for e in down]
+        return [
+            Press(key_name(e.key, "" if e.char.isalpha() else e.char, self._used), e.time)
+            for e in down
+        ]
 
     def close(self) -> None:
         # It has nothing to save, and after Ctrl-C `quit` would wait for it for ever.

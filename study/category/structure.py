@@ -386,6 +386,10 @@ class Structure(base.Study):
     def answer_keys(self) -> tuple[str, ...]:
         return self.keys_checked("")
 
+    @property
+    def every_key(self) -> set[str]:
+        return {*super().every_key, *self.confidence.keys_used, self.scanner.key}
+
     def keys_checked(self, condition: str) -> tuple[str, ...]:
         met = self.each_task_as_met([cell.arm for cell in self.cells if cell.name == condition])
         used = (own.keys.first(own.places(t)) for own, _, t in met if not own.is_clicked)

@@ -266,6 +266,11 @@ class Study(Settings):
         return self.keys.options
 
     @property
+    def every_key(self) -> set[str]:
+        keys = self.keys
+        return {*self.answer_keys, keys.proceed, keys.pause, keys.yes, keys.no}
+
+    @property
     def is_clicked(self) -> bool:
         """Whether trials are answered with the mouse."""
         return False

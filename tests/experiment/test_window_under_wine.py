@@ -17,13 +17,16 @@ def test_a_session_takes_keys_stops_and_resumes(booth):
     Path("rig.toml").write_text(PROFILE, encoding="utf-8")
     booth.environment |= {"PYTHONPATH": f"Z:{ROOT}"}
     where = "run", "--participant", "001", "--data", "data", "--monitor", "rig.toml"
-    seen = []
-    for how, pages, keys in ((("--study", "quick", "--pilot"), 2, "gjjg"), (["--resume"], 1, "jg")):
+    # PsychoPy names the first as on a British keyboard, and scanners send the second with Shift.
+    new = "--study", "quick", "--pilot", "--set", """keys.options=["'", "%"]"""
+    one, two, seen = "apostrophe", "percent", []
+    for how, pages, keys in ((new, 2, [one, two, two, one]), (["--resume"], 1, [two, one])):
         booth.watch("mirror")
         booth.start(*where, *how, program=["-m", "tests.experiment.mirrored"], python=PYTHON)
         booth.page()
         booth.xdotool("mousemove", 500, 400, "click", 1)  # No window manager gives it the focus.
-        booth.open_pages(pages)
+        for key in (one, two, *["space"] * pages):
+            booth.turn(key)
         seen += [booth.answer(key) for key in keys]
         booth.stimulus()
         booth.press("Escape")

@@ -275,7 +275,13 @@ def test_a_design_that_cannot_work_is_refused_with_its_cure(top, phase, cure):
     ],
 )
 def test_punctuation_goes_by_what_it_types_or_else_by_its_place(heard, typed, name):
-    assert key_name(heard, typed) == name
+    assert key_name(heard, typed, ["^", "-"]) == name
+
+
+@pytest.mark.parametrize("key", ["5", "%"])
+def test_a_scanner_that_sends_shift_with_5_is_heard_under_either_name(key):
+    study = load_study("eeg", [f"scanner.key='{key}'"])
+    assert key_name("5", "%", study.every_key) == key
 
 
 @pytest.mark.slow

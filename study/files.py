@@ -5,6 +5,7 @@ import json
 import os
 import sys
 import time
+import uuid
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from itertools import count
@@ -93,19 +94,27 @@ def replace_or_remove(path: Path, content: bytes | None, *, durable: bool = Fals
     """For a file whose drafts, left by a run that was killed, must not outlive it."""
     clear_drafts(path.parent, path.name)
     if content is None:
-        path.unlink(missing_ok=True)
+        remove(path)
     else:
         replace_file(path, content, durable=durable)
 
 
 def move(source: Path, target: Path) -> None:
-    """On Windows, a virus scanner or an indexer holds a file for a moment after it is written."""
+    _when_free(lambda: source.replace(target))
+
+
+def remove(path: Path) -> None:
+    _when_free(lambda: path.unlink(missing_ok=True))
+
+
+def _when_free(change: Callable[[], object]) -> None:
+    """On Windows, a virus scanner, an indexer or `status` holds a file while it reads it."""
     for seconds in _WAITS:
         with suppress(PermissionError):
-            source.replace(target)
+            change()
             return
         time.sleep(seconds)
-    source.replace(target)
+    change()
 
 
 def clear_drafts(folder: Path, start: str = "") -> None:
@@ -155,6 +164,15 @@ def check_can_be_folder(folder: Path) -> Path:
     if not nearest.is_dir():
         raise InputError(f"{nearest} is a file, where a folder is needed. Choose another path.")
     return nearest
+
+
+def touch_in(folder: Path) -> float:
+    """The time that a new file gets there. Where Windows refuses, `tempfile` would try for ever."""
+    (probe := folder / f".{uuid.uuid4().hex[:8]}.probe").touch()
+    try:
+        return probe.stat().st_mtime
+    finally:
+        remove(probe)
 
 
 def sync_folder(folder: Path) -> None:

@@ -8,7 +8,7 @@ from itertools import count, pairwise
 from pathlib import Path
 
 from study.errors import InputError
-from study.files import check_can_be_folder, place_for_edited, read_text
+from study.files import check_can_be_folder, place_for_edited, read_text, remove
 from study.records import schema
 from study.records.days import check_not_running_elsewhere
 from study.records.holders import DATA_FOLDER, note_holder
@@ -86,7 +86,7 @@ def _carry_out(plan: _Plan, data: Path) -> None:
             draft.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(source, draft)
     for journal in plan.stale_journals:
-        journal.unlink(missing_ok=True)
+        remove(journal)
     for paths in plan.to_erase:
         erase_all_but_notice(paths)
 

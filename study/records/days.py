@@ -4,18 +4,17 @@ Times are stored with their offset from UTC, so no time zone or summer time chan
 """
 
 import math
-import os
 import platform
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
-from tempfile import TemporaryFile
 from time import time
 from typing import Literal, NamedTuple
 
 from study.design.gaps import GapPhase, length_in_words
 from study.design.wording import fill
 from study.errors import InputError
+from study.files import touch_in
 from study.records.schema import Day, RecordPaths, Session, timestamp
 
 Standing = Literal["waiting", "due", "overdue"]
@@ -81,8 +80,8 @@ def goodbye_text(session: Session, earliest: str, latest: str) -> str:
 
 def clock_ahead_of(folder: Path) -> float | None:
     """A network drive dates a new file by its own clock, which all booths can then go by."""
-    with suppress(OSError), TemporaryFile(dir=folder, prefix=".clock-") as file:
-        return round((time() - os.fstat(file.fileno()).st_mtime) / 60) * 60
+    with suppress(OSError):
+        return round((time() - touch_in(folder)) / 60) * 60
     return None
 
 

@@ -13,6 +13,7 @@ from study.files import (
     holds,
     move,
     place_for_edited,
+    remove,
     replace_file,
     sync_folder,
 )
@@ -154,11 +155,11 @@ def _tidy(data: Path, accounts: Accounts) -> None:
             for changed in (PAYMENTS, PLATFORM):
                 sync_folder(data / changed)
         else:
-            file.unlink()
+            remove(file)
     if (old := data / OLD_LIST).is_file() and not accounts.doubtful:
         ours = list_bytes(accounts.debts.values()).splitlines()
         if {*old.read_bytes().splitlines()} <= {*ours}:  # It has nothing of the lab's own.
-            old.unlink()
+            remove(old)
     for debts in erased_and_paid(data, accounts):
         _forget(data, debts)
 
@@ -180,7 +181,7 @@ def _forget(data: Path, debts: list[Debt]) -> None:
             others = b"".join(line for line in lines if line.strip() not in theirs)
             replace_file(file, others, durable=True)
     for debt in () if files_naming(data, payee) else debts:
-        debt_file(data, debt.participant, debt.session).unlink()
+        remove(debt_file(data, debt.participant, debt.session))
 
 
 def _is_a_list(file: Path) -> bool:

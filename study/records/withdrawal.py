@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from study.errors import InputError
-from study.files import replace_or_remove
+from study.files import remove, replace_or_remove
 from study.records import schema
 from study.records.days import place_here
 from study.records.holders import holders
@@ -232,5 +232,5 @@ def erase_all_but_notice(paths: RecordPaths) -> None:
     """Files that we did not write are left for the lab to decide."""
     for entry in list(paths.folder.iterdir()):
         if paths.owns(entry) and entry != paths.withdrawal:
-            entry.unlink()
+            remove(entry)
     erase_ticket(paths.folder.parent, paths.participant)

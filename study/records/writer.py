@@ -12,6 +12,7 @@ from study.files import (
     clear_drafts,
     holds,
     place_for_edited,
+    remove,
     replace_file,
     sync_folder,
 )
@@ -121,7 +122,7 @@ class RecordWriter:
         for path, content in self._contents.items():
             replace_keeping_edits(path, content, self._written.get(path), durable=self.durable)
             self._written[path] = content
-        self.paths.journal.unlink(missing_ok=True)
+        remove(self.paths.journal)
 
     def _catch_up(self) -> None:
         for path, content in self._contents.items():

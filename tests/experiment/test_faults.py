@@ -132,6 +132,19 @@ def test_a_csv_that_is_locked_for_a_while_catches_up(monkeypatch):
     assert_whole()
 
 
+def test_a_journal_that_is_being_read_as_the_session_ends_is_waited_for(monkeypatch):
+    unlink, refusals = Path.unlink, [PermissionError(errno.EACCES, "in use")] * 2
+
+    def as_on_windows(path, **options):
+        if path == PATHS.journal and refusals:
+            raise refusals.pop()
+        unlink(path, **options)
+
+    monkeypatch.setattr(Path, "unlink", as_on_windows)
+    assert run_simulated(NEW, good_player).problem == ""
+    assert not refusals and not PATHS.journal.exists()
+
+
 def test_a_csv_still_locked_at_the_end_is_written_by_resuming(monkeypatch):
     with monkeypatch.context() as patched:
         lock_csv(patched, lambda: len(recover(PATHS).trials) > 5)

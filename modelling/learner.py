@@ -1,9 +1,7 @@
 """The one interface of a learner, used alike for simulating and for fitting."""
 
-import dis
 import inspect
 from collections.abc import Callable, Mapping, Sequence
-from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from importlib import import_module
@@ -12,8 +10,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from modelling.arguments import Arguments, unread_arguments
 from modelling.needs import NEEDS, is_paired
-from modelling.parameters import BIAS, FACTORS, INVERSE_TEMPERATURE, Parameter, Varying, expanded
+from modelling.parameters import (
+    BIAS,
+    FACTORS,
+    INVERSE_TEMPERATURE,
+    Parameter,
+    Varying,
+    expanded,
+    typical_values,
+)
 from modelling.responses.logistic import Logistic, OwnRule, towards_option1
 from modelling.responses.response import Response, Sampled
 from modelling.responses.timed import Timed
@@ -159,7 +166,7 @@ class Learner:
         temperature = INVERSE_TEMPERATURE._replace(typical=self.typical_inverse_temperature)
         usual = (temperature, BIAS) if self.learns else (BIAS,)
         if self.own_rule:
-            used = self.asked_for.keys() - _unread_arguments(self.values)
+            used = self.asked_for.keys() - unread_arguments(self.values)
             return OwnRule(tuple(p for p in usual if p.name in used))
         return Logistic(usual)
 
@@ -181,7 +188,7 @@ class Learner:
     @cached_property
     def all_parameters(self) -> tuple[Parameter, ...]:
         """Those that are fitted: its own, any habit's, and then the response's."""
-        habits = [p for p in self.parameters if p.name in self._habit_defaults]
+        habits = [p for p in self.parameters if p.name in self._of_habit.defaults]
         return (*self.own_parameters, *expanded((*habits, *self.rule_parameters), self.varies))
 
     def needs_closed_loop(self, trials: Trials) -> bool:
@@ -260,81 +267,52 @@ class Learner:
     @property
     def own_parameters(self) -> tuple[Parameter, ...]:
         """Those that are fitted, apart from the response's and any habit's."""
-        own = [p for p in self.parameters if p.name not in self._habit_defaults]
+        own = [p for p in self.parameters if p.name not in self._of_habit.defaults]
         return expanded(own, self.varies)
 
     def rule_settings(self, trials: Trials, named: Mapping[str, float]) -> dict[str, Any]:
         """The response's arguments, from all the parameters and the lapse."""
-        settings = {"lapse": named["lapse"]} | self._settings(self._rule_defaults, trials, named)
+        settings = {"lapse": named["lapse"]} | self._of_rule.on(trials, named)
         if self.habit and not self._asks_for_habit:
-            settings["habit"] = self._habit_drives(self.habit, trials, named)
+            settings["habit"] = self._of_habit.call(self.habit.drives, (trials,), named)
         return settings
-
-    def _habit_drives(self, habit: Habit, trials: Trials, named: Mapping[str, float]) -> Floats:
-        settings = self._settings(self._habit_defaults, trials, named)
-        return self._call(habit.drives, (trials,), settings, habit.by_trial)
 
     def call(
         self, function: Callable[..., Any], given: tuple[Any, ...], named: Mapping[str, float]
     ) -> Any:
         """`values` or `states`, from the trials, any draws, and the parameters by name."""
         given = (given[0].as_seen, *given[1:])
-        settings = self._settings(self._defaults, given[0], named)
         if self.habit and self._asks_for_habit:
-            function = partial(function, habit=self._habit_drives(self.habit, given[0], named))
-        if not self.varies:
-            return function(*given, **settings)
-        return self._call(function, given, settings, self.by_trial)
-
-    def _call(
-        self,
-        function: Callable[..., Any],
-        given: tuple[Any, ...],
-        settings: dict[str, Any],
-        by_trial: tuple[str, ...],
-    ) -> Any:
-        if self.varies:
-            arrays = [name for name, x in settings.items() if isinstance(x, np.ndarray)]
-            if scalars := [name for name in arrays if name not in by_trial]:
-                return _pieced(function, given, settings, scalars)
-        return function(*given, **settings)
-
-    def _settings(
-        self, defaults: Mapping[str, float], trials: Trials, named: Mapping[str, float]
-    ) -> dict[str, Any]:
-        """The value of each of these parameters, or its value on each trial if it varies."""
-        known: Mapping[str, Any] = {**named, **dict(self.fixed)} if self.fixed else named
-        settings = {name: known.get(name, x) for name, x in defaults.items()}
-        for each in self.varies:
-            if each.parameter in settings and each.parameter not in named:
-                settings[each.parameter] = each.by_trial(trials, named)
-        return settings
+            drives = self._of_habit.call(self.habit.drives, given[:1], named)
+            function = partial(function, habit=drives)
+        return self._of_values.call(function, given, named)
 
     @cached_property
-    def _rule_defaults(self) -> dict[str, float]:
+    def _of_rule(self) -> Arguments:
         """All that the response takes, but for the lapse."""
-        if self.own_rule and not self.response:
-            return {}
-        return {p.name: p.typical for p in self.rule.parameters}
+        taken = () if self.own_rule and not self.response else self.rule.parameters
+        return Arguments(typical_values(taken), dict(self.fixed), self.varies)
 
     @cached_property
-    def _habit_defaults(self) -> dict[str, float]:
-        return {p.name: p.typical for p in self.habit.parameters} if self.habit else {}
+    def _of_habit(self) -> Arguments:
+        taken, by_trial = (self.habit.parameters, self.habit.by_trial) if self.habit else ((), ())
+        return Arguments(typical_values(taken), dict(self.fixed), self.varies, by_trial)
 
     @cached_property
     def _asks_for_habit(self) -> bool:
         """One that infers a hidden state from the choices must know what else drove them."""
         names = inspect.signature(self.values).parameters if self.habit and self.own_rule else ()
-        return "habit" in names and "habit" not in self._defaults
+        return "habit" in names and "habit" not in self._of_values.defaults
 
     @cached_property
-    def _defaults(self) -> dict[str, float]:
+    def _of_values(self) -> Arguments:
         """All that `values` takes, but for a habit."""
-        held = {name: x for name, x in self.fixed if name not in self._rule_defaults}
+        held = {name: x for name, x in self.fixed if name not in self._of_rule.defaults}
         if self.filters_on_rt:
-            held |= self._rule_defaults | {"lapse": 0.0}
-        every = {p.name: p.typical for p in self.parameters} | self.asked_for | held
-        return {name: x for name, x in every.items() if name not in self._habit_defaults}
+            held |= self._of_rule.defaults | {"lapse": 0.0}
+        every = typical_values(self.parameters) | self.asked_for | held
+        own = {name: x for name, x in every.items() if name not in self._of_habit.defaults}
+        return Arguments(own, dict(self.fixed), self.varies, self.by_trial)
 
     def run(self, trials: Trials, named: Mapping[str, float]) -> Floats:
         """The `trajectories` of a learner that is not stochastic, unchecked, for inner loops."""
@@ -396,41 +374,6 @@ class Learner:
         checks = [*(NEEDS[need] for need in self.needs), self.rule.unsuited, self.unsuited]
         checks.append(self.habit.unsuited if self.habit else None)
         return next((why for check in checks if check and (why := check(everyone))), "")
-
-
-def _unread_arguments(function: Callable[..., Any]) -> set[str]:
-    """Those that its code never mentions, and that BIC therefore must not count."""
-    code = getattr(inspect.unwrap(function), "__code__", None)
-    if code is None or {"locals", "vars"} & {*code.co_names}:
-        return set()
-    operands = [step.argval for step in dis.get_instructions(code)]
-    read = {x for each in operands for x in (each if isinstance(each, tuple) else [each])}
-    return {*code.co_varnames} - read
-
-
-def _pieced(
-    function: Callable[..., Any], given: tuple[Any, ...], settings: dict[str, Any], names: list[str]
-) -> Any:
-    """These parameters must be single numbers, so each trial comes from a run with its own."""
-    table = np.column_stack([settings[name] for name in names])
-    changes = np.append(True, (table[1:] != table[:-1]).any(axis=1))
-    whole: Any = None
-    for row in dict.fromkeys(map(tuple, table[changes].tolist())):
-        single = settings | dict(zip(names, row, strict=True))
-        run = function(*given[:1], *deepcopy(given[1:]), **single)
-        own = (table == row).all(axis=1)
-        if isinstance(run, Mapping):
-            whole = {
-                name: np.where(own, np.transpose(x), np.transpose((whole or run)[name])).T
-                for name, x in run.items()
-            }
-        else:
-            shape = np.shape(run)
-            by_option = shape[-2:] == given[0].feedback.shape or shape[-1] != len(own)
-            whole = (
-                run if whole is None else np.where(own[:, None] if by_option else own, run, whole)
-            )
-    return whole
 
 
 def suited(

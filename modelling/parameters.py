@@ -102,6 +102,10 @@ def _levels(trials: Trials, by: str) -> tuple[tuple[str, ...], Integers]:
     return tuple(re.sub(r"\s", "_", str(level)) for level in levels), which
 
 
+def typical_values(parameters: Iterable[Parameter]) -> dict[str, float]:
+    return {p.name: p.typical for p in parameters}
+
+
 def expanded(parameters: Sequence[Parameter], varies: Sequence[Varying]) -> tuple[Parameter, ...]:
     """With each one that varies replaced by one for each of its levels."""
     names = {each.parameter: each.names for each in varies}

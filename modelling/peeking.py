@@ -8,6 +8,7 @@ from modelling.fitting.settings import fit_settings
 from modelling.learner import Draws, ImproperValues, Learner
 from modelling.needs import is_plain
 from modelling.own_learners import functions_of, place_of
+from modelling.parameters import typical_values
 from modelling.responses.response import draw_noise
 from modelling.trials import NO_RESPONSE, Trials
 from study.arrays import Integers
@@ -64,7 +65,7 @@ def check_across_parameters(learner: Learner, trials: Trials) -> None:
 
 def _check_response(learner: Learner, trials: Trials, rng: np.random.Generator) -> None:
     """One whose probabilities add up to more than 1 would win every comparison too."""
-    named = {p.name: p.typical for p in learner.all_parameters} | {"lapse": fit_settings().lapse}
+    named = typical_values(learner.all_parameters) | {"lapse": fit_settings().lapse}
     values = learner.trajectories(trials, Draws(1, rng, {}), named)[0]
     rule = learner.rule.for_trials(trials)
     p = rule.probabilities(values, trials, **learner.rule_settings(trials, named))
@@ -85,7 +86,7 @@ def _check_response(learner: Learner, trials: Trials, rng: np.random.Generator) 
 
 def _parameter_sets(learner: Learner, rng: np.random.Generator) -> Iterator[dict[str, float]]:
     parameters = learner.all_parameters if learner.own_rule else learner.own_parameters
-    yield {p.name: p.typical for p in parameters}
+    yield typical_values(parameters)
     spread = [*np.full((2, len(parameters)), [[0.05], [0.95]]), *rng.random((4, len(parameters)))]
     for shares in spread if parameters else ():
         yield {p.name: p.from_unit(x) for p, x in zip(parameters, shares, strict=True)}

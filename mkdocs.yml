@@ -3,6 +3,7 @@ use_directory_urls: false # The built pages open from a folder, with no server.
 exclude_docs: |
   /*.py
   /*.toml
+  /generating/
   __pycache__/
 hooks: [docs/site_links.py]
 extra_css: [site.css]

@@ -88,22 +88,19 @@ def test_a_learner_with_its_own_rule_or_response_is_simulated_and_fitted(number,
     assert fit["bic"] == pytest.approx(penalty - 2 * fit["log_likelihood"])
 
 
-@pytest.fixture(scope="module")
-def generator():
-    return runpy.run_path(str(ROOT / "docs/generate.py"))
-
-
-def test_the_reference_is_up_to_date(generator):
-    pages = generator["pages"]()
+def test_the_reference_is_up_to_date():
+    pages = runpy.run_path(str(ROOT / "docs/generate.py"))["pages"]()
     stale = [path.name for path, text in pages.items() if path.read_text("utf-8") != text]
     assert not stale, "Run python docs/generate.py"
 
 
 @pytest.mark.parametrize("meanings", [{"old": "Old."}, {"old": "Old.", "new": "New.", "gone": "?"}])
-def test_settings_and_their_meanings_must_match(generator, meanings):
+def test_settings_and_their_meanings_must_match(meanings):
+    from docs.generating.settings import setting_rows, settings_of
+
     model = create_model("Example", old=(int, 1), new=(int, 2))
     with pytest.raises(SystemExit, match=r"\['(new|gone)'\]"):
-        generator["setting_rows"](generator["settings_of"](model, meanings, {}), meanings)
+        setting_rows(settings_of(model, meanings, {}), meanings)
 
 
 @every_page

@@ -73,7 +73,7 @@ def arguments_of(
     flags: list[tuple[str, object]] = []
     given, changes = data, settings.get("changes", [])
     of_fits = ["--results", REMADE] if "fits.csv" in results.inputs else []
-    if command in ("fit", "infer", "recover"):
+    if command in ("fit", "infer", "recover", "power") and "models" in settings:
         flags = [("model" if command == "infer" else "models", ",".join(settings["models"]))]
     if command == "fit":
         changes = changes_from(fit_settings().model_dump(), settings["fitting"])
@@ -89,12 +89,12 @@ def arguments_of(
     elif command == "power":
         of_data = data[:2] if results.inputs.keys() - {"fits.csv"} else []
         given = [*of_data, "--study", study, *of_fits]
-        flags = [(key, settings.get(key)) for key in ("model", "replications", "pool", "alpha")]
+        flags += [(key, settings.get(key)) for key in ("model", "replications", "pool", "alpha")]
         flags += [("sizes", ",".join(map(str, settings["sizes"])))]
         flags += [
             ("smallest-effect", f"{k}={x}") for k, x in settings.get("smallest_effect", {}).items()
         ]
-        changes = changes_from(rules, settings["rules"])
+        changes = changes_from(rules, settings.get("rules", {}))  # Two learners need none.
     elif command == "simulate":
         given, flags = ["--study", study], [("runs", settings["runs"])]
         if cases := [name.split("/") for name in settings.get("networks", ())]:

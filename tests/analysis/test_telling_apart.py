@@ -18,6 +18,8 @@ from modelling import recovery
 from modelling.learners import find_learners
 from modelling.population import rival_populations
 from study.errors import InputError
+from study.results import read_results
+from subspace.work.remaking import arguments_of
 
 ONE_CORE = subspace.Workers(jobs=1)
 PAIR = ["attention", "attention+carry_over=0.5"]
@@ -57,6 +59,8 @@ def test_two_learners_from_the_command_line(cli):
     table = pd.read_csv("out/power.csv").set_index(["generator", "participants"])
     assert table.loc[("elemental", 40), "power"] > 0.9 and (table["gain"] > 0).all()
     assert Path("out/figures/power.png").is_file()
+    in_a_bundle = " ".join(arguments_of(read_results(Path("out"), "power"), [], "quick", {}))
+    assert in_a_bundle.startswith("power --study quick --models chance,elemental --replications")
 
 
 @pytest.mark.parametrize(

@@ -90,6 +90,7 @@ export class BlockPlayer {
 
   async #begin() {
     const { screen, sheets } = this.#session;
+    this.#disturbance = "";
     await sheets.undisturbed();
     await screen.makeReady();
     const isClicked = this.#turn.ask.isClicked;
@@ -104,7 +105,9 @@ export class BlockPlayer {
     this.#scene.replaceChildren();
     sheets.display.replaceChildren(this.#scene);
     this.#wantsPause = false;
-    this.#disturbance = document.hidden ? "hidden" : "";
+    // Keys do not reach someone who has clicked on another window during the countdown.
+    const isAway = this.#disturbance && !document.hasFocus();
+    this.#disturbance = document.hidden ? "hidden" : isAway ? "unfocused" : "";
     // After long work, as in making gratings, the first frame is stamped from before that work.
     await this.#frames.start();
     await this.#frames.start();

@@ -36,11 +36,12 @@ function takeOver(store) {
  * An earlier study at the same address may have left a token, which this server does not know.
  * @param {Store} store
  * @param {string | null} key From a link of their own. It serves as a token in any browser.
+ * @param {ReturnType<typeof takeOver>} [tab] If this tab took over twice, it would stop itself.
  */
-async function earlierSession(store, key) {
+async function earlierSession(store, key, tab) {
   /** @type {string[]} */
   const tokens = key ? [key] : (store.get("tokens") ?? []);
-  const tab = tokens.length ? takeOver(store) : undefined;
+  if (tokens.length) tab ??= takeOver(store);
   for (const token of tab ? tokens : []) {
     const link = new Link(token, /** @type {NonNullable<typeof tab>} */ (tab), endings);
     await sheets.patiently(link.next());
@@ -105,7 +106,7 @@ async function takePart() {
   if (reason) return [endings[reason] ?? endings.no_id];
   if (key) {
     store.set("tokens", [key]);
-    ({ link, tab } = await earlierSession(store, key));
+    ({ link, tab } = await earlierSession(store, key, tab));
   }
   if (link) allowStopping(link);
   if (link?.ending) return [link.ending, true];

@@ -64,6 +64,7 @@ nav:
       - findings/comparison.md
       - findings/carry-over.md
       - findings/response-times.md
+      - findings/decision-bounds.md
       - findings/klein-learners.md
       - findings/false-alarms.md
       - findings/performance.md

@@ -31,7 +31,7 @@ def inferred(code: Path, folder: Path, given: argparse.Namespace) -> tuple[float
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(parents=True)
         flags = ["infer", "--model", given.model, "--jobs", 1]
-        small = ("--study", "quick", "--model", "similarity", "--participants", 3)
+        small = ("--model", "similarity", "--participants", 4)
         processor_seconds(code, folder, "cohort", *small, "--data", "small")
         processor_seconds(code, folder, *flags, "--data", "small", "--set", "most_draws=20")
         flags += [word for change in given.set for word in ("--set", change)]

@@ -88,11 +88,8 @@ class _Chain:
         rng, (people, size) = self.rng, self.state.latent.shape
         self.uniform = rng.random((people, 5))
         shortened = np.exp(_SHORTEST * np.minimum(self.uniform[:, 4] / SHORT - 1, 0))
-        wide, narrow = (
-            rng.chisquare(TAILS + size, people),
-            rng.chisquare(NEAR_TAILS + size % 2, people),
-        )
-        noise = rng.standard_normal((people, 2 * size)), self.uniform, shortened, wide, narrow
+        scales = (rng.chisquare(n, people) for n in (TAILS + size, TAILS, NEAR_TAILS + size % 2))
+        noise = rng.standard_normal((people, 2 * size)), self.uniform, shortened, *scales
         offer(self.hierarchy, self.guide, self.state, noise, points, self.of_people)
 
     def settle_people(self, points: Floats, logs: Floats, tried: Floats) -> None:

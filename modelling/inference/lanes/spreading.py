@@ -68,8 +68,13 @@ def _set_likeness(units: Any, state: Floats, at: int, width: Lanes) -> None:
 
 
 @inlined
+def _clipped(x: Lanes) -> Lanes:
+    return smaller(larger(x, 0.0), 1.0)
+
+
+@inlined
 def _value(state: Floats, at: int, unit: int) -> Lanes:
-    return smaller(larger(load(state, at + unit), 0.0), 1.0)
+    return _clipped(load(state, at + unit))
 
 
 @inlined
@@ -158,14 +163,22 @@ _LAST, _RECENTLY, _ANEW, _FACTOR, _IF_WRONG, _IF_RIGHT, _STRENGTH, _BELIEFS = ra
 
 
 @inlined
-def _drive(part: Any, p: Floats, t: int, state: Floats, at: int, habits: int, unit: int) -> Lanes:
-    value, usual = _value(state, at, unit) * 2.0 - 1.0, _value(state, habits, unit) * 2.0 - 1.0
-    return parameter(part, p, t, _BETA) * value + parameter(part, p, t, _HABIT_WEIGHT) * usual
+def _recalled(
+    units: Any, state: Floats, at: int, of_values: int, of_habits: int, unit: int
+) -> tuple[Lanes, Lanes]:
+    """A value and a habit, from the lessons at each peer. It is quicker than spreading them."""
+    first, apart = at + 2 * units.peers[unit, 0], units.apart[unit]
+    value, usual = filled(0.5), filled(0.5)
+    for r in range(np.int64(units.peers[unit, 1])):
+        value += load(state, first + 2 * r) * load(state, of_values + apart[r])
+        usual += load(state, first + 2 * r + 1) * load(state, of_habits + apart[r])
+    return _clipped(value), _clipped(usual)
 
 
 class Attention(NamedTuple):
     """After the single rows come three for each state of attention: its belief, its share of a
-    new draw and its chance of option 1. Then come the values, the habits and two likenesses."""
+    new draw and its chance of option 1. Then come two for each unit: all that was learnt there, of
+    its value and of its habit. Last are two likenesses, and each view's present value and habit."""
 
     places: Any
     units: Units
@@ -186,7 +199,7 @@ class Attention(NamedTuple):
         places = layout.places((*_ATTENTION, *_FURTHER, "carry_over"), width=1, after_error=1)
         grades = 1 + (layout.has("grades") and dict(layout.learner.fixed).get("grades") != 0)
         states = grades * units.shown.shape[1] + 1
-        rows = _BELIEFS + 3 * states + 2 * _rows(units)
+        rows = _BELIEFS + 3 * states + 2 * _rows(units) + 2 * units.shown.shape[1]
         part = cls(places, units, rows, layout.lapse, grades, states)
         return part, *layout.steps(places[:, _WIDTH:], True, linked=layout.has("carry_over"))
 
@@ -204,34 +217,38 @@ class Attention(NamedTuple):
                 earlier = load(state, before + _BELIEFS + k)
                 drawn += parameter(self, p, t, _CARRY_OVER) * (earlier - drawn)
             store(state, at + _BELIEFS + self.states + k, drawn)
-        _fill(state, learnt, 2 * len(units.peers), 0.5)
+        _fill(state, learnt, 2 * len(units.peers), 0.0)
         likeness, width = learnt + 2 * len(units.peers), parameter(self, p, t, _WIDTH)
         _set_likeness(units, state, likeness, width)
         _set_likeness(units, state, likeness + len(units.distances), width * _BROADER)
 
     def predict(self, p: Floats, t: int, state: Floats, at: int, values: Floats) -> None:
-        shown, states, beliefs = self.units.shown[t], self.states, at + _BELIEFS
-        learnt, chances = beliefs + 3 * states, beliefs + 2 * states
-        habits, views = learnt + len(self.units.peers), len(shown)
+        units, states, beliefs = self.units, self.states, at + _BELIEFS
+        learnt, chances, views = beliefs + 3 * states, beliefs + 2 * states, units.shown.shape[1]
+        likeness, present = learnt + 2 * len(units.peers), at + self.rows - 2 * views
+        beta, weight = parameter(self, p, t, _BETA), parameter(self, p, t, _HABIT_WEIGHT)
+        own = filled(0.0)
+        for view in range(views):
+            broader = likeness + len(units.distances) if view == views - 1 else likeness
+            value, usual = _recalled(units, state, learnt, broader, likeness, units.shown[t, view])
+            store(state, present + 2 * view, value)
+            store(state, present + 2 * view + 1, usual)
+            own = beta * (value * 2.0 - 1.0) + weight * (usual * 2.0 - 1.0)
+            more = own * load(state, at + _STRENGTH)
+            store(state, chances + view, own - more)
+            if self.grades > 1:
+                store(state, chances + views + view, own + more)
         sequence = parameter(self, p, t, _REPEAT) * load(state, at + _LAST)
         sequence += parameter(self, p, t, _RECENCY) * load(state, at + _RECENTLY)
-        whole = _drive(self, p, t, state, learnt, habits, shown[views - 1])
-        shared = (
-            parameter(self, p, t, _WHOLE_SHARE) * whole + sequence + parameter(self, p, t, _BIAS)
-        )
-        for view in range(views):
-            own = _drive(self, p, t, state, learnt, habits, shown[view])
-            more = own * load(state, at + _STRENGTH)
-            store(state, chances + view, shared + own - more)
-            if self.grades > 1:
-                store(state, chances + views + view, shared + own + more)
-        store(state, chances + states - 1, shared + sequence)
+        store(state, chances + states - 1, sequence)
+        # The last view is the whole stimulus.
+        shared = parameter(self, p, t, _WHOLE_SHARE) * own + sequence + parameter(self, p, t, _BIAS)
         hazard = parameter(self, p, t, _HAZARD) * load(state, at + _FACTOR)
         anew, first = larger(smaller(hazard, 1.0), load(state, at + _ANEW)), filled(0.0)
         for k in range(states):
             belief = load(state, beliefs + k)
             belief += anew * (load(state, beliefs + states + k) - belief)
-            chance = sigmoid(load(state, chances + k)) * (1 - self.lapse) + self.lapse / 2
+            chance = sigmoid(load(state, chances + k) + shared) * (1 - self.lapse) + self.lapse / 2
             store(state, beliefs + k, belief)
             store(state, chances + k, chance)
             first += belief * chance
@@ -260,10 +277,11 @@ class Attention(NamedTuple):
         store(state, at + _RECENTLY, recent)
         store(state, at + _FACTOR, if_known(wrong, factor, load(state, at + _FACTOR)))
         store(state, at + _ANEW, filled(0.0))
-        learnt, count, views = beliefs + 3 * states, len(units.peers), units.shown.shape[1]
+        learnt, views = beliefs + 3 * states, units.shown.shape[1]
         rate, habit_rate = parameter(self, p, t, _RATE), parameter(self, p, t, _HABIT_RATE)
         for view in range(views):
-            unit, likeness = units.shown[t, view], learnt + 2 * count
-            broader = likeness + len(units.distances) if view == views - 1 else likeness
-            _spread(units, state, learnt, broader, unit, outcome, rate)
-            _spread(units, state, learnt + count, likeness, unit, choice, habit_rate)
+            row, present = learnt + 2 * units.shown[t, view], at + self.rows - 2 * (views - view)
+            error, surprise = outcome - load(state, present), choice - load(state, present + 1)
+            store(state, row, load(state, row) + if_known(outcome, rate * error, 0.0))
+            surprise = if_known(choice, habit_rate * surprise, 0.0)
+            store(state, row + 1, load(state, row + 1) + surprise)

@@ -23,6 +23,9 @@ from study.arrays import Floats
 WANTED = 0.3  # the share of proposals that are accepted
 NEAR_TAILS = 8
 SHORT = 0.4  # the share of steps that are cut short, to find the way back from a long thin tail
+# With more values than this, points near those visited are seldom taken. So where the
+# t distribution fits well, it makes this share of the second proposals too.
+_FEW_VALUES, _GUIDED = 5, 0.7
 
 
 @helper
@@ -90,12 +93,13 @@ def offer(
 
     The first point is a Crank–Nicolson step, part of the way to a fresh draw from a t distribution
     that fits the person's posterior. Where it fits well, long steps are accepted in any number of
-    dimensions. The second owes nothing to where they are, and so can change their mode.
+    dimensions. The second owes nothing to where they are, and so can change their mode. It comes
+    from the group, from that t distribution, or from near a point that a chain has visited.
 
     A weight is the log of the group's density over the proposal's. They are of the present point
     and the first under the first proposal, and then of those and the second under the second.
     """
-    (normal, uniform, shortened, wide, narrow), (people, size) = noise, state.latent.shape
+    (normal, uniform, shortened, wide, anew, narrow), (people, size) = noise, state.latent.shape
     work = np.empty((3, len(hierarchy.paired), len(hierarchy.paired)))
     precision, of_group, root = (
         np.empty((size, size)),
@@ -129,6 +133,14 @@ def offer(
             for j in range(size):
                 second[j] += mean[j]
             weights[i, 2] = weights[i, 3] = weights[i, 4] = 0.0
+            continue
+        if size > _FEW_VALUES and state.steps[i] >= 1 and uniform[i, 0] > 1 - _GUIDED:
+            weights[i, 2], weights[i, 3] = weights[i, 0], weights[i, 1]
+            scale = math.sqrt(TAILS / anew[i])
+            for j in range(size):
+                white[j] = scale * normal[i, size + j]
+            colour(root, offset, white, second)
+            weights[i, 4] = log_gaussian(second, mean, precision) - log_t(white)
             continue
         visited, unmixing = guide.visited[i], guide.unmixing[i]
         near = int(uniform[i, 1] * visited.shape[1])

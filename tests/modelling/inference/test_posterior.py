@@ -136,6 +136,22 @@ def test_a_lesser_mode_that_was_left_in_warm_up_gets_its_share(people, monkeypat
 
 
 @pytest.mark.slow
+def test_people_with_many_values_get_their_posterior_from_a_wrong_guide(people, monkeypatch):
+    model, rng = model_of(people, find_learner("similarity+habit")), np.random.default_rng(5)
+    size = len(model.likelihood.parameters)
+    assert size > 5
+    # With the group pinned to N(0, 1), this likelihood gives each value N(0.5, 0.5).
+    monkeypatch.setattr(GroupLikelihood, "log_likelihoods", lambda _, x: (x - x**2 / 2).sum(-1))
+    group, latent = np.repeat([0.0, 1.0], size), np.zeros((4, size))
+    hierarchy = model.hierarchy._replace(centres=group, sds=np.full(2 * size, 0.001))
+    guide = first_guide(4, size, group)._replace(precision=np.tile(np.eye(size) / 2, (4, 1, 1)))
+    guide = revisited(guide, hierarchy, rng.normal(size=(1, 200, 4, size)), group)._replace(every=4)
+    state = moves.State(group, latent, np.zeros(4), np.full(5, 2.0))
+    (found,) = moves.advance(model.likelihood, hierarchy, guide, [(state, rng)], 4000, 1, False)
+    assert (found.latents.mean(), found.latents.var()) == pytest.approx((0.5, 0.5), abs=0.02)
+
+
+@pytest.mark.slow
 def test_the_posterior_and_the_evidence_are_those_of_quadrature():
     ones, count = np.array([4, 11, 13, 16, 19, 27]), 30
     rows = [(n, t, 1, 1 + (t >= k), 1) for n, k in enumerate(ones) for t in range(count)]

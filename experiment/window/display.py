@@ -22,7 +22,7 @@ from experiment.window.keys import IohubKeys, PtbKeys, choose_backend
 from experiment.window.painter import Painter
 from experiment.window.typing_events import TypingEvents
 from study.design.base import Study
-from study.scenes.screens import Blank, Choosing, Marking, Screen, TrialScreen
+from study.scenes.screens import Blank, Choosing, Marking, Prompt, Screen, TrialScreen
 
 PILOT_SIZE = (800, 600)
 _CLOCK_HZ = 60  # for a screen with no measurable refresh
@@ -61,6 +61,8 @@ class WindowDisplay:
         self._screen: Screen = Blank()
         self._parts = self._painter.parts(self._screen)
         self._clicks: list[Press] = []
+        self._prompt: Screen = self._screen  # the last that asked for an answer
+        self._listened = self.now()
         self._typing = TypingEvents(
             self.window.winHandle,
             lambda x, y: self._painter.pointed_at(self._screen, x, y),
@@ -91,6 +93,7 @@ class WindowDisplay:
         changed = screen != self._screen
         if changed:
             self._screen, self._parts = screen, self._painter.parts(screen)
+            self._prompt = screen if isinstance(screen, Prompt) else self._prompt
             clicking = self._painter.has_buttons and isinstance(screen, TrialScreen)
             pointing = clicking or isinstance(screen, Choosing | Marking)
             if self.window.mouseVisible != pointing:
@@ -107,11 +110,17 @@ class WindowDisplay:
         return onset
 
     def _note_click(self, x: float, y: float) -> None:
-        """The window hears of a click once a frame, and has no time stamp for it."""
-        if key := self._painter.button_at(self._screen, x, y):
-            self._clicks.append(Press(key, self.now()))
+        """A click has no time stamp, so it gets the middle of the frame in which it came.
+
+        One from just before the deadline is heard only once its buttons have gone.
+        """
+        if key := self._painter.button_at(self._prompt, x, y):
+            self._clicks.append(Press(key, (self._listened + self.now()) / 2))
 
     def presses(self) -> list[Press]:
+        if self._painter.has_buttons:
+            self.window.winHandle.dispatch_events()
+            self._listened = self.now()
         presses = self.keys.presses()
         if self._escape_watch.keyboard_is_deaf(
             window_escape=self._typing.take_escape(), any_key=bool(presses), now=self.now()

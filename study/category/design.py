@@ -6,14 +6,13 @@ from typing import Any, Self
 
 from pydantic import model_validator
 
-from study.category import materials
+from study.category import materials, repeats
 from study.category.checks import check_design
 from study.category.drawable import check_drawable
 from study.category.inherited import lacking_options, made_true, reworded, untrue_passages
 from study.category.maps import RELATIONS
 from study.category.phases import IllustratedPage, InstructionsPhase
 from study.category.phrasing import Phrased
-from study.category.repeats import written_out
 from study.category.stimuli import Stimuli, image_path
 from study.category.structure import REVISION, Task
 from study.design.base import Cell
@@ -23,10 +22,14 @@ from study.files import checksum
 
 
 class CategoryStudy(Phrased):
+    @staticmethod
+    def written_out(table: Any) -> Any:
+        return repeats.written_out(table)
+
     @model_validator(mode="before")
     @classmethod
-    def _written_out(cls, table: Any) -> Any:
-        return materials.listed_maps(written_out(table))
+    def _filled_in(cls, table: Any) -> Any:
+        return materials.listed_maps(cls.written_out(table))
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -124,8 +127,7 @@ class CategoryStudy(Phrased):
     def untrue_wording(self) -> list[str]:
         return [
             f"{passage.key} is a shipped study's text, and its “{words}” is not true of this "
-            "study. Write your own in your study file. If it is in a phase, copy every [[phases]] "
-            "there."
+            "study. Write your own in your study file."
             for passage, words in untrue_passages(self)
         ] + [*dict.fromkeys(lacking_options(self))]
 

@@ -11,6 +11,8 @@ from study.category.structure import Structure
 from study.design.settings import CONFIG, nested, read_toml
 from study.design.wording import Passage, passages
 
+_DAY = 86_400  # seconds
+
 
 def _claims(study: Structure) -> dict[str, bool]:
     """Words in the shipped studies, and whether they are true of this one."""
@@ -23,6 +25,8 @@ def _claims(study: Structure) -> dict[str, bool]:
     red, green, blue = bytes.fromhex(study.colours.filled[1:])
     crossed = {study.relation(order) for order in orders} == {*RELATIONS}
     met, pays = [own for own, _, _ in study.each_task_as_met()], study.rewards
+    gaps = [gap.limits for cell in study.cells for gap in study.gaps_of(cell)]
+    are_gratings = all(stimuli.shape == "grating" for stimuli, _ in study.looks)
     return {
         "key2": any(_has_two_keys(own, task) for own, _, task in study.each_task_as_met()),
         "is coming|predict the toss": not pays,
@@ -49,6 +53,17 @@ def _claims(study: Structure) -> dict[str, bool]:
         "is different from|a different way": all(len({*order}) == len(order) for order in orders),
         "complete certainty": not any(m.is_deterministic(study.stimuli.points) for m in maps),
         "the sum of": crossed and {each.subspace for each in maps} == {"add", "sub"},
+        "patch": are_gratings,
+        "patches differ": [*study.stimuli.ranges] == ["frequency", "angle"],
+        "only the width": are_gratings and {*study.maps_used} == {"Rule", "Integration"},
+        "towns?": all(name.startswith("town") for name in names),
+        "on their total": {each.subspace for each in maps} == {"add", "sub", "left", "right"},
+        "a day apart": study.n_sessions == 2 and all(a <= _DAY <= b < 2 * _DAY for a, b in gaps),
+        "there is no feedback": not all(phase.feedback for phase in study.every_trial_phase),
+        "tested on the": any(phase.retest for phase in study.every_trial_phase),
+        "were told that it would": {*study.arms} >= {"warned", "unwarned"},
+        "changed round": any(phase.reversals for phase in study.every_trial_phase),
+        "Some people saw": {own.feedback_shows for own in met} == {"reward", "all-rewards"},
         "wins 10 points": bool(study.points and study.points.correct == 10),
     }
 

@@ -14,12 +14,12 @@ _ABOUT_DEADLINE = re.compile(r"[^.!?。\n]*\{seconds\}[^.!?。\n]*[.!?。]? *")
 
 class Phrased(Structure):
     def overridden_wording(self) -> dict[str, object]:
-        layers = {f"arms.{name}": arm for name, arm in self.arms.items()}
-        layers |= {f"phases[{n}]": p for n, p in enumerate(self.phases, 1)}  # type: ignore[misc]
+        layers: dict[str, Overrides] = {f"arms.{name}": arm for name, arm in self.arms.items()}
+        layers |= {f"phases.{p.name}": p for p in self.phases if isinstance(p, Overrides)}
         return {
             f"{key}.text": changed(self.text, own.text, f"{key}.text")
             for key, own in layers.items()
-            if isinstance(own, Overrides) and own.text
+            if own.text
         }
 
     def placeholders(self, task: int | None) -> dict[str, object]:

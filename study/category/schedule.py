@@ -105,6 +105,7 @@ def make_schedule(
         dict.fromkeys(range(1, len(cell.maps) + 1), 0) for _ in range(3)
     )
     maps = {t: [*map(tuple, study.chances(name).tolist())] for t, name in enumerate(cell.maps, 1)}
+    swaps: dict[tuple[int, int], list[int]] = {}  # by task and stimulus
     for phase in (each for each in study.phases_of(cell) if isinstance(each, TrialsPhase)):
         rng, starts = schedule_rng(study.seed, participant, phase.name), [len(schedule)]
         blocks = _blocks(study, cell, phase, maps, rng)
@@ -131,11 +132,15 @@ def make_schedule(
                 trial = trials_of[task] = trials_of[task] + 1
                 if turns and (task, trial - 1) in turns:
                     reversals[task] += 1
+                    swaps = {key: own for key, own in swaps.items() if key[0] != task}
                 p, features = p or maps[task][stimulus], features or numbered[stimulus]
                 if pays and drifts:
                     p = maps[task][stimulus] = tuple([pays.drifted(x, luck) for x in p])
                 if (turned := reversals[task]) % 2:
-                    p, source = p[::-1], source and len(p) + 1 - source
+                    swap = _reversal(p, bool(pays))
+                    if drifts:  # Values that later cross keep the options that they were given.
+                        swap = swaps.setdefault((task, stimulus), swap)
+                    p, source = tuple([p[n] for n in swap]), source and 1 + swap.index(source - 1)
                 offered, is_watched = next(offer), place in watched
                 chances = tuple([p[option - 1] for option in offered]) if moves else p
                 if pays:
@@ -175,6 +180,16 @@ def practice_trials(study: CategoryStudy, participant: str, phase: TaskPhase) ->
         blank._replace(offered=own, outcome=1 + own.index(option))
         for option, own in zip(options, offered, strict=True)
     ]
+
+
+def _reversal(values: Sequence[float], are_paid: bool) -> list[int]:
+    """For each option, from 0, the one whose value or probability it takes."""
+    options = [*range(len(values))]
+    if are_paid:  # The best becomes the worst, in whatever order they are listed.
+        ranked = sorted(options, key=values.__getitem__)
+        return [ranked[-1 - ranked.index(option)] for option in options]
+    # A mirror would leave the middle one of an odd number with its old stimuli.
+    return [options[-1], *options[:-1]] if len(options) % 2 else options[::-1]
 
 
 def _drawn(chances: Sequence[float], rng: Random) -> int:

@@ -83,7 +83,8 @@ def check_contrasts(
             if len(only := chosen.get(factor, levels[factor])) == 1:
                 raise InputError(
                     f"{place}.test: {factor} has only the level {only[0]} here, so there is "
-                    "nothing to compare. Take it out of test, or widen where."
+                    "nothing to compare. Take it out of test, or widen where. To drop those of a "
+                    "file that you extend, write contrasts = {}."
                 )
 
 

@@ -12,6 +12,7 @@ from study.design import settings
 from study.design.base import Study
 from study.design.contrasts import check_contrasts
 from study.design.online import anchor_keys
+from study.design.sequence import make_way, put_in_sequence
 from study.design.wording import stray_placeholders
 from study.errors import InputError, pick, suggestion
 from study.formats import format_of
@@ -61,21 +62,29 @@ def load_study(name: StudyLike = DEFAULT_STUDY, changes: settings.Changes = ()) 
     kind = [DEFAULT_KIND, *(str(own["kind"]) for _, own in layers if "kind" in own)][-1]
     model = format_of(pick(kind, PARADIGMS, f"{source}: kind")).study
     table: settings.Table = {}
+    shipped: settings.Table = {}  # the study as it was before the lab changed it
+    keys_given = {key.partition(".")[0] for key, _ in settings.change_pairs(changes)}
     for path, own in layers:
-        if path.resolve().parent != _SHIPPED.resolve():
+        if not (is_shipped := path.resolve().parent == _SHIPPED.resolve()):
             given.update(settings.nested(str, own))
+            keys_given.update(own)
         model.anchor(own, path.resolve().parent)
         anchor_keys(own, path.resolve().parent)
         for key in model.REPLACED_WHOLE:
             _drop_if_replaced(table, own, *key.split("."))
-        _unskip_replaced_phases(table, own)
+        make_way(table, own, source if path == layers[-1][0] else path)
         table = settings.merged(table, own)
+        shipped = dict(table) if is_shipped else shipped
+    put_in_sequence(table, source)
     model.read_tables(table, source)
     study = settings.validate(model, table, source, changes)
     if changes and stray_placeholders(study):
         in_file = stray_placeholders(settings.validate(model, table, source))
         _refuse_placeholders(study, "--set", known=in_file)
     _refuse_placeholders(study, source)
+    if not _can_answer(study, shipped, own_contrasts="contrasts" in keys_given):
+        unasked: settings.Table = {"question": "", "primary": [], "contrasts": {}}
+        study = study.model_copy(update={k: unasked[k] for k in unasked.keys() - keys_given})
     _check_contrasts(study, source)
     return study.with_materials(source).with_true_wording(given)
 
@@ -83,6 +92,16 @@ def load_study(name: StudyLike = DEFAULT_STUDY, changes: settings.Changes = ()) 
 def seeded_study(study: StudyLike, seed: int | None, changes: settings.Changes = ()) -> Study:
     design = load_study(study, changes).runnable()
     return design if seed is None else load_study(design, {"seed": seed})
+
+
+def _can_answer(study: Study, shipped: settings.Table, own_contrasts: bool) -> bool:
+    """Whether it still has the groups that the shipped study's question compares."""
+    try:
+        if not own_contrasts:
+            _check_contrasts(study, "")
+    except InputError:
+        return False
+    return {*shipped.get("arms", ())} <= {cell.arm for cell in study.cells}
 
 
 def _check_contrasts(study: Study, source: object) -> None:
@@ -142,11 +161,3 @@ def _drop_if_replaced(inherited: object, own: object, key: str, *inner: str) -> 
             _drop_if_replaced(inherited.get(key), own[key], *inner)
         else:
             inherited.pop(key, None)
-
-
-def _unskip_replaced_phases(inherited: settings.Table, own: settings.Table) -> None:
-    """A file with phases of its own is not at fault for lacking those that its base skips."""
-    phases, skip = own.get("phases"), inherited.get("skip")
-    if isinstance(phases, list) and isinstance(skip, list):
-        names = [phase.get("name") for phase in phases if isinstance(phase, dict)]
-        inherited["skip"] = [name for name in skip if name in names]

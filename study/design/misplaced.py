@@ -24,6 +24,8 @@ def where_it_belongs(model: type[BaseModel], table: Table, at: Location, by_flag
     except (LookupError, TypeError, AttributeError):  # A validator has filled that table in.
         return "Check its spelling, or remove it."
     name, schema = str(at[-1]), model.model_json_schema()
+    if name in ("extends", "sequence"):  # They are followed as a file is read.
+        return "It goes in a study file, above the first [table]."
     places = list(dict.fromkeys(_places(schema, schema.get("$defs", {}))))
     here = "".join("[]" if isinstance(part, int) else f".{part}" for part in at[:-1]).lstrip(".")
     own = {p for p, _, _ in places if re.fullmatch(re.escape(p).replace("NAME", "[^.]+"), here)}
@@ -73,7 +75,13 @@ def _move(working: dict[str, Location], table: Table, replaced_whole: Sequence[s
     place, first = _under(homes), working[homes[0]]
     if homes[0].endswith("[]") and (kind := _part(table, first).get("kind")):
         place = f'{_under(homes[:1])}, to one with kind = "{kind}"'
-    if len(first) > 1 and (isinstance(first[1], int) or first[0] in replaced_whole):
+        if first[0] == "phases":
+            place += f", or under [phases.{_part(table, first).get('name')}] to change that alone"
+    if (
+        len(first) > 1
+        and first[0] != "phases"
+        and (isinstance(first[1], int) or first[0] in replaced_whole)
+    ):
         return f"Move that line {place}. A file that gives any {first[0]} must give them in full."
     return f"Move that line {place}."
 

@@ -4,6 +4,7 @@ import json
 import re
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from enum import Enum
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -79,14 +80,27 @@ def _toml_cure(text: str, error: str) -> str:
 
 
 def merged(base: Table, changes: Mapping[str, Any]) -> Table:
-    """Tables merge key by key; anything else, lists included, is replaced whole."""
+    """Tables merge key by key, and phases by name. Anything else is replaced whole."""
     result = dict(base)
     for key, value in changes.items():
+        if key == "phases" and isinstance(result.get(key), list) and _has_only_tables(value):
+            each = merged(by_name(result[key]), value)
+            value = [phase | {"name": name} for name, phase in each.items()]
         both_tables = isinstance(value, dict) and isinstance(result.get(key), dict)
         if both_tables and "kind" in value:
             both_tables = value["kind"] == result[key].get("kind")  # Another kind has other keys.
         result[key] = merged(result[key], value) if both_tables else value
     return result
+
+
+def _has_only_tables(given: object) -> bool:
+    return isinstance(given, dict) and all(isinstance(each, dict) for each in given.values())
+
+
+def by_name(phases: object) -> dict[str, Table]:
+    """Any that has the wrong shape is left for validation to name."""
+    tables = (each for each in phases if isinstance(each, dict)) if isinstance(phases, list) else ()
+    return {each["name"]: each for each in tables if isinstance(each.get("name"), str)}
 
 
 def validate(model: type[Model], table: Table, source: object, changes: Changes = ()) -> Model:
@@ -132,8 +146,12 @@ def _checked(model: type[Model], table: Table, source: str) -> Model:
 
 
 def _explain(model: type[BaseModel], table: Table, error: Mapping[str, Any], source: str) -> str:
-    at = _in_file(table, error["loc"])
-    key = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in at)
+    with suppress(ValueError):  # An error's place counts the phases that a shorthand stands for.
+        table = getattr(model, "written_out", dict)(table)
+    at = shown = _in_file(table, error["loc"])
+    if at[:1] == ("phases",) and len(at) > 1 and isinstance(at[1], int):
+        shown = ("phases", next(iter(by_name([table["phases"][at[1]]])), at[1]), *at[2:])
+    key = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in shown)
     key = key.lstrip(".")
     if error["type"] == "extra_forbidden":
         return f"{key} is not a setting. {where_it_belongs(model, table, at, source == '--set')}"

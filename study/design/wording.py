@@ -64,7 +64,8 @@ def passages(
             yield from passages(each, f"{key}.{name}", wording, len(value))
     elif isinstance(value, list | tuple):
         for number, each in enumerate(value, 1):
-            yield from passages(each, f"{key}[{number}]", wording, len(value))
+            place = f"{key}.{each.name}" if key == "phases" else f"{key}[{number}]"
+            yield from passages(each, place, wording, len(value))
     elif isinstance(value, str) and wording:
         yield Passage(key, value, wording, among)
 

@@ -117,7 +117,7 @@ def test_a_phase_and_an_arm_override_timing_keys_and_wording():
 def test_a_slip_in_the_wording_of_a_skipped_phase_is_named():
     table = one_phase({"skip": ["spare"]})
     table["phases"].append(table["phases"][0] | {"name": "spare", "text": {"to_slow": "hurry"}})
-    with pytest.raises(subspace.InputError, match=r"phases\[2\].text: to_slow .* mean too_slow"):
+    with pytest.raises(subspace.InputError, match=r"phases\.\w+\.text: to_slow .* mean too_slow"):
         load_study(table)
 
 

@@ -1,7 +1,7 @@
 """Shipped studies in the real window and in Chromium, each with a kill and a resume.
 
 Either must give the trial file that the same answers give on a stage with no screen. To play one
-more study, add it to `KILLED_AT`, and to `SHORT` or `REWRITTEN` in tests/online/short.py.
+more study, add it to `KILLED_AT`, and to `SHORT` in tests/online/short.py.
 """
 
 import os

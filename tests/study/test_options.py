@@ -91,18 +91,56 @@ def played(study, cell=-1):
 def test_outcomes_of_nine_options_follow_the_map_and_its_reversal():
     study = written(NINE, "blocks = 200\ntrials_per_block = 25\nreversals = [2500]")
     schedule = make_schedule(study, study.cells[0], "001")
-    for half, centre in ((schedule[:2500], (1, 1)), (schedule[2500:], (5, 5))):
-        expected = np.zeros(9)
+    for half, centres in ((schedule[:2500], CENTRES), (schedule[2500:], [[5, 5], *CENTRES[:-1]])):
+        expected, centre = np.zeros(9), tuple(centres[0])
         for trial in half:
-            steps = (1, 3, 5) if centre == (1, 1) else (5, 3, 1)
-            odds = [
-                np.exp(-((trial.u1 - a) ** 2) - (trial.u2 - b) ** 2) for a in steps for b in steps
-            ]
+            odds = [np.exp(-((trial.u1 - a) ** 2) - (trial.u2 - b) ** 2) for a, b in centres]
             assert trial.chances == pytest.approx(np.divide(odds, sum(odds)))
             expected += trial.chances
         seen = np.bincount([trial.outcome - 1 for trial in half])
         assert stats.chisquare(seen, expected).pvalue > 0.001
         assert np.mean([t.outcome == 1 for t in half if (t.u1, t.u2) == centre]) > 0.85
+
+
+@pytest.mark.parametrize(
+    ("values", "then"),
+    [
+        ([0.2, 0.8, 0.5], [0.8, 0.2, 0.5]),
+        ([0.8, 0.2, 0.2, 0.8], [0.2, 0.8, 0.8, 0.2]),
+        ([0.8, 0.2, 0.7, 0.3], [0.2, 0.8, 0.3, 0.7]),
+    ],
+)
+def test_a_reversal_makes_the_best_paid_the_worst(values, then):
+    changes = {
+        "tasks": [{"name": "t", "options": [*"ABCD"][: len(values)]}],
+        "maps.mines.p": values,
+        "responses.shuffle": False,
+        "phases.mining.reversals": [10, 100],
+    }
+    plain, still, drifting = (
+        np.array([t.chances for t in make_schedule(study, study.cells[0], "001")])
+        for own in ({"phases.mining.reversals": []}, {"rewards.drift": 0}, {})
+        for study in [load_study("bandit", changes | own)]
+    )
+    assert still.tolist() == [values] * 10 + [then] * 90 + [values] * 50
+    # Each option takes over one other's drifting value, for the whole of the reversal.
+    ranks = plain[10].argsort()
+    assert (drifting[10:100, ranks] == plain[10:100, ranks[::-1]]).all()
+
+
+def test_every_sampled_category_of_three_changes_its_answer():
+    categories = [{"mean": [f, 45], "sd": [0.03, 10]} for f in (1, 2, 3)]
+    changes = {
+        "map_orders": [["Rule"]],
+        "maps.Rule.categories": categories,
+        "tasks": [{"name": "t", "options": [*"ABC"]}],
+        "keys.options": [*"jkl"],
+        "phases.sorting.reversals": [80],
+    }
+    study = load_study("gratings", changes)
+    schedule = make_schedule(study, study.cells[0], "001")
+    assert {(round(t.u1), t.outcome) for t in schedule[80:]} == {(1, 2), (2, 3), (3, 1)}
+    assert all(t.chances[t.outcome - 1] > 0.99 for t in schedule)
 
 
 def test_rewards_drift_and_scatter_as_stated_and_items_take_each_place_equally():

@@ -34,7 +34,8 @@ def preview(study: CategoryStudy, storyboard: Storyboard, painter: Painter) -> S
     section = Section(f"Design of {study.name}")
     cells, days = study.cells, f" in {study.n_sessions} sessions" if study.n_sessions > 1 else ""
     section.say(
-        f"{len(cells)} cells of {study.participants_per_cell} make "
+        f"{len(cells)} {'cells' if len(cells) > 1 else 'cell'} of {study.participants_per_cell} "
+        f"{'make' if len(cells) > 1 else 'makes'} "
         f"{len(cells) * study.participants_per_cell} participants, each with "
         f"{'up to ' if study.has_criterion else ''}{study.n_trials:,} trials{days}. The length "
         f"assumes {RESPONSE_SECONDS:g} s a response, the shortest breaks, reading at "

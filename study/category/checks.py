@@ -7,6 +7,7 @@ from study.arrays import Floats
 from study.category import phases
 from study.category.maps import FixedMap, ListedMap
 from study.category.overrides import FIXED_FOR_A_STUDY, Overrides, changed
+from study.category.responses import Rewards
 from study.category.structure import Structure, Task
 from study.design import base
 from study.design.timing import SELF_PACED
@@ -68,17 +69,22 @@ def _check_maps(study: Structure) -> None:
     for name, number in dict.fromkeys((m, n) for o in study.map_orders for n, m in enumerate(o)):
         with _at(f"maps.{name}"):
             study.maps[name].check(study.stimuli)
-            _check_chances(study.chances(name), study.tasks[number], bool(study.rewards))
+            _check_chances(study.chances(name), study.tasks[number], study.rewards)
 
 
-def _check_chances(chances: Floats, task: Task, pays_rewards: bool) -> None:
+def _check_chances(chances: Floats, task: Task, rewards: Rewards | None) -> None:
     if chances.shape[1] != len(task.options):
         raise ValueError(
             f"it has {chances.shape[1]} options, and the task {task.name} has "
             f"{len(task.options)}. Give the task a map for that many, of the kind nearest, "
             "gaussian, fixed or table."
         )
-    if not pays_rewards and abs(chances.sum(axis=1) - 1).max() > _ROUNDING:
+    if rewards and rewards.drift and (chances.clip(*rewards.bounds) != chances).any():
+        raise ValueError(
+            f"its values run from {chances.min():.3g} to {chances.max():.3g}, and rewards.bounds "
+            f"keeps them within {list(rewards.bounds)}. Widen the bounds, or change the values."
+        )
+    if not rewards and abs(chances.sum(axis=1) - 1).max() > _ROUNDING:
         raise ValueError(
             "one option is right on each trial, so each stimulus's probabilities must add up to 1. "
             "If they are chances of being paid, add [rewards]."
@@ -265,7 +271,10 @@ def _check_responses(study: Structure, phase: phases.TrialsPhase | phases.Practi
 def _check_task(study: Structure, task: int, arm: str) -> None:
     retests, usual = ([p.retest for p in study.block_phases(task, each)] for each in (arm, None))
     if not retests:
-        raise ValueError(f'task {task} has no trials. Add a phase with kind = "trials".')
+        raise ValueError(
+            f'task {task} has no trials. Add a phase with kind = "trials". [[phases]] replace all '
+            "that are inherited, and [phases.NAME] changes just one."
+        )
     if retests[0] or retests != sorted(retests):
         raise ValueError(f"task {task}: put its retests after all of its other trials.")
     if retests != usual or study.block_lengths(task, arm=arm) != study.block_lengths(task):
@@ -283,4 +292,9 @@ def _check_can_be_reordered(study: Structure, arm: str) -> None:
         raise ValueError(
             "counterbalance: task_order needs two tasks or more, with all of task 1's phases, then "
             "all of task 2's, and none interleaved. Only retests may come later."
+        )
+    if len({sum(own[place].kind == "gap" for place in run) for run in runs.values()}) > 1:
+        raise ValueError(
+            "counterbalance: with task_order, a task would take its gap with it, and people's "
+            "sessions would differ in length. Put the gap between the tasks, or remove task_order."
         )

@@ -59,7 +59,10 @@ def _claims(study: Structure) -> dict[str, bool]:
         "towns?": all(name.startswith("town") for name in names),
         "on their total": {each.subspace for each in maps} == {"add", "sub", "left", "right"},
         "a day apart": study.n_sessions == 2 and all(a <= _DAY <= b < 2 * _DAY for a, b in gaps),
-        "there is no feedback": not all(phase.feedback for phase in study.every_trial_phase),
+        "more than one session": study.n_sessions > 1,
+        "(there is|but with) no feedback": not all(
+            phase.feedback for phase in study.every_trial_phase
+        ),
         "tested on the": any(phase.retest for phase in study.every_trial_phase),
         "were told that it would": {*study.arms} >= {"warned", "unwarned"},
         "changed round": any(phase.reversals for phase in study.every_trial_phase),
@@ -74,7 +77,8 @@ def _has_two_keys(study: Structure, task: int) -> bool:
 
 @cache
 def _shipped_texts() -> set[str]:
-    return set(nested(str, [read_toml(file) for file in CONFIG.glob("studies/*.toml")]))
+    neutral = [each["text"] for each in read_toml(CONFIG / "neutral-wording.toml")["instead"]]
+    return {*nested(str, [read_toml(file) for file in CONFIG.glob("studies/*.toml")]), *neutral}
 
 
 def untrue_passages(study: Structure, but_for: str = "") -> Iterator[tuple[Passage, str]]:
@@ -117,6 +121,8 @@ def made_true(study: Structure, own: Collection[str]) -> dict[str, str]:
     if study.rewards or not all(_has_two_keys(s, task) and not p.watched for s, p, task in met):
         phrases = wording["phrases"]["answers"]
         phrases |= wording["phrases"]["rewards"] if study.rewards else {}
+    if any(task.images for task in study.tasks):
+        phrases |= wording["phrases"]["images"]
     for text in {passage.text for passage in passages(study) if phrases} - {*own}:
         for pattern, instead in phrases.items() if text in _shipped_texts() else ():
             if re.search(pattern, so_far := new.get(text, text)):

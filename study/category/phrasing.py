@@ -10,6 +10,7 @@ from study.design.wording import fill
 
 # A sentence that tells of the deadline.
 _ABOUT_DEADLINE = re.compile(r"[^.!?。\n]*\{seconds\}[^.!?。\n]*[.!?。]? *")
+_ABOUT_BREAKS = "There are {blocks} blocks, with breaks between them."
 
 
 class Phrased(Structure):
@@ -52,6 +53,8 @@ class Phrased(Structure):
     def worded(self, text: str, task: int | None = None, **values: object) -> str:
         if isinstance(self.timing.response, str) and "seconds" not in values:
             text = _ABOUT_DEADLINE.sub("", text).strip()
+        if task and _ABOUT_BREAKS in text and self.placeholders(task)["blocks"] == 1:
+            text = text.replace(_ABOUT_BREAKS, "").strip()
         return super().worded(text, task, **values)
 
     def cue(self, task: int) -> str:

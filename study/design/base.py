@@ -24,7 +24,13 @@ if TYPE_CHECKING:
 MAX_TRIALS = 20_000
 MOST_OPTIONS = 9
 _NAMED_KEYS = ("space", "return", "left", "right", "up", "down")
-PUNCTUATION = (*"`-=[]\\;',./+*^%",)  # The last two need Shift, which scanners send with them.
+# Alone, a mark is lost in a sentence. The last two need Shift, which scanners send with them.
+_MARK_NAMES = {
+    **{"`": "backtick", "-": "minus", "=": "equals", "[": "bracket", "]": "bracket"},
+    **{"\\": "backslash", ";": "semicolon", "'": "apostrophe", ",": "comma", ".": "full stop"},
+    **{"/": "slash", "+": "plus", "*": "star", "^": "caret", "%": "per cent"},
+}
+PUNCTUATION = (*_MARK_NAMES,)
 
 
 def _key_name(key: str) -> str:
@@ -287,7 +293,8 @@ class Study(Settings):
         return fill(text, **self.placeholders(task) | values)
 
     def key_name(self, key: str) -> str:
-        return self.text.key_names.get(key, key.upper())
+        usual = f"{_MARK_NAMES[key]} ( {key} )" if key in _MARK_NAMES else key.upper()
+        return self.text.key_names.get(key, usual)
 
     def cell(self, name: str) -> Cell:
         """The cell with this name, or with this number counted from 1."""

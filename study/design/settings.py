@@ -31,6 +31,11 @@ _TYPING_SLIPS = (
     (r"=\s*(?!true|false)(?i:true|false|yes|no)\b", "Write true or false, in small letters."),
     (r"=\s*\d+,\d", "Write decimals with a point, as in 0.5."),
 )
+_TYPE_CURES = {
+    **dict.fromkeys(("list_type", "tuple_type"), "It should be a list, in square brackets"),
+    **dict.fromkeys(("model_type", "dict_type"), "It should be a [table] of settings"),
+    "string_type": "It should be text, in quotes",
+}
 _PATTERN_CURES = {
     "^[A-Za-z0-9]": "Use only letters from a to z, digits, - and _",
     "^[a-z]": "Use only small letters from a to z and digits, starting with a letter",
@@ -166,7 +171,7 @@ def _explain(model: type[BaseModel], table: Table, error: Mapping[str, Any], sou
     pattern = error.get("ctx", {}).get("pattern", "")
     cure = next(
         (cure for start, cure in _PATTERN_CURES.items() if pattern.startswith(start)),
-        error["msg"].replace("Input should", "It should"),
+        _TYPE_CURES.get(error["type"], error["msg"].replace("Input should", "It should")),
     )
     return f"{key} is {error['input']!r:.100}. {cure}."
 

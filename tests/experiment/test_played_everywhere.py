@@ -60,7 +60,7 @@ class InTheBooth:
     def _answer(self, screen):
         time.sleep(0.03)
         if isinstance(screen, Message):
-            checked = re.search(r"keyboard, press (.)\.", screen.text)
+            checked = re.search(r"keyboard, press (?:[\w ]+ \( )?(.)( \))?\.", screen.text)
             otherwise = "y" if "Do you agree" in screen.text else "space"
             self._press(checked[1].lower() if checked else otherwise, screen)
         elif isinstance(screen, Choosing) and screen.chosen is None:

@@ -19,7 +19,7 @@ def test_a_kill_on_each_day_changes_no_trial(booth):
             booth.answer(keys[order, 1])
 
     new = ["--study", study, "--pilot", *(word for each in brief for word in ("--set", each))]
-    for before, flags, pages in ((0, new, 1), (6, ["--session", 2], 2)):
+    for before, flags, pages in ((0, new, 2), (6, ["--session", 2], 2)):
         booth.start("run", *WHO, *flags)
         booth.open_pages(pages)
         play(before + 1)
@@ -28,7 +28,8 @@ def test_a_kill_on_each_day_changes_no_trial(booth):
         booth.start("run", *WHO, "--resume")
         booth.open_pages(1)
         play(before + 2, before + 3)
-        booth.turn("space")
+        for _ in range(2 if before else 1):
+            booth.turn("space")
         play(before + 4, before + 5, before + 6)
         if before:
             booth.turn("space")  # the debrief

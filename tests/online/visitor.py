@@ -111,7 +111,7 @@ class Visitor:
             if os.environ.get("SUBSPACE_SCREENSHOTS"):
                 self._photograph(Path(os.environ["SUBSPACE_SCREENSHOTS"]), {"text": f"a {text}"})
             self.press("Enter")
-        elif asked := re.search(r"keyboard, press (?:the )?(\w+|\S)", text):
+        elif asked := re.search(r"keyboard, press (?:the |[\w ]+ \( )?(\w+|\S)", text):
             self.press(asked[1].lower())
         elif "Do you agree" in text:
             self.press("y")

@@ -10,7 +10,8 @@
     const scene = document.querySelector("#stage .scene[data-trial]");
     if (scene) {
       const { trial, screen, keys } = scene.dataset;
-      return { count, trial: +trial, screen: +screen, keys: keys ? keys.split(",") : [] };
+      const listed = keys.match(/[^,]+|(?<=^|,),(?=,|$)/g) ?? []; // A comma may be a key too.
+      return { count, trial: +trial, screen: +screen, keys: listed };
     }
     const sheet = document.querySelector(".sheet");
     if (!sheet) return { count };

@@ -46,6 +46,9 @@ def test_a_sequence_draws_on_every_base_and_runs_all_that_it_lists():
         ("eeg", 'sequence = ["weather", "coin", "coin"]', "coin is there twice"),
         ("eeg", '[blocks]\nsequence = ["coin"]', r"above the first \[table\]"),
         ("eeg", "phases.scanner = true", "phases is"),
+        ("eeg", "phases.coin.reversals = 9", "a list, in square brackets"),
+        ("two-days", 'counterbalance = ["task_order"]', "would take its gap with it"),
+        ("bandit", "maps.mines.p = [0.2, 0.5, 0.95]", "Widen the bounds"),
         ("eeg", "phases.coin.blcks = 2", "phases.coin.blcks is not a setting. Did you mean blocks"),
         ("carry-over", "phases.debrief.blocks = 2", "phases.debrief.blocks is not a setting"),
         ("eeg", 'phases.coin-instructions.pages = ["{x}"]', r"phases.coin-instructions.pages\[1"),
@@ -93,3 +96,15 @@ def test_wording_about_what_was_taken_out_gives_way(base, text, words):
     assert any(words in each.text for each in passages(before.in_use()))
     assert not any(words in each.text for each in passages(after.in_use()))
     assert after.untrue_wording() == []
+
+
+def test_marks_are_named_and_one_block_has_no_breaks():
+    study = own("gratings", 'keys.options = [",", "."]\nblocks.per_phase = 1')
+    page = study.worded(study.phases[1].pages[1], 1)
+    assert "comma ( , ) for group A\nfull stop ( . ) for group B" in page
+    assert page.endswith("You have 5 seconds to answer.")
+
+
+def test_neutral_wording_is_held_to_the_truth_too():
+    (problem,) = own("four-way", 'skip = ["watching"]').untrue_wording()
+    assert "phases.watching-instructions.pages[1].text" in problem and "just watch" in problem

@@ -272,12 +272,15 @@ def _evidence(section: Section, stored: Results) -> None:
     nats = people.assign(nats=-people["log_evidence"] / people["n_trials"])
     nats = nats.pivot(index="participant", columns="model", values="nats")
     best, tabled = evidence["model"].iloc[0], Section("")
+    scored, scale = "choices", ", and guessing between two options is 0.693"
+    if stored.settings.get("uses_rt"):
+        scored, scale = "choices and RTs", ". Unlike a score of choices alone, it can be under 0"
     opening = (
-        "Learners were compared by the probability of each person's choices under the group "
+        f"Learners were compared by the probability of each person's {scored} under the group "
         "posterior of everyone else, in nats a choice."
     )
     section.add(Heading("Evidence on people left out", opening))
-    section.say(f"{opening} Lower is better, and guessing between two options is 0.693.")
+    section.say(f"{opening} Lower is better{scale}.")
     for model in evidence["model"][evidence["reliable"]]:
         wording = f"The learner {model} had this score"
         tabled.mean(f"evidence_{model}", f"Left-out nats a choice, {model}", nats[model], wording)

@@ -29,11 +29,14 @@ def pictures(stored: Results, model: str, fits: Results | None, chance: float) -
         partial(_group, group, levels, people, logs),
     )
     separate = fits.table("fits.csv").query("model == @model") if fits else pd.DataFrame()
-    crosses = " Crosses are the separate fits of fits.csv." if len(separate) else ""
+    # A separate fit has one value for all of a person's cells.
+    separate = separate.drop(columns=people["parameter"][people["cell"].notna()], errors="ignore")
+    drawn = len(separate) and {*separate} & {*people["parameter"]}
+    crosses = " Crosses are the separate fits of fits.csv." if drawn else ""
     yield Picture(
         f"people-{ending}",
         f"Each person's parameters under {model}, in order, with 95% credible intervals. They are "
-        f"drawn towards the group as far as their own choices leave room.{crosses}",
+        f"drawn towards the group as far as their own data leave room.{crosses}",
         partial(_people, people, separate, logs),
     )
     if len(curves):
@@ -54,7 +57,7 @@ def pictures(stored: Results, model: str, fits: Results | None, chance: float) -
 
 def _scale(panel: Axes, name: str, is_log: bool) -> None:
     panel.set_title(name.replace("_", " "))
-    if is_log:
+    if is_log and panel.dataLim.ymax > 5 * panel.dataLim.ymin:  # Less would leave too few labels.
         panel.set_yscale("log")
         style.label_plainly(panel.yaxis, subs=(1, 2, 5))
 
@@ -93,10 +96,11 @@ def _people(people: pd.DataFrame, separate: pd.DataFrame, logs: set[str]) -> Fig
         x, within = np.arange(len(own)) + 1, own["cell"].notna().any()
         panel.vlines(x, own["ci_low"], own["ci_high"], BLUE, alpha=0.3, linewidth=0.8)
         panel.plot(x, own["mean"], ".", color=BLUE, markersize=3)
-        if name in separate and not within:
+        if name in separate:
             alone = own["participant"].map(separate.set_index("participant")[name])
             panel.plot(x, alone, "x", color=GREY, markersize=2.5, mew=0.6)
         panel.set_xlabel("Participants' cells, in order" if within else "Participants, in order")
+        panel.xaxis.get_major_locator().set_params(integer=True)
         _scale(panel, name, name in logs)
     return figure
 

@@ -178,6 +178,9 @@ def infer(
         results.computed = found.tables
         recorded |= {"notes": found.notes, "warnings": found.warnings, "level": found.level}
         recorded["held"] = {name: each.model.held for name, each in found.posteriors.items()}
+        recorded["uses_rt"] = any(
+            learner.rule.uses_rt for learner in learners if learner.name in found.posteriors
+        )
         notes = [*dataset.notes, *found.notes]
         if folder and out is not None:
             draws = [posterior.draws() for posterior in found.posteriors.values()]

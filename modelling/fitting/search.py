@@ -13,11 +13,15 @@ from modelling.fitting.likelihood import NUDGE, Likelihood
 from modelling.parameters import BIAS, INVERSE_TEMPERATURE
 from modelling.responses.kernels import fit_rule, survey_with_rule
 from modelling.responses.scorers import LogisticScorer
-from modelling.responses.timed import NON_DECISION
+from modelling.responses.timed import NON_DECISION, Timed
 from study.arrays import Floats, Mask
 
 _MOST_STEPS = 100
 _OTHER_PEAKS = (-0.15, -0.04, -0.015, 0.015)  # as shares of the non-decision time's range
+_USUAL_RT = 0.8  # seconds, at a response's typical parameters
+# To take k times as long, and make the same choices, each is multiplied by this power of k.
+_POWERS = {"non_decision": 1, "boundary": 0.5, "drift_scale": -0.5, "sum_weight": -0.5}
+_POWERS |= {"urgency": -0.5}
 _GENERATIONS = 20
 _EDGE = 1e-4  # as a share of a range
 _FARTHEST = 12.0  # on the logit scale
@@ -35,6 +39,8 @@ def maximise(
         return _by_gradient(likelihood, scored, starts, prior)
     quick = None if learner.habit else logistic
     surface = Profile(likelihood, scored, quick) if quick else Joint(likelihood, scored, prior)
+    if isinstance(learner.rule, Timed):
+        starts = np.vstack([starts, *_at_their_pace(likelihood, scored, starts[0])])
     best = climb(surface, _evolved(surface, starts) if learner.jagged else starts)
     delays = [p.name.startswith(NON_DECISION.name) for p in likelihood.parameters]
     if any(delays):
@@ -42,6 +48,18 @@ def maximise(
         near = np.clip(best + np.outer(_OTHER_PEAKS, delays), NUDGE, 1 - NUDGE)
         best = climb(surface, np.vstack([best, near]))
     return best
+
+
+def _at_their_pace(likelihood: Likelihood, scored: Mask, start: Floats) -> list[Floats]:
+    """Another start for someone very quick or slow, whose every RT would pass for a contaminant."""
+    rt = likelihood.trials.rt[scored & (likelihood.trials.rt > 0)]
+    if not len(rt) or 0.5 < (pace := np.median(rt) / _USUAL_RT) < 3:
+        return []
+    moved = []
+    for p, share in zip(likelihood.parameters, start, strict=True):
+        power = next((x for name, x in _POWERS.items() if p.name.startswith(name)), 0)
+        moved.append(p.to_unit(p.from_unit(share) * pace**power))
+    return [np.clip(moved, 0.02, 0.98)]
 
 
 def _evolved(surface: "Joint | Profile", starts: Floats) -> Floats:

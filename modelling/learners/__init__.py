@@ -61,6 +61,8 @@ def find_learner(name: str | Path | Learner, place: str = "--models") -> Learner
         elif wanted not in _STANDARD or wanted.encode() in code:
             own = {learner.name: learner for learner in load_learners(path, taken)}
             known, taken = known | own, taken | own.keys()
+    if wanted in parts() and wanted not in map(str.casefold, known):
+        raise InputError(f"{place}: {wanted} joins a learner, as in q-learning+{wanted}.")
     try:
         return known[pick(name, known, place)]
     except InputError as error:
@@ -100,6 +102,10 @@ def _changed(learner: Learner, change: str, place: str) -> Learner:
     parameter, fixed, value = change.partition("=")
     try:
         return learner.fixing(parameter, float(value)) if fixed else learner.freeing(parameter)
+    except InputError as error:
+        if fixed or "is unknown" not in str(error):
+            raise
+        raise InputError(f"{error.with_flags} Or join one of: {', '.join(parts())}.") from None
     except ValueError:
         raise InputError(f"{place}: in {change}, give a number after the =.") from None
 

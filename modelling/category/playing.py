@@ -9,6 +9,7 @@ import numpy as np
 from modelling.category.shown import trials_planned
 from modelling.learner import Learner
 from modelling.learners import find_learner
+from modelling.needs import two_options
 from modelling.paradigm import fixed_parameters
 from modelling.peeking import check_once
 from modelling.population import Population, Simulated, population_of
@@ -19,6 +20,7 @@ from study.category.design import CategoryStudy
 from study.category.schedule import PlannedTrial, make_schedule
 from study.design.base import Cell
 from study.design.timing import SELF_PACED
+from study.errors import InputError
 from study.records.journal import Record
 from study.results import Results
 
@@ -56,6 +58,7 @@ def play(
     while True:
         missed = lapses[: len(schedule)] & [trial.phase in timed for trial in schedule]
         trials, own = trials_planned(study, schedule, missed, cell.name), deepcopy(rng)
+        _check_options(learner, trials)
         shown = _against_the_clock(trials, study, cell, name, schedule) if uses_rt else trials
         shown = respond(learner, parameters, shown, population.settings, own, missed)
         responses = np.concatenate([made, shown.response[len(made) :]])
@@ -75,6 +78,13 @@ def play(
             len(shorter),
         )
         schedule, made, made_rt = shorter, responses[: max(kept, len(made))], rt[:kept]
+
+
+def _check_options(learner: Learner, planned: Trials) -> None:
+    """A model of two options would otherwise choose between the first two of several."""
+    why = two_options([planned]) if "two options" in learner.needs else ""
+    if why := (learner.rule.unsuited([planned]) if learner.rule.uses_rt else "") or why:
+        raise InputError(f"{learner.name} cannot play this study, because {why}.")
 
 
 def _against_the_clock(
@@ -115,7 +125,8 @@ def player(
     learner = population.learner
     cells = study.cells if learner.varies else study.cells[:1]
     examples = [trials_planned(study, make_schedule(study, cell, "example")) for cell in cells]
-    check_once(learner, examples[0])  # before anyone is enrolled
+    _check_options(learner, examples[0])  # before anyone is enrolled
+    check_once(learner, examples[0])
     adapted = learner.on(examples)
     chosen = fixed_parameters(
         fixed, replace(adapted, varies=()).all_parameters + adapted.all_parameters

@@ -1,7 +1,7 @@
 """What the models of RTs find in real people, and how often the report's test of them misleads.
 
     uv run python -m benchmarks.response_times fall MILETIC
-    uv run python -m benchmarks.response_times false_alarms MILETIC [STUDIES]
+    uv run python -m benchmarks.response_times false_alarms MILETIC [ROUNDS] [WANDER] [SEED]
     uv run python -m benchmarks.response_times added MENGHI
 
 MILETIC is a folder with that study's trials and docs/examples/miletic2021, and MENGHI is the folder
@@ -10,25 +10,32 @@ that `subspace import` writes.
 
 import sys
 from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy import signal, stats
 
 import subspace
 from modelling.category.shown import trials_shown
 from modelling.comparison import held_out_nats, paired_margin
 from modelling.fitting.group_prior import weak_prior
 from modelling.fitting.likelihood import Likelihood
-from modelling.fitting.participant import Job, fit_participant, folds_of, starting_points
+from modelling.fitting.participant import Job, folds_of, left_to_itself, starting_points
+from modelling.fitting.rt_quantiles import STAGES
 from modelling.fitting.search import maximise
 from modelling.fitting.settings import fit_settings
 from modelling.learners import find_learner
-from modelling.population import population_of
-from modelling.trials import Trials
-from study.arrays import Floats
+from modelling.population import Population, population_of
+from modelling.responding import respond
+from modelling.trials import Trials, choices_of
+from modelling.workers import seeded_rng
+from study.arrays import Floats, Mask
 
-SETTINGS = fit_settings()
+SETTINGS, FEW_PLAYS = fit_settings(), fit_settings({"replicates": 8})
+# Miletić's people have slow and quick spells, like this AR(1) process in their residual log RTs.
+WANDER, PERSISTENCE = "0.13", 0.9
 QUICK = {"changes": {"yardstick": False}, "workers": subspace.Workers(1)}
 RACE = "q-learning+race"
 RIVALS = (
@@ -76,36 +83,76 @@ def fall(folder: str) -> None:
             print(with_margin(own["model_q50"] - own["q50"], 0))
 
 
-def false_alarms(folder: str, rounds: str = "4") -> None:
-    """People who are the model itself, with real people's parameters and trials."""
+def false_alarms(folder: str, rounds: str = "30", wander: str = WANDER, seed: str = "0") -> None:
+    """People who are the model itself, with real people's parameters, trials and slow spells."""
     data = subspace.read_data(folder, "observed")
-    real = [trials_shown(person.trials, data.study) for person in data.participants]
     for model in ("q-learning+diffusion", RACE):
-        learner, gaps = find_learner(model), []
-        population = population_of(learner, subspace.fit(data, models=model, **QUICK).results)
-        for number in range(int(rounds) * len(real)):
-            trials = population.replay(real[number % len(real)], number, 0).trials
-            fit = fit_participant(Job(learner.on([trials]), trials, SETTINGS, str(number)))
-            stage = 5 * np.arange(len(trials)) // len(trials)
-            rt = np.vstack([trials.rt, fit.simulated_rt])
-            change = np.nanmedian(rt[:, stage == 4], 1) - np.nanmedian(rt[:, stage == 0], 1)
-            gaps.append(1000 * (change[1:].mean() - change[0]))
-        count_alarms(model, np.reshape(gaps, (-1, len(real))))
+        fitted = subspace.fit(data, models=model, **QUICK).results
+        population, rng = population_of(find_learner(model), fitted), seeded_rng(int(seed), model)
+        changes = [
+            changes_in_rt(population, number, person.trials, data.study, float(wander), rng)
+            for _ in range(int(rounds))
+            for number, person in enumerate(data.participants)
+        ]
+        count_alarms(model, np.array(changes), len(data.participants))
 
 
-def count_alarms(model: str, studies: Floats) -> None:
-    """`studies` is (rounds, people). Each round is a study that shares no trial with another.
+def changes_in_rt(
+    population: Population, number: int, rows: pd.DataFrame, study: Any, wander: float, rng: Any
+) -> tuple[float, float]:
+    """One new person's change in median RT, and that under their fit, in ms.
 
-    Studies that are resampled from one pool all share that pool's chance mean, and a test is right
-    to find it. So those are tested against the pool's mean, and the bias is told separately.
+    They play for fresh rewards and are read back from rows, so that their fit's own plays rest on
+    stand-ins for unseen rewards, as a real person's do.
     """
-    gaps, rang = studies.ravel(), stats.ttest_1samp(studies, 0, axis=1).pvalue < 0.05
-    print(f"{model}: the mean gap of {len(gaps)} people is {with_margin(pd.Series(gaps), 1)} ms")
-    print(f"  false alarms in separate studies: {rang.sum()} of {len(rang)}")
-    for size in (20, studies.shape[1]):
-        drawn = np.random.default_rng(0).choice(gaps, (4000, size))
-        alarms = (stats.ttest_1samp(drawn, gaps.mean(), axis=1).pvalue < 0.05).mean()
-        print(f"  with no bias, in studies of {size} drawn from them: {alarms:.3f}")
+    learner, planned = population.learner, trials_shown(rows, study)
+    paid = 100.0 * (rng.random(planned.feedback.shape) < rows[["worth1", "worth2"]].to_numpy())
+    after = np.array([np.where(np.arange(2) == option, paid, np.nan) for option in range(2)])
+    parameters, planned = population.fitted[number], replace(planned, feedback_after=after)
+    made = respond(learner, parameters, planned, SETTINGS, rng, ~planned.answered)
+    steps = rng.normal(0, wander, len(rows))
+    steps[1:] *= np.sqrt(1 - PERSISTENCE**2)
+    rt = made.rt * np.exp(signal.lfilter([1], [1, -PERSISTENCE], steps))
+    reward = made.feedback[np.arange(len(rows)), made.response]
+    rows = rows.assign(choice=choices_of(made.response), reward=reward, rt=rt, correct=np.nan)
+
+    # This is the fit to all trials and its plays, without the folds that take most of a fit's time.
+    job = Job(learner, trials_shown(rows, study), FEW_PLAYS, str(rng.integers(2**62)))
+    likelihood = Likelihood(*job[:4])
+    best = maximise(likelihood, likelihood.scorer.scored, starting_points(job))
+    rt = np.vstack([rt, left_to_itself(job, likelihood, best)[1]])
+    stage = STAGES * np.arange(len(rows)) // len(rows)
+    first, last = (np.nanmedian(rt[:, stage == each], 1) for each in (0, STAGES - 1))
+    return 1000 * (last - first)[0], 1000 * (last - first)[1:].mean()
+
+
+def count_alarms(model: str, changes: Floats, size: int) -> None:
+    """The pool is dealt into studies again and again, with nobody twice in one deal.
+
+    Each such study is a true sample, so the rate is unbiased. The studies share the pool's chance
+    mean, though, so the interval comes from resampling the pool, and not from their number.
+    """
+    rng, gaps = np.random.default_rng(0), pd.Series(changes[:, 1] - changes[:, 0])
+
+    def rates(pool: Floats, people: int, deals: int) -> Floats:
+        order = rng.permuted(np.tile(np.arange(len(pool)), (deals, 1)), axis=1)
+        studies = pool[order[:, : len(pool) // people * people].reshape(-1, people)]
+        return np.mean(alarms(studies[..., 0], studies[..., 1]), axis=1)
+
+    print(f"{model}: the change in {len(gaps)} people is {changes[:, 0].mean():.0f} ms")
+    print(f"  the fits', less that: {with_margin(gaps, 1)}, with an SD of {gaps.std():.0f}")
+    for people in (20, size):
+        again = [rates(rng.choice(changes, len(changes)), people, 100) for _ in range(200)]
+        found = rates(changes, people, 1000), *np.quantile(again, [0.025, 0.975], axis=0)
+        for test, *rate in zip(("the report's test", "both sides"), *found, strict=True):
+            print(f"  {people} people, {test}:", "{:.1%} [{:.1%}, {:.1%}]".format(*rate))
+
+
+def alarms(people: Floats, model: Floats) -> tuple[Mask, Mask]:
+    """For (studies, people): whether the report's `shortfall` is clear, and a plain t test."""
+    change, gap = (stats.ttest_1samp(each, 0, axis=1) for each in (people, model - people))
+    short = (change.pvalue < 0.05) & (gap.statistic * change.statistic < 0)
+    return short & (gap.pvalue < 0.05), gap.pvalue < 0.05
 
 
 def of_learning(named: Mapping[str, float]) -> list[float]:

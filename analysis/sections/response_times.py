@@ -1,22 +1,27 @@
 """Do the models of RTs, left to themselves, take as long as people did, through learning?"""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from itertools import product
 
 import numpy as np
 import pandas as pd
 
-from analysis.page.blocks import Heading, Picture, Section, Table
-from analysis.page.style import BLUE, Figure, panels
+from analysis.page.blocks import Heading, Picture, Section
+from analysis.page.style import BLUE, SERIES, Figure, panels
 from analysis.stats import simple
-from analysis.stats.statistic import counted, interval, listed, number, or_gap
+from analysis.stats.statistic import Statistic, counted, listed
 from modelling.comparison import held_out_nats
 from study.results import Results
 
 _FILE = "response_times.csv"
 _QUANTILES = ("q10", "q50", "q90")
 _MOST_DRAWN = 4  # models
+_DOTS = {"fmt": "o", "color": "black", "markersize": 3, "linewidth": 0.8}
+_WHAT_IS_TESTED = (
+    "A model was tested only for falling short of a clear change, since fits take some of people's "
+    "slow and quick spells for learning, and so can overshoot."
+)
 _PROCESSES = {
     "diffusion": "a Wiener diffusion process with unit noise, whose drift came from the learner",
     "race": "a race of one diffusion process for each option, whose speeds came from the learner",
@@ -33,15 +38,22 @@ def response_times(section: Section, stored: Results, fits: pd.DataFrame) -> Non
     nats = held_out_nats(fits, "cv_joint_log_likelihood")
     models = [*nats.mean().sort_values().index] if len(nats) else [*fits["model"].unique()]
     section.add(Heading("Response times", "We compared the models' response times with people's."))
-    section.method.append(_method(models, stored.settings["fitting"]["lapse"]))
+    section.method.append(_method(models, stored.settings["fitting"]["lapse"], table))
     section.say(
         "The scores above are of choices alone, so that any two models compare. Here each model of "
         "RTs played its participant's own trials, with no sight of their choices or RTs."
     )
-    if "initial_value" in fits and any("race" in model.split("+") for model in models):
+    races = fits[["race" in model.casefold().split("+") for model in fits["model"]]]
+    if "initial_value" in races and races["initial_value"].notna().any():
         section.say(
             "The race also fits where values start, which can help it to predict choices by "
             "itself. To give a rival the same freedom, add +initial_value to its name."
+        )
+    if races["at_bound"].astype(str).str.contains("non_decision").any():
+        section.say(
+            "A race can trade its non_decision for a higher boundary and urgency, with almost the "
+            "same RTs, so one person's estimate of it often falls to the limit. That does not "
+            "harm its predictions. To compare any of the three, use `subspace infer`."
         )
     if len(models) > 1 and len(nats):
         _joint_scores(section, nats[models])
@@ -57,7 +69,7 @@ def response_times(section: Section, stored: Results, fits: pd.DataFrame) -> Non
     _misses(section, table, models)
 
 
-def _method(models: Sequence[str], lapse: float) -> str:
+def _method(models: Sequence[str], lapse: float, table: pd.DataFrame) -> str:
     text = f"Response times were fitted together with choices in {listed(models)}."
     ours = {part: [m for m in models if part in m.casefold().split("+")] for part in _PROCESSES}
     if not any(ours.values()):
@@ -65,11 +77,16 @@ def _method(models: Sequence[str], lapse: float) -> str:
     for part, named in ours.items():
         if named:
             text += f" In {listed(named)}, the choice rule was replaced by {_PROCESSES[part]}."
-    return text + (
+    text += (
         f" A share of {lapse:g} of responses were taken to be contaminants, with a random choice "
-        "and a heavy-tailed (Lomax) time of mean 2 s. A missed deadline was scored as the "
-        "probability of no response by then."
+        "and a heavy-tailed (Lomax) time of mean 2 s."
     )
+    kinds = {*table["answer"][table["n"] > 0]}
+    if "missed" in kinds:
+        text += " A missed deadline was scored as the probability of no response by then."
+    if "left out" in kinds:
+        text += " Trials with no response and no known deadline were left out."
+    return text
 
 
 def _joint_scores(section: Section, nats: pd.DataFrame) -> None:
@@ -85,42 +102,80 @@ def _joint_scores(section: Section, nats: pd.DataFrame) -> None:
 
 
 def _changes(section: Section, table: pd.DataFrame, models: Sequence[str]) -> None:
-    """In each person's median RT, from the first fifth of a task to the last, in ms."""
+    """In each person's median RT since the first fifth of a task, in ms."""
     medians = table[table["answer"] == "any"].pivot(
         index=["model", "participant"], columns="stage", values=["q50", "model_q50"]
     )
-    change = pd.DataFrame(
-        {q: 1000 * (medians[q].iloc[:, -1] - medians[q].iloc[:, 0]) for q in ("q50", "model_q50")}
-    ).dropna()
-    if not {*models} <= {*change.index.get_level_values("model")}:
+    ends = [medians.columns.get_level_values("stage")[end] for end in (0, -1)]
+    medians = 1000 * medians.dropna(subset=[*product(("q50", "model_q50"), ends)])
+    if not {*models} <= {*medians.index.get_level_values("model")}:
         return
+    people, played = (medians[q].sub(medians[q, ends[0]], axis=0) for q in ("q50", "model_q50"))
     section.paired(
-        "rt_change",
+        "rt_change_in_learning",
         "Change in median RT, last fifth of a task − first, in ms",
-        change.loc[models[0], "q50"],
+        people.loc[models[0], ends[1]],
         "From the first fifth of a task to the last, people's median RT [rose|fell|did not clearly "
         "change]",
     )
-    rows = []
+    section.say(_WHAT_IS_TESTED, for_paper=True)
+    missing = []
     for model in models:
-        people, played = (change.loc[model, q] for q in ("q50", "model_q50"))
-        less, more = "less of a fall", "more of a fall"
-        if people.mean() > 0:
-            less, more = "more of a rise", "less of a rise"
-        section.paired(
+        theirs, its = people.loc[model, ends[1]], played.loc[model, ends[1]]
+        found = section.find(
             f"rt_change_missed_{model}",
             f"Change in median RT, {model} − people, in ms",
-            played - people,
-            f"The model {model} missed the change in RT, and gave [{less}|{more}|] than people",
-            f"The model {model} was not clearly apart from people in its change in RT",
+            partial(shortfall, theirs, its),
+            partial(_verdict, model, theirs.mean(), its.mean()),
         )
-        gap = or_gap(simple.mean, played - people)
-        means = (number(each.mean(), 0) for each in (people, played, played - people))
-        rows.append((model, *means, interval(gap.ci_low, gap.ci_high, 0)))
-    shown = pd.DataFrame(rows, columns=["Model", "People", "Predicted", "Difference", "95% CI"])
-    section.add(
-        Table("Change in median RT from the first fifth of a task to the last, in ms", shown)
+        if found and found.clear:
+            missing.append(model)
+    if missing:
+        others = [model for model in models if model not in missing]
+        but = f", and not by {listed(others)}" if others else ""
+        section.gist += f" The change in RT was clearly missed by {listed(missing)}{but}."
+    caption = (
+        "The change in median RT since the first fifth of a task. Dots are people's mean, within a "
+        "standard error, and lines the models'."
     )
+    lines = {model: played.loc[model].mean() for model in models[: len(SERIES)]}
+    draw = partial(_change_figure, people.loc[models[0]], lines)
+    section.add(Picture("predicted-rt-change", caption, draw))
+
+
+def shortfall(people: pd.Series, model: pd.Series) -> Statistic:
+    """The model's change less people's. It is a test only if it falls short of a clear change.
+
+    A fit takes some of a person's slow and quick spells for learning, so even the true model
+    overshoots, and a test of both sides rings too often.
+    """
+    gap, change = simple.paired_difference(model - people), simple.paired_difference(people)
+    if change.clear and gap.value * change.value < 0:
+        return gap
+    return Statistic(gap.kind, gap.value, gap.n, ci_low=gap.ci_low, ci_high=gap.ci_high)
+
+
+def _verdict(model: str, people: float, own: float, found: Statistic) -> str:
+    both = f"gave {_in_words(own)}, where people had {_in_words(people)}"
+    if np.isnan(found.p):
+        return f"The model {model} {both}"
+    verdict = "missed" if found.clear else "did not clearly miss"
+    return f"The model {model} {verdict} the change in RT: it {both}"
+
+
+def _in_words(change: float) -> str:
+    if not round(change):
+        return "no change"
+    return f"a {'rise' if change > 0 else 'fall'} of {abs(change):,.0f} ms"
+
+
+def _change_figure(people: pd.DataFrame, models: Mapping[str, pd.Series]) -> Figure:
+    figure, ((axes,),) = panels(1, 1, 2.8, 5.5, ylabel="Change in median RT (ms)", chance=0)
+    axes.errorbar(people.columns, people.mean(), people.sem(), label="People", **_DOTS)
+    for (model, line), look in zip(models.items(), SERIES, strict=False):
+        axes.plot(line.index, line, label=model, markersize=3, markerfacecolor="none", **look)
+    axes.set(xlabel="Fifth of each task", xticks=people.columns)
+    return figure
 
 
 def _pooled(table: pd.DataFrame) -> pd.DataFrame:
@@ -151,8 +206,7 @@ def _figure(pooled: pd.DataFrame, models: Sequence[str]) -> Figure:
         own = pooled[(pooled["model"] == model) & (pooled["answer"] == answer)]
         for _, each in own.groupby("percentile"):
             panel.plot(each["stage"], each["predicted"], color=BLUE)
-            dots = {"fmt": "o", "color": "black", "markersize": 3, "linewidth": 0.8}
-            panel.errorbar(each["stage"], each["people"], each["people_se"], **dots)
+            panel.errorbar(each["stage"], each["people"], each["people_se"], **_DOTS)
         panel.set_title(model if answer == "any" else f"{model}: {answer} answers")
     for panel in axes[-1]:
         panel.set(xlabel="Fifth of each task", xticks=pooled["stage"].unique())
@@ -166,7 +220,7 @@ def _misses(section: Section, table: pd.DataFrame, models: Sequence[str]) -> Non
         each = [f"{row.model_n:,.0f} by {row.Index}" for row in missed.itertuples()]
         section.say(
             f"People missed the deadline on {counted(int(missed['n'].max()), 'trial')}, against "
-            f"{listed(each)}. Each miss was scored as a response that came too late."
+            f"{listed(each)}. A trial with no response was scored as a slow one."
         )
     if "left out" in counts.index:
         section.warn(

@@ -157,7 +157,7 @@ def fit_participant(job: Job) -> Fit:
         maximised = joint = _pooled(by_trial.sum(axis=1), len(values))
         both = [_whole_and_part(likelihood.by_trial(point), fold) for fold, point in tested]
         cv_joint = _held_out(both, len(values))
-    simulated, simulated_rt = _left_to_itself(job, likelihood, best)
+    simulated, simulated_rt = left_to_itself(job, likelihood, best)
 
     weights, states = weights_before_each_trial(by_trial), likelihood.states(best)
     # Only values from before any choice rule give a prediction error.
@@ -191,7 +191,7 @@ def _whole_and_part(by_trial: Floats, fold: Mask) -> tuple[Floats, Floats]:
     return by_trial.sum(axis=1), by_trial[:, fold].sum(axis=1)
 
 
-def _left_to_itself(job: Job, likelihood: Likelihood, point: Floats) -> tuple[Integers, Floats]:
+def left_to_itself(job: Job, likelihood: Likelihood, point: Floats) -> tuple[Integers, Floats]:
     """(replicates, trials): the fitted model's responses and any RTs. It sees its earlier ones."""
     learner, trials, named = job.learner, job.trials, likelihood.named(point)
     rng = seeded_rng(0, job.seed, "replicates")

@@ -12,6 +12,8 @@ import pytest
 from scipy import stats
 
 import subspace
+from analysis.sections.response_times import shortfall
+from benchmarks.response_times import alarms
 from modelling.category.playing import player
 from modelling.category.shown import trials_shown
 from modelling.fitting.rt_quantiles import rt_quantiles
@@ -86,6 +88,27 @@ def test_a_few_wild_rts_hardly_move_a_fit():
     )
     for name in ("boundary", "non_decision"):
         assert spoilt[name][0] == pytest.approx(clean[name][0], rel=0.05)
+
+
+def test_someone_very_slow_is_fitted_as_well_as_anyone():
+    model, pace = "q-learning+race", 12
+    rows = bandit(model, 1).drop(columns="deadline")
+    usual, scaled = (
+        subspace.fit(each, models=model, study="observed", **QUICK).fits.iloc[0]
+        for each in (rows, rows.assign(rt=pace * rows["rt"]))
+    )
+    # A change of the unit of time divides each density by it, and changes nothing else.
+    joint = scaled["joint_log_likelihood"] + scaled["n_trials"] * np.log(pace)
+    assert joint == pytest.approx(usual["joint_log_likelihood"], abs=0.05 * len(rows))
+
+
+def test_only_falling_short_of_a_clear_change_is_a_miss():
+    rng = np.random.default_rng(0)
+    sizes = [*product((-100, 0, 100), (-150, -50, 0, 50, 150))]
+    studies = rng.normal(0, 40, (len(sizes), 2, 30)) + np.array(sizes)[..., None]
+    found = [shortfall(*map(pd.Series, study)).clear for study in studies]
+    assert found == [people * (people - model) > 0 for people, model in sizes]
+    assert found == alarms(studies[:, 0], studies[:, 1])[0].tolist()
 
 
 def test_a_rule_of_its_own_keeps_its_choices_under_a_diffusion():
@@ -191,8 +214,17 @@ def test_what_cannot_be_done_is_refused():
     rows = bandit("q-learning+race", 2, 20)
     with pytest.raises(subspace.InputError, match="it models RTs, and the data have none"):
         subspace.fit(rows.drop(columns="rt"), models="q-learning+race", study="observed")
+    with pytest.raises(subspace.InputError, match="two options, and there are 4"):
+        subspace.cohort("four", "four-way", "q-learning+diffusion", 1)
+    assert not [*Path().glob("four/sub-*")]
+    with pytest.raises(subspace.InputError, match="two options, and there are 3"):
+        subspace.recover(models="q-learning+diffusion", study="bandit", participants=2, **ONE_CORE)
     with pytest.raises(subspace.InputError, match="already models RTs"):
         find_learner("similarity+diffusion+race")
+    with pytest.raises(subspace.InputError, match=r"as in q-learning\+race"):
+        find_learner("race")
+    with pytest.raises(subspace.InputError, match=r"join one of: .*diffusion"):
+        find_learner("similarity+ddm")
     with pytest.raises(subspace.InputError, match="boundary"):
         find_learner("similarity+diffusion+boundary=0")
     clash = Learner("mine", lambda trials, start: trials.u1 / 6, (Parameter("start", 0, 1, 0.5),))
@@ -213,7 +245,9 @@ def test_the_report_shows_which_model_catches_a_fall_in_rt(tmp_path):
 
     medians = rows.groupby([rows["trial"] // 40, "participant"])["rt"].median()
     change = stats.ttest_1samp(1000 * (medians[4] - medians[0]), 0)
-    assert found.loc["rt_change", ["t", "p"]].tolist() == pytest.approx([*change], rel=1e-4)
+    assert found.loc["rt_change_in_learning", ["t", "p"]].tolist() == pytest.approx(
+        [*change], rel=1e-4
+    )
     nats = -fits["cv_joint_log_likelihood"] / fits["n_trials"]
     behind = stats.ttest_rel(nats[models[1]], nats[models[2]]).statistic
     assert found.loc[f"cv_joint_behind_{models[1]}", "t"] == pytest.approx(behind, rel=1e-4)
@@ -224,5 +258,6 @@ def test_the_report_shows_which_model_catches_a_fall_in_rt(tmp_path):
             (played[5] - played[1]).to_numpy(), (medians[4] - medians[0]).to_numpy()
         )
         row = found.loc[f"rt_change_missed_{model}"]
-        assert row["t"] == pytest.approx(gap.statistic, rel=1e-4)
+        ends = [*gap.confidence_interval()]
+        assert (row[["ci_low", "ci_high"]] / 1000).tolist() == pytest.approx(ends, rel=1e-3)
         assert (row["p"] < 0.01) == (model == "q-learning+diffusion")

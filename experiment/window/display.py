@@ -102,6 +102,7 @@ class WindowDisplay:
             part.draw()
         if not self.synchronised:
             time.sleep(self.period - math.fmod(self.now(), self.period))
+        self._listen_for_clicks()  # The flip would, without noting when.
         onset = self.window.flip()
         if changed and self.markers:
             self.markers.send(screen)
@@ -117,10 +118,13 @@ class WindowDisplay:
         if key := self._painter.button_at(self._prompt, x, y):
             self._clicks.append(Press(key, (self._listened + self.now()) / 2))
 
-    def presses(self) -> list[Press]:
+    def _listen_for_clicks(self) -> None:
         if self._painter.has_buttons:
             self.window.winHandle.dispatch_events()
             self._listened = self.now()
+
+    def presses(self) -> list[Press]:
+        self._listen_for_clicks()
         presses = self.keys.presses()
         if self._escape_watch.keyboard_is_deaf(
             window_escape=self._typing.take_escape(), any_key=bool(presses), now=self.now()

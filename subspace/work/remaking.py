@@ -9,7 +9,6 @@ from typing import Any
 
 from modelling.fitting.saved_fits import study_for
 from modelling.fitting.settings import fit_settings
-from modelling.inference.cohort import COVARIATES
 from modelling.inference.settings import inference_settings
 from study.design.settings import CONFIG
 from study.errors import InputError
@@ -78,6 +77,8 @@ def arguments_of(
     if command == "fit":
         changes = changes_from(fit_settings().model_dump(), settings["fitting"])
     elif command == "infer":
+        from modelling.inference.cohort import COVARIATES  # `serve` would wait for the sampler.
+
         flags += [("effect", each) for each in settings["effects"]]
         if results.has(COVARIATES):
             flags.append(("covariates", f"results/{COVARIATES}"))
@@ -150,11 +151,12 @@ def _with_settings(results: Results, reading: list[str], data: Path, out: Path) 
     instead = {
         ("--results", REMADE): str(fits),
         ("--out", REMADE): str(out),
-        ("--covariates", f"results/{COVARIATES}"): next(iter(covariates), "YOUR-COVARIATES.csv"),
         ("--study", ""): reading[3] if reading[2:] else None,
         ("--coding", "results/coding.csv"): None,
         ("--seed", "0"): None,
     }
+    if "--covariates" in words:
+        words[words.index("--covariates") + 1] = next(iter(covariates), "YOUR-COVARIATES.csv")
     if command == "recover":
         instead |= {("--set", x): None for x in changes_from({}, fit_settings().model_dump())}
         words = words if "--results" in words else [*reading[:2], *words]

@@ -123,6 +123,12 @@ def test_help_imports_nothing_heavy():
     assert not {"numpy", "pandas", "numba", "psychopy", "matplotlib"} & set(loaded)
 
 
+def test_serving_and_withdrawing_do_not_wait_for_the_models():
+    script = "import sys, subspace.work.withdrawing.withdrawal; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert not {"numba", "arviz_stats", "scipy.stats", "matplotlib"} & set(loaded)
+
+
 def test_the_version_and_the_citation_are_those_of_the_package(cli):
     yaml = pytest.importorskip("yaml")
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]

@@ -3,6 +3,7 @@
 import atexit
 import gc
 import sys
+from functools import cache
 from typing import Any
 
 import typer
@@ -45,8 +46,10 @@ def _app() -> typer.Typer:
     return app
 
 
-def _with_bare_switches(group: Any) -> Any:
-    """Typer would list them as "--pilot <bool>", as if they took a value."""
+@cache
+def _commands() -> Any:
+    """With bare switches: Typer would list "--pilot <bool>", as if it took a value."""
+    group: Any = typer.main.get_command(_app())
     for command in (group, *group.commands.values()):
         for parameter in command.get_params(typer.Context(command)):
             if getattr(parameter, "is_flag", False):
@@ -61,7 +64,7 @@ def main(arguments: list[str] | None = None) -> None:
         if hasattr(stream, "reconfigure"):  # Windows pipes cannot encode every character.
             stream.reconfigure(errors="replace")
     try:
-        _with_bare_switches(typer.main.get_command(_app()))(arguments, prog_name="subspace")
+        _commands()(arguments, prog_name="subspace")
     except InputError as error:
         _refuse(error.with_flags + _saved_draft(error))
     except OSError as error:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from typing import Annotated, Literal, NamedTuple, get_args
 
 from pydantic import BaseModel, Field
@@ -53,9 +54,8 @@ def passages(
 ) -> Iterator[Passage]:
     """Every text that a participant may read, in a study or in any part of one."""
     if isinstance(value, BaseModel):
-        for name, field in type(value).model_fields.items():
-            inner = f"{key}.{name}".lstrip(".")
-            yield from passages(getattr(value, name), inner, wording_of(field))
+        for name, own in _wordings(type(value)).items():
+            yield from passages(getattr(value, name), f"{key}.{name}".lstrip("."), own)
         for name, part in getattr(value, "overridden_wording", dict)().items():
             usual = {each.text for each in passages(value.text)}  # type: ignore[attr-defined]
             yield from (each for each in passages(part, name) if each.text not in usual)
@@ -68,6 +68,11 @@ def passages(
             yield from passages(each, place, wording, len(value))
     elif isinstance(value, str) and wording:
         yield Passage(key, value, wording, among)
+
+
+@cache
+def _wordings(model: type[BaseModel]) -> dict[str, Wording | None]:
+    return {name: wording_of(field) for name, field in model.model_fields.items()}
 
 
 def wording_of(field: FieldInfo) -> Wording | None:

@@ -1,9 +1,12 @@
+import gc
 import os
 import shutil
 import sys
+import tempfile
 from contextlib import ExitStack
 from functools import cache
 from importlib.util import find_spec
+from itertools import count
 from pathlib import Path
 from unittest.mock import patch
 
@@ -15,7 +18,7 @@ import subspace
 from experiment.web import jspsych
 from subspace.cli import main
 from tests.experiment.booth import Booth
-from tests.figures import blank_figures
+from tests.figures import blank_figures, unsaved_figures
 
 settings.register_profile(
     "quick",
@@ -34,6 +37,14 @@ REAL_DATA = {
     "SUBSPACE_ARCHIVE": "the folder that holds the authors' sbj.zip",
     "SUBSPACE_OTHER_LABS": "the folder of the other labs' public tables",
 }
+_MEMORY, _TESTS_BEGUN = Path("/dev/shm"), count()
+
+
+def pytest_configure():
+    """Files are kept in memory where there is room, since each trial is synced to its disk."""
+    gc.set_threshold(200_000)  # As any command would set it.
+    if _MEMORY.is_dir() and "TMPDIR" not in os.environ and shutil.disk_usage(_MEMORY).free > 4e9:
+        os.environ["TMPDIR"] = tempfile.tempdir = str(_MEMORY)
 
 
 def need(present, what):
@@ -52,11 +63,17 @@ def pytest_terminal_summary(terminalreporter):
     reasons = [str(report.longrepr) for report in terminalreporter.stats.get("skipped", [])]
     annotation = "::warning::" if os.environ.get("GITHUB_ACTIONS") else ""
     for variable, what in REAL_DATA.items():
-        if count := sum(variable in reason for reason in reasons):
+        if left := sum(variable in reason for reason in reasons):
             terminalreporter.write_line(
-                f"{annotation}Tests of real data not run: {count}. Set {variable} to {what}.",
+                f"{annotation}Tests of real data not run: {left}. Set {variable} to {what}.",
                 yellow=True,
             )
+
+
+@pytest.fixture
+def tmp_path(request, tmp_path_factory):
+    """Pytest's own looks through all the earlier ones, or else uses a name again."""
+    return tmp_path_factory.mktemp(f"{request.node.originalname[:30]}-{next(_TESTS_BEGUN)}", False)
 
 
 @pytest.fixture(autouse=True)
@@ -153,8 +170,14 @@ def no_figures():
         yield
 
 
-@pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
+@pytest.fixture
+def figures_unsaved():
+    with unsaved_figures():
+        yield
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection_modifyitems(config, items):
     for item in items:
         if "booth" in item.fixturenames:
             item.add_marker("window")
@@ -162,3 +185,21 @@ def pytest_collection_modifyitems(items):
             item.add_marker("slow")
         elif not item.get_closest_marker("slow"):
             item.add_marker("quick")
+    yield  # Those that were not asked for are now gone.
+    if workers := getattr(config, "workerinput", {}).get("workercount"):
+        items[:] = _waiting_first(items, workers)
+    gc.freeze()
+
+
+def _waiting_first(items, workers):
+    """Each worker is dealt an equal stretch of the list, and takes from the others' ends when idle.
+
+    One begins with the window's tests and one with the browsers', which wait for frames, so that
+    the others can keep the cores busy meanwhile.
+    """
+    windows, pages, rest = [], [], []
+    for item in items:
+        uses = item.fixturenames
+        (windows if "booth" in uses else pages if "browsers" in uses else rest).append(item)
+    room = max(len(items) // workers - len(windows), 0)
+    return [*windows, *rest[:room], *pages, *rest[room:]]

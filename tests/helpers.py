@@ -1,12 +1,19 @@
 import csv
 import io
+import sys
 from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from subspace.cli import main
 
 ROOT = Path(__file__).parents[1]
 REFERENCE = ROOT / "tests" / "reference"
+
+
+def on_disk():
+    """A folder for the few tests that cannot work in memory, where conftest.py puts the others."""
+    return TemporaryDirectory(dir="/tmp" if sys.platform == "linux" else None)
 
 
 def rows_of(path):

@@ -34,6 +34,7 @@ def test_a_series_that_never_rises_starts_at_once():
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("figures_unsaved")
 def test_the_self_report_statistics_agree_with_pingouin(cli, archive):
     cli("import", archive, "--data", "d")
     where = "--data", "d", "--out", "out"
@@ -59,6 +60,7 @@ def test_the_self_report_statistics_agree_with_pingouin(cli, archive):
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("figures_unsaved")
 def test_networks_with_different_numbers_of_copies_are_ranked_where_they_share_them(cli, cohort):
     where = "--data", cohort, "--out", "out"
     cli("fit", *where, "--models", "sbl,sbl-spread,chance")

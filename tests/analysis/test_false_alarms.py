@@ -32,6 +32,7 @@ def test_an_effect_that_is_there_fails_the_benchmark(monkeypatch):
 
 
 @pytest.mark.parametrize("design", ["own-between", "own-2x2", "own-mixed"])
+@pytest.mark.slow
 def test_the_quick_count_of_own_contrasts_has_the_reports_p_values(design):
     null = false_alarms.FLAT
     data = drawing(design)(seeded_rng(0, design, null.name, 7), null)

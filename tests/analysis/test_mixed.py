@@ -63,6 +63,7 @@ def mixed_rows(rows, factors=("a", "b"), out=None):
     return found.set_index("id").filter(like="mixed", axis=0)
 
 
+@pytest.mark.slow
 def test_with_many_trials_it_is_the_paired_t_test_or_welchs():
     """Each person's log-odds are then known, so people are the only source of error."""
     rng = np.random.default_rng(0)

@@ -47,6 +47,7 @@ def test_sessions_get_every_section_and_statistic_of_their_csv(study, changes):
     assert own.tables.keys() >= observed.tables.keys()
 
 
+@pytest.mark.slow
 def test_a_result_with_two_ids_is_told_once(cohort):
     report = subspace.analyse(cohort)
     found = report.statistics.set_index("id")
@@ -110,6 +111,7 @@ def test_an_id_keeps_the_meaning_that_the_design_gave_it():
     assert found["value"]["accuracy_task1"] == pytest.approx(found["value"]["accuracy_first"])
 
 
+@pytest.mark.slow
 def test_a_retest_is_never_pooled_with_first_learning():
     again = {"task": 1, "retest": True}
     found = ids_of({"a": {"task": 1}, "again": again, "b": {"task": 2}})["value"]

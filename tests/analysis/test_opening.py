@@ -18,6 +18,7 @@ def primary(found):
     return list(found.statistics["id"][found.statistics["primary"] == 1])
 
 
+@pytest.mark.slow
 def test_a_study_names_its_primary_contrasts_and_the_rules_can_too(cohort):
     assert set(primary(subspace.analyse(cohort))) == {"gain_all", "z_all", "F_interaction_all"}
     study = {
@@ -35,6 +36,7 @@ def test_a_study_names_its_primary_contrasts_and_the_rules_can_too(cohort):
     assert "Is &lt;b&gt;speed" in render(found, dict.fromkeys(found.captions, _png(found)))
 
 
+@pytest.mark.slow
 def test_primary_results_are_never_filed_as_exploratory_nor_the_others_as_primary(cohort):
     found = subspace.analyse(cohort)
     page = render(found, dict.fromkeys(found.captions, _png(found)))

@@ -56,6 +56,7 @@ def reported(data, contrasts, **rules):
 
 
 @pytest.mark.parametrize("tests", ["classical", "robust"])
+@pytest.mark.slow
 def test_any_interaction_agrees_with_other_libraries(trials, tests):
     found = reported(trials, TESTS, tests=tests).statistics.set_index("id")
     people, classical = (

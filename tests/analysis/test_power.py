@@ -129,6 +129,7 @@ def test_a_smallest_effect_is_never_set_against_a_models_narrow_spread(cli):
     assert found["power"][0] == pytest.approx(TTestPower().power(0.5, 40, 0.05), abs=0.035)
 
 
+@pytest.mark.slow
 def test_tasks_that_are_unrelated_in_a_model_are_unrelated_in_its_power():
     """Dropping those at chance in both tasks would make this about −.5."""
     found = subspace.power(model="chance", study="quick", pool=400, sizes=40, replications=10)

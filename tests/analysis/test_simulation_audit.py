@@ -66,6 +66,7 @@ def made_up_runs(rng, gain, count=600):
 
 
 @pytest.mark.parametrize(("first", "tests"), [("A", 1), ("all", 2)])
+@pytest.mark.slow
 def test_a_shares_interval_matches_its_spread_over_independent_simulations(first, tests):
     rng = np.random.default_rng(0)
     found = pd.concat([audit.claims(made_up_runs(rng, 0.35)) for _ in range(60)])

@@ -25,6 +25,7 @@ ONE_CORE = subspace.Workers(jobs=1)
 PAIR = ["attention", "attention+carry_over=0.5"]
 
 
+@pytest.mark.slow
 def test_power_is_that_of_a_t_test_and_its_interval_covers_the_truth():
     rng, true = np.random.default_rng(0), TTestPower().power(0.3, 60, 0.05)
     scores = stats.norm.ppf((np.arange(2000) + 0.5) / 2000) + 0.3

@@ -2,7 +2,6 @@
 
 import math
 import os
-import signal
 import struct
 import subprocess
 import sys
@@ -12,6 +11,9 @@ from pathlib import Path
 
 import numpy as np
 import psutil
+from platformdirs import user_cache_dir
+
+from tests import forked
 
 WIDTH, HEIGHT = 1024, 768
 PIXELS_PER_DEGREE = 60 * math.radians(1) * 1920 / 53  # the default profile's
@@ -40,7 +42,9 @@ class Booth:
             stderr=subprocess.DEVNULL,
         )
         display = f":{int(self._server.stdout.readline())}"
-        self.environment = os.environ | {"DISPLAY": display, "HOME": str(self.folder)}
+        # PsychoPy keeps its settings at home. Fonts and shaders need not be gone through again.
+        own = {"DISPLAY": display, "HOME": str(self.folder), "XDG_CACHE_HOME": user_cache_dir()}
+        self.environment = os.environ | own
         dump = frames / "Xvfb_screen0"
         header = struct.unpack(">25I", dump.read_bytes()[:100])  # the XWD format's
         pixels = np.memmap(dump, np.uint8, "r", header[0] + 12 * header[19], (HEIGHT, WIDTH, 4))
@@ -61,17 +65,11 @@ class Booth:
         self._rgb = np.memmap(self.folder / mirror, np.uint8, "w+", shape=(HEIGHT, WIDTH, 3))
 
     def start(self, *arguments, program=("-m", "subspace"), python=sys.executable):
-        with (self.folder / "printed.txt").open("w", encoding="utf-8") as printed:
-            self.session = subprocess.Popen(
-                [python, *program, *map(str, arguments)],
-                stdin=subprocess.DEVNULL,
-                stdout=printed,
-                stderr=subprocess.STDOUT,
-                cwd=self.folder,
-                env=self.environment,
-                # A shell's background job would inherit deafness to Ctrl-C.
-                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-            )
+        (printed := self.folder / "printed.txt").write_bytes(b"")
+        command = [*program, *arguments]
+        self.session = forked.start(
+            command, printed, printed, self.folder, self.environment, python
+        )
 
     def kill(self):
         if self.session and self.session.poll() is None:

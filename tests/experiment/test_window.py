@@ -47,6 +47,7 @@ def questionnaire(booth, by_mouse):
     booth.turn("Return")
 
 
+@pytest.mark.usefixtures("figures_unsaved")
 def test_a_whole_quick_session_then_its_fit_and_report(booth, cli):
     subprocess.run(["setxkbmap", "es"], env=booth.environment, check=True)  # has ñ, ß and accents
     booth.start(*PILOT)

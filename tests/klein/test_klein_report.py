@@ -51,6 +51,7 @@ def test_the_lapse_rate_is_the_one_that_algebra_gives():
     assert (lapse, likelihood) == pytest.approx((0.2, 85 * np.log(0.85) + 15 * np.log(0.05)))
 
 
+@pytest.mark.slow
 def test_replaying_finds_the_learner_that_made_the_answers():
     for model, lapse in (("weight-sharing", 0), ("tensor", 0), ("ideal", 0), ("tensor", 1)):
         subspace.cohort(

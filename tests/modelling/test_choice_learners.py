@@ -122,6 +122,7 @@ def test_a_later_choice_or_outcome_changes_no_earlier_prediction(name, now):
 
 
 @pytest.mark.parametrize("name", ["habit", "hidden-rule", "attention"])
+@pytest.mark.slow
 def test_simulated_sequences_come_as_often_as_their_likelihood_says(name):
     trials = on_grid(np.ones(4, int), np.array([1, 1, 2, 1]), np.array([2, 2, 2, 2]), np.ones(4), 5)
     learner, rng = shipped()[name], np.random.default_rng(0)

@@ -57,6 +57,7 @@ def cluster():
     "ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning"
 )
 @pytest.mark.slow
+@pytest.mark.usefixtures("no_figures")
 def test_a_cluster_that_loses_a_worker_gives_the_local_results(cluster, cohort, cli):
     address, workers = cluster
 

@@ -74,6 +74,7 @@ def test_the_yardstick_learns_from_other_people_only_if_the_learners_do():
     assert truth < pooled.mean() < alone.mean() < truth + 0.03
 
 
+@pytest.mark.slow
 def test_a_yardstick_that_had_more_to_go_on_is_not_set_against_the_learners(cli, cohort):
     cli("fit", "--data", cohort, "--out", "out", "--models", "chance,configural")
     assert "fitted to the same choices as the learners" in said(subspace.analyse(cohort, "out"))

@@ -114,7 +114,7 @@ def test_values_are_probabilities_at_the_corners_of_the_bounds(name, levels):
     trials = random_trials([7] * 30 * long + [2, 7, 40] * 20 + [7] * 30, levels)
     always = altered(trials, outcome=np.ones(len(trials.task)))
     for corner in product(*((p.low, p.high) for p in learner.parameters)):
-        parameters = {p.name: x for p, x in zip(learner.parameters, corner, strict=True)}
+        parameters = {p.name: float(x) for p, x in zip(learner.parameters, corner, strict=True)}
         for shown in (trials, always):
             values = run(name, shown, **parameters)
             assert ((values >= 0) & (values <= 1)).all()

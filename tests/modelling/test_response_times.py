@@ -66,6 +66,7 @@ def bandit(model, people=4, count=200, **changes):
     return pd.concat(tables, ignore_index=True)
 
 
+@pytest.mark.slow
 def test_scoring_the_misses_finds_a_boundary_that_dropping_them_does_not():
     rows = bandit("q-learning+diffusion", 1, 4000, boundary=2.4, drift_scale=1.2)
     assert rows["choice"].isna().mean() > 0.3

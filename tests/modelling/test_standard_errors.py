@@ -26,6 +26,7 @@ def test_the_choice_rules_errors_are_those_of_logistic_regression():
     assert fit["condition"] == "b, a"
 
 
+@pytest.mark.slow
 def test_errors_are_the_scatter_of_estimates_and_are_all_empty_beside_a_bound(monkeypatch):
     monkeypatch.setattr(calibration, "TRIALS", 400)
     monkeypatch.setattr(calibration, "PEOPLE", 60)

@@ -66,6 +66,7 @@ def test_a_parameter_that_varies_is_recovered_for_each_task(cli, change, names):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("model", ["similarity-by-task", "habit+habit_weight~phase"])
+@pytest.mark.usefixtures("figures_unsaved")
 def test_a_learner_that_varies_goes_through_every_command(cli, cohort, model):
     cli("fit", "--data", cohort, "--models", model, "--out", "out")
     cli("report", "--data", cohort, "--results", "out")

@@ -2,11 +2,11 @@
 
 import json
 import re
-import subprocess
-import sys
+import time
 from http.client import HTTPConnection
 from pathlib import Path
 
+from tests import forked
 from tests.helpers import ROOT
 
 # It stands for a full disk for as long as a file exists: a write gets half way, and fails.
@@ -42,26 +42,20 @@ class Server:
         self._flags += [word for change in changes for word in ("--set", change)]
 
     def start(self):
-        program = [sys.executable, "-c", _WITH_FAULTS, self.full_disk, self.skipped]
-        with self.log.open("ab") as log:
-            self.process = subprocess.Popen(
-                [*map(str, [*program, "serve", "--port", self.port, *self._flags])],
-                cwd=ROOT,
-                stdout=subprocess.PIPE,
-                stderr=log,
-                text=True,
-            )
-        for line in self.process.stdout:
-            if found := re.search(r"http://127.0.0.1:(\d+)/", line):
-                self.port, self.address = int(found[1]), found[0]
+        program = ["-c", _WITH_FAULTS, self.full_disk, self.skipped]
+        (printed := self.log.with_suffix(".out")).write_bytes(b"")
+        command = [*program, "serve", "--port", self.port, *self._flags]
+        self.process = forked.start(command, printed, self.log, ROOT)
+        while self.process.poll() is None:
+            if found := re.search(rb"http://127.0.0.1:(\d+)/", printed.read_bytes()):
+                self.port, self.address = int(found[1]), found[0].decode()
                 return self
-        self.kill()
+            time.sleep(0.02)
         raise AssertionError(self.log.read_text(encoding="utf-8"))
 
     def kill(self):
         self.process.kill()
         self.process.wait()
-        self.process.stdout.close()
 
     def restart(self):
         self.kill()

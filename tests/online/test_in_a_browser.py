@@ -51,6 +51,7 @@ def test_every_shipped_study_is_played_or_needs_hardware():
 @pytest.mark.parametrize(
     "name", sorted({*SHORT} - {"weather", "curriculum", "two-days", *KILLED_AT})
 )
+@pytest.mark.usefixtures("figures_unsaved")
 def test_a_session_gives_the_labs_trial_file_and_a_report(browser, name):
     misses = () if name == "klein4" else (2,)
     with (

@@ -81,6 +81,7 @@ def test_the_labs_commands_work_while_people_play(cli):
     assert not [path for path, text in snapshot(DATA).items() if text and PID.encode() in text]
 
 
+@pytest.mark.slow
 def test_servers_and_a_booth_are_merged_and_compared(cli):
     study, rng = subspace.load_study("quick", SMALL), random.Random(1)
     for booth in "AB":

@@ -25,7 +25,7 @@ from study.errors import InputError
 from study.records.schema import records_in
 from tests.experiment.players import TINY, Crash, crash_after, good_player
 from tests.figures import blank_figures
-from tests.helpers import command
+from tests.helpers import command, on_disk
 from tests.study.killed_commands import survive_killed_commands
 
 FOLDERS = st.sampled_from(["booth", "lab"])
@@ -205,4 +205,6 @@ def test_a_lab_loses_nothing_and_leaks_nobody(tmp_path):
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="A new interpreter would be killed importing.")
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 def test_killed_commands_lose_nothing_and_leave_nothing_behind(tmp_path):
-    assert set(survive_killed_commands(tmp_path, 24, random.Random(1)).values()) == {3}
+    with on_disk() as folder:  # In memory, the moves would be over before most kills came.
+        assert set(survive_killed_commands(folder, 24, random.Random(1)).values()) == {3}
+        os.chdir(tmp_path)

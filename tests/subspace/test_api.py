@@ -165,6 +165,7 @@ def python(code, name="script.py"):
     return subprocess.run([sys.executable, name], capture_output=True, text=True)
 
 
+@pytest.mark.slow
 def test_numbers_need_neither_matplotlib_nor_the_compiler(cohort):
     code = f"import sys, subspace; subspace.report({os.fspath(cohort)!r}); print(*sys.modules)"
     loaded = python(code).stdout.split()

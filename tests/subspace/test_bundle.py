@@ -47,6 +47,7 @@ def remade(root, monkeypatch):
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("figures_unsaved")
 def test_a_bundle_is_private_and_remakes_its_results(cli, monkeypatch, tmp_path):
     study = {"extends": "pictures", "blocks": {"per_phase": 2, "trials": 25}}
     subspace.cohort("data/lab", study, "similarity", 17, parameters={"inverse_temperature": 9})
@@ -104,6 +105,7 @@ def test_a_bundle_is_private_and_remakes_its_results(cli, monkeypatch, tmp_path)
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("figures_unsaved")
 def test_a_labs_own_file_remakes_its_results(cli, cohort, monkeypatch):
     subspace.read_data(cohort).trials().query("participant < '005'").to_csv("own.csv", index=False)
     flags = ["--data", "own.csv", "--study", "observed"]

@@ -17,7 +17,7 @@ from study.export import excel
 from study.export.bids import bids_labels
 from study.records.schema import id_key
 from tests.conftest import need
-from tests.helpers import rows_of, snapshot, trial_file, write_rows
+from tests.helpers import on_disk, rows_of, snapshot, trial_file, write_rows
 
 TYPED = ["=1+1", "<script>alert(1)</script>", "<r>&</r>", 'a\tb\n"c"\x07']
 
@@ -25,13 +25,14 @@ TYPED = ["=1+1", "<script>alert(1)</script>", "<r>&</r>", 'a\tb\n"c"\x07']
 def validator_errors(folder):
     program = shutil.which("bids-validator-deno", path=sysconfig.get_path("scripts"))
     need(program, "the BIDS validator")
-    run = subprocess.run(
-        [program, str(folder), "--format", "json"],
-        capture_output=True,
-        encoding="utf-8",
-        env=os.environ | {"DENO_NO_UPDATE_CHECK": "1"},
-        timeout=300,
-    )
+    with on_disk() as place:  # Deno reads nothing under /dev.
+        run = subprocess.run(
+            [program, shutil.copytree(folder, Path(place, "bids")), "--format", "json"],
+            capture_output=True,
+            encoding="utf-8",
+            env=os.environ | {"DENO_NO_UPDATE_CHECK": "1"},
+            timeout=300,
+        )
     issues = json.loads(run.stdout)["issues"]["issues"]
     return [issue for issue in issues if issue["severity"] == "error"]
 

@@ -1,15 +1,18 @@
 """The package as users get it: installed elsewhere, and run from an empty folder."""
 
+import os
 import re
 import shutil
 import subprocess
 import sys
+import sysconfig
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 from tests.conftest import ALL_INSTALLED, need
-from tests.helpers import ROOT, rows_of, snapshot, trial_file
+from tests.helpers import ROOT, on_disk, rows_of, snapshot, trial_file
 
 SCRIPT = """
 import subspace
@@ -25,6 +28,24 @@ def run(*command, **options):
     ending = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
     assert ending.returncode == 0, ending.stdout + ending.stderr
     return ending.stdout
+
+
+@pytest.fixture
+def tmp_path():
+    """There uv links to the packages in its cache, and need not copy them."""
+    with on_disk() as folder:
+        yield Path(folder)
+        os.chdir(ROOT)
+
+
+def lend_bytecode(packages):
+    """That of the libraries here. Python passes over any whose source is not the same."""
+    ours = Path(sysconfig.get_path("purelib"))
+    for file in ours.rglob("*.pyc"):
+        lent = packages / file.relative_to(ours)
+        with suppress(OSError):
+            lent.parent.mkdir(exist_ok=True)
+            lent.hardlink_to(file)
 
 
 @pytest.fixture
@@ -59,6 +80,7 @@ def test_a_wheel_works_beside_namesakes_and_with_the_lab_extra_runs_a_pilot(uv, 
     run(uv, "build", "--wheel", "--out-dir", "dist", ROOT)
     source = next(Path("dist").glob("*.whl")).absolute().as_uri()
     python, packages = install(uv, source)
+    lend_bytecode(packages)
 
     def installed_files():
         return {path for path in snapshot(packages / "subspace") if path.suffix not in ("", ".pyc")}
@@ -78,6 +100,8 @@ def test_a_wheel_works_beside_namesakes_and_with_the_lab_extra_runs_a_pilot(uv, 
     Path("typed.py").write_text(
         "import subspace\nreveal_type(subspace.fit('d').notes)", encoding="utf-8"
     )
+    ours_alone = "[mypy]\nfollow_imports = skip\n[mypy-subspace.*]\nfollow_imports = silent\n"
+    Path("mypy.ini").write_text(ours_alone, encoding="utf-8")
     typed = run(sys.executable, "-m", "mypy", "--python-executable", python, "typed.py")
     assert re.search(r'Revealed type is "(builtins.)?list\[(builtins.)?str]"', typed)
     assert installed_files() == before
@@ -85,6 +109,7 @@ def test_a_wheel_works_beside_namesakes_and_with_the_lab_extra_runs_a_pilot(uv, 
     assert "needs PsychoPy" in booth.ends_with(2)
 
     run(uv, "pip", "install", "--python", python, f"subspace-lab[lab] @ {source}")
+    lend_bytecode(packages)
     booth.start("run", "--pilot", "--study", "quick", python=python)
     booth.open_pages()
     booth.answer("j")

@@ -45,6 +45,7 @@ def run_examples(page):
     return (ROOT / "docs" / page).read_text(encoding="utf-8"), names
 
 
+@pytest.mark.usefixtures("figures_unsaved")
 def test_the_tutorial_runs_and_quotes_the_numbers_that_it_gets(archive):
     shutil.copytree(archive, "downloads")
     text, names = run_examples("tutorials/first-analysis.md")
@@ -56,12 +57,14 @@ def test_the_tutorial_runs_and_quotes_the_numbers_that_it_gets(archive):
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("figures_unsaved")
 def test_the_python_examples_run():
     run_examples("how-to/python.md")
     assert Path("results/trial/report.html").exists()
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("figures_unsaved")
 def test_the_first_experiment_runs_and_compares_its_arms(cli):
     page = "tutorials/first-experiment.md"
     Path("hurry.toml").write_text(examples(page, "toml")[0], encoding="utf-8")

@@ -71,7 +71,8 @@ def test_fitting_the_training_items_does_not_settle_the_one_held_out():
     assert min(surface.share_that_generalises for surface in surfaces) < 1
 
 
-def test_the_ideal_learner_is_exact(klein):
+def test_the_ideal_learner_is_exact():
+    klein = measured(KLEIN, ["ideal"])
     ideal = klein.table.set_index("learner").loc["ideal"]
     assert ideal["first_pass"] == pytest.approx(6 + 1 / 3 + 1 / 2)
     assert ideal["mean"] == pytest.approx(5.4)
@@ -79,6 +80,7 @@ def test_the_ideal_learner_is_exact(klein):
     assert pairs.groupby("suffices")["subsets"].sum().to_dict() == {0: 12, 1: 16}
 
 
+@pytest.mark.slow
 def test_the_table_does_not_hang_on_a_seed(klein):
     columns = ["best", "worst", "mean", "best_operator", "best_start"]
     first = klein.table.iloc[2:7].reset_index()
@@ -87,7 +89,7 @@ def test_the_table_does_not_hang_on_a_seed(klein):
     assert (other["first_pass"] != first["first_pass"]).all()
 
 
-def test_reduced_transfers_exactly_when_every_wiring_that_fits_is_right(klein):
+def test_reduced_transfers_exactly_when_every_wiring_that_fits_is_right():
     items = triples(KLEIN)
     wirings = list(product(product(range(4), repeat=4), product(range(2), repeat=2)))
     reached = [[KLEIN.step(state[s], shape[o]) for s, o, _ in items] for state, shape in wirings]
@@ -101,7 +103,7 @@ def test_reduced_transfers_exactly_when_every_wiring_that_fits_is_right(klein):
                 return False
         return True
 
-    rows = klein.subsets.query("learner == 'reduced'")
+    rows = measured(KLEIN, ["reduced"]).subsets
     assert rows["suffices"].tolist() == [settles(text.split(", ")) for text in rows["example"]]
 
 
@@ -116,6 +118,7 @@ def test_the_same_learners_transfer_on_the_cyclic_group():
 @pytest.mark.parametrize(
     ("change", "best"), [("normalise=false", [3, 5, 5]), ("tie_weights=false", [4, 3, 4])]
 )
+@pytest.mark.slow
 def test_taking_a_mechanism_away_lowers_transfer(change, best):
     learners = ["reduced-one-to-one", "bidirectional", "non-local"]
     assert measured(KLEIN, learners, [change]).table["best"].tolist() == best
@@ -198,6 +201,7 @@ def test_symmetry_classes_match_a_search_of_all_relabellings(group):
     ]
 
 
+@pytest.mark.slow
 def test_the_klein_group_has_43_classes(klein):
     sizes = klein.subsets.groupby("learner")["subsets"]
     assert (set(sizes.size()), set(sizes.sum())) == ({43}, {256})

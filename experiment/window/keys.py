@@ -21,6 +21,8 @@ from study.errors import InputError
 _OWNER = "SUBSPACE_SESSION_PID"
 _PATIENCE = 10  # seconds
 _UNLISTED = {"win32": {110: "num_decimal"}}  # keys that PsychoPy has no name for
+_SHIFT_KEYS = {"win32": (160, 161), "darwin": (225, 229)}
+_SHIFTED = {"5": "%", "6": "^"}  # as scanners send them
 _PTB_PROBE = """
 from psychopy.hardware.keyboard import KeyboardDevice
 keyboard = KeyboardDevice(backend="ptb")
@@ -37,6 +39,7 @@ class PtbKeys:
 
         self._device = KeyboardDevice(backend="ptb", muteOutsidePsychopy=False)
         self._places, self._used = keyNames | _UNLISTED.get(sys.platform, {}), used
+        self._is_shifted = False
 
     def presses(self) -> list[Press]:
         # Straight from Psychtoolbox's queues: PsychoPy loses short taps, and what a key types.
@@ -44,6 +47,8 @@ class PtbKeys:
         for queue in self._device._devs.values():
             while queue.flush():  # With no argument, it only counts the events.
                 event, _ = queue.queue_get_event()
+                if event["Keycode"] in _SHIFT_KEYS.get(sys.platform, ()):
+                    self._is_shifted = bool(event["Pressed"])
                 if event["Pressed"]:
                     time = event["Time"] - logging.defaultClock.getLastResetTime()
                     found.add(Press(self._name(event), time))
@@ -52,7 +57,10 @@ class PtbKeys:
     def _name(self, event: dict[str, float]) -> str:
         name = self._places.get(int(event["Keycode"]), "unknown")
         # On Windows too, since PsychoPy's names of marks are those of a British keyboard.
-        return key_name(name, chr(max(int(event["CookedKey"]), 0)), self._used)
+        typed = chr(max(int(event["CookedKey"]), 0))
+        if self._is_shifted:  # Psychtoolbox looks at Shift later, when a scanner may have let go.
+            typed = _SHIFTED.get(name, typed)
+        return key_name(name, typed, self._used)
 
     def close(self) -> None:
         self._device.stop()

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from analysis.page.report import write_section
@@ -55,7 +56,9 @@ def tell_apart(
     replayed = {name: own or max(replayed.values(), key=len) for name, own in replayed.items()}
     people = [makers(study, source, pool, seed, replayed) for source in populations]
     guessing = Population(find_learner("chance"), populations[0].settings)
-    examples = [*real.values()] or [makers(study, guessing, 1, 0, {})[0]().trials]
+    if not (examples := [*real.values()]):
+        guessed = makers(study, guessing, 1, 0, {})[0]().trials
+        examples = [guessed.replacing(rt=np.ones(len(guessed)))]  # A model of RTs makes its own.
     if skipped := suited(learners, examples)[1]:
         raise InputError(f"--model: {skipped[0]}. Choose another learner.")
     sampled = {"pool": pool, "replications": replications, "alpha": alpha}

@@ -211,6 +211,12 @@ def test_a_models_choice_of_the_other_best_option_is_right_too():
     assert counts.to_dict() == {"any": 4, "right": 3, "wrong": 1, "missed": 1}
 
 
+def test_power_tells_two_models_of_rts_apart_on_a_design():
+    pair = "configural+diffusion,configural+diffusion+drift_scale=0"
+    found = subspace.power(study="quick", model=pair, pool=20, sizes=[20], **ONE_CORE)
+    assert {*found["generator"]} == {*pair.split(",")}
+
+
 def test_what_cannot_be_done_is_refused():
     rows = bandit("q-learning+race", 2, 20)
     with pytest.raises(subspace.InputError, match="it models RTs, and the data have none"):

@@ -51,9 +51,9 @@ def response_times(section: Section, stored: Results, fits: pd.DataFrame) -> Non
         )
     if races["at_bound"].astype(str).str.contains("non_decision").any():
         section.say(
-            "A race can trade its non_decision for a higher boundary and urgency, with almost the "
-            "same RTs, so one person's estimate of it often falls to the limit. That does not "
-            "harm its predictions. To compare any of the three, use `subspace infer`."
+            "A race can trade its non_decision for a higher boundary, with almost the same RTs, so "
+            "one person's estimate of it often falls to the limit. That does not harm its "
+            "predictions. To compare either between people or conditions, use `subspace infer`."
         )
     if len(models) > 1 and len(nats):
         _joint_scores(section, nats[models])

@@ -47,6 +47,9 @@ def holding(text):
     }
 
 
+forking = pytest.mark.skipif(not hasattr(os, "fork"), reason="kills a forked process")
+
+
 def start(job, last_write=None):
     """In a process of its own, which dies with no tidying as it is about to make that change."""
     if child := os.fork():
@@ -84,6 +87,7 @@ def test_a_round_is_split_as_prolific_needs_and_adds_up_exactly(cli):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
+@forking
 def test_whatever_a_lab_does_it_pays_what_was_earned_once(seed, cli):
     """The lab pays each list that it is shown. The model is two piles of lines."""
     rng, earned, paid, erased = Random(seed), {0: finish(0)}, [], set()
@@ -138,6 +142,7 @@ def test_whatever_a_lab_does_it_pays_what_was_earned_once(seed, cli):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("job", ["round", "paid", "again", "erase"])
+@forking
 def test_killed_at_every_write_and_run_again_it_leaves_the_same_files(job):
     jobs = {
         "round": lambda: payments.write_round(DATA, set()),
@@ -170,6 +175,7 @@ def test_killed_at_every_write_and_run_again_it_leaves_the_same_files(job):
     assert write >= 6
 
 
+@forking
 def test_several_at_once_write_one_round():
     lines = [finish(number) for number in range(30)]
     children = [start(lambda: payments.write_round(DATA, None)) for _ in range(3)]

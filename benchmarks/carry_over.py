@@ -3,14 +3,15 @@
 uv run python -m benchmarks.carry_over FITS screen
 uv run python -m benchmarks.carry_over FITS confirm carry-over    # or menghi2021
 uv run python -m benchmarks.carry_over FITS controls
-uv run python -m benchmarks.carry_over FITS accuracy
 
 FITS is the folder of `subspace fit --models attention` on Menghi, Kacar and Penny's 80.
 """
 
 import sys
 import time
+from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 from itertools import product
 from random import Random
 from typing import Any
@@ -20,19 +21,25 @@ import pandas as pd
 from scipy import stats
 
 import subspace
-from analysis.category.series import series_effects
+from analysis.category.series import attention_carried
 from analysis.stats.telling_apart import telling_apart
 from modelling.fitting.likelihood import Likelihood
+from modelling.fitting.participant import _best_for, jobs_for
 from modelling.fitting.saved_fits import find_fits
-from modelling.learners import find_learner, find_learners
-from modelling.population import Population, population_of
+from modelling.fitting.settings import FitSettings
+from modelling.learners import attention, find_learner, find_learners
+from modelling.learners.switching import filtered
+from modelling.population import Population, Simulated, population_of
 from modelling.recovery import held_out_pool, makers
+from modelling.trials import Trials
 from modelling.workers import seeded_rng
+from study.arrays import Floats
 from study.design.base import Study
 
 WITHOUT, WITH, WEAK = "attention", "attention+carry_over=0.5", "attention+carry_over=0.25"
 SCREENING, FRESH = 1, 2  # seeds
 POOL, BETA = 480, "inverse_temperature"
+SMALL = 8  # people, in the separate studies into which a pool is cut
 ONE_CORE = subspace.Workers(jobs=1)
 # Seconds: the paper's trial with a response of 1 s, a page and a rest for each task, and what an
 # hour leaves after consent, instructions, practice and the debrief.
@@ -112,16 +119,33 @@ def screen(real: Population) -> None:
         print(len(study.tasks), design or "the paper's", *(f"{x:.2f}" for x in found), flush=True)
 
 
+def carried(study: Study, person: Simulated, settings: FitSettings) -> float:
+    """One person's score in the report's `series_attention`."""
+    (job,) = jobs_for([find_learner(WITHOUT)], [(person.trials, "")], settings)
+    likelihood = Likelihood(job.learner, job.trials, settings, "")
+    states = pd.DataFrame(likelihood.states(_best_for(job, likelihood, job.trials.answered)))
+    maps = {trial.task: study.maps[trial.map].subspace for trial in person.schedule}
+    shares = states.drop(columns="value").groupby(job.trials.task).mean()
+    return attention_carried(shares, pd.Series(maps))
+
+
 def picks(study: Study, source: Population, pool: int, rivals: list[str], label: str) -> None:
     """How often each rival, and `attention` against it, is picked. All are really fitted."""
-    people, learners = makers(study, source, pool, FRESH, {}), find_learners([WITHOUT, *rivals])
+    people = [cache(make) for make in makers(study, source, pool, FRESH, {})]
+    learners = find_learners([WITHOUT, *rivals])
     nats = held_out_pool(people, learners, source.settings, FRESH, ONE_CORE)
-    for rival in rivals:
-        sign = 1 if "carry_over" in source.learner.name else -1
-        gains = sign * (nats[WITHOUT] - nats[rival]).to_numpy()
-        curve = telling_apart(gains, 2000, 2000, seeded_rng(FRESH, label, rival), 0.05)
+    scores = {rival: (nats[WITHOUT] - nats[rival]).to_numpy() for rival in rivals}
+    is_carried = "carry_over" in source.learner.name
+    if len(study.tasks) > 2:
+        own = np.array([carried(study, person(), source.settings) for person in people])
+        alarms = stats.ttest_1samp(own.reshape(-1, SMALL), 0, axis=1).pvalue < 0.05
+        print(f"{label}: series_attention rings in {alarms.sum()} of {len(alarms)} small studies")
+        scores["series_attention"] = own
+    for test, gains in scores.items():
+        sign = 1 if is_carried or test not in rivals else -1
+        curve = telling_apart(sign * gains, 2000, 2000, seeded_rng(FRESH, label, test), 0.05)
         at_80 = curve.set_index("participants").loc[80]
-        print(f"{study.name}, {label}, against {rival}:", at_80.round(4).to_dict(), flush=True)
+        print(f"{study.name}, {label}, {test}:", at_80.round(4).to_dict(), flush=True)
 
 
 def confirm(real: Population, name: str) -> None:
@@ -130,52 +154,54 @@ def confirm(real: Population, name: str) -> None:
         picks(subspace.load_study(name), source, POOL, rivals, f"made by {true}")
 
 
-def faster_later(real: Population, tasks: int) -> Population:
-    growth = dict(enumerate(np.geomspace(2**-0.5, 2, tasks), 1))
+def by_task(real: Population, names: list[str], factors: Callable[[int], Floats]) -> Population:
+    """With these parameters multiplied, in each task, by each numbered person's factors."""
     fitted = [
         own
-        | {f"learning_rate_task{n}": min(own["learning_rate"] * x, 1) for n, x in growth.items()}
-        | {f"{BETA}_task{n}": own[BETA] * x for n, x in growth.items()}
-        for own in real.fitted
+        | {
+            f"{name}_task{task}": min(own[name] * x, 1 if name == "learning_rate" else np.inf)
+            for name, (task, x) in product(names, enumerate(factors(number), 1))
+        }
+        for number, own in enumerate(real.fitted)
     ]
-    by_task = find_learner(f"{WITHOUT}+learning_rate~task+{BETA}~task")
-    return replace(real, learner=by_task, fitted=fitted)
+    learner = find_learner("+".join([WITHOUT, *(f"{name}~task" for name in names)]))
+    return replace(real, learner=learner, fitted=fitted)
 
 
-def gain_in_accuracy(real: Population) -> None:
-    """The false alarms of the report's `series_gain`, in separate studies of 8 who learn faster."""
-    study, gains = subspace.load_study("carry-over"), []
-    for make in makers(study, faster_later(real, len(study.tasks)), 2 * POOL, FRESH, {}):
-        _, trials, schedule = make()
-        rows = pd.DataFrame(schedule)
-        rows["accuracy"] = rows["outcome"] == trials.response + 1
-        tasks = rows[trials.answered].groupby(["task", "map"], as_index=False)["accuracy"].mean()
-        names = tasks["map"].map(lambda name: study.maps[name].subspace)
-        tasks = tasks.assign(subspace=names, same=names == names.shift())
-        gains.append(series_effects(tasks[1:])["same"])
-    alarms = stats.ttest_1samp(np.reshape(gains, (-1, 8)), 0, axis=1).pvalue < 0.05
-    print(f"{alarms.sum()} of {len(alarms)}; mean {np.mean(gains):.4f}, SE {stats.sem(gains):.4f}")
+def with_a_favourite(
+    trials: Trials, inverse_temperature: float, bias: float, lapse: float, **own: Any
+) -> Floats:
+    """Half of all draws go to one state, which the digits of a person's parameters pick."""
+    model = attention._model(trials, inverse_temperature, bias, lapse, **own)[0]
+    favourite = model.chances[int(1e6 * own["repeat"]) % len(model.chances)]
+    states = np.vstack([model.chances, *[favourite] * len(model.chances)])
+    return filtered(model._replace(chances=states)).p_option1
 
 
 def controls(real: Population) -> None:
-    """Nobody here carries anything over, so `wrong` is the rate of false alarms."""
-    study, pool = subspace.load_study("carry-over"), POOL // 3
-    picks(study, faster_later(real, len(study.tasks)), pool, [WITH], "faster later")
-
-    # These leave a projection soon after errors, and so find the right one in each task.
-    seeking = find_learner(f"{WITHOUT}+after_error=20+hazard=0.02")
-    for design in (study, candidate(75, "2 steps", "in runs")):
-        picks(design, replace(real, learner=seeking), pool, [WITH], "seekers")
-
-    # These attend to the whole stimulus in every task.
-    picks(study, Population(find_learner("habit"), real.settings), pool, [WITH], "one way always")
+    """Nobody here carries anything over."""
+    study = subspace.load_study("carry-over")
+    tasks = np.arange(len(study.tasks))
+    growth = np.geomspace(2**-0.5, 2, len(tasks))
+    kinds = {
+        "faster later": by_task(real, ["learning_rate", BETA], lambda _: growth),
+        "switching off": by_task(
+            real, [BETA, "habit_weight"], lambda n: 1.0 * (abs(tasks - 1 - n % 8) > 1)
+        ),
+        # These leave a projection soon after errors, and so find the right one in each task.
+        "seekers": replace(real, learner=find_learner(f"{WITHOUT}+after_error=20+hazard=0.02")),
+        "favourites": replace(real, learner=replace(real.learner, values=with_a_favourite)),
+        # These attend to the whole stimulus in every task.
+        "habit": Population(find_learner("habit"), real.settings),
+    }
+    for label, source in kinds.items():
+        picks(study, source, 2 * POOL if label == "habit" else POOL // 2, [WITH], label)
 
 
 def main() -> None:
     folder, step, *study = sys.argv[1:]
     real = population_of(find_learner(WITHOUT), find_fits(folder))
     steps: dict[str, Any] = {"screen": screen, "confirm": confirm, "controls": controls}
-    steps["accuracy"] = gain_in_accuracy
     steps[step](real, *study)
     print(f"{time.process_time():.0f} processor seconds")
 

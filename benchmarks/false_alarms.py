@@ -50,31 +50,35 @@ from study.paradigm import load_rules, rules_for
 
 ALPHA, SETS = 0.05, 400
 FLAT, LEARNERS = Null("flat", unequal=True), Null("learners", learning=True, related=True)
-# The made-up people of a shipped study choose between two options, and earn no rewards.
-_NOT_PLAYED = {"observed", "bandit", "four-way"}
-SHIPPED = sorted({path.stem for path in (CONFIG / "studies").glob("*.toml")} - _NOT_PLAYED)
+PRACTISED = Null("practised", unequal=True, practice=True)
+SHIPPED = sorted({path.stem for path in (CONFIG / "studies").glob("*.toml")} - {"observed"})
 NULLS = dict.fromkeys([*SHIPPED, *OBSERVED], (FLAT,)) | {
     **dict.fromkeys(["menghi2021", "between", "partly"], (FLAT, LEARNERS)),
     # Under a criterion, a group that varies more really does take another number of blocks.
     **dict.fromkeys(["curriculum", "retest-to-criterion"], (Null("flat"),)),
     "criterion": (Null("learners", learning=True),),
     # Where people vary more, they really do make longer runs of errors.
-    "reversal": (Null("flat"),),
+    **dict.fromkeys(["reversal", "bandit", "four-way"], (Null("flat"),)),
+    "carry-over": (FLAT, PRACTISED),
     "klein4": (Null("rote"),),
     "models": (FLAT,),
 }
 
-_ARMS = "(blocked_interleaved|warned_unwarned|graded_mixed|calm_hurried)"
+_ARMS = (
+    "(blocked_interleaved|warned_unwarned|graded_mixed|calm_hurried|answer_verdict|chosen_all"
+    "|all_chosen)"
+)
 _PHASE = "(_[a-z-]+)?"
 _OF_REVERSALS = r"reversal_accuracy_\w+?|\w+_errors|\w+_criterion|win_stay|lose_shift"
 # The ids of the tests, by what makes their effect a real one. The first pattern that fits counts.
 REAL_IF = {
     "learning": [
         r"F_task2_block|b_progress|change_(within|between)_blocks|interference",
-        r"gap\d_task\d|series_practice",
+        r"gap\d_task\d",
         r"above_chance(_\S+)?|own-chance|sessions_accuracy|(F_)?accuracy_session(_\d+_\d+)?",
         r"held_out_task1_over_chance|accuracy_test_learning|mixed.*_progress|growth(_task1|_[a-z-]+)?",
     ],
+    "practice": ["series_practice"],
     "related": [
         r"r_(same|different)_\w+|correlations-by-.*|b_first",
         r"r_declared_accuracy_task1|r_transfer_second",
@@ -89,7 +93,7 @@ REAL_IF = {
         r"rt_(change|subspace|test_learning)|interference_subspace|held_out_task1_trained",
         rf"\w+_{_ARMS}|criterion_one-pie_blocks_{_ARMS}|confidence_right_wrong",
         r"online_minus_lab_(accuracy|missed|rt)|mood\.\w+_after_before|maps:\w+|mixed_.*",
-        rf"(F_)?(accuracy|errors|rt){_PHASE}_(condition|cue|task)(_[\w-]+)?",
+        rf"(F_)?(accuracy|errors|reward|rt){_PHASE}_(condition|cue|task)(_[\w-]+)?",
         r"transfer_second(_(condition|cue)_[\w-]+)?|F_transfer_second_condition",
         r"own-[\w-]+|sessions_(rt|reward)|(F_)?(rt|reward)_session(_\d+_\d+)?|F_accuracy_condition_by_session",
         rf"(F_)?(reward|{_OF_REVERSALS})_condition(_[\w-]+)?",
@@ -138,7 +142,9 @@ def alarms_in(section: Section) -> dict[str, bool | None]:
             )
             names = (":".join([Path(file).stem, *map(str, key)]) for key in keys)
             found |= zip(names, (table["p"] < ALPHA).tolist(), strict=True)
-        if file == "maps.csv":  # Its slope is tested against 1 by its interval.
+        if (
+            file == "maps.csv" and "slope" in table
+        ):  # Its slope is tested against 1 by its interval.
             for row in table.itertuples():
                 found[f"maps:{row.map}"] = row.ci_low > 1 or row.ci_high < 1
     return found

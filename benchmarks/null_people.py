@@ -13,12 +13,18 @@ from scipy.signal import lfilter
 from scipy.special import expit
 
 import subspace
-from study.arrays import Floats
+from analysis.category.options import by_option, offers, one_hot, places_in
+from study.arrays import Floats, Integers, Mask
+from study.category.design import CategoryStudy
+from study.category.options import options_of
+from study.category.scoring import flagged
 from study.design.settings import Changes
 from study.klein.schedule import planned_questions
 from study.reading.dataset import Dataset, Participant
+from study.records.schema import Session
 
 PEOPLE = 36  # The smallest of eight cells then has 3, the fewest that a pair is tested with.
+_WALKS = 60  # of a bandit's drifting values, from which each person draws one
 Rng = np.random.Generator
 Draw = Callable[[Rng, "Null"], Dataset]
 
@@ -30,6 +36,7 @@ class Null(NamedTuple):
     learning: bool = False  # Some learn, each at their own speed, and others never do.
     related: bool = False  # One ability serves every task, and shows in what people say.
     unequal: bool = False  # Smaller groups, and later levels of a factor, vary more.
+    practice: bool = False  # Later tasks are easier for everyone, and so are some maps.
 
 
 def behave(
@@ -67,15 +74,36 @@ def behave(
         odds = 3 * expit(2.5 * ability[run] - 1) * learnt * np.exp(odds)
     else:
         odds = wide * (odds + 0.35 * ability[run] + 0.6 * slope[run] * (progress - 0.5))
-    odds += 0.4 * drift() + 0.4 * bias[run] * (3 - 2 * trials["outcome"].to_numpy())
+    if null.practice:  # Most of it comes early, at each person's own pace, and then they tire.
+        gained = 1 - np.exp(-(task - 1) * np.exp(0.7 * rng.normal(size=len(spread)))[person] / 2)
+        odds += gained - 0.4 * (task / task.max()) ** 2 + trials.pop("ease").to_numpy()
+    options = options_of(trials)
+    leaning = np.where(options == 2, 3 - 2 * trials["outcome"].to_numpy(), 0)
+    odds += 0.4 * drift() + 0.4 * bias[run] * leaning
     # Dividing by the mean gives a group with more varied RTs more skew, and the same mean.
     slow = np.exp(0.12 * wide * speed[run] - (0.12 * wide) ** 2 / 2) * (1 + 0.05 * of_levels())
     rt = 0.6 * slow * np.exp(0.2 * drift() + 0.25 * rng.normal(size=len(trials)))
     missed = rng.random(len(trials)) < rng.beta(0.7, 25, len(spread))[person]
-    right = rng.random(len(trials)) < expit(odds)
+    missed |= flagged(trials, "watched")
+    right = rng.random(len(trials)) < expit(odds) * 2 / options
     choice = np.where(right, trials["outcome"], 3 - trials["outcome"])
-    own = {"choice": choice, "correct": right, "rt": rt}
+    if options.max() > 2:
+        choice = _among_many(rng, trials, right, options.max())
+    own = {"choice": choice, "correct": choice == trials["outcome"], "rt": rt}
     return trials.assign(**{name: np.where(missed, np.nan, x) for name, x in own.items()}), ability
+
+
+def _among_many(rng: Rng, trials: pd.DataFrame, right: Mask, places: int) -> Integers:
+    """Errors go to each person's favourite items, and some people often just repeat a choice."""
+    person, items = trials["person"].to_numpy(), offers(trials, places)[1]
+    rows, people = np.arange(len(trials)), person.max() + 1
+    liking = rng.normal(size=(people, places))[person[:, None], items]
+    liking += rng.gumbel(size=items.shape)
+    liking[rows, trials["outcome"].to_numpy(int) - 1] = np.where(right, np.inf, -np.inf)
+    repeats = rng.random(len(trials)) < rng.beta(1, 2, people)[person]
+    decided = np.maximum.accumulate(np.where(repeats & (trials["trial"] > 1), 0, rows))
+    item = items[rows, liking.argmax(axis=1)][decided]
+    return (items == item[:, None]).argmax(axis=1) + 1
 
 
 def to_criterion(
@@ -109,9 +137,8 @@ def stacked(tables: Sequence[pd.DataFrame]) -> Callable[[Sequence[int]], pd.Data
 def category(name: str, changes: Changes) -> Draw:
     """A shipped study's own schedules. Groups are 1 to 2 in size, and a third took part online."""
     study = subspace.load_study(name, changes)
-    cohort = subspace.cohort(
-        None, study, "chance", len(study.cells) * (1 + 4 * study.has_criterion)
-    )
+    count = len(study.cells) * (1 + 4 * study.has_criterion)
+    cohort = subspace.cohort(None, study, "chance", _WALKS if study.rewards else count)
     # The longest session of each cell is one that no criterion cut short.
     by_length = sorted(cohort.participants, key=lambda each: len(each.trials))
     longest = {each.session.condition: each for each in by_length}
@@ -119,6 +146,9 @@ def category(name: str, changes: Changes) -> Draw:
     trials_of, answers_of = (
         stacked([getattr(m, x) for m in models]) for x in ("trials", "answers")
     )
+    if study.rewards:  # What options are worth is each person's own, whatever their cell.
+        trials_of = stacked([each.trials for each in cohort.participants])
+    names, ease = np.array([cell.name for cell in study.cells], object), _ease(study)
     same = np.array([len({study.maps[m].subspace for m in c.maps}) == 1 for c in study.cells])
     first_arm = np.array([cell.arm == next(iter(study.arms), None) for cell in study.cells])
     shares = np.cumsum(0.5**same * 0.5**first_arm)
@@ -128,14 +158,23 @@ def category(name: str, changes: Changes) -> Draw:
     def draw(rng: Rng, null: Null) -> Dataset:
         places = (np.arange(PEOPLE) + rng.random()) / PEOPLE * shares[-1]
         cells, online = np.searchsorted(shares, places), rng.permutation(PEOPLE) < PEOPLE // 3
-        trials = trials_of(cells)
-        trials["participant"] = ids[trials["person"]]
-        trials["outcome"] = 1.0 + (rng.random(len(trials)) >= trials["p_option1"])
+        trials = trials_of(rng.choice(_WALKS, PEOPLE) if study.rewards else cells)
+        person, places = trials["person"].to_numpy(), places_in(trials)
+        trials = trials.assign(participant=ids[person], condition=names[cells][person])
+        if not study.rewards:
+            edges = by_option(trials, "p_option", places).cumsum(axis=1)[:, :-1]
+            trials["outcome"] = 1.0 + (rng.random((len(trials), 1)) >= edges).sum(axis=1)
+        if null.practice:
+            trials["ease"] = trials["map"].map(ease)
         # A trial that the schedule's own player missed had no feedback, and would pass for a probe.
         usual = trials.groupby("phase")["feedback"].transform("mean").round().astype(int)
         trials["feedback"] = trials["feedback"].mask(trials["choice"].isna(), usual)
         factors = [each for each in ("phase", "held_out") if each in trials]
         trials, ability = behave(rng, null, trials, spreads[cells] * 1.5**online, factors)
+        if study.rewards:
+            worth = by_option(trials, "worth", places) * one_hot(trials["choice"], places)
+            paid = worth.sum(axis=1) + (study.rewards.noise or 0) * rng.normal(size=len(trials))
+            trials["reward"] = paid.round().clip(study.rewards.least, study.rewards.most)
         if "confidence" in trials:
             level, slope = rng.normal(size=(2, PEOPLE))[:, trials["person"]]
             felt = level + 0.5 * slope * (trials["correct"] - 0.5) + rng.normal(size=len(trials))
@@ -147,17 +186,35 @@ def category(name: str, changes: Changes) -> Draw:
             )
             trials["trial"] = trials.groupby(["person", "task"]).cumcount() + 1
         answers = _said(rng, answers_of(cells), ability * null.related)
-        people = []
+        people, absent = [], np.zeros(PEOPLE, bool)
+        if study.n_sessions > 1:  # From a tenth to two fifths stay away, whoever they are.
+            absent = rng.random(PEOPLE) < rng.uniform(0.1, 0.4)
+            trials = trials[~absent[trials["person"]] | (trials["session"] == 1)]
         for n, own in enumerate(
             zip(*(per_person(x, PEOPLE) for x in (trials, answers)), strict=True)
         ):
             facts = {"participant": str(ids[n]), "origin": "online" if online[n] else "real"}
             facts["demographics"] = {"age": 18 + int(rng.exponential(6))}
             session = models[cells[n]].session.model_copy(update=facts)
+            session = _after_one_day(session) if absent[n] else session
             people.append(Participant(str(ids[n]), *own, session, Path(name)))
         return replace(cohort, participants=people)
 
     return draw
+
+
+def _ease(study: CategoryStudy) -> dict[str, float]:
+    """Each map's, in log-odds: subspaces differ, and option 1 goes more naturally with more."""
+    subspaces = pd.factorize(np.array([each.subspace for each in study.maps.values()]))[0]
+    return {
+        name: 0.2 * subspace + 0.2 * np.sign(getattr(each, "gain", 0))
+        for subspace, (name, each) in zip(subspaces, study.maps.items(), strict=True)
+    }
+
+
+def _after_one_day(session: Session) -> Session:
+    day = session.days[0].model_copy(update={"finished": "2001-01-01T00:00:00+00:00"})
+    return session.model_copy(update={"status": "waiting", "days": [day]})
 
 
 def _said(rng: Rng, answers: pd.DataFrame, ability: Floats) -> pd.DataFrame:
@@ -321,5 +378,5 @@ def drawing(design: str) -> Draw:
     if subspace.load_study(design).kind == "klein":
         return klein(design)
     # Blocks of 50 are halved, for speed.
-    halved = design not in ("quick", "curriculum", "probes", "weather")
+    halved = design not in ("quick", "curriculum", "probes", "weather", "four-way", "bandit")
     return category(design, ["blocks.trials=25"] if halved else [])

@@ -33,7 +33,7 @@ def _spread(section: Section, sample: DesignedSample) -> None:
             f"sd_task{source}_{sign}",
             " or ".join(maps),
             partial(simple.standard_deviation, own),
-            lambda found: f"People typically lay {found.value * 100:.0f} points from the mean",
+            lambda sd: f"People typically lay {sd.value * 100:.0f} percentage points from the mean",
             context=f"On {' or '.join(maps)}",
         )
     if len(groups) > 1:

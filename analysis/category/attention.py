@@ -25,13 +25,16 @@ _AGAINST_KNOWING = {  # a label, the score, and any score that is partialled out
 }
 
 
-def inferred_attention(fits: Results | None) -> pd.DataFrame:
-    """The keys and states of the best fitted learner whose states are shares that add up to 1."""
+def inferred_attention(fits: Results | None, without: str = "") -> pd.DataFrame:
+    """The keys and states of the best fitted learner whose states are shares that add up to 1.
+
+    Learners that were given the parameter `without` are passed over.
+    """
     if fits and fits.has("states.csv"):
         states = fits.table("states.csv")
         # The comparison goes when someone is erased.
         ranked = fits.table("comparison.csv") if fits.has("comparison.csv") else states
-        for model in ranked["model"].unique():
+        for model in (m for m in ranked["model"].unique() if not (without and without in m)):
             own = states[states["model"] == model].dropna(axis=1, how="all")
             totals = own.drop(columns=KEYS, errors="ignore").sum(axis=1)
             if len(own) and np.isclose(totals, 1).mean() > 0.5:

@@ -38,17 +38,18 @@ def half_block_changes(sample: DesignedSample) -> pd.DataFrame:
 def within_and_between(section: Section, sample: DesignedSample) -> None:
     changes = half_block_changes(sample)
     section.add(Heading("Learning within and between blocks"))
+    moved = "Accuracy [rose|fell|did not clearly change] from"
+    wording = f"{moved} the first half of a block to the second"
+    section.paired("change_within_blocks", "Within blocks", changes["within"], wording)
+    if sample.is_series and changes["between"].isna().all():  # Each task is one block.
+        return
+    wording = f"{moved} the half-block before a break to the one after"
+    section.paired("change_between_blocks", "Between blocks", changes["between"], wording)
     section.say(
-        "The last row sets each break against the two blocks around it. It has no test: the "
+        "The next row sets each break against the two blocks around it. It has no test: the "
         "halves of a balanced block are not alike, so it is not 0 even for a learner that knows "
         "nothing of breaks. Rest is tested by giving groups breaks of different lengths."
     )
-    for name, label, when in (
-        ("within", "Within blocks", "from the first half of a block to the second"),
-        ("between", "Between blocks", "from the half-block before a break to the one after"),
-    ):
-        wording = f"Accuracy [rose|fell|did not clearly change] {when}"
-        section.paired(f"change_{name}_blocks", label, changes[name], wording)
     section.find(
         "change_within_minus_between",
         "The blocks around a break − that break",

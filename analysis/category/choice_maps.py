@@ -66,7 +66,7 @@ def choices(sample: Sample) -> Section:
         section.add(draw(table, features[: 2 * _MOST_CURVES], sample.map_factor.name))
     else:
         _add_maps(section, sample, by_stimulus(sample, shares))
-    add_confusions(section, sample, trials)
+    add_confusions(section, sample, trials.assign(level=_maps_in_force(sample)))
     if len(sample.phases) > 1:
         section.say("People's trials are pooled over phases.")
     if sample.has_answers and not isinstance(sample, DesignedSample):
@@ -137,12 +137,16 @@ def _centres(feature: Feature, trials: pd.DataFrame) -> Floats:
     return centres[index]
 
 
-def _means(sample: Sample, shares: pd.DataFrame, keys: dict[str, Any]) -> pd.DataFrame:
-    level = sample.trials[sample.map_factor.column]
+def _maps_in_force(sample: Sample) -> pd.Series:
+    level = sample.trials[sample.map_factor.column].rename("level")
     if isinstance(sample, DesignedSample) and "reversals" in sample.trials:
         times = pd.to_numeric(sample.trials["reversals"], errors="coerce")
         level = level.mask(times % 2 == 1, level + _REVERSED)
-    keys = {"level": level} | keys
+    return level
+
+
+def _means(sample: Sample, shares: pd.DataFrame, keys: dict[str, Any]) -> pd.DataFrame:
+    keys = {"level": _maps_in_force(sample)} | keys
     grouped = shares.assign(**keys).groupby([*keys])
     return grouped.mean().assign(n=grouped.size()).reset_index()
 

@@ -58,7 +58,9 @@ def _tasks(sample: Sample) -> Table:
         for task, own in part.trials.groupby("task"):
             lengths = own.groupby("participant").size()
             span = " to ".join(f"{n:,}" for n in dict.fromkeys([lengths.min(), lengths.max()]))
-            stimuli = len(own.filter(regex=r"^(u\d+|item\d|stimulus)$").drop_duplicates())
+            items = own.filter(regex=r"^item\d$").fillna("").to_numpy(str)
+            offered = pd.DataFrame(np.sort(items, axis=1), own.index)  # in whichever places
+            stimuli = len(own.filter(regex=r"^(u\d+|stimulus)$").join(offered).drop_duplicates())
             feedback = f"{own['feedback'].mean():.0%}"
             rows.append(
                 (

@@ -20,8 +20,8 @@ _WITHOUT_FEEDBACK = {
 
 def designs(sample: DesignedSample) -> Section:
     section, study = Section("Retests, arms and probes"), sample.study
-    for task in retested_tasks(study):
-        _retest(section, sample, task)
+    for task, after_another in retested_tasks(study).items():
+        _retest(section, sample, task, "Interference" if after_another else "Loss by the retest")
     if len(arms := study.arms) > 1:
         section.add(Heading("Accuracy by arm", "We compared the arms' accuracy."))
         by_task = sample.by_task()[[*range(1, len(study.tasks) + 1)]]
@@ -58,42 +58,42 @@ def between_arms(
         )
 
 
-def _retest(section: Section, sample: DesignedSample, task: int) -> None:
+def _retest(section: Section, sample: DesignedSample, task: int, what: str) -> None:
     study, lost = sample.study, sample.accuracy(task, "interference")
     key = interference_id(task, sample.rules)
     opening = (
-        "Interference was measured as the accuracy lost from the last block of learning task "
+        f"{what} was measured as the accuracy lost from the last block of learning task "
         f"{task} to the first block of its retest."
     )
     section.add(Heading(f"The retest of task {task}", opening))
     section.say(
-        "Interference is accuracy in the last block of learning, less accuracy in the first block "
+        f"{what} is accuracy in the last block of learning, less accuracy in the first block "
         "of the retest. Retest trials count in no task's accuracy."
     )
-    retests = [p for arm in study.arms or [""] for p in study.block_phases(task, arm) if p.retest]
-    if any(at < (p.trials_per_block or study.blocks.trials) for p in retests for at in p.reversals):
-        text = "The map was reversed in that block, so this is not a measure of forgetting."
-        section.say(text, for_paper=True)
-    blocks = blocks_by(sample, sample.group_factor)
-    curves = {sample.group_factor: blocks[blocks["task"] == task]}
-    section.add(*curve_pictures(sample, curves, "accuracy", f"retest-task{task}"))
+    section.add(*task_curves(sample, task, f"retest-task{task}"))
     learnt = ([p for p in study.block_phases(task, a) if not p.retest] for a in study.arms or [""])
     if any(phases and phases[-1].criterion for phases in learnt):
         luck = "learning ended at a criterion, so its last block was good partly by luck"
-        section.withhold(key, "Interference", f"{luck}. Groups can still be compared")
+        section.withhold(key, what, f"{luck}. Groups can still be compared")
     else:
         wording = "Accuracy had [fallen|risen|not clearly changed] by the retest"
-        section.paired(key, "Interference", lost, wording)
+        section.paired(key, what, lost, wording)
     if sample.has_transfer:
         section.between(
             f"{key}_subspace",
-            "Interference, same − different",
+            f"{what}, same − different",
             sample.by_relation(lost),
-            "There was [more|less] interference when the tasks shared a subspace",
-            "Interference did not clearly depend on the subspace",
+            f"There was [more|less] {what.lower()} when the tasks shared a subspace",
+            f"{what} did not clearly depend on the subspace",
             classical=sample.rules.classical,
         )
-    between_arms(section, sample, key, "Interference", lost)
+    between_arms(section, sample, key, what, lost)
+
+
+def task_curves(sample: DesignedSample, task: int, name: str) -> list[Picture]:
+    blocks = blocks_by(sample, sample.group_factor)
+    curves = {sample.group_factor: blocks[blocks["task"] == task]}
+    return curve_pictures(sample, curves, "accuracy", name)
 
 
 def _without_feedback(section: Section, sample: DesignedSample) -> None:
@@ -101,7 +101,8 @@ def _without_feedback(section: Section, sample: DesignedSample) -> None:
         tasks = [task for task in sample.tasks if sample.accuracy(task, kind).count()]
         if tasks:
             section.add(Heading(title))
-            section.say(note)
+            pooled = " All sessions are taken together." if sample.study.n_sessions > 1 else ""
+            section.say(note + pooled)
         for task in tasks:
             id, scores = f"accuracy_{kind}_task{task}", sample.accuracy(task, kind)
             wording = "With no feedback, {:.1%} of choices were right"

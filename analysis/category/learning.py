@@ -196,7 +196,7 @@ def reaction_times(sample: Sample, curves: Curves) -> Section:
             medians[task],
             lambda found: f"People's median RTs averaged {found.value * 1000:.0f} ms",
         )
-    if not {source, target} <= set(medians):
+    if sample.is_series or not {source, target} <= set(medians):
         return section
     section.paired(
         "rt_change",

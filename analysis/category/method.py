@@ -8,7 +8,7 @@ from analysis.stats.statistic import counted, listed
 from study.category.design import CategoryStudy
 from study.category.gaussians import FEWEST_MATCHED
 from study.category.maps import GaussianMap
-from study.category.phases import QuestionnairePhase, QuizPhase, TrialsPhase, deck_of
+from study.category.phases import Phase, QuestionnairePhase, QuizPhase, TrialsPhase, deck_of
 from study.category.responses import Rewards
 from study.design.base import Cell
 from study.design.gaps import GapPhase
@@ -50,11 +50,7 @@ def design_text(study: CategoryStudy) -> str:
         whose = f"{whose} of those who began with the {study.tasks[0].name} task"
     arms = [*study.arms] or [""]
     for arm in arms:
-        steps = ", then ".join(
-            _phase(study, p, arm) if isinstance(p, TrialsPhase) else f"a gap of {p.in_words}"
-            for p in study.phases_in(arm)
-            if isinstance(p, TrialsPhase | GapPhase)
-        )
+        steps = ", then ".join(filter(None, (_step(study, p, arm) for p in study.phases_in(arm))))
         if alike and study.n_sessions == 1 and (same := _of_every_task(study, arm)):
             steps = f"{same} of each task in turn"
         text += f" {f'In the {arm} arm the' if arm else 'The'} {whose} had {steps}."
@@ -76,6 +72,16 @@ def design_text(study: CategoryStudy) -> str:
             f"{points.missed}{', towards a bonus' if points.worth else ''}."
         )
     return text
+
+
+def _step(study: CategoryStudy, phase: Phase, arm: str) -> str:
+    """Instructions are told of only where they set an arm apart."""
+    if isinstance(phase, TrialsPhase):
+        return _phase(study, phase, arm)
+    if isinstance(phase, GapPhase):
+        return f"a gap of {phase.in_words}"
+    is_own = any(phase.name in each.skip for each in study.arms.values())
+    return f"the instructions “{phase.name}”" if is_own and phase.kind == "instructions" else ""
 
 
 def _of_every_task(study: CategoryStudy, arm: str) -> str:
@@ -176,7 +182,8 @@ def phase_notes(study: CategoryStudy, phase: TrialsPhase, arm: str) -> list[str]
         notes.append(f"{some}only watched")
     if phase.reversals:
         when = [f"after trial {each}" if each else "at the start" for each in phase.reversals]
-        notes.append(f"with the map reversed {listed(when)}")
+        how = ", which swaps the first option with the last, and so on inwards"
+        notes.append(f"with the map reversed {listed(when)}{how if study.most_places > 2 else ''}")
     if own.responses.offers:
         offers = (" and ".join(map(str, offer)) for offer in own.responses.offers)
         notes.append(f"offering options {', or '.join(offers)}")

@@ -77,7 +77,7 @@ def _of_any_data(request: Request, sample: Sample, stored: Results | None) -> Fi
     curves, people = person_blocks(sample), person_table(sample)
     if isinstance(sample, DesignedSample) and sample.is_series:
         # Task by task, its conditions would only compare whichever maps they had then.
-        courses, tests = [series(sample), reaction_times(sample, {})], [Section("")] * 3
+        courses, tests = [series(sample, stored), reaction_times(sample, {})], [Section("")] * 3
     else:
         courses = [learning(sample, curves, request), reaction_times(sample, curves)]
         tests = [conditions_compared(sample), transfer(sample), mixed_by_phase(sample)]

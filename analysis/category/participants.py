@@ -6,6 +6,7 @@ from collections import Counter
 import pandas as pd
 
 from analysis.category.designed_sample import DesignedSample
+from analysis.category.questions import retested_tasks
 from analysis.category.sample import Factor, Sample, levels_in, statistic_id
 from analysis.page.blocks import Block, Paragraph, Table
 from analysis.stats.statistic import number
@@ -32,7 +33,7 @@ def person_table(sample: Sample) -> pd.DataFrame:
             table[f"map_task{task}"] = sample.everyone[f"map_task{task}"]
             table[f"accuracy_task{task}"] = scores["trials"]
             table[f"block_mean_task{task}"] = scores["blocks"]
-            if scores["interference"].notna().any():
+            if task in retested_tasks(sample.study) and scores["interference"].notna().any():
                 table[f"interference_task{task}"] = scores["interference"]
     trials = sample.everyones_trials
     if sample.has_rewards:

@@ -16,6 +16,7 @@ from analysis.category.questions import (
     interference_id,
     paired_maps,
     retested_tasks,
+    subspace_bears_on,
     usual_question,
 )
 from analysis.category.task_order import TaskOrder
@@ -240,14 +241,18 @@ def _every_contrast(study: CategoryStudy, rules: Rules, people: pd.DataFrame) ->
     def above(level: float, id: str, title: str, values: np.ndarray) -> Contrast:
         return Difference(id, title, against(values, level), cells, predicted=True)
 
-    changes = {gap_id(n, task): f"Task {task} across gap {n}" for n, task in across_gaps(study)}
-    for task in retested_tasks(study):
-        changes[interference_id(task, rules)] = f"Interference with task {task}"
-    for key, title in changes.items():
+    changes = [
+        (gap_id(n, task), f"Task {task} across gap {n}", subspace_bears_on(study, rules, n, task))
+        for n, task in across_gaps(study)
+    ]
+    for task, after_another in retested_tasks(study).items():
+        title = f"{'Interference with' if after_another else 'Loss by the retest of'} task {task}"
+        changes.append((interference_id(task, rules), title, crossed))
+    for key, title, has_subspaces in changes:
         if key in score:
             yield Difference(key, title, against(score[key]), cells)
             yield from by_arm(key, title)
-            if crossed:
+            if has_subspaces:
                 yield by_subspace(f"{key}_subspace", f"{title}, same − different", score[key])
     tasks = [task for task in range(1, len(study.tasks) + 1) if f"accuracy_task{task}" in score]
     if len(tasks) > 1:

@@ -95,10 +95,11 @@ def add_preferences(section: Section, sample: Sample, trials: pd.DataFrame) -> N
 
 
 def add_confusions(section: Section, sample: Sample, trials: pd.DataFrame) -> None:
+    """For each `level` of these trials."""
     trials = trials.dropna(subset="correct")
     if sample.places == 2 or not answers_are_known(trials):
         return
-    keys = [trials[sample.map_factor.column].rename("level"), trials["outcome"].astype(int)]
+    keys = [trials["level"], trials["outcome"].astype(int)]
     counts = pd.crosstab(keys, trials["choice"].astype(int))
     counts = counts.reindex(columns=range(1, sample.places + 1), fill_value=0)
     table = counts.stack().rename("n").reset_index()

@@ -22,9 +22,22 @@ def is_series(study: CategoryStudy, rules: Rules) -> bool:
     return many and plain and (rules.source_task, rules.target_task) == (1, 2)
 
 
-def retested_tasks(study: CategoryStudy) -> list[int]:
-    tasks = range(1, len(study.tasks) + 1)
-    return [task for task in tasks if any(phase.retest for phase in study.block_phases(task))]
+def retested_tasks(study: CategoryStudy) -> dict[int, bool]:
+    """Each task that a retest could find forgotten, and whether another task came between.
+
+    A drop at a reversal is no forgetting, and one over nothing but a gap is that gap's own result.
+    """
+    found, phases = {}, study.trial_phases()
+    for task in range(1, len(study.tasks) + 1):
+        own = [phase for phase in phases if task in phase.tasks]
+        if not (retest := next((phase for phase in own if phase.retest), None)):
+            continue
+        learnt = phases.index(own[max(own.index(retest) - 1, 0)])
+        between = phases.index(retest) > learnt + 1
+        is_reversed = any(at < study.lengths(retest)[0] for at in retest.reversals)
+        if not is_reversed and (between or task not in (t for _, t in across_gaps(study))):
+            found[task] = between
+    return found
 
 
 def interference_id(task: int, rules: Rules) -> str:
@@ -42,6 +55,14 @@ def across_gaps(study: CategoryStudy) -> dict[tuple[int, int], list[tuple[Trials
                 if numbers[after.name] == (gap := numbers[before.name]) + 1:
                     found.setdefault((gap, task), []).append((before, after))
     return found
+
+
+def subspace_bears_on(study: CategoryStudy, rules: Rules, gap: int, task: int) -> bool:
+    """The two tasks' relation can do nothing to the change across a gap until both have begun."""
+    phases, later = study.trial_phases(), {each.name for _, each in across_gaps(study)[gap, task]}
+    end = max((n for n, phase in enumerate(phases, 1) if phase.name in later), default=len(phases))
+    met = {each for phase in phases[:end] for each in phase.tasks}
+    return crosses_subspaces(study, rules) and met >= {rules.source_task, rules.target_task}
 
 
 def gap_id(gap: int, task: int) -> str:
@@ -83,10 +104,10 @@ def usual_question(study: CategoryStudy, rules: Rules) -> tuple[str, list[str]]:
         key = gap_id(gap, task)
         ids = [key, *(f"{key}_{pair}" for pair in arms), *(["gain_all"] if crossed else [])]
         return f"How does task {task} change between sessions {gap} and {gap + 1}?", ids[:_MOST]
-    if retested := retested_tasks(study):
-        key = interference_id(retested[0], rules)
+    for task in retested_tasks(study):
+        key = interference_id(task, rules)
         ids = [key, *(f"{key}_{each}" for each in ([*arms, "subspace"] if crossed else arms))]
-        return f"How much of task {retested[0]} is lost by its retest, and when?", ids[:_MOST]
+        return f"How much of task {task} is lost by its retest, and when?", ids[:_MOST]
     for task in (task for task in tasks if tests_held_out(study, task)):
         key = f"held_out_task{task}"
         ids = [*(f"{key}_{pair}" for pair in arms), f"{key}_over_chance", f"{key}_trained"]

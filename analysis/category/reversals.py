@@ -13,7 +13,8 @@ from analysis.category.preferences import is_bandit
 from analysis.category.sample import MOST_LEVELS, Factor, Sample, levels_in, statistic_id
 from analysis.page.blocks import Heading, Picture, Section, Table
 from analysis.page.style import GUIDE, Figure
-from analysis.stats.statistic import counted, estimate
+from analysis.stats import simple
+from analysis.stats.statistic import Statistic, counted, estimate
 from modelling.trials import neutral_reward
 
 WINDOW = 10  # trials on either side of a reversal
@@ -77,18 +78,24 @@ def _compared(factors: list[Factor], table: pd.DataFrame) -> list[Factor]:
 def _add_measures(
     section: Section, sample: Sample, factors: list[Factor], *tables: pd.DataFrame
 ) -> None:
+    measured = {}
     for (key, (what, form)), rows in product(_MEASURES.items(), tables):
         if key not in rows or rows[key].isna().all():
             continue
         if key == "trials_to_criterion" and not rows["reached_criterion"].any():
             reason = "nobody reached it. Set an easier reversal_criterion in analysis.toml"
             section.withhold(key, what, reason)
-        else:
-            section.mean(
-                key, what, rows.groupby("participant")[key].mean(), f"{what} averaged {form}"
-            )
+            continue
+        measured[key], scores = rows, rows.groupby("participant")[key].mean()
+        section.find(key, what, partial(_average, key, scores), f"{what} averaged {form}")
     for factor in _compared(factors, tables[0]):
-        _by_level(section, sample, factor, *tables)
+        _by_level(section, sample, factor, levels_in(tables[0], factor), measured)
+
+
+def _average(key: str, scores: pd.Series) -> Statistic:
+    """If each person either reached the criterion or did not, a t interval may have no width."""
+    is_share = key == "reached_criterion" and scores.dropna().isin((0, 1)).all()
+    return simple.share(scores) if is_share else simple.mean(scores)
 
 
 def _method(sample: Sample, found: Reversals, table: pd.DataFrame) -> str:
@@ -188,24 +195,30 @@ def _stays_and_shifts(sample: Sample, trials: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def _by_level(section: Section, sample: Sample, factor: Factor, *tables: pd.DataFrame) -> None:
-    levels, means, tests, shown = levels_in(tables[0], factor), Section(""), Section(""), []
+def _by_level(
+    section: Section,
+    sample: Sample,
+    factor: Factor,
+    levels: list[str],
+    measured: dict[str, pd.DataFrame],
+) -> None:
+    means, tests, shown = Section(""), Section(""), []
     section.add(Heading(f"{section.title} by {factor.name}"))
-    for key, (what, form) in _MEASURES.items():
-        for rows in (each for each in tables if key in each and each[key].notna().any()):
-            scores = rows.pivot_table(key, "participant", factor.column).reindex(columns=levels)
-            found = [
-                means.mean(
-                    statistic_id(key, factor.key, level),
-                    f"{what}, {factor.name} {level}",
-                    own,
-                    f"{what} averaged {form}",
-                    f"With {factor.name} {level}",
-                )
-                for level, own in scores.items()
-            ]
-            shown.append([what, *(estimate(*each.with_ci, 2) if each else "–" for each in found)])
-            compare_levels(tests, sample, statistic_id(key, factor.key), what, factor, scores)
+    for key, rows in measured.items():
+        what, form = _MEASURES[key]
+        scores = rows.pivot_table(key, "participant", factor.column).reindex(columns=levels)
+        found = [
+            means.find(
+                statistic_id(key, factor.key, level),
+                f"{what}, {factor.name} {level}",
+                partial(_average, key, own),
+                f"{what} averaged {form}",
+                context=f"With {factor.name} {level}",
+            )
+            for level, own in scores.items()
+        ]
+        shown.append([what, *(estimate(*each.with_ci, 2) if each else "–" for each in found)])
+        compare_levels(tests, sample, statistic_id(key, factor.key), what, factor, scores)
     caption = f"By {factor.name}: the mean over people, with its 95% interval"
     section.add(
         Table(caption, pd.DataFrame(shown, columns=["Measure", *levels]), findings=means.findings)

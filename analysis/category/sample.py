@@ -316,6 +316,7 @@ class Sample:
         A retest is never pooled with first learning.
         """
         pooled, phases = [], [p for p in self.phases if p.is_test or not p.trials["retest"].any()]
+        phases = [part for part in phases if not part.trials["watched"].all()]
         for is_test, name in ((False, "all phases with feedback"), (True, "all test phases")):
             if len(own := [part.name for part in phases if part.is_test == is_test]) > 1:
                 within = self.trials["part"].isin(own)

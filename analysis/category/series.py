@@ -5,11 +5,16 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from analysis.category.attention import KEYS, inferred_attention
 from analysis.category.curves import curve_panels
 from analysis.category.designed_sample import DesignedSample
 from analysis.category.sample import ACCURACY
-from analysis.page.blocks import Picture, Section
+from analysis.page.blocks import Heading, Picture, Section
+from study.arrays import Floats
 from study.reading.labels import in_natural_order
+from study.results import Results
+
+_OF_NO_SUBSPACE = ["whole", "nothing"]
 
 
 def series_effects(tasks: pd.DataFrame) -> pd.Series:
@@ -18,14 +23,61 @@ def series_effects(tasks: pd.DataFrame) -> pd.Series:
     Subspaces differ in difficulty, and people gain most from practice early on. So the place is
     logged, and `practice` is for each doubling of it. An effect that the order leaves open is NaN.
     """
-    wanted = pd.DataFrame({"same": tasks["same"], "practice": np.log2(tasks["task"])})
-    x = wanted.join(pd.get_dummies(tasks["subspace"], prefix="of")).to_numpy(float)
+    same, task, subspace, accuracy = (
+        tasks[name].to_numpy() for name in ("same", "task", "subspace", "accuracy")
+    )
+    x = [same, np.log2(task), subspace[:, None] == np.unique(subspace)]
+    return pd.Series(_slopes(x, accuracy)[:2], ["same", "practice"])
+
+
+def _slopes(predictors: list[np.ndarray], scores: Floats) -> Floats:
+    """By least squares, with NaN for any that the predictors leave open."""
+    x = np.column_stack(predictors).astype(float)
     inverse = np.linalg.pinv(x)
-    settled = np.isclose(np.diag(inverse @ x), 1)
-    return pd.Series(np.where(settled, inverse @ tasks["accuracy"], np.nan)[:2], wanted.columns)
+    return np.where(np.isclose(np.diag(inverse @ x), 1), inverse @ scores, np.nan)
 
 
-def series(sample: DesignedSample) -> Section:
+def attention_carried(attention: pd.DataFrame, subspaces: pd.Series) -> float:
+    """How much more alike one person's attention was in successive tasks than in tasks apart.
+
+    Both are by task, with a column for each state of attention. A lasting favourite makes all
+    pairs of tasks alike. Centring keeps a spell of attending to nothing from counting as a match.
+    """
+    shares = attention.drop(columns=_OF_NO_SUBSPACE).to_numpy(float)
+    shares = shares - shares.mean(axis=1, keepdims=True)
+    task, subspace = attention.index.to_numpy(), subspaces[attention.index].to_numpy()
+    a, b = np.triu_indices(len(task), 1)
+    x = [task[b] - task[a] == 1, subspace[a] == subspace[b], np.ones(len(a))]
+    return _slopes(x, (shares[a] * shares[b]).sum(axis=1))[0]
+
+
+def _attention(section: Section, tasks: pd.DataFrame, fits: Results | None) -> None:
+    """A learner that carries attention over would infer what it assumes, so it is not asked."""
+    states = inferred_attention(fits, without="carry_over")
+    id, label = "series_attention", "Likeness of attention, successive tasks − others"
+    section.add(Heading("Attention from task to task"))
+    if not {*_OF_NO_SUBSPACE} <= {*states}:
+        reason = "it needs fits of attention. Run `subspace fit`, then the report again"
+        return section.withhold(id, label, reason)
+    section.say(
+        f"Attention to each projection in each task was inferred by {states['model'].iloc[0]}, "
+        "which carries nothing over. Two tasks' likeness was the sum of the products of those "
+        "shares, each less its task's mean. In each person, it was regressed on whether the tasks "
+        "were successive and whether they had the same subspace.",
+        for_paper=True,
+    )
+    keys = ["participant", "task"]
+    shares = states.groupby(keys)[[name for name in states if name not in KEYS]].mean()
+    known = shares.join(tasks.set_index(keys)["subspace"], how="inner").reset_index("participant")
+    carried = [
+        attention_carried(own[shares.columns], own["subspace"])
+        for _, own in known.groupby("participant")
+    ]
+    wording = "Attention was [more|less|not clearly more] alike in successive tasks than in others"
+    section.paired(id, label, carried, wording)
+
+
+def series(sample: DesignedSample, fits: Results | None) -> Section:
     section, trials = Section("From task to task"), sample.learning_trials
     if trials.empty:
         return section
@@ -68,4 +120,6 @@ def series(sample: DesignedSample) -> Section:
     for name, own in tasks.groupby("subspace"):
         scores, context = own.groupby("participant")["accuracy"].mean(), f"In the subspace {name}"
         section.mean(f"series_accuracy_{name}", context, scores, ACCURACY.on_average, context)
+    if sample.features:
+        _attention(section, tasks, fits)
     return section

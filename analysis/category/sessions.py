@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from analysis.category.designed_sample import DesignedSample
-from analysis.category.designs import between_arms
-from analysis.category.questions import across_gaps, gap_id, paired_maps
+from analysis.category.designs import between_arms, task_curves
+from analysis.category.questions import across_gaps, gap_id, paired_maps, subspace_bears_on
+from analysis.category.sample import ACCURACY
 from analysis.page.blocks import Heading, Picture, Section, Table
 from analysis.page.style import STRIPS, strips
 from analysis.stats import simple
@@ -28,7 +29,7 @@ _DONE, _CUT_SHORT, _ABSENT, _EXPECTED = _FATES = (
 _GROUPS = {
     "arm": "in the {} arm",
     "sign": "after beginning in the {} subspace",
-    "relation": "where the tasks' subspaces were {}",
+    "relation": "in the {}-subspace group",
 }
 
 
@@ -77,9 +78,7 @@ def _who_returned(
     counts.insert(0, f"Finished session {gap}", counts.sum(axis=1))
     section.add(Table(f"Session {after}, by cell", counts.reset_index()))
     if expected := (fates == _EXPECTED).sum():
-        section.say(
-            f"{counted(expected, 'participant')} can still come, and count in no rate here."
-        )
+        section.say(f"No rate here counts the {counted(expected, 'participant')} still to come.")
     returned = (fates[fates != _EXPECTED] == _DONE).astype(float)
     key, wording = f"returned_session{after}", f"{{:.1%}} went on to finish session {after}"
     context = f"Of those who finished session {gap}"
@@ -169,6 +168,10 @@ def _change(section: Section, sample: DesignedSample, gap: int, task: int) -> No
         cells = change.dropna().groupby(sample.people["condition"])
         caption = f"The change in task {task} across the gap, in each cell. {STRIPS}"
         section.add(Picture(key, caption, partial(strips, dict([*cells]), "Change in accuracy", 0)))
+        before = sample.accuracy(task, f"before_gap{gap}").where(change.notna())
+        for when, scores in (("before", before), ("after", before + change)):
+            context = f"In the block {when} the gap"
+            section.mean(f"{key}_{when}", context, scores, ACCURACY.on_average, context)
     sides = across_gaps(sample.study)[gap, task]
     if any(before.criterion for before, _ in sides):
         luck = f"session {gap} ended at a criterion, so its last block was good partly by luck"
@@ -180,7 +183,17 @@ def _change(section: Section, sample: DesignedSample, gap: int, task: int) -> No
         section.say(
             "One of those blocks had feedback, so learning within it is part of the change."
         )
-    if sample.has_transfer:
+    for pair in combinations(sample.signs, 2):
+        names = [" or ".join(sample.signs[sign]) for sign in pair]
+        section.between(
+            "_".join([key, *pair]),
+            f"{what}, {' − '.join(names)}",
+            sample.split(change, "sign", pair),
+            f"The change was higher for those who began with [{'|'.join(names)}]",
+            f"The change did not clearly differ between those who began with {' and '.join(names)}",
+            classical=sample.rules.classical,
+        )
+    if subspace_bears_on(sample.study, sample.rules, gap, task):
         section.between(
             f"{key}_subspace",
             f"{what}, same − different",
@@ -190,3 +203,4 @@ def _change(section: Section, sample: DesignedSample, gap: int, task: int) -> No
             classical=sample.rules.classical,
         )
     between_arms(section, sample, key, what, change)
+    section.add(*task_curves(sample, task, f"gap{gap}-curves-task{task}"))

@@ -11,7 +11,8 @@ def task_scores(trials: pd.DataFrame, tasks: list[int], people: pd.Index) -> pd.
 
     Those of first learning are over `trials`, over `blocks`, and in each block, under its number.
     `interference` is what was lost from the last block of learning to the retest's first. `gap1`
-    is the change from the last block of session 1 to the first of session 2.
+    is the change from the last block of session 1 to the first of session 2, and `before_gap1`
+    is the first of those.
     """
     retest, silent = trials["retest"], trials["feedback"] == 0
     kinds = {"trials": ~retest, "probes": silent & ~retest, "test": silent & retest}
@@ -37,5 +38,5 @@ def task_scores(trials: pd.DataFrame, tasks: list[int], people: pd.Index) -> pd.
             for number, end in ((gap, "max"), (gap + 1, "min"))
             for own in [trials["block"].where(session == number)]
         )
-        scores[f"gap{gap}"] = after - before
+        scores |= {f"gap{gap}": after - before, f"before_gap{gap}": before}
     return by_block.assign(**scores, blocks=by_block.mean(axis=1), interference=lost)

@@ -108,8 +108,8 @@ def _by_phase(section: Section, sample: DesignedSample) -> None:
         if a.changes != b.changes
     }
     section.add(Heading("Phase by phase", "We also compared the phases." if pairs else ""))
-    missed = scores["missed"].groupby("phase").mean()
-    if shares := [f"{missed[p.name]:.1%} in “{p.name}”" for p in phases]:
+    missed = scores["missed"].groupby("phase").mean().dropna()  # Nobody misses what they watch.
+    if shares := [f"{missed[p.name]:.1%} in “{p.name}”" for p in phases if p.name in missed]:
         section.say(f"The share of trials missed was {listed(shares)}.")
     for name, what in (("accuracy", "Accuracy"), ("rt", "RT")):
         for first, second in pairs:

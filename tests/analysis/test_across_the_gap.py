@@ -10,6 +10,8 @@ import pytest
 from scipy import stats
 
 import subspace
+from analysis.category.questions import retested_tasks, subspace_bears_on
+from study.category.rules import CategoryRules
 from tests.helpers import rows_of, trial_file, write_rows
 
 SHORT = {"blocks.per_phase": 2, "blocks.trials": 15}
@@ -48,9 +50,13 @@ def test_the_change_and_who_did_not_return():
     change = phases["retest"] - phases["test"]
     assert (row["value"], row["p"], row["n"]) == pytest.approx((change.mean(), paired.pvalue, 19))
     assert row["primary"] == found.loc["gain_all", "primary"] == 1
-    same = cells[back].str.match("Add1-Add2|Sub1-Sub2")
-    welch = stats.ttest_ind(change[same], change[~same], equal_var=False)
-    assert found.loc["gap1_task1_subspace", "p"] == pytest.approx(welch.pvalue)
+    means = found.loc[["gap1_task1_before", "gap1_task1_after"], "value"]
+    assert means.tolist() == pytest.approx(phases[["test", "retest"]].mean().tolist())
+    add = cells[back].str.match("Add1")
+    welch = stats.ttest_ind(change[add], change[~add], equal_var=False)
+    assert found.loc["gap1_task1_add_sub", "p"] == pytest.approx(welch.pvalue)
+    # Task 2 has not begun by then, so it can neither interfere nor help.
+    assert not {"interference", "gap1_task1_subspace"} & {*found.index}
 
     assert found.loc["returned_session2", "value"] == pytest.approx(19 / 26)
     chi2 = stats.chi2_contingency([[7, 7], [12, 0]], correction=False).statistic * 25 / 26
@@ -78,6 +84,15 @@ def test_the_change_and_who_did_not_return():
     for id, sessions in ((back[0], [1, 2]), (absent[0], [1])):
         own = sorted(n for n in names if n.startswith(f"sub-{id}") and "twodays_beh" in n)
         assert [len(pd.read_csv(Path("bids", n), sep="\t")) for n in own] == [45] * len(sessions)
+
+
+def test_a_second_task_before_the_retest_can_interfere():
+    study = subspace.load_study("two-days")
+    phases = [each.model_dump(exclude_unset=True) for each in study.phases if each.name != "test"]
+    phases.sort(key=lambda each: each["name"].startswith(("retest", "debrief")))
+    moved, rules = subspace.load_study("two-days", {"phases": phases}), CategoryRules()
+    assert (retested_tasks(study), retested_tasks(moved)) == ({}, {1: True})
+    assert [subspace_bears_on(each, rules, 1, 1) for each in (study, moved)] == [False, True]
 
 
 def test_power_has_the_change_across_the_gap():

@@ -6,7 +6,7 @@ import pytest
 
 import subspace
 from benchmarks import false_alarms
-from benchmarks.null_people import OBSERVED, Null, drawing, observed_rules
+from benchmarks.null_people import OBSERVED, Null, behave, drawing, observed_rules
 from modelling.workers import seeded_rng
 
 
@@ -23,6 +23,17 @@ def test_every_test_has_a_null_and_seldom_rings_under_it(design):
     assert len(table) >= 5 and (table["sets"] == 8).all() and table["passed"].all()
     # The tests of one data set ring together, so this is far looser than the benchmark's rule.
     assert table["alarms"].sum() <= 0.15 * table["sets"].sum()
+
+
+@pytest.mark.parametrize("options", [2, 3, 4])
+def test_null_people_are_at_chance_with_any_number_of_options(options):
+    rng, (person, trial) = np.random.default_rng(0), np.divmod(np.arange(60_000), 30)
+    outcome = rng.integers(1, options + 1, 2000)[person]
+    trials = pd.DataFrame({"person": person, "task": 1, "trial": trial + 1, "outcome": outcome})
+    played = behave(rng, false_alarms.FLAT, trials.assign(options=options), np.ones(2000), [])[0]
+    scores = played.groupby("person")["correct"].mean()
+    assert abs(scores.mean() - 1 / options) < 4 * scores.sem()
+    assert sorted(played["choice"].dropna().unique()) == [*range(1, options + 1)]
 
 
 def test_an_effect_that_is_there_fails_the_benchmark(monkeypatch):

@@ -116,3 +116,16 @@ def test_a_pilot_with_only_rewards_has_the_power_of_its_primary_test():
     found = subspace.power(data=table, study="observed", sizes=40, replications=50).iloc[0]
     gain = table.groupby("block")["reward"].mean().diff()[2]
     assert (found["test"], found["effect"]) == ("growth", pytest.approx(gain))
+
+
+def test_a_planned_reversal_is_no_interference_and_watching_is_no_phase_of_scores():
+    data = subspace.cohort(study="four-way", model="chance", participants=4)
+    report = subspace.analyse(data, changes={"reversal_criterion": [10, 10], "rt_floor": 0})
+    found = report.statistics.set_index("id")
+    assert not found.index.str.contains("interference|all-phases|trials_to_criterion_").any()
+    assert "interference_task1" not in report.tables["participants"]
+    assert found.loc["reached_criterion", "ci_high"] == pytest.approx(0.49, abs=0.005)  # 0 of 4
+    said = [getattr(block, "text", "") for section in report.sections for block in section.blocks]
+    assert "nan%" not in " ".join(said)
+    answered = data.trials().dropna(subset="choice").groupby("reversals").size()
+    assert report.tables["confusions"].groupby("level")["n"].sum().tolist() == answered.tolist()

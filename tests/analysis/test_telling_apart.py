@@ -1,7 +1,7 @@
 """`power` with two learners, and the two studies that follow up the paper."""
 
 from collections import Counter
-from itertools import pairwise
+from itertools import combinations, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +12,8 @@ from scipy import stats
 from statsmodels.stats.power import TTestPower
 
 import subspace
-from analysis.category.series import series_effects
+from analysis.category.method import design_text
+from analysis.category.series import attention_carried, series_effects
 from analysis.stats.telling_apart import telling_apart
 from modelling import recovery
 from modelling.learners import find_learners
@@ -118,6 +119,40 @@ def test_practice_and_easy_subspaces_do_not_pass_for_a_gain():
     assert np.isnan(series_effects(people[0].assign(same=False))["same"])
 
 
+def test_an_easier_direction_of_the_maps_does_not_pass_for_a_gain():
+    study, gains = subspace.load_study("carry-over"), []
+    for order in study.map_orders:
+        maps = pd.DataFrame([study.maps[name].model_dump() for name in order], range(1, 11))
+        maps["same"] = maps["subspace"] == maps["subspace"].shift()
+        own = maps.assign(task=maps.index, accuracy=1.0 * (maps["gain"] > 0))[1:]
+        gains.append(series_effects(own)["same"])
+    assert abs(np.mean(gains)) < 0.05
+
+
+def test_attention_counts_as_carried_only_if_successive_tasks_are_the_more_alike():
+    subspaces = pd.Series([*"abbcadcd"], range(1, 9))
+
+    def carried(*states):
+        names = pd.Categorical(states, ["u1", "u2", "whole", "nothing"])
+        return attention_carried(pd.get_dummies(names).set_axis(subspaces.index), subspaces)
+
+    assert carried(*["u1"] * 4, *["u2"] * 4) > 0 > carried(*["u1", "u2"] * 4)
+    assert carried(*["u1"] * 8) == pytest.approx(0, abs=1e-9)
+    assert carried(*["whole"] * 4, *["nothing"] * 4) == 0
+    one = pd.DataFrame({"u1": 1, "u2": 0, "whole": 0, "nothing": 0}, [1])
+    assert np.isnan(attention_carried(one, subspaces))
+
+
+def likeness_slope(states, subspaces):
+    """Of one person, by a regression over every pair of their tasks."""
+    shares = states.groupby("task")[["u1 + u2", "u1 - u2", "u1", "u2"]].mean()
+    pairs = pd.DataFrame(
+        (4 * np.cov(shares.loc[[a, b]], ddof=0)[0, 1], b == a + 1, subspaces[a] == subspaces[b])
+        for a, b in combinations(shares.index, 2)
+    ).set_axis(["likeness", "successive", "same"], axis=1)
+    return smf.ols("likeness ~ successive + same", pairs).fit().params["successive[T.True]"]
+
+
 @pytest.mark.slow
 def test_carry_over_from_cohort_to_report():
     study = subspace.load_study("carry-over", {"blocks.trials": 20})
@@ -134,6 +169,12 @@ def test_carry_over_from_cohort_to_report():
     subspace.report(data, "out", results=fitted, workers=ONE_CORE)
     row = pd.read_csv("out/statistics.csv").set_index("id").loc["model_comparison"]
     assert row[["t", "p"]].tolist() == pytest.approx([test.statistic, test.pvalue], rel=1e-4)
+    states = fitted.results.table("states.csv").query("model == 'attention'")
+    maps = data.trials().groupby(["participant", "task"])["map"].first().str[:-2]
+    slopes = [likeness_slope(own, maps[id]) for id, own in states.groupby("participant")]
+    row = pd.read_csv("out/statistics.csv").set_index("id").loc["series_attention"]
+    wanted = [np.mean(slopes), stats.ttest_1samp(slopes, 0).pvalue, 1]
+    assert row[["value", "p", "primary"]].tolist() == pytest.approx(wanted, rel=1e-3)
     page = Path("out/report.html").read_text(encoding="utf-8")
     assert page.index("model-comparison") < page.index("reward-maps")
 
@@ -159,3 +200,4 @@ def test_forewarned_from_cohort_to_report():
     wanted = smf.ols("correct ~ warned * same", people).fit().pvalues.iloc[-1]
     row = found.statistics.set_index("id").loc["warning"]
     assert row["p"] == pytest.approx(wanted) and row["primary"]
+    assert "trials, then the instructions “warning”, then 1 block of 25 coin" in design_text(study)

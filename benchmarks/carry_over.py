@@ -195,7 +195,7 @@ def controls(real: Population) -> None:
         "habit": Population(find_learner("habit"), real.settings),
     }
     for label, source in kinds.items():
-        picks(study, source, 2 * POOL if label == "habit" else POOL // 2, [WITH], label)
+        picks(study, source, POOL if label == "habit" else POOL // 3, [WITH], label)
 
 
 def main() -> None:

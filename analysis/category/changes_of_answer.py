@@ -187,14 +187,16 @@ def _with_reversals(trials: pd.DataFrame, has_features: bool) -> pd.DataFrame:
     former, last_row = by_question["best"].shift(), by_question["row"].shift()
     changed = former.notna() & (former != trials["best"])
     spans = by_question.agg(run=("run", "first"), first=("row", "min"), last=("row", "max"))
-    spans, reversal = dict(iter(spans.groupby("run"))), pd.Series(np.nan, trials.index)
-    for run, own in trials.loc[changed, ["run", "row"]].groupby("run"):
+    asked, of_run = spans[["first", "last"]].to_numpy(), spans.groupby("run").indices
+    places, reversal = np.flatnonzero(changed), np.full(len(trials), np.nan)
+    pairs = np.column_stack([trials["row"], last_row])[places].astype(int)
+    for run, own in trials[changed].groupby("run").indices.items():
         rows: list[int] = []
-        for row, before in zip(own["row"], last_row[own.index], strict=True):
+        for row, before in pairs[own].tolist():
             rows.append(rows[-1] if rows and before < rows[-1] else row)
         at, counts = np.unique(rows, return_counts=True)
-        first, last = (spans[run][name].to_numpy()[:, None] for name in ("first", "last"))
+        first, last = asked[of_run[run]].T[..., None]
         most = counts >= _MOST_STIMULI * ((first < at) & (last >= at)).sum(axis=0)
-        reversal[own.index] = np.where(np.isin(rows, at[most]) | (not has_features), rows, -1)
+        reversal[places[own]] = np.where(np.isin(rows, at[most]) | (not has_features), rows, -1)
     found = pd.DataFrame({"reversal": reversal, "former": former.where(changed)})
     return trials.assign(**found.groupby(trials["question"]).ffill().fillna(-1).astype(int))

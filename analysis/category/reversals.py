@@ -133,12 +133,12 @@ def _each_reversal(
     """A row for each reversal, and one for each of the trials around it."""
     rows, around, (needed, among) = [], [], criterion
     names = ["row", "question", "reversal", "right", "former", "chosen", "in_time", "chance"]
-    for person, own in trials.groupby("participant"):
-        row, question, reversal, right, former, chosen, answered, chance = (
-            own[n].to_numpy() for n in names
-        )
+    columns = [trials[name].to_numpy() for name in names]
+    everyones = trials[["task", *(each.column for each in factors)]].to_numpy()
+    for person, own in sorted(trials.groupby("participant").indices.items()):
+        row, question, reversal, right, former, chosen, answered, chance = (x[own] for x in columns)
         hit, starts = (chosen & right) > 0, np.unique(reversal[reversal >= 0])
-        levels = own[["task", *(each.column for each in factors)]].to_numpy()
+        levels = everyones[own]
         for number, start in enumerate(starts, 1):
             after = np.flatnonzero((reversal == start) & answered)
             # One that the end of the session cut short would pass for a quick recovery.
@@ -206,7 +206,8 @@ def _by_level(
     section.add(Heading(f"{section.title} by {factor.name}"))
     for key, rows in measured.items():
         what, form = _MEASURES[key]
-        scores = rows.pivot_table(key, "participant", factor.column).reindex(columns=levels)
+        scores = rows.groupby(["participant", factor.column])[key].mean().dropna().unstack()
+        scores = scores.reindex(columns=levels)
         found = [
             means.find(
                 statistic_id(key, factor.key, level),

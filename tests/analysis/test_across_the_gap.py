@@ -11,7 +11,7 @@ from scipy import stats
 
 import subspace
 from analysis.category.questions import retested_tasks, subspace_bears_on
-from study.category.rules import CategoryRules
+from study.paradigm import rules_for
 from tests.helpers import rows_of, trial_file, write_rows
 
 SHORT = {"blocks.per_phase": 2, "blocks.trials": 15}
@@ -90,7 +90,7 @@ def test_a_second_task_before_the_retest_can_interfere():
     study = subspace.load_study("two-days")
     phases = [each.model_dump(exclude_unset=True) for each in study.phases if each.name != "test"]
     phases.sort(key=lambda each: each["name"].startswith(("retest", "debrief")))
-    moved, rules = subspace.load_study("two-days", {"phases": phases}), CategoryRules()
+    moved, rules = subspace.load_study("two-days", {"phases": phases}), rules_for(study, None, {})
     assert (retested_tasks(study), retested_tasks(moved)) == ({}, {1: True})
     assert [subspace_bears_on(each, rules, 1, 1) for each in (study, moved)] == [False, True]
 

@@ -10,6 +10,7 @@ from analysis.category.curves import curve_panels
 from analysis.category.designed_sample import DesignedSample
 from analysis.category.sample import ACCURACY
 from analysis.page.blocks import Heading, Picture, Section
+from analysis.page.style import STRIPS, strips
 from study.arrays import Floats
 from study.reading.labels import in_natural_order
 from study.results import Results
@@ -69,10 +70,12 @@ def _attention(section: Section, tasks: pd.DataFrame, fits: Results | None) -> N
     keys = ["participant", "task"]
     shares = states.groupby(keys)[[name for name in states if name not in KEYS]].mean()
     known = shares.join(tasks.set_index(keys)["subspace"], how="inner").reset_index("participant")
-    carried = [
-        attention_carried(own[shares.columns], own["subspace"])
-        for _, own in known.groupby("participant")
-    ]
+    people = (own for _, own in known.groupby("participant"))
+    carried = pd.Series([attention_carried(own[shares.columns], own["subspace"]) for own in people])
+    if carried.count():
+        caption = f"How much more alike attention was in successive tasks than in others. {STRIPS}"
+        draw = partial(strips, {"Everyone": carried.dropna()}, "Difference in likeness", 0)
+        section.add(Picture("series-attention", caption, draw))
     wording = "Attention was [more|less|not clearly more] alike in successive tasks than in others"
     section.paired(id, label, carried, wording)
 

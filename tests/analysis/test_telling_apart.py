@@ -176,7 +176,7 @@ def test_carry_over_from_cohort_to_report():
     wanted = [np.mean(slopes), stats.ttest_1samp(slopes, 0).pvalue, 1]
     assert row[["value", "p", "primary"]].tolist() == pytest.approx(wanted, rel=1e-3)
     page = Path("out/report.html").read_text(encoding="utf-8")
-    assert page.index("model-comparison") < page.index("reward-maps")
+    assert page.index("series-attention") < page.index("reward-maps") < page.index("model-comp")
 
     # A learner that was not fitted borrows the people of the one that differs in a fixed value.
     rivals = find_learners([PAIR[0], "attention+carry_over=0.25"])

@@ -173,3 +173,9 @@ def test_a_skipped_answer_does_not_turn_a_surveys_contrast_round():
     file = Path("own/sub-001/sub-001_questionnaire.csv")
     write_rows(file, [row for row in rows_of(file) if row["phase"] != "before"])
     assert "mood.calm_after_before" in set(subspace.analyse("own").statistics["id"])
+
+
+def test_samples_that_are_matched_to_their_moments_get_no_slope():
+    data = subspace.cohort(None, "gratings", "chance", 4, changes=["blocks.per_phase=1"])
+    maps = subspace.analyse(data).tables["maps"]
+    assert maps["slope"].isna().all() and (maps["best_shown"] > 0.85).all()

@@ -11,7 +11,8 @@ _POINTS = 128  # that are remembered of each person
 _FRESH = 0.1
 _TRAIL = 48  # points of each person, from each round of warm-up
 _OUTPOSTS = 8  # of the `_POINTS`, which come from the trail
-_SLOW = 0.8  # Axes that are slower than this share of them are moved in full.
+_SLOW = 0.8  # Axes that are slower than this share of them are moved in full,
+_FAR_SLOWER = 3.0  # unless another is over this many times as slow.
 _QUICK = 3.0  # If no axis is slower than this, it is people who hold the group back.
 _SELDOM = 4
 _WIDER = 0.2  # A slow axis's SD is underestimated, and chains stick beyond a frame that is narrow.
@@ -55,14 +56,19 @@ def improved(guide: Guide, tried: Floats) -> Guide:
     """From the `Stretch.tried` of every chain in a round of warm-up."""
     people, columns = tried.shape[-2:]
     # The start of a round may still be on its way to where the posterior lies.
-    late = tried[:, tried.shape[1] // 4 :].reshape(-1, people, columns).swapaxes(0, 1)
-    each = zip(guide.precision, guide.shift, late, strict=True)
-    fitted = [_quadratic(precision, shift, own.astype(float)) for precision, shift, own in each]
-    precision, shift = map(np.array, zip(*fitted, strict=True))
+    guide = refitted(guide, tried[:, tried.shape[1] // 4 :].reshape(-1, people, columns))
     held = tried[:, :, 0].reshape(-1, people, columns)
     held = held[:: max(len(held) // _TRAIL, 1), :, :-1].swapaxes(0, 1)
     trail = np.ascontiguousarray(np.concatenate([guide.trail, held], axis=1))
-    return guide._replace(precision=precision, shift=shift, trail=trail)
+    return guide._replace(trail=trail)
+
+
+def refitted(guide: Guide, tried: Floats) -> Guide:
+    """From (points, people, size + 2): each point, its log likelihood and its weight."""
+    each = zip(guide.precision, guide.shift, tried.swapaxes(0, 1), strict=True)
+    fitted = [_quadratic(precision, shift, own.astype(float)) for precision, shift, own in each]
+    precision, shift = map(np.array, zip(*fitted, strict=True))
+    return guide._replace(precision=precision, shift=shift)
 
 
 def framed(guide: Guide, jumps: Floats, groups: Floats) -> Guide:
@@ -73,7 +79,8 @@ def framed(guide: Guide, jumps: Floats, groups: Floats) -> Guide:
     covariance = trust * covariance + (1 - trust) * np.diag(np.diag(covariance) + 1e-12)
     # The third move's errors add up over the axes, so it is spent where the first does least.
     slowness = np.diag(covariance) / (np.mean(jumps**2, axis=0) + 1e-300)
-    reach = np.minimum(slowness / np.quantile(slowness, _SLOW), 1)
+    in_full = max(np.quantile(slowness, _SLOW), slowness.max() / _FAR_SLOWER)
+    reach = np.minimum(slowness / in_full, 1)
     wider = 1 + _WIDER * reach**2
     root, offset = _frame(groups.mean(axis=0), covariance * np.outer(wider, wider))
     every = _SELDOM if slowness.max() < _QUICK else 1

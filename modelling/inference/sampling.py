@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from modelling.fingerprint import digest, learner_parts, of_trials
-from modelling.inference.chains import Chains
+from modelling.inference.chains import Chains, spaced
 from modelling.inference.diagnostics import diagnosed, fewest_draws, has_converged
-from modelling.inference.guide import Guide, first_guide, framed, improved, revisited
+from modelling.inference.guide import Guide, first_guide, framed, improved, refitted, revisited
 from modelling.inference.model import Model
 from modelling.inference.moves import State, Stretch, advance, first_state
 from modelling.inference.settings import Run
@@ -24,6 +24,9 @@ _MOST_KEPT = 2048  # of each chain. Past this, every other draw is dropped.
 # Warm-up can miss a person's mode or a spread's tail, so the guide is mended after these rounds.
 # The list ends, since a sampler that never stops adapting need not find the posterior.
 _FRESH_LOOKS = (1, 2, 3, 4, 6, 8, 12)
+# Where the group is slow, warm-up sees too little of it, so people's guides are then fitted again,
+# to this many draws. The steps are tuned to them in a few more, which are not kept.
+_REFITS, _REFIT_POINTS, _RETUNING = (2, 4, 8, 12), 512, 32
 _WORTH_PROCESSES = 0.002  # seconds for one likelihood of everyone in every chain
 _WARM_UP_AGAIN = [16, 48]
 _STORE_EVERY = 5.0  # seconds
@@ -70,6 +73,17 @@ def _rounds(
     together = len(chains.states) if model.likelihood.lanes else 1
     long = together == 1 and _is_slow(model, chains)
     warming_up, sampling = _in_percent(workers.progress), _in_percent(workers.progress)
+
+    def moved(chains: Chains, purpose: str, draws: int, warming: bool) -> list[Stretch]:
+        rngs = (seeded_rng(seed, purpose, n, chains.rounds) for n in range(len(chains.states)))
+        starts = list(zip(chains.states, rngs, strict=True))
+        move = partial(advance, model.likelihood, model.hierarchy, chains.guide)
+        pieces = [
+            (starts[n : n + together], draws, chains.thinning, warming)
+            for n in range(0, len(starts), together)
+        ]
+        return [one for some in quiet.map("", move, pieces, long=long) for one in some]
+
     while True:
         if warming := chains.rounds < len(lengths):
             warming_up(f"Warming up {label}", sum(lengths[: chains.rounds]) / sum(lengths))
@@ -83,15 +97,12 @@ def _rounds(
             sampling(f"Sampling {label}, {chains.draws:,} draws, worst R-hat {r_hat:.3f}", share)
             if has_converged(table, settings) or spent >= 1:
                 return
+            if chains.draws // _ROUND in _REFITS and chains.guide.every == 1:
+                chains = chains._replace(guide=_refitted(model, chains))
+                tuned = moved(chains, "retuning", _RETUNING, True)
+                chains = chains._replace(states=[s.state for s in tuned])
         draws = lengths[chains.rounds] if warming else _ROUND * chains.thinning
-        rngs = (seeded_rng(seed, "chain", n, chains.rounds) for n in range(len(chains.states)))
-        starts = list(zip(chains.states, rngs, strict=True))
-        move = partial(advance, model.likelihood, model.hierarchy, chains.guide)
-        pieces = [
-            (starts[n : n + together], draws, chains.thinning, warming)
-            for n in range(0, len(starts), together)
-        ]
-        stretches = [one for some in quiet.map("", move, pieces, long=long) for one in some]
+        stretches = moved(chains, "chain", draws, warming)
         chains = chains._replace(states=[s.state for s in stretches], rounds=chains.rounds + 1)
         chains = (_adapted if warming else _extended)(model, chains, stretches)
         yield chains
@@ -163,6 +174,13 @@ def _adapted(model: Model, chains: Chains, stretches: list[Stretch]) -> Chains:
 def _refreshed(model: Model, guide: Guide, jumps: Floats, groups: Floats, latents: Floats) -> Guide:
     guide = framed(guide, jumps, groups)
     return revisited(guide, model.hierarchy, latents, groups.mean(axis=(0, 1)))
+
+
+def _refitted(model: Model, chains: Chains) -> Guide:
+    pooled = np.concatenate(chains.latents)
+    points = pooled[spaced(len(pooled), _REFIT_POINTS)].astype(float)
+    logs = model.likelihood.log_likelihoods(points @ model.hierarchy.rotation)
+    return refitted(chains.guide, np.dstack([points, logs, np.ones_like(logs)]))
 
 
 def _extended(model: Model, chains: Chains, stretches: list[Stretch]) -> Chains:

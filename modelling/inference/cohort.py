@@ -14,7 +14,7 @@ from modelling.inference.hierarchy import scale_of
 from modelling.inference.model import Model, build_model, effects_by_parameter
 from modelling.inference.predicting import predicted_curves
 from modelling.inference.sampling import sample
-from modelling.inference.settings import Run
+from modelling.inference.settings import COVARIATES, Run
 from modelling.inference.summaries import Posterior
 from modelling.inference.variables import Covariates, Variables
 from modelling.learner import Learner, suited
@@ -26,7 +26,6 @@ from study.errors import InputError
 from study.reading.dataset import Dataset, Participant
 
 FEWEST = 3
-COVARIATES = "covariates-used.csv"
 _ROUGH_R_HAT = 1.05  # for one person's parameter
 
 

@@ -10,6 +10,7 @@ from modelling.store import Store
 from modelling.workers import Workers
 from study.design.settings import CONFIG, Changes, Settings, read_toml, validate
 
+COVARIATES = "covariates-used.csv"
 _Scale = Annotated[float, Field(ge=0.001, le=10)]
 _AS_IN_FITTING = {"lapse", "copies", "network"}
 

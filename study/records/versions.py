@@ -6,6 +6,7 @@ several designs all the same opens whole, and each is analysed apart.
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -51,9 +52,13 @@ def task_changes(old: Study, new: Study) -> list[Change]:
     ]
 
 
-def start_order(started: str | None, participant: str) -> tuple[str, int, str]:
+def start_order(started: str | None, participant: str) -> tuple[float, int, str]:
     """Sorts sessions from the oldest. Simulated ones have no time, and their IDs count up."""
-    return started or "", len(participant), participant
+    try:  # As text, times would be out of order across time zones, or when the clocks go back.
+        moment = datetime.fromisoformat(started or "").timestamp()
+    except ValueError:
+        moment = 0.0
+    return moment, len(participant), participant
 
 
 def oldest_first(sessions: Iterable[Session]) -> list[Session]:

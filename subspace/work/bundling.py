@@ -9,7 +9,7 @@ from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from modelling.fitting.saved_fits import check_fits_are_of, checksums_of, study_for
-from modelling.inference.cohort import COVARIATES
+from modelling.inference.settings import COVARIATES
 from modelling.own_files import OWN, packed_files
 from study.design.base import Study
 from study.design.loading import load_study

@@ -9,7 +9,7 @@ from typing import Any
 
 from modelling.fitting.saved_fits import study_for
 from modelling.fitting.settings import fit_settings
-from modelling.inference.settings import inference_settings
+from modelling.inference.settings import COVARIATES, inference_settings
 from study.design.settings import CONFIG
 from study.errors import InputError
 from study.ownership import commands_in, is_export
@@ -77,8 +77,6 @@ def arguments_of(
     if command == "fit":
         changes = changes_from(fit_settings().model_dump(), settings["fitting"])
     elif command == "infer":
-        from modelling.inference.cohort import COVARIATES  # `serve` would wait for the sampler.
-
         flags += [("effect", each) for each in settings["effects"]]
         if results.has(COVARIATES):
             flags.append(("covariates", f"results/{COVARIATES}"))

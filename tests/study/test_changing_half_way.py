@@ -14,6 +14,7 @@ from study.design.changes import role_of
 from study.design.settings import Role
 from study.klein.design import KleinStudy
 from study.records.schema import read_session, record_paths
+from study.records.versions import start_order
 from tests.helpers import ROOT, rows_of, snapshot
 
 SHORT = ("--study", "quick", "--set", "blocks.trials=5")
@@ -193,3 +194,8 @@ def test_the_report_keeps_versions_apart(mixed):
     )
     assert [each.loc["accuracy_task1", "n"] for each in (first, second, both)] == [3, 2, 5]
     assert first.loc["accuracy_task1_version2", "value"] == second.loc["accuracy_task1", "value"]
+
+
+def test_sessions_are_in_order_when_the_clocks_go_back():
+    before, after = "2026-10-25T01:50:00.000+01:00", "2026-10-25T01:10:00.000+00:00"
+    assert start_order(None, "9") < start_order(before, "2") < start_order(after, "1")

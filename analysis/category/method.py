@@ -148,6 +148,17 @@ def _questions(study: CategoryStudy, arm: str) -> list[str]:
     return sentences
 
 
+def _reversal(study: CategoryStudy, task: int) -> str:
+    """What it does to the task's options. With two, that needs no saying."""
+    if (options := len(study.tasks[task - 1].options)) == 2:
+        return ""
+    if study.rewards:
+        return "swaps the best option's value with the worst's, and so on inwards"
+    if options % 2:
+        return "passes each option's stimuli to the next, and the last one's to the first"
+    return "swaps the first option with the last, and so on inwards"
+
+
 def phase_notes(study: CategoryStudy, phase: TrialsPhase, arm: str) -> list[str]:
     """How its trials differ from the plainest."""
     deck, own = deck_of(study.stimuli, phase), study.during(phase, Cell("", arm=arm))
@@ -182,8 +193,9 @@ def phase_notes(study: CategoryStudy, phase: TrialsPhase, arm: str) -> list[str]
         notes.append(f"{some}only watched")
     if phase.reversals:
         when = [f"after trial {each}" if each else "at the start" for each in phase.reversals]
-        how = ", which swaps the first option with the last, and so on inwards"
-        notes.append(f"with the map reversed {listed(when)}{how if study.most_places > 2 else ''}")
+        hows = dict.fromkeys(filter(None, (_reversal(study, task) for task in phase.tasks)))
+        how = f", which {', or '.join(hows)}" if hows else ""
+        notes.append(f"with the map reversed {listed(when)}{how}")
     if own.responses.offers:
         offers = (" and ".join(map(str, offer)) for offer in own.responses.offers)
         notes.append(f"offering options {', or '.join(offers)}")

@@ -103,6 +103,17 @@ def test_nobody_is_run_with_untrue_wording_that_has_no_neutral_form(cli):
         ("eeg", {}, "those who began with the weather task had"),
         ("weather", {}, "was pressed or any time limit had passed"),
         ("probes", {}, "1 block of 49 weather trials (without feedback). Except as given above"),
+        ("four-way", {}, "which swaps the first option with the last"),
+        (
+            "four-way",
+            {
+                "tasks": [{"name": "weather", "options": ["sun", "rain", "snow"]}],
+                "maps.corners.centres": [[1, 1], [1, 4], [4, 2]],
+                "practice.trials": 6,
+            },
+            "which passes each option's stimuli to the next",
+        ),
+        ("bandit", {"phases.mining.reversals": [10]}, "which swaps the best option's value"),
         ("quick", {"maps.Add2.gain": 500}, "determined the outcome under Add2, and otherwise"),
         (
             "quick",

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import partial
 
 import numpy as np
@@ -25,10 +25,12 @@ _AGAINST_KNOWING = {  # a label, the score, and any score that is partialled out
 }
 
 
-def inferred_attention(fits: Results | None, without: str = "") -> pd.DataFrame:
+def inferred_attention(
+    fits: Results | None, without: str = "", having: Collection[str] = ()
+) -> pd.DataFrame:
     """The keys and states of the best fitted learner whose states are shares that add up to 1.
 
-    Learners that were given the parameter `without` are passed over.
+    Learners that were given the parameter `without`, or lack a state of `having`, are passed over.
     """
     if fits and fits.has("states.csv"):
         states = fits.table("states.csv")
@@ -37,7 +39,7 @@ def inferred_attention(fits: Results | None, without: str = "") -> pd.DataFrame:
         for model in (m for m in ranked["model"].unique() if not (without and without in m)):
             own = states[states["model"] == model].dropna(axis=1, how="all")
             totals = own.drop(columns=KEYS, errors="ignore").sum(axis=1)
-            if len(own) and np.isclose(totals, 1).mean() > 0.5:
+            if len(own) and {*having} <= {*own} and np.isclose(totals, 1).mean() > 0.5:
                 return own
     return pd.DataFrame(columns=KEYS)
 

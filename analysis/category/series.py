@@ -54,10 +54,10 @@ def attention_carried(attention: pd.DataFrame, subspaces: pd.Series) -> float:
 
 def _attention(section: Section, tasks: pd.DataFrame, fits: Results | None) -> None:
     """A learner that carries attention over would infer what it assumes, so it is not asked."""
-    states = inferred_attention(fits, without="carry_over")
+    states = inferred_attention(fits, without="carry_over", having=_OF_NO_SUBSPACE)
     id, label = "series_attention", "Likeness of attention, successive tasks − others"
     section.add(Heading("Attention from task to task"))
-    if not {*_OF_NO_SUBSPACE} <= {*states}:
+    if states.empty:
         reason = "it needs fits of attention. Run `subspace fit`, then the report again"
         return section.withhold(id, label, reason)
     section.say(

@@ -7,14 +7,23 @@ import pandas as pd
 import pingouin
 import pytest
 
-from analysis.category.attention import onset, relevant_projection
+from analysis.category.attention import inferred_attention, onset, relevant_projection
 from study.design.loading import load_study
+from study.results import Results
 
 
 def test_each_of_the_papers_maps_depends_on_its_own_projection():
     maps = load_study("menghi2021").maps
     found = {name: relevant_projection(each.probabilities(5), 5) for name, each in maps.items()}
     assert found == {"Sub1": "u1 - u2", "Sub2": "u1 - u2", "Add1": "u1 + u2", "Add2": "u1 + u2"}
+
+
+def test_a_better_learner_that_lacks_the_wanted_states_is_passed_over():
+    keys = {"participant": "1", "task": 1, "trial": 1}
+    rows = [{"model": "gcm", "u1": 1.0}, {"model": "attention", "u1": 0.5, "nothing": 0.5}]
+    fits = Results("fit", {}, 0, {}, computed={"states.csv": pd.DataFrame(rows).assign(**keys)})
+    assert [*inferred_attention(fits)["model"]] == ["gcm"]
+    assert [*inferred_attention(fits, having=["nothing"])["model"]] == ["attention"]
 
 
 @pytest.mark.parametrize("seed", range(20))

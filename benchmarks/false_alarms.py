@@ -142,9 +142,7 @@ def alarms_in(section: Section) -> dict[str, bool | None]:
             )
             names = (":".join([Path(file).stem, *map(str, key)]) for key in keys)
             found |= zip(names, (table["p"] < ALPHA).tolist(), strict=True)
-        if (
-            file == "maps.csv" and "slope" in table
-        ):  # Its slope is tested against 1 by its interval.
+        if file == "maps.csv" and "slope" in table:  # It is tested against 1 by its interval.
             for row in table.itertuples():
                 found[f"maps:{row.map}"] = row.ci_low > 1 or row.ci_high < 1
     return found

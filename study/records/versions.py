@@ -52,13 +52,13 @@ def task_changes(old: Study, new: Study) -> list[Change]:
     ]
 
 
-def start_order(started: str | None, participant: str) -> tuple[float, int, str]:
+def start_order(started: str | None, participant: str) -> tuple[float, str, int, str]:
     """Sorts sessions from the oldest. Simulated ones have no time, and their IDs count up."""
     try:  # As text, times would be out of order across time zones, or when the clocks go back.
         moment = datetime.fromisoformat(started or "").timestamp()
-    except ValueError:
+    except ValueError:  # An export has each person's turn in place of the time.
         moment = 0.0
-    return moment, len(participant), participant
+    return moment, started or "", len(participant), participant
 
 
 def oldest_first(sessions: Iterable[Session]) -> list[Session]:

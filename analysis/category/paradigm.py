@@ -74,7 +74,7 @@ def _report(request: Request) -> Findings:
 
 
 def _of_any_data(request: Request, sample: Sample, stored: Results | None) -> Findings:
-    curves, people = person_blocks(sample), person_table(sample)
+    chosen, curves, people = choices(sample), person_blocks(sample), person_table(sample)
     if isinstance(sample, DesignedSample) and sample.is_series:
         # Task by task, its conditions would only compare whichever maps they had then.
         courses, tests = [series(sample, stored), reaction_times(sample, {})], [Section("")] * 3
@@ -91,7 +91,7 @@ def _of_any_data(request: Request, sample: Sample, stored: Results | None) -> Fi
     pages = cache(partial(Pages, sample, stored))  # The statistics alone do not wait for them.
     return Findings(
         sample.scored,
-        [contents(sample), *courses, *tests, choices(sample), *special, *models],
+        [contents(sample), *courses, *tests, chosen, *special, *models],
         [*tests, *special, *models],
         method=[],
         analysis=rules_text(sample),
@@ -109,11 +109,12 @@ def _with_a_design(request: Request, order: TaskOrder) -> Findings:
     sheet, study = request.coding, request.data.study
     ratings = order.table(read_ratings(sheet, request.data)) if sheet else None
     sample = DesignedSample(order.data(request.data), order.rules, ratings)
+    # These have many figures, which other processes draw while the slow tests are worked out.
+    before = [maps(sample), accuracy_by_task(sample), correlations(sample)]
     found = _of_any_data(request, sample, order.fits(request.fits))
     read, curves, speed, compared, carried, by_phase, chosen, *rest = found.sections
     *special, fitted, inferred, bounds = rest
     general = [speed, carried, compared, by_phase, chosen]
-    before = [maps(sample), accuracy_by_task(sample), correlations(sample)]
     after = [
         across_the_gaps(sample),
         designs(sample),

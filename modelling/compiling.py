@@ -13,6 +13,7 @@ from numba.extending import is_jitted, overload
 from platformdirs import user_cache_path
 
 from study.arrays import Floats
+from study.files import touch_in
 
 # Arithmetic is never reordered, so results do not depend on the optimiser's choices.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
@@ -50,9 +51,7 @@ def _can_write(folder: Path) -> bool:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         for place in (folder, *folder.glob("*/")):
-            # On Windows, `tempfile` goes on trying other names where it is refused.
-            (probe := place / f".{os.getpid()}.probe").touch()
-            probe.unlink()
+            touch_in(place)
     except OSError:
         return False
     return True

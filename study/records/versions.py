@@ -52,13 +52,17 @@ def task_changes(old: Study, new: Study) -> list[Change]:
     ]
 
 
+def began_at(started: str | None) -> float:
+    """In seconds, or 0 if unknown. As text, times would be out of order across time zones."""
+    try:
+        return datetime.fromisoformat(started or "").timestamp()
+    except ValueError:  # An export has each person's turn in place of the time.
+        return 0.0
+
+
 def start_order(started: str | None, participant: str) -> tuple[float, str, int, str]:
     """Sorts sessions from the oldest. Simulated ones have no time, and their IDs count up."""
-    try:  # As text, times would be out of order across time zones, or when the clocks go back.
-        moment = datetime.fromisoformat(started or "").timestamp()
-    except ValueError:  # An export has each person's turn in place of the time.
-        moment = 0.0
-    return moment, started or "", len(participant), participant
+    return began_at(started), started or "", len(participant), participant
 
 
 def oldest_first(sessions: Iterable[Session]) -> list[Session]:

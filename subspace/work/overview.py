@@ -1,8 +1,6 @@
 """What `status` knows of a data folder at one moment."""
 
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import datetime
 from pathlib import Path
 
 from study.design.loading import load_study
@@ -13,7 +11,7 @@ from study.records.quota import Count, Quota, count_places, served_quota
 from study.records.roster import Place, read_roster, write_index
 from study.records.schema import records_in
 from study.records.tickets import PLATFORM, Ticket, tickets_in
-from study.records.versions import start_order
+from study.records.versions import began_at, start_order
 from subspace.places import DATA, existing_data, only_data_set, the_data_set
 
 _STATES = {"open": "running", "stopped": "stopped", "lapsed": "dropped out"}
@@ -86,11 +84,9 @@ def _quota(data: Path, roster: list[Place], served: bool) -> Quota | None:
     if quota and served:
         return quota
     by_age = sorted(roster, key=lambda place: start_order(place.started, place.participant))
-    if (last := next((place for place in by_age[::-1] if place.plan), None)) and last.plan:
-        began = 0.0
-        with suppress(ValueError):
-            began = datetime.fromisoformat(last.started).timestamp()
-        if not quota or (began > since and not last.in_a_browser):
-            name, cells, per_cell = last.plan
-            quota = Quota(study=name, cells=[*cells], per_cell=per_cell)
+    last = next((place for place in by_age[::-1] if place.plan), None)
+    is_newer = last and began_at(last.started) > since and not last.in_a_browser
+    if last and last.plan and (is_newer or not quota):
+        name, cells, per_cell = last.plan
+        quota = Quota(study=name, cells=[*cells], per_cell=per_cell)
     return quota
